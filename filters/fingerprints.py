@@ -1,0 +1,13 @@
+"""The digests that stand for URLs in storage."""
+
+from hashlib import blake2b
+
+# Copying a prepared hash takes half the time of making one with a digest size.
+_new_hash = blake2b(digest_size=16).copy
+
+
+def fingerprint(text: str) -> bytes:
+    """Return BLAKE2b-128 of the text in UTF-8. A URL's is that of its canonical form."""
+    digest = _new_hash()
+    digest.update(text.encode())
+    return digest.digest()

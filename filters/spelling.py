@@ -1,0 +1,45 @@
+"""A URL's parts as its author spelled them: for explaining and masking, never for identity."""
+
+import re
+from typing import NamedTuple
+
+_OUTER = "".join(map(chr, range(0x21)))
+_PARTS = re.compile(
+    r"(?:(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):)?(?P<slashes>[/\\]*)(?P<user>[^/\\?#]*@)?"
+    r"(?P<host>\[[^/\\?#\]]*\]|[^/\\?#:]*)(?P<port>[^/\\?#]*)"
+    r"(?P<path>[^?#]*)(?P<query>\?[^#]*)?(?P<fragment>#.*)?",
+    re.DOTALL,
+)
+# At the start, with or without a scheme, and after any `//`, since queries carry URLs too.
+_CREDENTIALS = re.compile(
+    r"(\A\s*(?:(?:https?|ftp|wss?):)[/\\\t\r\n]*|\A|//)[^/\\?#]+@", re.IGNORECASE
+)
+
+
+class Written(NamedTuple):
+    """The parts with their delimiters, but for the scheme's colon. An absent part is empty."""
+
+    scheme: str
+    slashes: str
+    user: str
+    host: str
+    port: str
+    path: str
+    query: str
+    fragment: str
+
+
+def without_white_space(url: str) -> str:
+    """Remove the white space that the URL standard ignores."""
+    return re.sub("[\t\r\n]", "", url.strip(_OUTER))
+
+
+def split_as_written(url: str) -> Written:
+    parts = _PARTS.fullmatch(without_white_space(url))
+    assert parts is not None, "every part of the pattern is optional"
+    return Written(*parts.groups(""))
+
+
+def mask_credentials(text: str) -> str:
+    """Hide the user name and password, also in text that is not a valid URL."""
+    return _CREDENTIALS.sub(r"\1***@", text) if "@" in text else text
