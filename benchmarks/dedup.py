@@ -1,0 +1,33 @@
+"""`dedup` in memory and into MariaDB, each beside the Scrapy dupefilter that it would replace."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import PYTHON, measure, print_table
+from dedupsite.stack.servers import private_servers
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("list", help="a plain list of valid URLs")
+    path = parser.parse_args().list
+    with open(path, "rb") as lines:
+        records = sum(1 for _ in lines)
+    ours = [*PYTHON, "dedupsite", "dedup", path]
+    peer = [*PYTHON, "benchmarks.peers", path]
+
+    in_memory = ("`dedup`", measure(*ours), "Scrapy's RFPDupeFilter", measure(*peer))
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
+        with private_servers(Path(home)):
+            measure(*PYTHON, "dedupsite", "migrate")
+            imported = measure(*ours, "--collection=benchmark")
+            in_redis = measure(*peer, os.environ["REDIS_URL"])
+    stored = ("`dedup --collection`, MariaDB", imported, "scrapy-redis's dupefilter", in_redis)
+    print_table(records, [in_memory, stored])
+
+
+if __name__ == "__main__":
+    main()

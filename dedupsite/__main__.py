@@ -1,0 +1,5 @@
+import sys
+
+from dedupsite.cli import main
+
+sys.exit(main())

@@ -1,0 +1,3 @@
+from dedupsite.catalog.admin import collections, uploads
+
+__all__ = ["collections", "uploads"]

@@ -1,0 +1,58 @@
+"""Accepts a file as an upload, and queues its import."""
+
+import re
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.files import File
+from django.db import transaction
+from django.template.defaultfilters import filesizeformat
+from django.utils.translation import gettext as _
+
+from dedupsite.catalog.models import Collection, Upload
+from dedupsite.jobs.control import enqueue
+from dedupsite.readers import InputError, read_batches
+
+
+def too_large() -> str:
+    limit = filesizeformat(settings.MAX_UPLOAD_BYTES).replace("\xa0", " ")
+    return _("the file is over the upload limit of %s (DEDUPSITE_MAX_UPLOAD_BYTES)") % limit
+
+
+def check_file(file: File) -> None:
+    """Raise InputError if the file is too large, or unusable from its very start."""
+    if file.size > settings.MAX_UPLOAD_BYTES:
+        raise InputError(too_large())
+    file.seek(0)
+    next(read_batches(file))
+    file.seek(0)
+
+
+def add_upload(
+    collection: Collection,
+    file: File,
+    name: str,
+    *,
+    user: User | None = None,
+    after: Upload | None = None,
+    wake_worker: bool = True,
+) -> Upload:
+    """Store the file and queue its import, behind that of `after`. Nothing is kept on failure."""
+    name = re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", name)[-255:]
+    upload = Upload(collection=collection, name=name, size=file.size, user=user)
+    upload.file.save(name, file, save=False)
+    with transaction.atomic():
+        try:
+            upload.save()
+            upload.job = enqueue(
+                "import",
+                name,
+                {"upload_id": upload.pk},
+                after=after.job if after else None,
+                wake_worker=wake_worker,
+            )
+            upload.save(update_fields=["job"])
+        except BaseException:
+            upload.file.delete(save=False)
+            raise
+    return upload

@@ -1,0 +1,20 @@
+"""What is stored. docs/architecture.md explains how the tables fit together."""
+
+from dedupsite.catalog.models.collections import Collection, CollectionLock, Keyspace
+from dedupsite.catalog.models.derived import Duplicate, Host, Repeat, Url
+from dedupsite.catalog.models.records import Record, Rejection
+from dedupsite.catalog.models.uploads import Span, Upload
+
+__all__ = [
+    "Collection",
+    "CollectionLock",
+    "Duplicate",
+    "Host",
+    "Keyspace",
+    "Record",
+    "Rejection",
+    "Repeat",
+    "Span",
+    "Upload",
+    "Url",
+]

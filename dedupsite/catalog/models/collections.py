@@ -1,0 +1,78 @@
+"""A collection: one memory of what has been seen."""
+
+from django.db import models
+from django.db.models import Count, F, Sum
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from dedupsite.catalog.fields import DigestField
+from filters.fingerprints import fingerprint
+
+MAX_NAME_LENGTH = 100
+
+
+class Keyspace(models.Model):
+    """The fingerprints of one collection under one set of rules, and all derived from them.
+
+    A collection changes its rules by filling another keyspace and then pointing at that one.
+    """
+
+    rules = models.JSONField(default=dict)
+    rules_version = models.IntegerField()
+
+    class Meta:
+        default_permissions = ()
+
+
+class CollectionQuerySet(models.QuerySet["Collection"]):
+    def live(self) -> "CollectionQuerySet":
+        return self.exclude(name_digest=None)
+
+    def named(self, name: str) -> "CollectionQuerySet":
+        return self.filter(name_digest=fingerprint(name))
+
+    def with_totals(self) -> "CollectionQuerySet":
+        return self.annotate(
+            upload_count=Count("uploads"),
+            new=Sum("uploads__new", default=0),
+            duplicate=Sum("uploads__duplicate", default=0),
+            rejected=Sum("uploads__rejected", default=0),
+            records=F("new") + F("duplicate") + F("rejected"),
+        )
+
+
+class Collection(models.Model):
+    name = models.CharField(_("name"), max_length=MAX_NAME_LENGTH)
+    # MySQL would take "cafe" and "Café" for one name. Null while the collection is being deleted.
+    name_digest = DigestField(unique=True, null=True, editable=False)
+    keyspace = models.OneToOneField(Keyspace, models.PROTECT, editable=False)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    objects = CollectionQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("collection")
+        verbose_name_plural = _("collections")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:catalog_collection_urls", args=[self.pk])
+
+    @property
+    def being_deleted(self) -> bool:
+        return self.name_digest is None
+
+
+class CollectionLock(models.Model):
+    """The row that every writer of a collection locks first.
+
+    Locking the collection's own row would block new uploads, through their foreign key.
+    """
+
+    collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True)
+    last_place = models.BigIntegerField(default=0)
+
+    class Meta:
+        default_permissions = ()

@@ -1,0 +1,90 @@
+"""An upload: one file added to a collection."""
+
+import secrets
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from dedupsite.catalog.models.collections import Collection
+from dedupsite.jobs.models import STOPPED, Job
+
+
+def stored_name(upload: "Upload", name: str) -> str:
+    """The name that a file came with never reaches the file system."""
+    return f"uploads/{secrets.token_hex(16)}"
+
+
+class UploadQuerySet(models.QuerySet["Upload"]):
+    def live(self) -> "UploadQuerySet":
+        return self.filter(collection__name_digest__isnull=False)
+
+    def partial(self) -> "UploadQuerySet":
+        """Uploads that stopped midway, leaving URLs that later ones would call duplicates."""
+        return self.filter(Q(job__state__in=STOPPED) | Q(job=None), finished_at=None).exclude(
+            new=0, duplicate=0, rejected=0
+        )
+
+
+class Upload(models.Model):
+    collection = models.ForeignKey(
+        Collection, models.PROTECT, related_name="uploads", verbose_name=_("collection")
+    )
+    name = models.CharField(_("file"), max_length=255)
+    file = models.FileField(upload_to=stored_name, blank=True)
+    size = models.BigIntegerField(default=0)
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(_("uploaded"), auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    # These commit with the rows that they count, so their sum is where an import goes on from.
+    new = models.BigIntegerField(_("new"), default=0)
+    duplicate = models.BigIntegerField(_("duplicate"), default=0)
+    rejected = models.BigIntegerField(_("rejected"), default=0)
+
+    objects = UploadQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("upload")
+        verbose_name_plural = _("uploads")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:catalog_upload_change", args=[self.pk])
+
+    @property
+    def records(self) -> int:
+        return self.new + self.duplicate + self.rejected
+
+    @property
+    def in_progress(self) -> bool:
+        return self.job is not None and self.job.unfinished
+
+    @property
+    def is_partial(self) -> bool:
+        return not self.finished_at and not self.in_progress and self.records > 0
+
+    @property
+    def records_per_second(self) -> int | None:
+        return round(self.records / self.job.seconds) if self.job and self.job.seconds else None
+
+
+class Span(models.Model):
+    """Consecutive places that one upload holds. Uploads that run together take turns.
+
+    Spans find an upload's records, and so spare the large tables an index.
+    """
+
+    id = models.BigAutoField(primary_key=True)
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="spans", db_index=False)
+    first_place = models.BigIntegerField()
+    last_place = models.BigIntegerField()
+
+    class Meta:
+        default_permissions = ()
+        indexes = [models.Index(fields=["upload", "last_place"], name="span_by_upload")]

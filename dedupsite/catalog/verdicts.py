@@ -1,0 +1,46 @@
+"""Decides which records are new in a keyspace, and stores all that follows from it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from dedupsite.catalog import sql
+from dedupsite.readers.keys import KeyedBatch
+from filters.canonical import host_of
+from filters.fingerprints import fingerprint
+
+
+def host_key(host: str) -> int:
+    return int.from_bytes(fingerprint(host)[:8], "big", signed=True)
+
+
+def hosts_of(keyed: KeyedBatch) -> list[str]:
+    return [host_of(url) if url else "" for url in keyed.canonicals]
+
+
+def store_verdicts(
+    keyspace: int, places: Sequence[int], fingerprints: Sequence[bytes], hosts: Sequence[str]
+) -> tuple[int, int]:
+    """Store each record as a URL or a duplicate, and return how many there are of each.
+
+    Records with an empty fingerprint are passed over. The caller is the keyspace's only writer,
+    and gives places in rising order, above all that it holds.
+    """
+    firsts = sql.places_of(keyspace, set(fingerprints) - {b""})
+    keys = {host: host_key(host) for host in set(hosts)}
+    urls, duplicates, url_hosts, duplicate_hosts = [], [], [], []
+    for place, digest, host in zip(places, fingerprints, hosts, strict=True):
+        if not digest:
+            continue
+        first = firsts.setdefault(digest, place)
+        if first == place:
+            urls.append((place, digest, keys[host]))
+            url_hosts.append(host)
+        else:
+            duplicates.append((place, first))
+            duplicate_hosts.append(host)
+    sql.insert_urls(keyspace, urls)
+    sql.insert_duplicates(keyspace, duplicates)
+    sql.add_repeats(keyspace, Counter(first for _, first in duplicates))
+    new, repeated = Counter(url_hosts), Counter(duplicate_hosts)
+    sql.add_to_hosts(keyspace, [(keys[h], new[h], repeated[h], h[:255]) for h in new | repeated])
+    return len(urls), len(duplicates)

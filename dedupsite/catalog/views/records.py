@@ -1,0 +1,71 @@
+"""One record's page, and finding it from a pasted URL."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from dedupsite.catalog.entries import entries_at, find_url, record_address
+from dedupsite.catalog.models import Collection, Duplicate, Host
+from dedupsite.catalog.paging import page_of
+from dedupsite.catalog.verdicts import host_key
+from dedupsite.catalog.views.collections import may_browse
+from dedupsite.catalog.views.pages import live_collection, render_page
+from filters import InvalidURL, canonical_url
+from filters.canonical import host_of
+from filters.spelling import mask_credentials
+
+
+@may_browse
+def detail(request: HttpRequest, pk: int, place: int) -> HttpResponse:
+    collection = live_collection(pk)
+    found = entries_at(collection, [place])
+    if not found:
+        raise Http404
+    entry = found[0]
+    first = entries_at(collection, [entry.first.place])[0] if entry.first else entry
+    later = Duplicate.objects.filter(keyspace=collection.keyspace_id, first_place=first.place)
+    page = page_of([later], request.GET)
+    titles = {"new": _("URL"), "duplicate": _("Duplicate"), "rejected": _("Rejected record")}
+    return render_page(
+        request,
+        "record",
+        title=titles[entry.outcome.status],
+        collection=collection,
+        entry=entry,
+        first=first,
+        page=page,
+        sightings=([] if page.before else [first]) + entries_at(collection, page.ids),
+    )
+
+
+# A POST keeps pasted passwords out of the address bar and logs, and takes URLs of any length.
+@require_POST
+@may_browse
+def find(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = live_collection(pk)
+    text = request.POST.get("q", "").strip()
+    shown = {"text": mask_credentials(text)[:200]}
+    if host := _host_named(collection, text):
+        return redirect("admin:catalog_collection_host", pk=pk, host_key=host.host_key)
+    try:
+        place = find_url(collection, text)
+    except InvalidURL as error:
+        reason = {"reason": _(str(error))}
+        messages.error(request, _("“%(text)s” is not a URL: %(reason)s.") % (shown | reason))
+        return redirect(collection)
+    if place is None:
+        messages.warning(request, _("“%(text)s” is not in this collection.") % shown)
+        return redirect(collection)
+    return redirect(record_address(pk, place))
+
+
+def _host_named(collection: Collection, text: str) -> Host | None:
+    if any(mark in text for mark in "/?#@"):
+        return None
+    try:
+        key = host_key(host_of(canonical_url(f"https://{text}")))
+    except InvalidURL:
+        return None
+    return Host.objects.filter(keyspace=collection.keyspace_id, host_key=key).first()

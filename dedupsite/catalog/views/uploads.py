@@ -1,0 +1,83 @@
+"""An upload's page, and what can be done from it."""
+
+from pathlib import PurePath
+
+from django.contrib import messages
+from django.contrib.auth.decorators import permission_required
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from dedupsite.catalog.entries import entries_at
+from dedupsite.catalog.exports import kept_urls
+from dedupsite.catalog.models import Duplicate, Rejection, Upload, Url
+from dedupsite.catalog.paging import page_of, within_upload
+from dedupsite.catalog.views.pages import live_upload, render_page, text_download
+from dedupsite.jobs import control
+
+
+@permission_required("catalog.view_upload", raise_exception=True)
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = live_upload(pk)
+    collection = upload.collection
+    lists = {
+        "new": Url.objects.filter(keyspace=collection.keyspace_id),
+        "duplicate": Duplicate.objects.filter(keyspace=collection.keyspace_id),
+        "rejected": Rejection.objects.filter(collection=collection),
+    }
+    shown = request.GET.get("show", "")
+    if shown not in lists:
+        shown = next((status for status in lists if getattr(upload, status)), "new")
+    page = page_of(within_upload(lists[shown], upload), request.GET)
+    return render_page(
+        request,
+        "upload",
+        title=upload.name,
+        upload=upload,
+        collection=collection,
+        partial_uploads=_partial_beside(upload),
+        shown=shown,
+        page=page,
+        entries=entries_at(collection, page.ids),
+    )
+
+
+@permission_required("catalog.view_upload", raise_exception=True)
+def status(request: HttpRequest, pk: int) -> HttpResponse:
+    """The part of the page that refreshes itself."""
+    return TemplateResponse(request, "catalog/upload_status.html", {"upload": live_upload(pk)})
+
+
+@permission_required(["catalog.view_upload", "catalog.view_record"], raise_exception=True)
+def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpResponse:
+    upload = live_upload(pk)
+    if upload.in_progress:
+        messages.warning(request, _("The list is not complete until the import has finished."))
+        return redirect(upload)
+    stem = PurePath(upload.name.removesuffix(".gz")).stem
+    name = f"{stem}-new.txt" if upload.finished_at else f"{stem}-new-partial.txt"
+    return text_download(kept_urls(upload.collection, upload), name)
+
+
+@require_POST
+@permission_required("catalog.change_upload", raise_exception=True)
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = live_upload(pk)
+    if not (upload.job and control.cancel(upload.job)):
+        messages.warning(request, _("The import had already ended."))
+    return redirect(upload)
+
+
+@require_POST
+@permission_required("catalog.change_upload", raise_exception=True)
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = live_upload(pk)
+    if not (upload.job and control.retry(upload.job)):
+        messages.warning(request, _("Only a failed or cancelled import can be retried."))
+    return redirect(upload)
+
+
+def _partial_beside(upload: Upload) -> list[Upload]:
+    return list(upload.collection.uploads.partial().filter(pk__lt=upload.pk))

@@ -1,0 +1,65 @@
+"""The subcommands and their options. Each is run by the module of its name."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from typing import NoReturn
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def _serve(parser: ArgumentParser) -> None:
+    """run the site and its workers"""
+    parser.add_argument(
+        "--stack", action="store_true", help="also start a private MariaDB or MySQL, and Redis"
+    )
+    parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
+
+
+def _dedup(parser: ArgumentParser) -> None:
+    """print the new URLs as written, in input order"""
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a list, or - for standard input")
+    parser.add_argument(
+        "--collection", metavar="NAME", help="check against this collection, and add to it"
+    )
+    parser.add_argument("--background", action="store_true", help="only queue the import")
+    parser.add_argument(
+        "--report", metavar="PATH", help="write what became of each record, as JSON Lines"
+    )
+
+
+def _export(parser: ArgumentParser) -> None:
+    """print a collection's kept URLs"""
+    parser.add_argument("name", metavar="NAME")
+
+
+def _stats(parser: ArgumentParser) -> None:
+    """print a collection's totals as JSON"""
+    parser.add_argument("name", metavar="NAME")
+
+
+def _work(parser: ArgumentParser) -> None:
+    """run jobs with the built-in runner"""
+    parser.add_argument("--until-idle", action="store_true", help="end when no job is unfinished")
+
+
+COMMANDS: dict[str, Callable[[ArgumentParser], None]] = {
+    add.__name__.removeprefix("_"): add for add in (_serve, _dedup, _export, _stats, _work)
+}
+
+
+def build_parser() -> ArgumentParser:
+    parser = _Parser(
+        prog="dedupsite",
+        description="Remove duplicate URLs, and say why each one went.",
+        epilog="Django's own commands work too: `dedupsite help` lists them.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, add in COMMANDS.items():
+        # Abbreviations would stop working whenever an option is added.
+        add(
+            commands.add_parser(name, help=add.__doc__, description=add.__doc__, allow_abbrev=False)
+        )
+    return parser

@@ -1,0 +1,38 @@
+"""The files that a command reads and writes."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import IO
+
+from dedupsite.cli.errors import CommandFailed
+from dedupsite.readers import InputError
+
+
+def name_of(path: str) -> str:
+    return "stdin" if path == "-" else os.fsencode(path).decode(errors="replace")
+
+
+def check_paths(paths: Sequence[str], output: str | None) -> None:
+    """Fail before any work is done, so that a mistyped last name leaves no half result."""
+    for path in paths:
+        if path == "-":
+            continue
+        if os.path.isdir(path):
+            raise CommandFailed(f"{name_of(path)}: this is a folder, not a file")
+        os.stat(path)
+        if output and os.path.exists(output) and os.path.samefile(path, output):
+            raise CommandFailed(f"--report would overwrite the input {name_of(path)}")
+    if output == "-":
+        raise CommandFailed("--report needs a file: standard output carries the URLs")
+
+
+@contextmanager
+def opened(path: str) -> Iterator[IO[bytes]]:
+    """Open an input, and put its name on any complaint about its content."""
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+            yield file
+    except InputError as error:
+        raise CommandFailed(f"{name_of(path)}: {error}") from None

@@ -1,0 +1,21 @@
+"""`dedupsite stats`."""
+
+import json
+from argparse import Namespace
+
+from dedupsite.cli.django_setup import database, existing_collection
+from dedupsite.cli.terminal import write_out
+
+
+def run(arguments: Namespace) -> None:
+    with database():
+        collection = existing_collection(arguments.name)
+        counts = ("records", "new", "duplicate", "rejected")
+        stats = {
+            "name": collection.name,
+            **{count: int(getattr(collection, count)) for count in counts},
+            "uploads": collection.uploads.count(),
+            "unfinished_uploads": collection.uploads.filter(finished_at=None).count(),
+            "partial_uploads": [upload.name for upload in collection.uploads.partial()],
+        }
+        write_out(json.dumps(stats, ensure_ascii=False) + "\n")

@@ -1,0 +1,94 @@
+"""Turns environment variables into settings, naming the variable when one is wrong."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, quote, urlsplit
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+from dedupsite.stack.addresses import running_stack
+
+
+def positive_number(name: str, default: int) -> int:
+    value = os.environ.get(name) or str(default)
+    if not (value.isascii() and value.isdigit() and int(value)):
+        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}")
+    return int(value)
+
+
+def comma_list(name: str) -> list[str]:
+    return [item.strip() for item in os.environ.get(name, "").split(",") if item.strip()]
+
+
+def server_urls(home: Path) -> tuple[str, str]:
+    """Return the database's URL and Redis's. Commands beside `serve --stack` get its servers."""
+    stack = {} if os.environ.get("DATABASE_URL") else running_stack(home)
+    database_url, redis_url = (
+        os.environ.get(name) or stack.get(name, "") for name in ("DATABASE_URL", "REDIS_URL")
+    )
+    return database_url or f"sqlite:///{quote(str(home / 'dedupsite.sqlite3'))}", redis_url
+
+
+def database(url: str) -> dict[str, Any]:
+    scheme, _, rest = url.partition("://")
+    if scheme not in ("sqlite", "mysql", "mariadb"):
+        raise ImproperlyConfigured("DATABASE_URL must start with mysql://, mariadb:// or sqlite://")
+    try:
+        config = dict(dj_database_url.parse(url if scheme == "sqlite" else f"mysql://{rest}"))
+    except ValueError:
+        raise ImproperlyConfigured(
+            "DATABASE_URL cannot be parsed; percent-encode special characters in the password"
+        ) from None
+    if config["NAME"] in ("", ":memory:"):
+        raise ImproperlyConfigured("DATABASE_URL names no database")
+    return _sqlite(str(config["NAME"])) if scheme == "sqlite" else _mysql(config)
+
+
+def _sqlite(path: str) -> dict[str, Any]:
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": path,
+        "OPTIONS": {
+            # A transaction that starts as a reader cannot wait for the write lock; it fails.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA wal_autocheckpoint=20000;"
+                "PRAGMA cache_size=-65536; PRAGMA temp_store=MEMORY"
+            ),
+        },
+    }
+
+
+def _mysql(config: dict[str, Any]) -> dict[str, Any]:
+    if find_spec("MySQLdb") is None:
+        raise ImproperlyConfigured(
+            "MySQL needs the mysqlclient package: install dedupsite with its [mysql] extra"
+        )
+    options = {
+        "connect_timeout": 10,
+        **config.get("OPTIONS", {}),
+        "charset": "utf8mb4",
+        # Under REPEATABLE READ, an import would not see what the lock's last holder wrote.
+        "isolation_level": "read committed",
+        # Leases are timed by the server's clock, which must read UTC as Django does.
+        "init_command": "SET sql_mode='STRICT_ALL_TABLES', time_zone='+00:00'",
+    }
+    return {**config, "OPTIONS": options}
+
+
+def celery_broker(redis_url: str) -> str:
+    """Spell a redis-py URL as Celery wants it."""
+    parts = urlsplit(redis_url)
+    if parts.scheme == "unix":
+        number = parse_qs(parts.query).get("db", ["0"])[0]
+        return f"redis+socket://{parts.netloc}{parts.path}?virtual_host={number}"
+    if parts.scheme == "rediss" and "ssl_cert_reqs" not in parts.query:
+        # redis-py checks the certificate by default; Celery does so only when told.
+        return f"{redis_url}{'&' if parts.query else '?'}ssl_cert_reqs=required"
+    if parts.scheme not in ("redis", "rediss"):
+        raise ImproperlyConfigured("REDIS_URL must start with redis://, rediss:// or unix://")
+    return redis_url

@@ -1,0 +1,53 @@
+"""Starting, cancelling and retrying jobs."""
+
+from django.db import transaction
+from django.db.models.functions import Now
+
+from dedupsite.jobs.kinds import KINDS
+from dedupsite.jobs.models import STOPPED, Job, State
+from dedupsite.jobs.waking import wake
+
+
+def enqueue(
+    kind: str,
+    subject: str,
+    arguments: dict[str, object],
+    *,
+    after: Job | None = None,
+    wake_worker: bool = True,
+) -> Job:
+    """Store a job, and wake a worker once the transaction commits. It runs even if that fails.
+
+    With `after`, it starts only when that job has ended, in whatever way.
+    """
+    job = Job.objects.create(kind=kind, subject=subject[:255], arguments=arguments, after=after)
+    if wake_worker:
+        _wake_on_commit(job)
+    return job
+
+
+def cancel(job: Job) -> bool:
+    """Stop a job. No step of it commits afterwards. Returns False if it cannot be cancelled."""
+    if job.kind in KINDS and not KINDS[job.kind].cancellable:
+        return False
+    unfinished = Job.objects.filter(pk=job.pk).unfinished()
+    return bool(
+        unfinished.update(
+            state=State.CANCELLED, token="", held_until=None, message="", finished_at=Now()
+        )
+    )
+
+
+def retry(job: Job) -> bool:
+    """Have a failed or cancelled job go on from its last step. Returns False for any other."""
+    stopped = Job.objects.filter(pk=job.pk, state__in=STOPPED)
+    if not stopped.update(
+        state=State.WAITING, stalls=0, message="", woken_at=None, finished_at=None
+    ):
+        return False
+    _wake_on_commit(job)
+    return True
+
+
+def _wake_on_commit(job: Job) -> None:
+    transaction.on_commit(lambda: wake(Job.objects.filter(pk=job.pk).due()))

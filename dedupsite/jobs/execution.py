@@ -1,0 +1,76 @@
+"""Runs one job. Celery, RQ, the built-in runner and the command line all come through here."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import Error, connection
+from django.db.models import F
+from django.db.models.functions import Now
+
+from dedupsite.jobs.kinds import KINDS
+from dedupsite.jobs.lease import Lease, LeaseLost
+from dedupsite.jobs.models import Job, State, from_now
+from dedupsite.jobs.waking import wake
+
+logger = logging.getLogger(__name__)
+
+MAX_STALLS = 5
+
+
+class JobFailed(Exception):
+    """Trying again would not help. The message is shown to people."""
+
+
+def run_job(job_id: int, after_step: Callable[[Job], None] | None = None) -> bool:
+    """Work on the job until it ends or is lost. Returns False if it could not be claimed."""
+    lease = Lease.claim(job_id, after_step)
+    if lease is None:
+        return False
+    try:
+        _run(lease)
+    except LeaseLost:
+        pass
+    except JobFailed as failure:
+        _end(lease, State.FAILED, str(failure))
+    except Exception as error:
+        logger.exception("Job %s stopped on an error", job_id)
+        _release_after_error(lease, f"{type(error).__name__}: {error}")
+    except BaseException:
+        # The process was told to stop. Handing the job back spares the wait for the lease.
+        _release(lease, held_until=None, stalls=F("stalls") - 1)
+        raise
+    else:
+        _end(lease, State.DONE, "")
+    return True
+
+
+def _run(lease: Lease) -> None:
+    job = lease.job
+    if job.stalls > MAX_STALLS:
+        raise JobFailed(f"its worker died {MAX_STALLS} times in a row, perhaps for lack of memory")
+    if job.kind not in KINDS:
+        raise JobFailed(f"this version of dedupsite has no job of the kind {job.kind!r}")
+    with lease.kept_alive():
+        KINDS[job.kind].run(lease, **job.arguments)
+
+
+def _end(lease: Lease, state: State, message: str) -> None:
+    if lease.update(state=state, message=message, token="", held_until=None, finished_at=Now()):
+        wake(lease.job.followers.due())
+
+
+def _release_after_error(lease: Lease, message: str) -> None:
+    if lease.job.stalls < MAX_STALLS:
+        _release(lease, held_until=from_now(2**lease.job.stalls / 2), message=message)
+        return
+    with suppress(Error):
+        connection.close()
+        _end(lease, State.FAILED, message)
+
+
+def _release(lease: Lease, **fields: object) -> None:
+    # If the database is out of reach, the lease runs out instead.
+    with suppress(Error):
+        connection.close()  # It may be the broken part.
+        lease.update(state=State.WAITING, token="", **fields)

@@ -1,0 +1,122 @@
+"""A worker's hold on a job, and the fenced steps in which it works."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import Error, connection, transaction
+from django.db.models import F
+
+from dedupsite.jobs.models import Job, State, from_now
+
+logger = logging.getLogger(__name__)
+
+# SQLite has no queue of writers: without a gap between steps, a sign-in would never get its turn.
+_SQLITE_GAP = 0.15
+
+
+class LeaseLost(Exception):
+    """The job was cancelled or went to another worker. The step in hand is rolled back."""
+
+
+class Lease:
+    def __init__(self, job: Job, after_step: Callable[[Job], None] | None) -> None:
+        self.job = job
+        self._after_step = after_step
+        self._last_step = time.monotonic()
+
+    @classmethod
+    def claim(cls, job_id: int, after_step: Callable[[Job], None] | None = None) -> "Lease | None":
+        """Take the job if it is due. Of workers that try together, one succeeds."""
+        token = secrets.token_hex(16)
+        this = Job.objects.filter(pk=job_id)
+        # due() joins, which MySQL would turn into a read and then an unconditional write.
+        if this.due().exists():
+            this.unheld().update(
+                state=State.RUNNING,
+                token=token,
+                held_until=from_now(settings.LEASE_SECONDS),
+                woken_at=None,
+                attempts=F("attempts") + 1,
+                stalls=F("stalls") + 1,
+            )
+        job = this.filter(token=token).first()
+        return cls(job, after_step) if job else None
+
+    def update(self, **fields: Any) -> bool:
+        """Change the job's row if the lease is still this worker's, and say whether it was."""
+        held = Job.objects.filter(pk=self.job.pk, token=self.job.token, state=State.RUNNING)
+        return bool(held.update(**fields))
+
+    @contextmanager
+    def step(self) -> Iterator[Job]:
+        """One short transaction, committed only while the lease is this worker's.
+
+        What the block sets as the job's `position`, `done` and `total` commits with its rows.
+        """
+        job, started = self.job, time.monotonic()
+        with _dropped_if_idle(), transaction.atomic():
+            yield job
+            now = time.monotonic()
+            job.seconds += now - self._last_step
+            self._last_step = now
+            # Fencing last keeps the job's row unlocked for the step, so it can be cancelled.
+            if not self.update(
+                position=job.position,
+                done=job.done,
+                total=job.total,
+                seconds=job.seconds,
+                stalls=0,
+                message="",
+                held_until=from_now(settings.LEASE_SECONDS),
+            ):
+                raise LeaseLost
+        job.stalls = 0
+        if self._after_step:
+            self._after_step(job)
+        if connection.vendor == "sqlite":
+            time.sleep((time.monotonic() - started) * _SQLITE_GAP)
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        """Renew the lease from a thread, for the stretches in which no step commits."""
+        over = threading.Event()
+        thread = threading.Thread(target=self._renew_until, args=(over,), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+
+    def _renew_until(self, over: threading.Event) -> None:
+        interval = settings.LEASE_SECONDS / 4
+        while not over.wait(interval):
+            if time.monotonic() - self._last_step < interval:
+                continue
+            try:
+                self.update(held_until=from_now(settings.LEASE_SECONDS))
+            except Error as error:
+                logger.warning("Could not renew the lease of job %s: %s", self.job.pk, error)
+            finally:
+                connection.close()
+
+
+@contextmanager
+def _dropped_if_idle() -> Iterator[None]:
+    """Have MySQL hang up on a worker that freezes inside a step, which frees its locks."""
+    if connection.vendor != "mysql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SET SESSION wait_timeout = %s", [max(settings.LEASE_SECONDS, 5)])
+    try:
+        yield
+    finally:
+        with suppress(Error), connection.cursor() as cursor:
+            cursor.execute("SET SESSION wait_timeout = DEFAULT")

@@ -1,0 +1,96 @@
+"""The job row, which is the truth about a piece of background work."""
+
+from datetime import timedelta
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+
+
+class State(models.TextChoices):
+    WAITING = "waiting", _("Waiting")
+    RUNNING = "running", _("Running")
+    DONE = "done", _("Done")
+    FAILED = "failed", _("Failed")
+    CANCELLED = "cancelled", _("Cancelled")
+
+
+UNFINISHED = (State.WAITING, State.RUNNING)
+STOPPED = (State.FAILED, State.CANCELLED)
+
+
+def from_now(seconds: float) -> models.Expression:
+    """A time by the database's clock, the only one that workers on several machines share."""
+    return models.ExpressionWrapper(Now() + timedelta(seconds=seconds), models.DateTimeField())
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def unfinished(self) -> "JobQuerySet":
+        return self.filter(state__in=UNFINISHED)
+
+    def unheld(self) -> "JobQuerySet":
+        """Unfinished jobs with no lease in force and no pause left to sit out."""
+        return self.unfinished().filter(Q(held_until=None) | Q(held_until__lte=Now()))
+
+    def due(self) -> "JobQuerySet":
+        """The jobs that a worker may claim now."""
+        return self.unheld().exclude(after__state__in=UNFINISHED)
+
+
+class Job(models.Model):
+    id = models.BigAutoField(primary_key=True)
+    kind = models.CharField(_("kind"), max_length=40)
+    subject = models.CharField(_("subject"), max_length=255)
+    arguments = models.JSONField(default=dict)
+    after = models.ForeignKey("self", models.SET_NULL, null=True, related_name="followers")
+    state = models.CharField(
+        _("state"), max_length=10, choices=State, default=State.WAITING, db_index=True
+    )
+    message = models.TextField(_("message"), blank=True)
+
+    position = models.JSONField(default=dict)
+    done = models.BigIntegerField(default=0)
+    total = models.BigIntegerField(default=0)
+    seconds = models.FloatField(_("seconds of work"), default=0)
+
+    token = models.CharField(max_length=32, blank=True)
+    # The end of the lease while running, or of the pause before another try while waiting.
+    held_until = models.DateTimeField(null=True)
+    woken_at = models.DateTimeField(null=True)
+    attempts = models.IntegerField(_("attempts"), default=0)
+    # Attempts since the last committed step. A job that keeps advancing is never given up.
+    stalls = models.IntegerField(default=0)
+
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    finished_at = models.DateTimeField(_("finished"), null=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("job")
+        verbose_name_plural = _("jobs")
+        default_permissions = ("view", "change")
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.subject}"
+
+    @property
+    def unfinished(self) -> bool:
+        return self.state in UNFINISHED
+
+    @property
+    def stopped(self) -> bool:
+        return self.state in STOPPED
+
+    @property
+    def percent(self) -> int:
+        if self.state == State.DONE:
+            return 100
+        return min(99, 100 * self.done // self.total) if self.total else 0
+
+    @property
+    def seconds_left(self) -> float | None:
+        if self.state != State.RUNNING or not 0 < self.done <= self.total:
+            return None
+        return self.seconds * (self.total - self.done) / self.done

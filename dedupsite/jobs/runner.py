@@ -1,0 +1,44 @@
+"""The built-in runner, which finds its work in the database and needs no Redis."""
+
+import logging
+import threading
+import time
+
+from django.db import Error, connection
+
+from dedupsite.jobs.execution import run_job
+from dedupsite.jobs.kinds import is_quick
+from dedupsite.jobs.models import Job
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.25
+
+
+def work_forever() -> None:
+    """Run quick jobs in a lane of their own, so that they never wait behind bulk work."""
+    threading.Thread(target=_work_lane, args=(True,), daemon=True).start()
+    _work_lane(False)
+
+
+def work_until_idle() -> None:
+    """Run jobs until none is unfinished, waiting out leases that other workers hold."""
+    while Job.objects.unfinished().exists():
+        if not (_run_next(quick=True) or _run_next(quick=False)):
+            time.sleep(POLL_SECONDS)
+
+
+def _work_lane(quick: bool) -> None:
+    while True:
+        try:
+            if not _run_next(quick):
+                time.sleep(POLL_SECONDS)
+        except Error as error:
+            logger.warning("The runner cannot reach the database: %s", error)
+            connection.close()
+            time.sleep(5)
+
+
+def _run_next(quick: bool) -> bool:
+    due = Job.objects.due().order_by("pk").values_list("pk", "kind")
+    return any(run_job(pk) for pk, kind in due if is_quick(kind) == quick)

@@ -1,0 +1,82 @@
+"""Wakes workers through Redis. A message holds only a job's id, and may be lost or repeated."""
+
+import logging
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.utils.translation import gettext_noop
+
+from dedupsite.jobs.kinds import is_quick
+from dedupsite.jobs.models import Job, from_now
+
+if TYPE_CHECKING:
+    from redis import Redis
+
+logger = logging.getLogger(__name__)
+
+REDIS_DOWN = gettext_noop("Redis cannot be reached. This is saved, and runs when Redis is back.")
+# A job behind a queue that never empties is woken again after this many leases, just in case.
+_PATIENCE = 20
+
+
+def wake(jobs: Iterable[Job]) -> None:
+    """Publish the jobs. If Redis is down, note that on them and leave them to the sweep."""
+    if settings.REDIS_URL and (jobs := list(jobs)):
+        _publish(jobs, only_if_lost=False)
+
+
+def sweep() -> None:
+    """Wake the jobs whose lease ran out, that were never published, or whose message was lost."""
+    due = Job.objects.due().order_by("pk")
+    wake(
+        due.filter(Q(woken_at=None) | Q(woken_at__lt=from_now(-settings.LEASE_SECONDS * _PATIENCE)))
+    )
+    if unclaimed := list(due.filter(woken_at__lt=from_now(-settings.LEASE_SECONDS))):
+        _publish(unclaimed, only_if_lost=True)
+
+
+def _publish(jobs: list[Job], only_if_lost: bool) -> None:
+    # Imported here because the embedded mode needs none of it, and starts faster without.
+    from kombu.exceptions import OperationalError
+    from redis import Redis, RedisError
+
+    try:
+        # Celery takes many seconds to give up on a Redis that is down, so ask it directly first.
+        with Redis.from_url(
+            settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2, retry=None
+        ) as redis:
+            waiting = _messages_waiting(redis)
+            for job in jobs:
+                if not (only_if_lost and waiting[is_quick(job.kind)]):
+                    _send(job, redis)
+    except (RedisError, OperationalError) as error:
+        unsent = Job.objects.filter(pk__in=[job.pk for job in jobs]).unheld()
+        if unsent.exclude(message=REDIS_DOWN).update(message=REDIS_DOWN, woken_at=None):
+            logger.warning("Jobs are waiting for Redis: %s", error)
+
+
+def _messages_waiting(redis: "Redis") -> dict[bool, bool]:
+    """Say whether the bulk queue (False) and the quick one (True) hold any message."""
+    return {
+        False: bool(redis.llen(settings.CELERY_TASK_DEFAULT_QUEUE)),
+        True: bool(redis.llen("rq:queue:dedupsite")),
+    }
+
+
+def _send(job: Job, redis: "Redis") -> None:
+    import django_rq
+
+    from dedupsite.jobs import tasks
+
+    # Marked first, so that the worker's claim, which clears the mark, always comes later.
+    row = Job.objects.filter(pk=job.pk)
+    row.update(woken_at=Now())
+    row.filter(message=REDIS_DOWN).update(message="")
+    if is_quick(job.kind):
+        queue = django_rq.get_queue("dedupsite", connection=redis, commit_mode="auto")
+        queue.enqueue(tasks.run_quick_job, job.pk, job_timeout=-1, result_ttl=0, failure_ttl=86400)
+    else:
+        tasks.run_bulk_job.apply_async((job.pk,), retry=False)

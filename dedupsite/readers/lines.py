@@ -1,0 +1,33 @@
+"""Text split into lines, in bounded memory however long a line is."""
+
+from collections.abc import Iterable, Iterator
+
+
+def split_lines(chunks: Iterable[str], longest: int) -> Iterator[list[str]]:
+    """Yield the lines that each chunk completes. LF, CRLF and CR all end a line.
+
+    A line of more than `longest` characters may lose its middle, but stays longer than that.
+    """
+    unfinished, after_cr = "", False
+    for chunk in filter(None, chunks):
+        if after_cr:
+            chunk = chunk.removeprefix("\n")
+        after_cr = chunk.endswith("\r")
+        if "\r" in chunk:
+            chunk = chunk.replace("\r\n", "\n").replace("\r", "\n")
+        lines = chunk.split("\n")
+        lines[0] = unfinished + lines[0]
+        unfinished = lines.pop()
+        if len(unfinished) > longest:
+            unfinished = _cut(unfinished, longest)
+        if lines:
+            yield lines
+    if unfinished:
+        yield [unfinished]
+
+
+def _cut(line: str, longest: int) -> str:
+    """Shorten a line so that trimming its white space cannot make it look whole."""
+    line = line.lstrip()
+    head, rest = line[:longest], line[longest:]
+    return head + (rest.strip()[:1] or rest[:1])

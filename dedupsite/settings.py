@@ -1,0 +1,102 @@
+"""Every setting, read from the environment. docs/running.md lists the variables."""
+
+import os
+from pathlib import Path
+
+from dedupsite import environment
+from dedupsite.home import data_folder, secret_key
+
+HOME = data_folder()
+_PACKAGE = Path(__file__).parent
+DATABASE_URL, REDIS_URL = environment.server_urls(HOME)
+WORKERS = environment.positive_number("DEDUPSITE_WORKERS", 2)
+LEASE_SECONDS = environment.positive_number("DEDUPSITE_LEASE_SECONDS", 30)
+MAX_UPLOAD_BYTES = environment.positive_number("DEDUPSITE_MAX_UPLOAD_BYTES", 2 * 1024**3)
+
+SECRET_KEY = os.environ.get("DEDUPSITE_SECRET_KEY") or secret_key(HOME)
+DEBUG = False
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", *environment.comma_list("DEDUPSITE_ALLOWED_HOSTS")]
+ROOT_URLCONF = "dedupsite.urls"
+DATABASES = {"default": environment.database(DATABASE_URL)}
+DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
+TIME_ZONE = os.environ.get("DEDUPSITE_TIME_ZONE") or "UTC"
+LANGUAGE_CODE = "en"
+
+INSTALLED_APPS = [
+    "dedupsite.apps.SiteConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_rq",
+    "dedupsite.jobs",
+    "dedupsite.catalog",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel holds the templates inside the package, a checkout beside it.
+        "DIRS": [
+            (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
+        ],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "dedupsite.jobs.mode.context",
+            ],
+        },
+    }
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+# Cookies ignore the port, so the default names would clash with other Django sites on localhost.
+SESSION_COOKIE_NAME = "dedupsite_session"
+CSRF_COOKIE_NAME = "dedupsite_csrf"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_PACKAGE / "static"]
+WHITENOISE_USE_FINDERS = True  # Serves from the packages themselves, with no collectstatic.
+MEDIA_ROOT = HOME / "files"  # No route serves it.
+FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.receiving.LimitedUploadHandler"]
+FILE_UPLOAD_TEMP_DIR = HOME  # On the same disk, storing an upload is a rename.
+FILE_UPLOAD_PERMISSIONS = 0o600
+
+CELERY_BROKER_URL = environment.celery_broker(REDIS_URL) if REDIS_URL else "memory://"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BEAT_SCHEDULER = "dedupsite.jobs.beat:SweepingScheduler"
+CELERY_TASK_DEFAULT_QUEUE = "dedupsite"
+CELERY_TASK_IGNORE_RESULT = True
+# A busy worker must not sit on a wake-up that an idle one could act on.
+CELERY_WORKER_DISABLE_PREFETCH = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+
+RQ_QUEUES = {"dedupsite": {"URL": REDIS_URL, "SERIALIZER": "rq.serializers.JSONSerializer"}}
+RQ_SHOW_ADMIN_LINK = False  # Its pages let any staff user empty a queue.
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

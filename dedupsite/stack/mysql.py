@@ -1,0 +1,81 @@
+"""A private MariaDB or MySQL server."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from urllib.parse import quote
+
+from dedupsite.stack.processes import Child
+from dedupsite.stack.programs import StackError, require_program
+from dedupsite.stack.sockets import answers
+
+
+def server_program() -> str:
+    if chosen := os.environ.get("DEDUPSITE_MYSQLD"):
+        if found := shutil.which(chosen):
+            return found
+        raise StackError(f"DEDUPSITE_MYSQLD names {chosen}, which is not a program")
+    return require_program(("mariadbd", "mysqld"), "mariadb-server", "mariadb")
+
+
+class PrivateMySQL(Child):
+    """Keeps its data under `folder`, and listens only on a socket in `sockets`."""
+
+    def __init__(self, folder: Path, sockets: Path) -> None:
+        self._program = server_program()
+        version = subprocess.run([self._program, "--version"], capture_output=True, text=True)
+        self._mariadb = "MariaDB" in version.stdout
+        self._folder = folder
+        self._data = folder / ("mariadb" if self._mariadb else "mysql")
+        self._as_user = ["--user=root"] if os.geteuid() == 0 else []
+        socket = sockets / "mysql.sock"
+        self.url = f"mysql://root@localhost/dedupsite?unix_socket={quote(str(socket))}"
+        command = [
+            self._program,
+            "--no-defaults",
+            *self._as_user,
+            f"--datadir={self._data}",
+            f"--socket={socket}",
+            f"--init-file={folder / 'start.sql'}",
+            "--skip-networking",
+            "--character-set-server=utf8mb4",
+            "--innodb-buffer-pool-size=1G",
+            *(
+                ["--innodb-log-file-size=256M"]
+                if self._mariadb
+                else ["--mysqlx=OFF", "--skip-log-bin", "--loose-innodb-redo-log-capacity=512M"]
+            ),
+        ]
+        name = "MariaDB" if self._mariadb else "MySQL"
+        super().__init__(
+            name, command, log=folder / "mysql.log", ready=lambda: answers(socket), grace=120
+        )
+
+    def start(self) -> None:
+        if not self._data.exists():
+            self._initialise()
+        (self._folder / "start.sql").write_text("CREATE DATABASE IF NOT EXISTS dedupsite;\n")
+        super().start()
+
+    def _initialise(self) -> None:
+        other = self._folder / ("mysql" if self._mariadb else "mariadb")
+        if other.exists():
+            raise StackError(
+                f"{other} holds the data of another kind of server than {self.name}; "
+                "set DEDUPSITE_MYSQLD to the program that made it"
+            )
+        # Built aside and then renamed, so that an interrupted first start leaves nothing half made.
+        draft = self._data.with_suffix(".new")
+        shutil.rmtree(draft, ignore_errors=True)
+        if self._mariadb:
+            program = require_program(("mariadb-install-db",), "mariadb-server", "mariadb")
+            options = ["--auth-root-authentication-method=normal", "--skip-test-db"]
+        else:
+            program, options = self._program, ["--initialize-insecure"]
+        command = [program, "--no-defaults", *self._as_user, f"--datadir={draft}", *options]
+        log = self._folder / "mysql.log"
+        with log.open("ab") as output:
+            if subprocess.run(command, stdout=output, stderr=output).returncode:
+                raise StackError(f"{self.name} could not create its data folder (see {log})")
+        draft.rename(self._data)

@@ -1,0 +1,56 @@
+// Adds dropping and a progress bar to the upload form, which also works without this script.
+"use strict";
+
+function enhance(form) {
+  const input = form.querySelector("input[type=file]");
+  const zone = form.querySelector(".drop");
+  const bar = form.querySelector("progress");
+  const button = form.querySelector("button.primary");
+  const errors = form.querySelector("#upload-errors");
+
+  function complain(text) {
+    const note = Object.assign(document.createElement("p"), { className: "errornote", textContent: text });
+    errors.replaceChildren(note);
+  }
+
+  function finish(request) {
+    bar.hidden = true;
+    button.disabled = false;
+    const refusal = request.response?.querySelector("#upload-errors");
+    if (request.status === 200) location.assign(request.responseURL);
+    else if (refusal) errors.replaceChildren(...refusal.children);
+    else complain(form.dataset.failed);
+  }
+
+  // The whole page takes the drop: a near miss would make the browser open the file.
+  document.addEventListener("dragover", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    zone.classList.add("over");
+  });
+  document.addEventListener("dragleave", () => zone.classList.remove("over"));
+  document.addEventListener("drop", (event) => {
+    if (!event.dataTransfer.files.length) return;
+    event.preventDefault();
+    zone.classList.remove("over");
+    input.files = event.dataTransfer.files;
+    button.focus();
+  });
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const large = [...input.files].find((file) => file.size > Number(form.dataset.limit));
+    if (large) return complain(`${large.name}: ${form.dataset.tooLarge}`);
+    const request = new XMLHttpRequest();
+    request.open("POST", form.action);
+    request.responseType = "document";
+    request.upload.onprogress = (sent) => Object.assign(bar, { max: sent.total, value: sent.loaded });
+    request.onloadend = () => finish(request);
+    errors.replaceChildren();
+    bar.hidden = false;
+    button.disabled = true;
+    request.send(new FormData(form));
+  });
+}
+
+document.querySelectorAll("form#upload").forEach(enhance);

@@ -1,0 +1,52 @@
+"""Runs every test on SQLite, then the database tests again on a private MariaDB or MySQL."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+from dedupsite.stack.mysql import PrivateMySQL
+from dedupsite.stack.processes import Group
+from dedupsite.stack.programs import StackError
+from dedupsite.stack.sockets import socket_folder
+
+NOTHING_SELECTED = 5
+
+
+@contextmanager
+def server_url():
+    """Give a new server's URL, or nothing if there can be none: its tests are then skipped."""
+    with tempfile.TemporaryDirectory() as folder, socket_folder(Path(folder)) as sockets:
+        try:
+            servers = [PrivateMySQL(Path(folder), sockets)] if find_spec("MySQLdb") else []
+        except StackError as error:
+            print(error, file=sys.stderr)
+            servers = []
+        with Group(*servers):
+            yield servers[0].url if servers else ""
+
+
+def run_pytest(arguments, database_url=""):
+    environment = {**os.environ, "TEST_DATABASE_URL": database_url}
+    command = [sys.executable, "-m", "pytest", "-ra", *arguments]
+    return subprocess.run(command, env=environment).returncode
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./run test", description=__doc__, allow_abbrev=False)
+    parser.add_argument("--only", choices=["sqlite", "server"], help="run one of the two passes")
+    options, rest = parser.parse_known_args()
+    statuses = set()
+    if options.only != "server":
+        statuses.add(run_pytest(rest))
+    if options.only != "sqlite":
+        with server_url() as url:
+            statuses.add(run_pytest(["--server-pass", *rest], url))
+    return max(map(abs, statuses - {NOTHING_SELECTED}), default=NOTHING_SELECTED)
+
+
+sys.exit(main())

@@ -1,0 +1,89 @@
+"""What must hold on all pages, found by walking the routes so that a new one is covered too."""
+
+import re
+
+import pytest
+from django.contrib import admin
+from django.contrib.auth.models import Permission
+from django.urls import reverse
+
+from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.verdicts import host_key
+from dedupsite.jobs.models import Job
+from tests.support.pages import address, words
+from tests.support.uploads import imported
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def upload():
+    url = f"https://ann:hunter2@example.com/{MARKUP}"
+    return imported([url, url, f"bad://ann:hunter2@{MARKUP}"], MARKUP, MARKUP)
+
+
+@pytest.fixture
+def pages(upload):
+    found = []
+    for target in (upload, upload.collection):
+        values = {"pk": target.pk, "object_id": target.pk, "host_key": host_key("example.com")}
+        for route in admin.site.get_model_admin(type(target)).get_urls():
+            for place in (1, 2, 3):
+                known = values | {"place": place}
+                arguments = {name: known[name] for name in route.pattern.converters}
+                found.append(reverse(f"admin:{route.name}", kwargs=arguments))
+    found += [f"{upload.get_absolute_url()}?show={name}" for name in ("duplicate", "rejected")]
+    jobs = reverse("admin:jobs_job_changelist")
+    return {*found, reverse("admin:index"), jobs, f"{jobs}{upload.job_id}/change/"}
+
+
+@pytest.fixture
+def staff(client, django_user_model):
+    def sign_in(*permissions):
+        user = django_user_model.objects.create_user("staff", is_staff=True)
+        user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+        client.force_login(user)
+        return client
+
+    return sign_in
+
+
+def test_users_text_is_escaped_passwords_are_masked_and_assets_are_local(admin_client, pages):
+    responses = [admin_client.get(page) for page in pages]
+    assert {response.status_code for response in responses} == {200, 302, 405}
+    shown = "".join(response.text for response in responses if not response.streaming)
+    assert "https://***@example.com/&lt;img" in shown
+    assert MARKUP not in shown
+    assert "hunter2" not in shown
+    assert not re.search(r"""(src|href|action)=["']?(\w+:|//)""", shown)
+
+
+def test_anonymous_visitors_are_sent_to_sign_in(client, pages):
+    for page in pages:
+        assert client.get(page).url.startswith(reverse("admin:login"))
+        assert client.post(page).url.startswith(reverse("admin:login"))
+
+
+def test_staff_without_permissions_see_no_data(staff, pages):
+    client = staff()
+    for page in pages:
+        for response in (client.get(page), client.post(page)):
+            if page not in (reverse("admin:index"), address("upload_activity")):
+                assert response.status_code in (403, 405), page
+            assert "onerror" not in response.text
+
+
+def test_viewers_can_read_but_change_nothing(staff, pages, upload):
+    client = staff("view_collection", "view_upload", "view_record", "view_job")
+    assert "Records 3" in words(client.get(upload.get_absolute_url()))
+    Job.objects.update(state="failed")
+    for page in pages:
+        client.post(page, {"name": "x", "action": "retry", "_selected_action": upload.job_id})
+    assert list(Job.objects.values_list("state", flat=True)) == ["failed"]
+    assert list(Collection.objects.live()) == [upload.collection]
+    assert Upload.objects.count() == 1
+
+
+def test_uploading_does_not_grant_adding_collections(staff):
+    response = staff("add_upload").post(address("upload_example"))
+    assert "you may not add one" in words(response)

@@ -1,0 +1,66 @@
+from dedupsite.catalog.models import Span
+from dedupsite.jobs.runner import work_until_idle
+from tests.support.pages import address, body, link, words
+from tests.support.uploads import fresh, imported, numbered, queued, stopped_after_one_step
+
+
+def test_each_list_says_where_and_why(admin_client):
+    imported(["https://example.com/a"], name="monday.txt")
+    upload = imported(["https://example.com/b", "https://example.com:443/a", "https://[/"])
+    pages = {
+        status: words(admin_client.get(upload.get_absolute_url(), {"show": status}))
+        for status in ("new", "duplicate", "rejected")
+    }
+    assert pages["new"].endswith("As written 1 https://example.com/b")
+    assert pages["duplicate"].endswith(
+        "2 https://example.com:443/a https://example.com/a monday.txt line 1 default port"
+    )
+    assert pages["rejected"].endswith("3 https://[/ the host is not valid")
+
+
+def test_paging_crosses_many_spans_in_both_directions(admin_client):
+    upload = imported(numbered(460))
+    upload.spans.all().delete()
+    Span.objects.bulk_create(
+        Span(upload=upload, first_place=n, last_place=n) for n in range(1, 461, 2)
+    )
+
+    def walk(start, relation):
+        while start:
+            response = admin_client.get(start)
+            yield start, [entry.line for entry in response.context["entries"]]
+            start = link(response, relation)
+
+    forward = list(walk(upload.get_absolute_url(), "next"))
+    assert [line for _, lines in forward for line in lines] == list(range(1, 461, 2))
+    backward = [lines for _, lines in walk(forward[-1][0], "prev")]
+    assert backward[::-1] == [lines for _, lines in forward]
+
+
+def test_the_download_holds_only_this_uploads_new_urls(admin_client):
+    imported(numbered(2))
+    upload = imported(numbered(4), name='周二 "list".txt.gz')
+    response = admin_client.get(address("upload_download", upload.pk))
+    assert body(response).splitlines() == numbered(2, start=2)
+    assert response["Content-Disposition"].endswith("%E5%91%A8%E4%BA%8C%20%22list%22-new.txt")
+
+
+def test_an_unfinished_upload_cannot_be_downloaded(admin_client):
+    response = admin_client.get(address("upload_download", queued(numbered(2)).pk), follow=True)
+    assert "not complete" in words(response)
+
+
+def test_an_import_can_be_cancelled_and_retried(admin_client):
+    upload = queued(numbered(2))
+    assert "Cancelled" in words(admin_client.post(address("upload_cancel", upload.pk), follow=True))
+    work_until_idle()
+    assert fresh(upload).records == 0
+    admin_client.post(address("upload_retry", upload.pk))
+    work_until_idle()
+    assert fresh(upload).records == 2
+
+
+def test_a_later_upload_names_a_partial_one(admin_client):
+    stopped_after_one_step(numbered(15_000))
+    page = words(admin_client.get(imported(numbered(1)).get_absolute_url()))
+    assert "count as seen: partial.txt" in page

@@ -1,0 +1,125 @@
+import fcntl
+import json
+import os
+import pty
+import select
+import signal
+import struct
+import subprocess
+import termios
+
+import pytest
+
+from dedupsite.catalog.models import Upload
+from dedupsite.jobs.models import Job
+from tests.support.commands import PYTHON, dedupsite, environment, wait_for
+from tests.support.uploads import numbered
+
+MONDAY = "https://example.com/中?a=1&b=2\n\njavascript:;\nhttps://example.com/中?b=2&a=1\n"
+TUESDAY = "HTTPS://example.com/new\nhttps://example.com/中?a=1&b=2\n"
+NEW = "https://example.com/中?a=1&b=2\nHTTPS://example.com/new\n"
+
+
+@pytest.fixture(autouse=True)
+def _lists(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "monday.txt").write_text(MONDAY, "utf-8")
+    (tmp_path / "long.txt").write_text("\n".join(numbered(200_000)))
+
+
+def test_memory_and_a_collection_give_the_same_output_and_report(transactional_db, tmp_path):
+    words = ["dedup", "monday.txt", "-", "--report"]
+    memory = dedupsite(*words, "a.jsonl", stdin=TUESDAY, LC_ALL="C")
+    stored = dedupsite(*words, "b.jsonl", "--collection", "c", stdin=TUESDAY)
+    assert memory.stdout == stored.stdout == NEW
+    assert memory.stderr == stored.stderr
+    assert memory.stderr.splitlines() == [
+        "monday.txt, line 3: the scheme is not http, https, ftp, ws or wss",
+        "5 records: 2 new, 2 duplicate, 1 rejected",
+    ]
+    report = (tmp_path / "a.jsonl").read_text("utf-8")
+    assert report == (tmp_path / "b.jsonl").read_text("utf-8")
+    rows = [json.loads(line) for line in report.splitlines()]
+    assert [row["status"] for row in rows] == ["new", "rejected", "duplicate", "new", "duplicate"]
+    assert rows[2] == {
+        "file": "monday.txt",
+        "line": 4,
+        "url": "https://example.com/中?b=2&a=1",
+        "status": "duplicate",
+        "canonical": "https://example.com/%E4%B8%AD?a=1&b=2",
+        "first": {"file": "monday.txt", "line": 1, "url": "https://example.com/中?a=1&b=2"},
+        "reason": "parameter order",
+    }
+
+
+def test_background_only_queues_and_work_finishes_in_order(transactional_db):
+    result = dedupsite("dedup", "monday.txt", "-", "--collection=c", "--background", stdin=TUESDAY)
+    assert (result.returncode, result.stdout) == (0, "")
+    assert json.loads(dedupsite("stats", "c").stdout)["unfinished_uploads"] == 2
+    assert dedupsite("work", "--until-idle").returncode == 0
+    stats = json.loads(dedupsite("stats", "c").stdout)
+    assert [stats[name] for name in ("records", "new", "duplicate", "rejected")] == [5, 2, 2, 1]
+    assert dedupsite("export", "c").stdout == NEW
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("dedup monday.txt missing.txt", "missing.txt: No such file"),
+        ("dedup -", "stdin: the file is empty"),
+        ("dedup monday.txt --report monday.txt", "would overwrite"),
+        ("dedup monday.txt --background", "needs --collection"),
+        ("dedup monday.txt --collection a/b", "slash"),
+        ("dedup monday.txt - --collection c", "stdin: the file is empty"),
+        ("dedup", "required: FILE"),
+        ("stats nothing", "no collection 'nothing'"),
+        ("dedupe monday.txt", "no command 'dedupe'"),
+    ],
+)
+def test_unusable_input_gives_one_line_and_stores_nothing(transactional_db, words, cause):
+    result = dedupsite(*words.split())
+    assert result.returncode != 0
+    assert result.stdout == ""
+    assert cause in result.stderr
+    assert result.stderr.count("\n") == 1
+    assert not Upload.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("DATABASE_URL", "postgres://x/y"), ("REDIS_URL", "x"), ("DEDUPSITE_LEASE_SECONDS", "0")],
+)
+def test_a_bad_setting_is_named(variable, value):
+    assert dedupsite("stats", "c", **{variable: value}).stderr.startswith(f"dedupsite: {variable}")
+
+
+def start(*words, **streams):
+    return subprocess.Popen([*PYTHON, "dedupsite", *words], env=environment(), **streams)
+
+
+def test_a_closed_pipe_ends_it_quietly():
+    with start("dedup", "long.txt", stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_urls_come_out_while_the_input_is_still_open():
+    with start("dedup", "-", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        for line in (b"https://example.com/a\n", b"https://example.com/b\n"):
+            process.stdin.write(line)
+            assert select.select([process.stdout], [], [], 30)[0]
+            assert process.stdout.readline() == line
+
+
+def test_a_terminal_gets_a_bar_and_an_interrupt_leaves_a_named_partial_upload(transactional_db):
+    screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    with start("dedup", "long.txt", "--collection=c", stderr=terminal) as process:
+        assert wait_for(lambda: b"%|" in os.read(screen, 1000))
+        process.send_signal(signal.SIGINT)
+    os.close(screen)
+    os.close(terminal)
+    assert process.returncode == 130
+    assert Job.objects.get().state == "cancelled"
+    assert "'long.txt' stopped midway" in dedupsite("dedup", "monday.txt", "--collection=c").stderr

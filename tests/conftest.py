@@ -1,0 +1,96 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from dedupsite.stack.processes import Group
+from dedupsite.stack.programs import StackError, find_program
+from dedupsite.stack.redis import PrivateRedis
+from dedupsite.stack.sockets import socket_folder
+from tests.support.commands import Processes
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--server-pass", action="store_true", help="run only the database tests")
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests marked `server` run only on MariaDB or MySQL; those that use the database on both."""
+    if not config.getoption("--server-pass"):
+        items[:] = [item for item in items if not item.get_closest_marker("server")]
+        return
+    items[:] = [
+        item
+        for item in items
+        if item.get_closest_marker("server") or {"db", "transactional_db"} & {*item.fixturenames}
+    ]
+    if not os.environ.get("TEST_DATABASE_URL"):
+        for item in items:
+            item.add_marker(pytest.mark.skip(reason="needs MariaDB or MySQL, and mysqlclient"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped under --no-skips: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with Processes(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    with socket_folder(tmp_path) as sockets:
+        try:
+            server = PrivateRedis(tmp_path, sockets)
+        except StackError as error:
+            pytest.skip(str(error))
+        with Group(server):
+            yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = find_program("chromium", "chromium-browser", "google-chrome")
+    if program is None:
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """A browser tab. A script error, or a request that leaves the site, fails the test."""
+    faults = []
+
+    def keep_local(route):
+        if route.request.url.startswith("http://127.0.0.1:"):
+            route.continue_()
+        else:
+            faults.append(route.request.url)
+            route.abort()
+
+    with browser.new_context() as context:
+        context.route("**/*", keep_local)
+        tab = context.new_page()
+        tab.set_default_timeout(60_000)
+        tab.on("pageerror", lambda error: faults.append(error))
+        yield tab
+    assert faults == []

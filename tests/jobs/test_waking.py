@@ -1,0 +1,60 @@
+import pytest
+from redis import Redis
+
+from dedupsite.jobs.kinds import KINDS, Kind
+from dedupsite.jobs.models import Job, from_now
+from dedupsite.jobs.waking import sweep
+from tests.support.commands import dedupsite, wait_for
+from tests.support.uploads import counts, fresh, numbered, queued
+
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
+
+@pytest.fixture
+def variables(redis_server):
+    return {"REDIS_URL": redis_server.url, "DEDUPSITE_LEASE_SECONDS": "2"}
+
+
+def queue_a_list(variables):
+    result = dedupsite(
+        "dedup", "-", "--collection=c", "--background", stdin="https://a.example/", **variables
+    )
+    assert result.returncode == 0, result.stderr
+    return Job.objects.get()
+
+
+def test_an_upload_waits_while_redis_is_down_and_then_runs(redis_server, variables, processes):
+    redis_server.ask_to_stop()
+    redis_server.await_stop()
+    job = queue_a_list(variables)
+    assert job.state == "waiting"
+    assert "Redis cannot be reached" in job.message
+    processes.celery("beat", **variables)
+    redis_server.start()
+    processes.celery("worker", "--concurrency=1", **variables)
+    wait_for(Job.objects.filter(state="done", message="").exists)
+
+
+def test_a_lost_message_is_sent_again_but_a_waiting_one_is_not(redis_server, variables, processes):
+    redis = Redis.from_url(redis_server.url)
+    queue_a_list(variables)
+    Job.objects.update(woken_at=from_now(-3))
+    code = "from dedupsite.jobs.waking import sweep; sweep()"
+    assert dedupsite("shell", "-c", code, **variables).returncode == 0
+    assert redis.llen("dedupsite") == 1
+    redis.flushall()
+    processes.celery("beat", **variables)
+    wait_for(lambda: redis.llen("dedupsite") == 1)
+
+
+def test_a_quick_job_runs_on_rq(redis_server, variables, processes, settings, monkeypatch):
+    upload = queued(numbered(3))
+    settings.REDIS_URL = redis_server.url
+    monkeypatch.setitem(KINDS, "import", Kind(KINDS["import"].run, quick=True))
+    sweep()
+    serializer = "--serializer=rq.serializers.JSONSerializer"
+    worker = processes.start(
+        "dedupsite", "rqworker", "dedupsite", serializer, "--burst", **variables
+    )
+    assert worker.wait(60) == 0
+    assert counts(fresh(upload)) == (3, 0, 0)

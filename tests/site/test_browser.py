@@ -1,0 +1,42 @@
+"""The main job as a person does it, in Chromium against `dedupsite serve`."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from dedupsite.stack.programs import find_program
+from tests.support.commands import sign_in
+from tests.support.uploads import numbered
+
+
+@pytest.mark.parametrize("mode", ["Embedded", pytest.param("Full stack", marks=pytest.mark.server)])
+def test_upload_wait_open_a_duplicate_and_download(mode, page, processes, tmp_path):
+    if mode == "Full stack" and not find_program("redis-server", "valkey-server"):
+        pytest.skip("needs Redis")
+    _, address = processes.serve(*["--stack"] * (mode == "Full stack"))
+    sign_in(page, address)
+    expect(page.locator(".mode")).to_contain_text(mode)
+
+    file = tmp_path / "crawl.txt"
+    file.write_text("")
+    page.locator("[type=file]").set_input_files(file)
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("alert")).to_contain_text("crawl.txt: the file is empty")
+
+    urls = numbered(30_000)
+    file.write_text("\n".join([*urls, "https://H1.example.com:443/page/1", "javascript:;"]))
+    page.locator("[type=file]").set_input_files(file)
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="Download the new URLs").wait_for()
+    expect(page.locator(".figures")).to_contain_text("30,002")
+
+    page.get_by_role("link", name="Duplicate", exact=True).click()
+    page.get_by_role("link", name="https://H1.example.com:443/page/1").click()
+    expect(page.locator(".facts")).to_contain_text("crawl.txt line 2")
+    expect(page.locator(".facts")).to_contain_text("host case, default port")
+
+    page.get_by_role("link", name="default", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the clean list").click()
+    assert Path(download.value.path()).read_text().splitlines() == urls
