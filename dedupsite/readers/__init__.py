@@ -3,14 +3,25 @@
 from collections.abc import Iterator
 from typing import IO
 
-from dedupsite.readers.batch import Batch, InputError
+from dedupsite.readers.batch import AmbiguousInput, Batch, Detail, InputError
+from dedupsite.readers.options import Reading, ReadOptions
 from dedupsite.readers.plain import read_plain
 from dedupsite.readers.streams import unpacked_chunks
 
-__all__ = ["Batch", "InputError", "read_batches"]
+__all__ = [
+    "AmbiguousInput",
+    "Batch",
+    "Detail",
+    "InputError",
+    "ReadOptions",
+    "Reading",
+    "read_batches",
+]
 
 
-def read_batches(file: IO[bytes]) -> Iterator[Batch]:
+def read_batches(
+    file: IO[bytes], options: ReadOptions | None = None, reading: Reading | None = None
+) -> Iterator[Batch]:
     """Yield the file's records in order, in batches that are never empty.
 
     Raises InputError if the file as a whole is unusable, which may show only near its end.

@@ -2,14 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 MAX_URL_BYTES = 32 * 1024
+# A request's body and a record's columns, as JSON, must fit one SQL statement together.
+MAX_DETAIL_BYTES = 4 * 1024 * 1024
 # Databases stop using an index for much longer IN lists.
 MAX_BATCH_RECORDS = 10_000
 
 
 class InputError(Exception):
     """The file as a whole cannot be used. The message is one line, and names the cause."""
+
+
+class AmbiguousInput(InputError):
+    """The file can be read once an option says how. The message names that option."""
+
+
+class Detail(NamedTuple):
+    """What a record holds besides its URL. `columns` has JSON values, and not the URL's column."""
+
+    columns: dict[str, Any]
+    method: str = "GET"
+    body: bytes = b""
+    content_type: str = ""
 
 
 @dataclass(slots=True)
@@ -22,6 +38,8 @@ class Batch:
     lines: Sequence[int]
     texts: list[str]
     rejections: dict[int, str] = field(default_factory=dict)  # reasons, by index in the batch
+    details: dict[int, Detail] = field(default_factory=dict)  # by index, where there are any
+    part: str = ""  # the archive member or sheet, in a file that has several
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -29,4 +47,5 @@ class Batch:
     def after(self, count: int) -> "Batch":
         """Return the batch without its first `count` records."""
         rejections = {i - count: why for i, why in self.rejections.items() if i >= count}
-        return Batch(self.lines[count:], self.texts[count:], rejections)
+        details = {i - count: detail for i, detail in self.details.items() if i >= count}
+        return Batch(self.lines[count:], self.texts[count:], rejections, details, self.part)
