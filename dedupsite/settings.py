@@ -76,6 +76,7 @@ WHITENOISE_USE_FINDERS = True  # Serves from the packages themselves, with no co
 MEDIA_ROOT = HOME / "files"  # No route serves it.
 FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.receiving.LimitedUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = HOME  # On the same disk, storing an upload is a rename.
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
 FILE_UPLOAD_PERMISSIONS = 0o600
 
 CELERY_BROKER_URL = environment.celery_broker(REDIS_URL) if REDIS_URL else "memory://"

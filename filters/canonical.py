@@ -81,6 +81,16 @@ def parse(url: str) -> Parts:
     return Parts(scheme, authority, "/" + canonical_path(path), pairs, route)
 
 
+def split_canonical(canonical: str) -> Parts:
+    """Take a canonical URL apart, which needs no parser."""
+    rest, mark, route = canonical.partition("#")
+    rest, _, query = rest.partition("?")
+    scheme, _, authority, path = rest.split("/", 3)
+    return Parts(
+        scheme[:-1], authority, "/" + path, query.split("&") if query else [], mark + route
+    )
+
+
 def host_of(canonical: str) -> str:
     """Return the host of a canonical URL, without user name or port."""
     host = canonical.split("/", 3)[2]

@@ -1,5 +1,6 @@
 """The digests that stand for URLs in storage."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 
 # Copying a prepared hash takes half the time of making one with a digest size.
@@ -10,4 +11,13 @@ def fingerprint(text: str) -> bytes:
     """Return BLAKE2b-128 of the text in UTF-8. A URL's is that of its canonical form."""
     digest = _new_hash()
     digest.update(text.encode())
+    return digest.digest()
+
+
+def fingerprint_of_fields(fields: Iterable[bytes]) -> bytes:
+    """Each field is prefixed with its length, so no other fields, and no URL, give these bytes."""
+    digest = _new_hash()
+    for field in fields:
+        digest.update(b"%d:" % len(field))
+        digest.update(field)
     return digest.digest()

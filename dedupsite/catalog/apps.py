@@ -8,11 +8,16 @@ class CatalogConfig(AppConfig):
     verbose_name = _("Catalog")
 
     def ready(self) -> None:
+        from dedupsite.catalog import deletion, importing, previews, rekeying, withdrawal
         from dedupsite.catalog.checks import check_character_set
-        from dedupsite.catalog.deletion import delete_collection
-        from dedupsite.catalog.importing import import_upload
+        from dedupsite.catalog.exports.downloads import write_export
         from dedupsite.jobs.kinds import Kind, register
 
         checks.register(check_character_set, checks.Tags.database)
-        register("import", Kind(import_upload))
-        register("delete collection", Kind(delete_collection, cancellable=False))
+        register("import", Kind(importing.import_upload))
+        register("withdraw upload", Kind(withdrawal.withdraw_upload, cancellable=False))
+        register("preview rules", Kind(previews.preview_rules, quick=True))
+        register("change rules", Kind(rekeying.rekey))
+        register("export", Kind(write_export, quick=True))
+        register("delete collection", Kind(deletion.delete_collection, cancellable=False))
+        register("delete fingerprints", Kind(deletion.delete_keyspace, cancellable=False))

@@ -5,12 +5,15 @@ import unicodedata
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.models import Collection, CollectionLock, Keyspace
 from dedupsite.catalog.models.collections import MAX_NAME_LENGTH
-from dedupsite.jobs.execution import JobFailed
+from dedupsite.jobs.control import enqueue
+from dedupsite.jobs.execution import JobFailed, Postponed
 from filters.canonical import RULES_VERSION
 from filters.fingerprints import fingerprint
+from filters.rules import Rules
 
 
 def validate_name(name: str) -> None:
@@ -22,8 +25,15 @@ def validate_name(name: str) -> None:
         raise ValidationError(_("A collection's name cannot hold a slash or a control character."))
 
 
-def get_or_create_collection(name: str) -> Collection:
-    """Return the collection of exactly this name. Callers that race get the same one."""
+def create_keyspace(rules: Rules) -> Keyspace:
+    return Keyspace.objects.create(rules=rules.to_json(), rules_version=RULES_VERSION)
+
+
+def get_or_create_collection(name: str, rules: Rules | None = None) -> Collection:
+    """Return the collection of exactly this name. Callers that race get the same one.
+
+    The rules apply only if it is new.
+    """
     validate_name(name)
     if existing := Collection.objects.named(name).first():
         return existing
@@ -32,7 +42,7 @@ def get_or_create_collection(name: str) -> Collection:
             collection = Collection.objects.create(
                 name=name,
                 name_digest=fingerprint(name),
-                keyspace=Keyspace.objects.create(rules_version=RULES_VERSION),
+                keyspace=create_keyspace(rules or Rules()),
             )
             CollectionLock.objects.create(collection=collection)
             return collection
@@ -48,4 +58,26 @@ def lock_collection(collection_id: int) -> CollectionLock:
     lock = CollectionLock.objects.select_for_update().filter(pk=collection_id).first()
     if lock is None or lock.collection.being_deleted:
         raise JobFailed("the collection was deleted")
+    if lock.collection.keyspace.rules_version != RULES_VERSION:
+        raise JobFailed("a newer version of dedupsite made this collection; upgrade this worker")
     return lock
+
+
+def take_turn(collection_id: int) -> CollectionLock:
+    """Lock the collection in order to change its records, or raise Postponed during a re-key.
+
+    A re-key that failed or was cancelled is given up, since the change would outdate its work.
+    """
+    lock = lock_collection(collection_id)
+    collection = lock.collection
+    if collection.being_rekeyed:
+        raise Postponed(gettext_noop("Waiting for the collection's change of rules to finish."))
+    if collection.next_keyspace_id:
+        discard_keyspace(collection, collection.next_keyspace_id)
+        collection.next_keyspace = collection.rekey_job = None
+        collection.save(update_fields=["next_keyspace", "rekey_job"])
+    return lock
+
+
+def discard_keyspace(collection: Collection, keyspace_id: int) -> None:
+    enqueue("delete fingerprints", collection.name, {"keyspace_id": keyspace_id})

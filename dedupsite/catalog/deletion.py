@@ -1,4 +1,4 @@
-"""Deleting a collection, which may hold millions of rows."""
+"""Deleting a collection or a keyspace, which may hold millions of rows."""
 
 from django.db import transaction
 from django.db.models import Model
@@ -8,9 +8,11 @@ from dedupsite.catalog.models import (
     Collection,
     CollectionLock,
     Duplicate,
+    Forgotten,
     Host,
     Keyspace,
     Record,
+    RecordDetail,
     Rejection,
     Repeat,
     Upload,
@@ -30,8 +32,14 @@ def start_deletion(collection: Collection) -> None:
         CollectionLock.objects.select_for_update().filter(pk=collection.pk).first()
         if not Collection.objects.live().filter(pk=collection.pk).update(name_digest=None):
             return
-        for job in Job.objects.unfinished().filter(pk__in=collection.uploads.values("job")):
-            cancel(job)
+        jobs = [
+            *collection.uploads.values_list("job", flat=True),
+            *collection.exports.values_list("job", flat=True),
+            collection.rekey_job_id,
+        ]
+        for job in Job.objects.unfinished():
+            if job.pk in jobs:
+                cancel(job)
         enqueue("delete collection", collection.name, {"collection_id": collection.pk})
 
 
@@ -41,16 +49,31 @@ def delete_collection(lease: Lease, collection_id: int) -> None:
         return
     # A record has a row of its own, and another for its verdict.
     lease.job.total = 2 * sum(upload.records for upload in collection.uploads.all())
-    for derived in (Url, Duplicate, Repeat, Host):
-        _empty(lease, derived, collection.keyspace_id)
-    for stored in (Rejection, Record):
+    keyspaces = list(filter(None, (collection.keyspace_id, collection.next_keyspace_id)))
+    for keyspace_id in keyspaces:
+        _empty_keyspace(lease, keyspace_id)
+    for stored in (Forgotten, Rejection, RecordDetail, Record):
         _empty(lease, stored, collection_id)
     for upload in collection.uploads.all():
         upload.file.delete(save=False)
+    for export in collection.exports.all():
+        export.file.delete(save=False)
     with lease.step():
         Upload.objects.filter(collection=collection).delete()
         collection.delete()
-        Keyspace.objects.filter(pk=collection.keyspace_id).delete()
+        Keyspace.objects.filter(pk__in=keyspaces).delete()
+
+
+def delete_keyspace(lease: Lease, keyspace_id: int) -> None:
+    """Delete a keyspace that no collection points at any more."""
+    _empty_keyspace(lease, keyspace_id)
+    with lease.step():
+        Keyspace.objects.filter(pk=keyspace_id).delete()
+
+
+def _empty_keyspace(lease: Lease, keyspace_id: int) -> None:
+    for derived in (Url, Duplicate, Repeat, Host):
+        _empty(lease, derived, keyspace_id)
 
 
 def _empty(lease: Lease, model: type[Model], owner: int) -> None:

@@ -1,16 +1,32 @@
 """Stored records together with what became of them."""
 
-from collections.abc import Sequence
+import json
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+from django.db.models import Model
 from django.urls import reverse
 
 from dedupsite.catalog import sql
-from dedupsite.catalog.models import Collection, Duplicate, Record, Rejection, Repeat, Upload
-from dedupsite.readers.outcomes import Outcome, Sighting
-from filters import canonical_url
+from dedupsite.catalog.models import (
+    Collection,
+    Duplicate,
+    Forgotten,
+    Record,
+    RecordDetail,
+    Rejection,
+    Repeat,
+    Span,
+    Upload,
+)
+from dedupsite.readers import Detail
+from dedupsite.readers.outcomes import NO_DETAIL, Outcome, Sighting, file_label
+from filters.absolute import absolute_url
 from filters.fingerprints import fingerprint
+from filters.rules import Rules
 
 
 @dataclass
@@ -19,20 +35,23 @@ class Entry:
     upload: Upload
     line: int
     text: str
+    rules: Rules
+    part: str = ""
+    detail: Detail = NO_DETAIL
     first: "Entry | None" = None
     rejection: str | None = None
     duplicates: int = 0
+    forgotten: bool = False
 
     @property
     def sighting(self) -> Sighting:
-        return Sighting(self.upload.name, self.line, self.text)
+        file = file_label(self.upload.name, self.part)
+        return Sighting(file, self.line, self.text, self.upload.base, self.detail)
 
     @cached_property
     def outcome(self) -> Outcome:
-        if self.rejection:
-            return Outcome(self.sighting, rejection=self.rejection)
         first = self.first.sighting if self.first else None
-        return Outcome(self.sighting, canonical_url(self.text), first)
+        return Outcome(self.sighting, self.rules, first, self.rejection)
 
     def get_absolute_url(self) -> str:
         return record_address(self.upload.collection_id, self.place)
@@ -44,27 +63,54 @@ def record_address(collection_id: int, place: int) -> str:
 
 def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     """Return the entries at these places in that order, with a fixed number of queries."""
-    derived = {"keyspace": collection.keyspace_id, "place__in": places}
-    firsts = dict(Duplicate.objects.filter(**derived).values_list("place", "first_place"))
-    repeats = dict(Repeat.objects.filter(**derived).values_list("place", "duplicates"))
-    rejected = Rejection.objects.filter(collection=collection, place__in=places)
-    rejections = dict(rejected.values_list("place", "reason"))
-    records = Record.objects.filter(collection=collection, place__in={*places, *firsts.values()})
-    rows = list(records.values_list("place", "upload", "line", "text"))
+    keyspace = collection.keyspace_id
+    forgotten = dict(sql.rows_at(Forgotten, collection.pk, places, "first_place"))
+    firsts = dict(sql.rows_at(Duplicate, keyspace, places, "first_place"))
+    firsts |= {place: first for place, first in forgotten.items() if first != place}
+    wanted = {*places, *firsts.values()}
+
+    rows = sql.rows_at(Record, collection.pk, wanted, "upload_id", "line", "text")
     uploads = Upload.objects.in_bulk({row[1] for row in rows})
+    rules = collection.rules
     entries = {
-        place: Entry(
-            place, uploads[upload], line, text, None, rejections.get(place), repeats.get(place, 0)
-        )
+        place: Entry(place, uploads[upload], line, text, rules, forgotten=place in forgotten)
         for place, upload, line, text in rows
+        if upload in uploads
     }
+
+    def joined(model: type[Model], owner: int, *columns: str) -> Iterable[tuple[Any, ...]]:
+        found = sql.rows_at(model, owner, entries, *columns)
+        return ((entries[place], *values) for place, *values in found)
+
+    for entry, count in joined(Repeat, keyspace, "duplicates"):
+        entry.duplicates = count
+    for entry, reason in joined(Rejection, collection.pk, "reason"):
+        entry.rejection = reason
+    details = joined(RecordDetail, collection.pk, "columns", "method", "body", "content_type")
+    for entry, columns, *request in details:
+        entry.detail = Detail(json.loads(columns), *request)
     for place, first_place in firsts.items():
         if place in entries:
             entries[place].first = entries.get(first_place)
+    _add_parts(entries, uploads)
     return [entries[place] for place in places if place in entries]
 
 
-def find_url(collection: Collection, url: str) -> int | None:
+def _add_parts(entries: dict[int, Entry], uploads: Iterable[int]) -> None:
+    spans = Span.objects.filter(
+        upload__in=uploads,
+        last_place__gte=min(entries, default=0),
+        first_place__lte=max(entries, default=0),
+    )
+    places = sorted(entries)
+    for first, last, part in spans.exclude(part="").values_list(
+        "first_place", "last_place", "part"
+    ):
+        for place in places[bisect_left(places, first) : bisect_right(places, last)]:
+            entries[place].part = part
+
+
+def find_url(collection: Collection, text: str) -> int | None:
     """Return the place where any spelling of the URL was first seen. Raises InvalidURL."""
-    digest = fingerprint(canonical_url(url))
+    digest = fingerprint(collection.rules.canonical(absolute_url(text)))
     return sql.places_of(collection.keyspace_id, [digest]).get(digest)

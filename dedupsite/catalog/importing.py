@@ -1,38 +1,44 @@
 """The import job: from an upload's file to committed rows, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from dataclasses import asdict, replace
+from typing import IO, Any, NamedTuple
 
+from django.db import transaction
 from django.db.models import F
 from django.db.models.functions import Now
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import sql
-from dedupsite.catalog.collections import lock_collection
+from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.models import Span, Upload
 from dedupsite.catalog.readahead import read_ahead
 from dedupsite.catalog.verdicts import hosts_of, store_verdicts
-from dedupsite.jobs.execution import JobFailed
+from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
-from dedupsite.readers import InputError, read_batches
+from dedupsite.readers import InputError, Reading, ReadOptions, read_batches
 from dedupsite.readers.keys import KeyedBatch, key_batch
-from filters.canonical import RULES_VERSION
 
 
 class _Parsed(NamedTuple):
     keyed: KeyedBatch
     hosts: list[str]
     bytes_read: int
+    reading: dict[str, Any]
 
 
 def import_upload(lease: Lease, upload_id: int) -> None:
     """Store every record of the upload exactly once, however often the job is interrupted."""
-    upload = Upload.objects.select_related("collection__keyspace").filter(pk=upload_id).first()
-    if upload is None:
-        raise JobFailed("the upload was deleted")
-    if upload.collection.keyspace.rules_version != RULES_VERSION:
-        raise JobFailed("a newer version of dedupsite made this collection; upgrade this worker")
+    with transaction.atomic():
+        uploads = Upload.objects.select_related("collection__keyspace")
+        upload = uploads.filter(pk=upload_id, job=lease.job).first()
+        if upload is None:
+            raise JobFailed("the upload was removed, or read again")
+        take_turn(upload.collection_id)  # Before a large file is opened in vain.
+    row, reading = Upload.objects.filter(pk=upload_id), Reading()
     try:
-        with upload.file.open("rb") as file, read_ahead(_parse(file, upload.records)) as batches:
+        with upload.file.open("rb") as file, read_ahead(_parse(file, upload, reading)) as batches:
             for parsed in batches:
                 with lease.step() as job:
                     _store(upload, parsed)
@@ -42,35 +48,49 @@ def import_upload(lease: Lease, upload_id: int) -> None:
     except FileNotFoundError:
         raise JobFailed("this worker cannot find the uploaded file in the file storage") from None
     with lease.step():
-        Upload.objects.filter(pk=upload_id).update(finished_at=Now())
+        row.update(finished_at=Now(), reading=_stored_form(reading))
 
 
-def _parse(file: IO[bytes], skip: int) -> Iterator[_Parsed]:
-    for batch in read_batches(file):
+def _parse(file: IO[bytes], upload: Upload, reading: Reading) -> Iterator[_Parsed]:
+    skip = upload.records
+    for batch in read_batches(file, ReadOptions(**upload.options), reading):
         if skip < len(batch):
-            keyed = key_batch(batch.after(skip) if skip else batch)
-            yield _Parsed(keyed, hosts_of(keyed), file.tell())
+            rest = batch.after(skip) if skip else batch
+            keyed = key_batch(rest, upload.collection.rules, upload.base)
+            yield _Parsed(keyed, hosts_of(keyed), file.tell(), _stored_form(reading))
         skip = max(0, skip - len(batch))
+
+
+def _stored_form(reading: Reading) -> dict[str, Any]:
+    return asdict(replace(reading, sample=[]))
 
 
 def _store(upload: Upload, parsed: _Parsed) -> None:
     batch = parsed.keyed.batch
-    lock = lock_collection(upload.collection_id)
+    lock = take_turn(upload.collection_id)
     collection = lock.collection
+    if collection.keyspace_id != upload.collection.keyspace_id:
+        raise Postponed(gettext_noop("Going on under the collection's new rules."))
     places = range(lock.last_place + 1, lock.last_place + 1 + len(batch))
 
     sql.insert_records(collection.pk, upload.pk, places[0], batch.lines, batch.texts)
     sql.insert_rejections(collection.pk, [(places[i], why) for i, why in batch.rejections.items()])
+    sql.insert_details(collection.pk, [(places[i], detail) for i, detail in batch.details.items()])
     new, duplicate = store_verdicts(
         collection.keyspace_id, places, parsed.keyed.fingerprints, parsed.hosts
     )
 
-    if not upload.spans.filter(last_place=lock.last_place).update(last_place=places[-1]):
-        Span.objects.create(upload=upload, first_place=places[0], last_place=places[-1])
-    lock.last_place = places[-1]
+    span = upload.spans.filter(last_place=lock.last_place).first()
+    if span is None or span.part != batch.part:
+        span = Span(upload=upload, first_place=places[0], part=batch.part)
+    span.last_place = lock.last_place = places[-1]
+    span.save()
     lock.save(update_fields=["last_place"])
+    upload.notes = Counter(upload.notes) + parsed.keyed.notes
     Upload.objects.filter(pk=upload.pk).update(
-        new=F("new") + new,
+        new=F("new") + len(new),
         duplicate=F("duplicate") + duplicate,
         rejected=F("rejected") + len(batch.rejections),
+        notes=upload.notes,
+        reading=parsed.reading,
     )

@@ -1,6 +1,7 @@
 """Accepts a file as an upload, and queues its import."""
 
 import re
+from dataclasses import asdict
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.jobs.control import enqueue
-from dedupsite.readers import InputError, read_batches
+from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches
 
 
 def too_large() -> str:
@@ -19,13 +20,19 @@ def too_large() -> str:
     return _("the file is over the upload limit of %s (DEDUPSITE_MAX_UPLOAD_BYTES)") % limit
 
 
-def check_file(file: File) -> None:
+def check_file(file: File, options: ReadOptions) -> None:
     """Raise InputError if the file is too large, or unusable from its very start."""
     if file.size > settings.MAX_UPLOAD_BYTES:
         raise InputError(too_large())
+    first_batch(file, options, Reading())
+
+
+def first_batch(file: File, options: ReadOptions, reading: Reading) -> Batch:
     file.seek(0)
-    next(read_batches(file))
-    file.seek(0)
+    try:
+        return next(read_batches(file, options, reading))
+    finally:
+        file.seek(0)
 
 
 def add_upload(
@@ -33,6 +40,7 @@ def add_upload(
     file: File,
     name: str,
     *,
+    options: ReadOptions | None = None,
     user: User | None = None,
     after: Upload | None = None,
     wake_worker: bool = True,
@@ -40,19 +48,19 @@ def add_upload(
     """Store the file and queue its import, behind that of `after`. Nothing is kept on failure."""
     name = re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", name)[-255:]
     upload = Upload(collection=collection, name=name, size=file.size, user=user)
+    upload.options = asdict(options or ReadOptions())
     upload.file.save(name, file, save=False)
     with transaction.atomic():
         try:
             upload.save()
-            upload.job = enqueue(
-                "import",
-                name,
-                {"upload_id": upload.pk},
-                after=after.job if after else None,
-                wake_worker=wake_worker,
-            )
-            upload.save(update_fields=["job"])
+            queue_import(upload, after, wake_worker)
         except BaseException:
             upload.file.delete(save=False)
             raise
     return upload
+
+
+def queue_import(upload: Upload, after: Upload | None = None, wake_worker: bool = True) -> None:
+    arguments, before = {"upload_id": upload.pk}, after.job if after else None
+    upload.job = enqueue("import", upload.name, arguments, after=before, wake_worker=wake_worker)
+    upload.save(update_fields=["job"])

@@ -3,11 +3,14 @@
 Numbers and digests that the code made are joined into a statement; text is always a parameter.
 """
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from django.db import connection
 from django.db.models import Model
+
+from dedupsite.readers import Detail
 
 # MariaDB hangs up on a statement of more than 16 MB. A character takes at most 4 bytes.
 _MAX_CHARACTERS = 1_000_000
@@ -28,6 +31,19 @@ def places_of(keyspace: int, fingerprints: Collection[bytes]) -> dict[bytes, int
             f"WHERE keyspace_id = {keyspace:d} AND fingerprint IN (x'{listed}')"
         )
         return dict(cursor.fetchall())
+
+
+def rows_at(model: type[Model], owner: int, places: Collection[int], *columns: str) -> list[Any]:
+    """Return the place and the columns of the owner's rows at these places, in no set order."""
+    if not places:
+        return []
+    table, key = model._meta.db_table, model._meta.pk_fields[0].column
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT place, {', '.join(columns)} FROM {table} WHERE {key} = {owner:d} "
+            f"AND place IN ({','.join(f'{place:d}' for place in places)})"
+        )
+        return list(cursor.fetchall())
 
 
 def url_texts(collection: int, keyspace: int, places: range) -> list[str]:
@@ -55,6 +71,18 @@ def insert_rejections(collection: int, rows: Sequence[tuple[int, str]]) -> None:
     _insert_with_text(columns, f"{collection:d},%d", rows)
 
 
+def insert_details(collection: int, rows: Sequence[tuple[int, Detail]]) -> None:
+    columns = "catalog_recorddetail (collection_id, place, body, method, content_type, columns)"
+    values = [f"({collection},{place},x'{detail.body.hex()}',%s,%s,%s)" for place, detail in rows]
+    texts = [
+        (d.method, d.content_type, json.dumps(d.columns, ensure_ascii=False, separators=(",", ":")))
+        for _, d in rows
+    ]
+    sizes = [len(value) + sum(map(len, row)) for value, row in zip(values, texts, strict=True)]
+    for part in _bounded(sizes):
+        _insert(columns, values[part], texts=[text for row in texts[part] for text in row])
+
+
 def insert_urls(keyspace: int, rows: Sequence[tuple[int, bytes, int]]) -> None:
     """Rows are (place, fingerprint, host key). A fingerprint that is already there is an error."""
     values = [f"({keyspace},{place},x'{digest.hex()}',{host})" for place, digest, host in rows]
@@ -77,6 +105,26 @@ def add_to_hosts(keyspace: int, rows: Sequence[tuple[int, int, int, str]]) -> No
     columns = "catalog_host (keyspace_id, host_key, urls, duplicates, name)"
     ending = _adding("host_key", "urls", "duplicates")
     _insert_with_text(columns, f"{keyspace:d},%d,%d,%d", rows, ending)
+
+
+def repoint(model: type[Model], owner: int, heirs: dict[int, int]) -> None:
+    """In a table with a `first_place`, replace each of the keys by its value."""
+    table, column = model._meta.db_table, model._meta.pk_fields[0].column
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {table} SET first_place = %s WHERE {column} = {owner:d} AND first_place = %s",
+            [(heir, first) for first, heir in heirs.items()],
+        )
+
+
+def copy_duplicates_to_forgotten(collection: int, keyspace: int, first_place: int) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO catalog_forgotten (collection_id, place, first_place) "
+            "SELECT %s, place, first_place FROM catalog_duplicate "
+            "WHERE keyspace_id = %s AND first_place = %s",
+            [collection, keyspace, first_place],
+        )
 
 
 def delete_some(model: type[Model], owner: int, limit: int) -> int:
@@ -114,13 +162,16 @@ def _insert_with_text(columns: str, numbers: str, rows: Sequence[Row], ending: s
             cursor.executemany(statement, rows)
         return
     template = f"({numbers},%%s)"
-    for part in _bounded(rows):
-        _insert(columns, [template % row[:-1] for row in part], ending, [row[-1] for row in part])
+    for part in _bounded([len(row[-1]) for row in rows]):
+        values = [template % row[:-1] for row in rows[part]]
+        _insert(columns, values, ending, [row[-1] for row in rows[part]])
 
 
-def _bounded(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
-    if len(rows) > 1 and sum(len(row[-1]) for row in rows) > _MAX_CHARACTERS:
-        yield from _bounded(rows[: len(rows) // 2])
-        yield from _bounded(rows[len(rows) // 2 :])
+def _bounded(sizes: Sequence[int], start: int = 0) -> Iterator[slice]:
+    """Split rows of these sizes into runs that each fit one statement."""
+    if len(sizes) > 1 and sum(sizes) > _MAX_CHARACTERS:
+        half = len(sizes) // 2
+        yield from _bounded(sizes[:half], start)
+        yield from _bounded(sizes[half:], start + half)
     else:
-        yield rows
+        yield slice(start, start + len(sizes))

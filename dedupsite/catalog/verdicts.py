@@ -1,9 +1,10 @@
 """Decides which records are new in a keyspace, and stores all that follows from it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dedupsite.catalog import sql
+from dedupsite.catalog.models import Host
 from dedupsite.readers.keys import KeyedBatch
 from filters.canonical import host_of
 from filters.fingerprints import fingerprint
@@ -19,8 +20,8 @@ def hosts_of(keyed: KeyedBatch) -> list[str]:
 
 def store_verdicts(
     keyspace: int, places: Sequence[int], fingerprints: Sequence[bytes], hosts: Sequence[str]
-) -> tuple[int, int]:
-    """Store each record as a URL or a duplicate, and return how many there are of each.
+) -> tuple[list[int], int]:
+    """Store each record as a URL or a duplicate; return the URLs' places and the others' count.
 
     Records with an empty fingerprint are passed over. The caller is the keyspace's only writer,
     and gives places in rising order, above all that it holds.
@@ -43,4 +44,11 @@ def store_verdicts(
     sql.add_repeats(keyspace, Counter(first for _, first in duplicates))
     new, repeated = Counter(url_hosts), Counter(duplicate_hosts)
     sql.add_to_hosts(keyspace, [(keys[h], new[h], repeated[h], h[:255]) for h in new | repeated])
-    return len(urls), len(duplicates)
+    return [place for place, _, _ in urls], len(duplicates)
+
+
+def take_from_hosts(keyspace: int, urls: Mapping[int, int], duplicates: Mapping[int, int]) -> None:
+    """Subtract from the totals of hosts, given by key, and drop those that have no URL left."""
+    keys = {*urls, *duplicates}
+    sql.add_to_hosts(keyspace, [(k, -urls.get(k, 0), -duplicates.get(k, 0), "") for k in keys])
+    Host.objects.filter(keyspace=keyspace, urls=0).delete()

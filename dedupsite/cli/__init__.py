@@ -6,6 +6,7 @@ from importlib import import_module
 
 from dedupsite.cli.arguments import COMMANDS, build_parser
 from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.terminal import say
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -32,5 +33,5 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _fail(cause: str) -> int:
-    print("dedupsite:", " ".join(cause.split()), file=sys.stderr)
+    say(f"dedupsite: {' '.join(cause.split())}")
     return 1

@@ -4,6 +4,8 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 from typing import NoReturn
 
+from dedupsite.cli.options import add_reading_options, add_rule_options
+
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -20,7 +22,7 @@ def _serve(parser: ArgumentParser) -> None:
 
 def _dedup(parser: ArgumentParser) -> None:
     """print the new URLs as written, in input order"""
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a list, or - for standard input")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a file, or - for standard input")
     parser.add_argument(
         "--collection", metavar="NAME", help="check against this collection, and add to it"
     )
@@ -28,11 +30,37 @@ def _dedup(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--report", metavar="PATH", help="write what became of each record, as JSON Lines"
     )
+    add_reading_options(parser)
+    add_rule_options(parser)
 
 
 def _export(parser: ArgumentParser) -> None:
-    """print a collection's kept URLs"""
+    """print a collection's kept URLs, or its other records"""
     parser.add_argument("name", metavar="NAME")
+    parser.add_argument(
+        "--what", choices=["kept", "duplicates", "rejections", "report"], default="kept"
+    )
+    parser.add_argument("--format", choices=["text", "csv", "jsonl", "xlsx"], default="text")
+    parser.add_argument("--upload", help="only this upload, by number or file name")
+
+
+def _rules(parser: ArgumentParser) -> None:
+    """print a collection's rules, or preview or apply others in their place"""
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("--apply", action="store_true", help="make the change, not a preview")
+    add_rule_options(parser)
+
+
+def _remove(parser: ArgumentParser) -> None:
+    """take an upload out of a collection, as if it had never come"""
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("upload", metavar="UPLOAD", help="its number or file name")
+
+
+def _forget(parser: ArgumentParser) -> None:
+    """make URLs count as new the next time they come"""
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("urls", nargs="+", metavar="URL")
 
 
 def _stats(parser: ArgumentParser) -> None:
@@ -46,7 +74,8 @@ def _work(parser: ArgumentParser) -> None:
 
 
 COMMANDS: dict[str, Callable[[ArgumentParser], None]] = {
-    add.__name__.removeprefix("_"): add for add in (_serve, _dedup, _export, _stats, _work)
+    add.__name__.removeprefix("_"): add
+    for add in (_serve, _dedup, _export, _stats, _rules, _remove, _forget, _work)
 }
 
 

@@ -5,6 +5,8 @@ from contextlib import nullcontext
 
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.inputs import check_paths
+from dedupsite.cli.options import given_rules, reading_options
+from filters.rules import Rules
 
 
 def run(arguments: Namespace) -> None:
@@ -13,18 +15,17 @@ def run(arguments: Namespace) -> None:
     if arguments.background and arguments.report:
         raise CommandFailed("--report cannot be written with --background, which only queues")
     check_paths(arguments.files, arguments.report)
+    options, rules = reading_options(arguments), given_rules(arguments)
     path = arguments.report
     with open(path, "w", encoding="utf-8") if path else nullcontext() as report:
         if arguments.collection is None:
             from dedupsite.cli.dedup_memory import dedup_in_memory
 
-            dedup_in_memory(arguments.files, report)
+            dedup_in_memory(arguments.files, options, rules or Rules(), report)
             return
         from dedupsite.cli.django_setup import database
 
         with database():
             from dedupsite.cli.dedup_stored import dedup_into_collection
 
-            dedup_into_collection(
-                arguments.files, arguments.collection, arguments.background, report
-            )
+            dedup_into_collection(arguments, options, rules, report)

@@ -2,10 +2,9 @@
 
 import fcntl
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import django
 from django.conf import settings
@@ -19,17 +18,27 @@ from django.core.management import (
 from django.db import InterfaceError, OperationalError, connection
 
 from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.terminal import say
 
 if TYPE_CHECKING:
-    from dedupsite.catalog.models import Collection
+    from dedupsite.catalog.models import Collection, Upload
 
 
 @contextmanager
 def database() -> Iterator[None]:
     """Set Django up and apply pending migrations. Models can be imported only inside the block."""
     with _plain_errors():
+        from dedupsite.jobs.execution import JobFailed, Postponed
+
         _migrate()
-        yield
+        try:
+            yield
+        except Postponed:
+            raise CommandFailed(
+                "the collection's rules are being changed; try again after that"
+            ) from None
+        except JobFailed as error:
+            raise CommandFailed(str(error)) from None
 
 
 def run_django_command(words: list[str]) -> None:
@@ -41,7 +50,8 @@ def run_django_command(words: list[str]) -> None:
         execute_from_command_line(["dedupsite", *words])
 
 
-def existing_collection(name: str) -> "Collection":
+def existing_collection(name: str) -> Any:
+    """Return the collection, with its totals."""
     from dedupsite.catalog.collections import validate_name
     from dedupsite.catalog.models import Collection
 
@@ -53,12 +63,24 @@ def existing_collection(name: str) -> "Collection":
     )
 
 
+def existing_upload(collection: "Collection", number_or_name: str) -> "Upload":
+    uploads = list(collection.uploads.order_by("pk"))
+    found = [upload for upload in uploads if str(upload.pk) == number_or_name]
+    found = found or [upload for upload in uploads if upload.name == number_or_name]
+    if len(found) == 1:
+        return found[0]
+    choices = ", ".join(f"{upload.pk} ({upload.name})" for upload in (found or uploads)[-10:])
+    fault = "several uploads named" if found else "no upload"
+    raise CommandFailed(
+        f"the collection has {fault} {number_or_name!r}; the latest are {choices or 'none'}"
+    )
+
+
 def warn_of_partial_uploads(collection: "Collection") -> None:
     for upload in collection.uploads.partial():
-        print(
-            f"Warning: the upload {upload.name!r} stopped midway, and the {upload.new:,} URLs "
-            "that it did store count as seen.",
-            file=sys.stderr,
+        say(
+            f"Warning: upload {upload.pk}, {upload.name!r}, stopped midway, and the {upload.new:,} "
+            "URLs that it did store count as seen until it is removed."
         )
 
 
@@ -84,5 +106,5 @@ def _migrate() -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            print("Preparing the database.", file=sys.stderr)
+            say("Preparing the database.")
             call_command("migrate", verbosity=0, interactive=False, skip_checks=False)

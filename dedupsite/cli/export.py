@@ -1,20 +1,31 @@
 """`dedupsite export`."""
 
+import sys
 from argparse import Namespace
 
-from dedupsite.cli.django_setup import database, existing_collection, warn_of_partial_uploads
+from dedupsite.cli.django_setup import (
+    database,
+    existing_collection,
+    existing_upload,
+    warn_of_partial_uploads,
+)
 from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.terminal import write_out
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.format == "xlsx" and sys.stdout.isatty():
+        raise CommandFailed("XLSX is not text; send it to a file, as in `> urls.xlsx`")
     with database():
-        from dedupsite.catalog.exports import ExportInterrupted, kept_urls
+        from dedupsite.catalog.exports.streams import ExportFailed
+        from dedupsite.catalog.exports.tables import Table
+        from dedupsite.catalog.exports.writers import write_table
 
         collection = existing_collection(arguments.name)
+        upload = existing_upload(collection, arguments.upload) if arguments.upload else None
         warn_of_partial_uploads(collection)
         try:
-            for piece in kept_urls(collection):
-                write_out(piece)
-        except ExportInterrupted as error:
+            write_table(
+                Table(collection, upload, arguments.what), arguments.format, sys.stdout.buffer
+            )
+        except ExportFailed as error:
             raise CommandFailed(str(error)) from None

@@ -7,7 +7,8 @@ from contextlib import contextmanager, nullcontext
 from typing import IO
 
 from dedupsite.cli.errors import CommandFailed
-from dedupsite.readers import InputError
+from dedupsite.cli.terminal import progress_bar, say
+from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches
 
 
 def name_of(path: str) -> str:
@@ -36,3 +37,22 @@ def opened(path: str) -> Iterator[IO[bytes]]:
             yield file
     except InputError as error:
         raise CommandFailed(f"{name_of(path)}: {error}") from None
+
+
+def batches_of(paths: Sequence[str], options: ReadOptions) -> Iterator[tuple[str, Batch]]:
+    """Yield each file's batches with its name, showing progress and the reader's warnings."""
+    for path in paths:
+        name, reading = name_of(path), Reading()
+        with opened(path) as file:
+            size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+            # A bar would be torn by URLs that are printed to the same terminal.
+            with progress_bar(name, "B", bool(size) and not sys.stdout.isatty()) as advance:
+                for batch in read_batches(file, options, reading):
+                    yield name, batch
+                    advance(file.tell() if size else 0, size)
+        say_warnings(name, reading.warnings)
+
+
+def say_warnings(name: str, warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        say(f"{name}: {warning}")

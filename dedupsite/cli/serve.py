@@ -3,13 +3,13 @@
 import os
 import secrets
 import signal
-import sys
 import time
 from argparse import Namespace
 from contextlib import nullcontext, suppress
 
 from dedupsite.cli.django_setup import database
 from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.terminal import say
 from dedupsite.home import data_folder
 from dedupsite.stack import services
 from dedupsite.stack.processes import Group
@@ -46,8 +46,8 @@ def _serve(port: int, servers: Group) -> None:
     os.environ.update(DATABASE_URL=settings.DATABASE_URL, REDIS_URL=settings.REDIS_URL)
     workers = services.workers(bool(settings.REDIS_URL), settings.WORKERS)
     with Group(*workers, services.web_server(port)) as site:
-        _say(f"{mode}. Data is in {settings.HOME}")
-        _say(f"Serving at http://{services.HOST}:{port}/ (Ctrl-C stops it)")
+        say(f"{mode}. Data is in {settings.HOME}")
+        say(f"Serving at http://{services.HOST}:{port}/ (Ctrl-C stops it)")
         while True:
             time.sleep(0.5)
             servers.revive()
@@ -64,9 +64,9 @@ def _create_admin() -> None:
     password = chosen or secrets.token_hex(8)
     User.objects.create_superuser("admin", password=password)
     if chosen:
-        _say("Created the user admin, with the password in DEDUPSITE_ADMIN_PASSWORD.")
+        say("Created the user admin, with the password in DEDUPSITE_ADMIN_PASSWORD.")
     else:
-        _say(f"Sign in as admin, with this password, which is shown only once: {password}")
+        say(f"Sign in as admin, with this password, which is shown only once: {password}")
 
 
 def _stop(*_: object) -> None:
@@ -74,7 +74,3 @@ def _stop(*_: object) -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt
-
-
-def _say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)

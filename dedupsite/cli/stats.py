@@ -10,10 +10,10 @@ from dedupsite.cli.terminal import write_out
 def run(arguments: Namespace) -> None:
     with database():
         collection = existing_collection(arguments.name)
-        counts = ("records", "new", "duplicate", "rejected")
+        counts = ("records", "new", "duplicate", "rejected", "forgotten", "kept")
         stats = {
             "name": collection.name,
-            **{count: int(getattr(collection, count)) for count in counts},
+            **{count: getattr(collection, count) for count in counts},
             "uploads": collection.uploads.count(),
             "unfinished_uploads": collection.uploads.filter(finished_at=None).count(),
             "partial_uploads": [upload.name for upload in collection.uploads.partial()],

@@ -1,5 +1,7 @@
 """Starting, cancelling and retrying jobs."""
 
+from collections.abc import Mapping
+
 from django.db import transaction
 from django.db.models.functions import Now
 
@@ -11,7 +13,7 @@ from dedupsite.jobs.waking import wake
 def enqueue(
     kind: str,
     subject: str,
-    arguments: dict[str, object],
+    arguments: Mapping[str, object],
     *,
     after: Job | None = None,
     wake_worker: bool = True,

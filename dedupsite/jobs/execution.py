@@ -16,10 +16,15 @@ from dedupsite.jobs.waking import wake
 logger = logging.getLogger(__name__)
 
 MAX_STALLS = 5
+_TURN_SECONDS = 1
 
 
 class JobFailed(Exception):
     """Trying again would not help. The message is shown to people."""
+
+
+class Postponed(Exception):
+    """It is not this job's turn. It waits, showing the message, and is tried again shortly."""
 
 
 def run_job(job_id: int, after_step: Callable[[Job], None] | None = None) -> bool:
@@ -31,6 +36,9 @@ def run_job(job_id: int, after_step: Callable[[Job], None] | None = None) -> boo
         _run(lease)
     except LeaseLost:
         pass
+    except Postponed as reason:
+        refund = {"attempts": F("attempts") - 1, "stalls": 0}
+        _release(lease, held_until=from_now(_TURN_SECONDS), message=str(reason), **refund)
     except JobFailed as failure:
         _end(lease, State.FAILED, str(failure))
     except Exception as error:

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 # SQLite has no queue of writers: without a gap between steps, a sign-in would never get its turn.
 _SQLITE_GAP = 0.15
+_REPORT_SECONDS = 0.5
 
 
 class LeaseLost(Exception):
@@ -28,7 +29,7 @@ class Lease:
     def __init__(self, job: Job, after_step: Callable[[Job], None] | None) -> None:
         self.job = job
         self._after_step = after_step
-        self._last_step = time.monotonic()
+        self._last_step = self._last_report = time.monotonic()
 
     @classmethod
     def claim(cls, job_id: int, after_step: Callable[[Job], None] | None = None) -> "Lease | None":
@@ -52,6 +53,17 @@ class Lease:
         """Change the job's row if the lease is still this worker's, and say whether it was."""
         held = Job.objects.filter(pk=self.job.pk, token=self.job.token, state=State.RUNNING)
         return bool(held.update(**fields))
+
+    def report(self, done: int, total: int) -> None:
+        """Show the progress of work that has no steps. Raises LeaseLost, as a step does."""
+        self.job.done, self.job.total = done, total
+        if time.monotonic() - self._last_report < _REPORT_SECONDS:
+            return
+        self._last_report = time.monotonic()
+        if not self.update(done=done, total=total):
+            raise LeaseLost
+        if self._after_step:
+            self._after_step(self.job)
 
     @contextmanager
     def step(self) -> Iterator[Job]:

@@ -28,6 +28,12 @@ def work_until_idle() -> None:
             time.sleep(POLL_SECONDS)
 
 
+def run_all(kind: str) -> None:
+    """Run the due jobs of one kind, for a command that cannot count on there being a worker."""
+    for pk in Job.objects.due().filter(kind=kind).order_by("pk").values_list("pk", flat=True):
+        run_job(pk)
+
+
 def _work_lane(quick: bool) -> None:
     while True:
         try:

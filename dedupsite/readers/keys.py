@@ -1,10 +1,20 @@
 """The keys by which records are compared."""
 
+from collections import Counter
 from dataclasses import dataclass
 
-from dedupsite.readers.batch import Batch
+from dedupsite.readers.batch import Batch, Detail
 from filters import InvalidURL, canonical_url
+from filters.absolute import absolute_url, has_scheme, starts_with_host
 from filters.fingerprints import fingerprint
+from filters.phrases import gettext_noop
+from filters.requests import request_key
+from filters.rules import Rules
+
+NO_SCHEME = gettext_noop("no scheme, so read as https (http on port 80)")
+RELATIVE = gettext_noop("relative, so resolved against the base")
+AMPERSAND = gettext_noop("holds a literal &amp;, which was kept and may be an HTML leftover")
+_COMPLETE = ("https://", "http://")
 
 
 @dataclass(slots=True)
@@ -14,16 +24,42 @@ class KeyedBatch:
     batch: Batch
     canonicals: list[str]
     fingerprints: list[bytes]
+    notes: Counter[str]  # How many records each of the notes above applies to.
 
 
-def key_batch(batch: Batch) -> KeyedBatch:
+def key_batch(batch: Batch, rules: Rules, base: str | None = None) -> KeyedBatch:
     """Work out the keys, and add the records that are not valid URLs to the batch's rejections."""
-    rejections = batch.rejections
+    rejections, notes = batch.rejections, Counter[str]()
+    canonical = rules.canonical if rules.steps else canonical_url
     canonicals = [""] * len(batch)
     for index, text in enumerate(batch.texts):
-        if index not in rejections:
-            try:
-                canonicals[index] = canonical_url(text)
-            except InvalidURL as error:
-                rejections[index] = str(error)
-    return KeyedBatch(batch, canonicals, [fingerprint(url) if url else b"" for url in canonicals])
+        if index in rejections:
+            continue
+        try:
+            if text.startswith(_COMPLETE) and "&amp;" not in text:
+                canonicals[index] = canonical(text)
+            else:
+                canonicals[index] = canonical(absolute_url(text, base))
+                notes.update(notes_on(text, base))
+        except InvalidURL as error:
+            rejections[index] = str(error)
+    fingerprints = [fingerprint(url) if url else b"" for url in canonicals]
+    for index, detail in batch.details.items():
+        if canonicals[index] and is_request(detail):
+            fingerprints[index] = request_key(
+                detail.method, canonicals[index], detail.body, detail.content_type
+            )
+    return KeyedBatch(batch, canonicals, fingerprints, notes)
+
+
+def is_request(detail: Detail) -> bool:
+    """Say whether the record is more than a GET of its URL."""
+    return detail.method != "GET" or bool(detail.body)
+
+
+def notes_on(text: str, base: str | None) -> list[str]:
+    """Return what a person should know about how a valid record's text was taken."""
+    notes = [AMPERSAND] if "&amp;" in text else []
+    if not has_scheme(text):
+        notes.append(NO_SCHEME if starts_with_host(text, bool(base)) else RELATIVE)
+    return notes

@@ -1,23 +1,57 @@
 """What became of each record, and its line in a report."""
 
 import json
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from filters.reasons import why_duplicate
+from dedupsite.readers.batch import Batch, Detail
+from dedupsite.readers.keys import is_request, notes_on
+from filters.absolute import absolute_url
+from filters.phrases import gettext_noop
+from filters.reasons import IDENTICAL, why_duplicate
+from filters.rules import Rules
+
+NO_DETAIL = Detail({})
+
+
+def file_label(name: str, part: str) -> str:
+    return f"{name}/{part}" if part else name
 
 
 class Sighting(NamedTuple):
+    """A record, with all that is needed to say how it differs from another."""
+
     file: str
     line: int
     url: str
+    base: str | None = None
+    detail: Detail = NO_DETAIL
+
+    @classmethod
+    def in_batch(cls, name: str, batch: Batch, index: int, base: str | None) -> "Sighting":
+        """Without the record's columns, which would only fill memory."""
+        detail = batch.details.get(index, NO_DETAIL)
+        detail = detail._replace(columns={}) if is_request(detail) else NO_DETAIL
+        return cls(
+            file_label(name, batch.part), batch.lines[index], batch.texts[index], base, detail
+        )
+
+    @property
+    def address(self) -> str:
+        return absolute_url(self.url, self.base)
+
+    @property
+    def where(self) -> dict[str, Any]:
+        return {"file": self.file, "line": self.line, "url": self.url}
 
 
 class Outcome(NamedTuple):
     """A record with its verdict: `first` is set for a duplicate, `rejection` for a rejection."""
 
     sighting: Sighting
-    canonical: str | None = None
+    rules: Rules
     first: Sighting | None = None
     rejection: str | None = None
 
@@ -26,20 +60,43 @@ class Outcome(NamedTuple):
         return "rejected" if self.rejection else "duplicate" if self.first else "new"
 
     @property
-    def reasons(self) -> list[str]:
-        if self.first:
-            return why_duplicate(self.sighting.url, self.first.url)
-        return [self.rejection] if self.rejection else []
+    def canonical(self) -> str | None:
+        return None if self.rejection else self.rules.canonical(self.sighting.address)
 
-    def report_line(self) -> str:
+    @property
+    def notes(self) -> list[str]:
+        return [] if self.rejection else notes_on(self.sighting.url, self.sighting.base)
+
+    @property
+    def reasons(self) -> list[str]:
+        this, first = self.sighting, self.first
+        if first is None:
+            return [self.rejection] if self.rejection else []
+        reasons = why_duplicate(this.address, first.address, self.rules)
+        if this.url != first.url and (this.url, first.url) != (this.address, first.address):
+            left_out = [s.address.removesuffix(s.url.lstrip("/")) for s in (this, first)]
+            if left_out[0] != left_out[1] or reasons == [IDENTICAL]:
+                reasons.append(gettext_noop("scheme or host left out"))
+        if this.detail.body != first.detail.body:
+            reasons.append(gettext_noop("body spelling"))
+        return [reason for reason in reasons if reason != IDENTICAL] or [IDENTICAL]
+
+    def report_row(self) -> dict[str, Any]:
         row = {
-            **self.sighting._asdict(),
+            **self.sighting.where,
             "status": self.status,
             "canonical": self.canonical,
-            "first": self.first._asdict() if self.first else None,
+            "first": self.first.where if self.first else None,
             "reason": ", ".join(self.reasons) or None,
         }
-        return json.dumps(row, ensure_ascii=False) + "\n"
+        if is_request(self.sighting.detail):
+            row["method"] = self.sighting.detail.method
+        if notes := self.notes:
+            row["note"] = "; ".join(notes)
+        return row
+
+    def report_line(self) -> str:
+        return json.dumps(self.report_row(), ensure_ascii=False) + "\n"
 
 
 @dataclass
@@ -47,18 +104,20 @@ class Totals:
     new: int = 0
     duplicate: int = 0
     rejected: int = 0
+    notes: Counter[str] = field(default_factory=Counter)
 
     @property
     def records(self) -> int:
         return self.new + self.duplicate + self.rejected
 
-    def add(self, new: int, duplicate: int, rejected: int) -> None:
+    def add(self, new: int, duplicate: int, rejected: int, notes: Mapping[str, int]) -> None:
         self.new += new
         self.duplicate += duplicate
         self.rejected += rejected
+        self.notes.update(notes)
 
     def __str__(self) -> str:
         return (
-            f"{self.records:,} records: {self.new:,} new, {self.duplicate:,} duplicate, "
-            f"{self.rejected:,} rejected"
+            f"{self.records:,} record{'s' * (self.records != 1)}: {self.new:,} new, "
+            f"{self.duplicate:,} duplicate, {self.rejected:,} rejected"
         )

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from dedupsite.stack.processes import Child
@@ -73,9 +74,12 @@ class PrivateMySQL(Child):
             options = ["--auth-root-authentication-method=normal", "--skip-test-db"]
         else:
             program, options = self._program, ["--initialize-insecure"]
-        command = [program, "--no-defaults", *self._as_user, f"--datadir={draft}", *options]
         log = self._folder / "mysql.log"
-        with log.open("ab") as output:
+        with TemporaryDirectory(dir="/tmp") as plain, log.open("ab") as output:
+            # MariaDB's script cannot take a path with a space, as macOS's data folder has.
+            (link := Path(plain) / "link").symlink_to(self._folder)
+            datadir = f"--datadir={link / draft.name}"
+            command = [program, "--no-defaults", *self._as_user, datadir, *options]
             if subprocess.run(command, stdout=output, stderr=output).returncode:
                 raise StackError(f"{self.name} could not create its data folder (see {log})")
         draft.rename(self._data)

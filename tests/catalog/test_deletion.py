@@ -2,7 +2,7 @@ import pytest
 from django.apps import apps
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.exports import ExportInterrupted, kept_urls
+from dedupsite.catalog.exports.streams import ExportFailed, kept_urls
 from dedupsite.jobs.runner import work_until_idle
 from tests.support.uploads import counts, imported, kept, numbered, queued
 
@@ -37,5 +37,5 @@ def test_an_export_that_a_deletion_overtakes_does_not_pass_as_whole():
     next(pieces)
     start_deletion(collection)
     work_until_idle()
-    with pytest.raises(ExportInterrupted):
+    with pytest.raises(ExportFailed):
         list(pieces)

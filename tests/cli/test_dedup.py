@@ -122,4 +122,4 @@ def test_a_terminal_gets_a_bar_and_an_interrupt_leaves_a_named_partial_upload(tr
     os.close(terminal)
     assert process.returncode == 130
     assert Job.objects.get().state == "cancelled"
-    assert "'long.txt' stopped midway" in dedupsite("dedup", "monday.txt", "--collection=c").stderr
+    assert "'long.txt', stopped midway" in dedupsite("dedup", "monday.txt", "--collection=c").stderr

@@ -40,3 +40,27 @@ def test_upload_wait_open_a_duplicate_and_download(mode, page, processes, tmp_pa
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the clean list").click()
     assert Path(download.value.path()).read_text().splitlines() == urls
+
+    # The rules' preview and a large export run on RQ when there is one.
+    page.get_by_role("link", name="Rules").click()
+    page.get_by_label("Ignore these parameters").fill("ref")
+    page.get_by_role("button", name="Preview the change").click()
+    page.get_by_role("button", name="Apply these rules").click()
+    page.get_by_text("Rules: safe, parameter ref").wait_for()
+    page.get_by_role("link", name="Exports").click()
+    page.get_by_label("Records").select_option("rejections")
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="default-rejections.csv").click()
+    assert "crawl.txt,30002,javascript:;" in Path(download.value.path()).read_text()
+
+
+def test_pasted_text_with_two_url_columns_is_corrected_without_sending_it_again(page, processes):
+    sign_in(page, processes.serve()[1])
+    page.get_by_label("Pasted text").fill("from,to\nhttps://example.com/a,https://example.com/b")
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="Correct the reading").click()
+    page.get_by_role("link", name="to", exact=True).click()
+    page.get_by_role("button", name="Import it this way").click()
+    page.get_by_role("link", name="Download the new URLs").wait_for()
+    expect(page.locator("a.url")).to_have_text(["https://example.com/b"])

@@ -27,11 +27,11 @@ def alive(pids):
     return [state for state in states if not state.startswith("Z")]
 
 
-def test_the_password_is_shown_once_and_the_secret_key_is_kept(processes, tmp_path):
+def test_the_password_is_shown_once_and_the_secret_key_is_kept(processes):
     first, address = processes.serve(DEDUPSITE_ADMIN_PASSWORD="")
     assert re.search("only once: [0-9a-f]{16}\n", processes.output(first))
     assert b".stacked" in urlopen(f"{address}static/dedupsite/site.css").read()
-    key = (tmp_path / "home" / "secret-key").read_text()
+    key = (processes.home / "secret-key").read_text()
     children = descendants(first.pid)
     first.send_signal(signal.SIGINT)
     assert first.wait(60) == 0
@@ -39,14 +39,14 @@ def test_the_password_is_shown_once_and_the_secret_key_is_kept(processes, tmp_pa
 
     second, _ = processes.serve(DEDUPSITE_ADMIN_PASSWORD="")
     assert not re.search("only once|Preparing", processes.output(second))
-    assert (tmp_path / "home" / "secret-key").read_text() == key
+    assert (processes.home / "secret-key").read_text() == key
 
 
 @pytest.mark.server
-def test_the_stack_is_shared_with_commands_revives_and_stops_as_a_whole(processes, tmp_path):
+def test_the_stack_is_shared_with_commands_revives_and_stops_as_a_whole(processes):
     if not find_program("redis-server", "valkey-server"):
         pytest.skip("needs Redis")
-    home = tmp_path / "home"
+    home = processes.home
     serve, _ = processes.serve("--stack")
     own = {"DEDUPSITE_HOME": str(home), "DATABASE_URL": ""}
     assert "another `serve --stack`" in dedupsite("serve", "--stack", "--port=0", **own).stderr

@@ -42,6 +42,7 @@ class Processes:
 
     def __init__(self, folder):
         self.folder = folder
+        self.home = folder / "data 文件夹"
         self.logs = {}
 
     def __enter__(self):
@@ -83,7 +84,7 @@ class Processes:
     def serve(self, *options, **variables):
         """Start a site on a data folder of its own, and return its process and its address."""
         own = {
-            "DEDUPSITE_HOME": str(self.folder / "home"),
+            "DEDUPSITE_HOME": str(self.home),
             "DATABASE_URL": "",
             "DEDUPSITE_ADMIN_PASSWORD": PASSWORD,
         }

@@ -3,29 +3,31 @@
 from django.core.files.base import ContentFile
 
 from dedupsite.catalog.collections import get_or_create_collection
-from dedupsite.catalog.exports import all_entries, kept_urls
+from dedupsite.catalog.exports.streams import all_entries, kept_urls
 from dedupsite.catalog.intake import add_upload
-from dedupsite.catalog.models import Upload
+from dedupsite.catalog.models import Collection, Upload
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
+from dedupsite.readers import ReadOptions
 
 
 def numbered(count, start=0):
     return [f"https://h{n % 7}.example.com/page/{n}" for n in range(start, start + count)]
 
 
-def queued(content, collection="c", name="list.txt"):
+def queued(content, collection="c", name="list.txt", rules=None, **options):
     if not isinstance(content, bytes):
         content = "".join(f"{line}\n" for line in content).encode()
-    return add_upload(get_or_create_collection(collection), ContentFile(content), name)
+    target = get_or_create_collection(collection, rules)
+    return add_upload(target, ContentFile(content), name, options=ReadOptions(**options))
 
 
 def fresh(upload):
     return Upload.objects.get(pk=upload.pk)
 
 
-def imported(content, collection="c", name="list.txt"):
-    upload = queued(content, collection, name)
+def imported(content, collection="c", name="list.txt", **options):
+    upload = queued(content, collection, name, **options)
     run_job(upload.job_id)
     return fresh(upload)
 
@@ -46,3 +48,7 @@ def kept(collection, upload=None):
 
 def outcomes(collection, upload=None):
     return [entry.outcome for entry in all_entries(collection, upload)]
+
+
+def current(name="c"):
+    return Collection.objects.with_totals().named(name).get()

@@ -17,6 +17,19 @@ _HOST = [*"ab1-.", "xn--", "0x", "www.", "com", "999"]
 _TAIL = [*"ab1AZ/?&=;.,:@!$'()*+~-_", "..", "/.", "&&"]
 _ODD = [*'%#\\ \t"<>[]^`{|}ü中', "%2e", "%2F", "%3b", "%3D", "%41", "%25", "%d6", "#/", "#!"]
 
+_RULED = [
+    *("/", "/", "/", "A", ".", "..", "index.html", "Default.aspx", "%c3%89", ";jsessionid=1"),
+    *(f"(S({'a' * 24}))", "?", "&", "utm_source=1", "ref=1", "PHPSESSID=2", "x=1", "#/r"),
+]
+
+ruled_urls = st.builds(
+    "{}://{}{}{}/{}".format,
+    st.sampled_from(["http", "https", "ws", "ftp"]),
+    _text_of(["www.", "WWW.", "u@"], 3),
+    st.sampled_from(["example.com", "com", "com.", "[::1]"]),
+    st.sampled_from(["", ":80", ":443", ":8080"]),
+    _text_of(_RULED, 9),
+)
 nearly_plain_urls = st.builds(
     "{}://{}.{}/{}".format,
     st.sampled_from(["http", "https"]),

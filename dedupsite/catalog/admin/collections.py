@@ -10,9 +10,9 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.admin.base import RoutedAdmin
 from dedupsite.catalog.collections import get_or_create_collection
-from dedupsite.catalog.forms import CollectionForm
+from dedupsite.catalog.forms.collections import CollectionForm
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.views import collections, records
+from dedupsite.catalog.views import collections, exports, records, rules
 
 
 @admin.register(Collection)
@@ -30,6 +30,13 @@ class CollectionAdmin(RoutedAdmin):
         "hosts": ("<key:pk>/hosts/", collections.hosts),
         "host": ("<key:pk>/hosts/<key:host_key>/", collections.urls),
         "record": ("<key:pk>/records/<key:place>/", records.detail),
+        "forget": ("<key:pk>/records/<key:place>/forget/", records.forget),
+        "rules": ("<key:pk>/rules/", rules.edit),
+        "preview": ("<key:pk>/rules/<key:job_id>/", rules.preview),
+        "rules_cancel": ("<key:pk>/rules/cancel/", rules.cancel_change),
+        "exports": ("<key:pk>/exports/", exports.index),
+        "export": ("<key:pk>/exports/<key:export_id>/", exports.download),
+        "export_delete": ("<key:pk>/exports/<key:export_id>/delete/", exports.delete),
         "find": ("<key:pk>/find/", records.find),
         "download": ("<key:pk>/download/", collections.download),
         "delete": ("<key:pk>/delete/", collections.delete),
@@ -59,6 +66,6 @@ class CollectionAdmin(RoutedAdmin):
     def records(self, collection: Any) -> str:
         return intcomma(collection.records)
 
-    @admin.display(description=_("URLs"), ordering="new")
+    @admin.display(description=_("URLs"), ordering="kept")
     def urls_kept(self, collection: Any) -> str:
-        return intcomma(collection.new)
+        return intcomma(collection.kept)

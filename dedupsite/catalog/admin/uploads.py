@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.admin.base import RoutedAdmin
 from dedupsite.catalog.models import Upload
-from dedupsite.catalog.views import home, uploads
+from dedupsite.catalog.views import home, reading, uploads
 
 
 @admin.register(Upload)
@@ -24,6 +24,8 @@ class UploadAdmin(RoutedAdmin):
         "status": ("<key:pk>/status/", uploads.status),
         "download": ("<key:pk>/download/", uploads.download),
         "cancel": ("<key:pk>/cancel/", uploads.cancel),
+        "reading": ("<key:pk>/reading/", reading.correct),
+        "delete": ("<key:pk>/delete/", uploads.remove),
         "retry": ("<key:pk>/retry/", uploads.retry),
     }
 

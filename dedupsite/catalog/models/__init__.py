@@ -2,16 +2,20 @@
 
 from dedupsite.catalog.models.collections import Collection, CollectionLock, Keyspace
 from dedupsite.catalog.models.derived import Duplicate, Host, Repeat, Url
-from dedupsite.catalog.models.records import Record, Rejection
+from dedupsite.catalog.models.exports import Export
+from dedupsite.catalog.models.records import Forgotten, Record, RecordDetail, Rejection
 from dedupsite.catalog.models.uploads import Span, Upload
 
 __all__ = [
     "Collection",
     "CollectionLock",
     "Duplicate",
+    "Export",
+    "Forgotten",
     "Host",
     "Keyspace",
     "Record",
+    "RecordDetail",
     "Rejection",
     "Repeat",
     "Span",

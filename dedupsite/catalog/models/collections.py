@@ -1,12 +1,16 @@
 """A collection: one memory of what has been seen."""
 
+from functools import cached_property
+
 from django.db import models
 from django.db.models import Count, F, Sum
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.fields import DigestField
+from dedupsite.jobs.models import Job
 from filters.fingerprints import fingerprint
+from filters.rules import Rules
 
 MAX_NAME_LENGTH = 100
 
@@ -23,6 +27,10 @@ class Keyspace(models.Model):
     class Meta:
         default_permissions = ()
 
+    @cached_property
+    def parsed_rules(self) -> Rules:
+        return Rules.from_json(self.rules)
+
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
     def live(self) -> "CollectionQuerySet":
@@ -37,6 +45,8 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             new=Sum("uploads__new", default=0),
             duplicate=Sum("uploads__duplicate", default=0),
             rejected=Sum("uploads__rejected", default=0),
+            forgotten=Sum("uploads__forgotten", default=0),
+            kept=F("new") - F("forgotten"),
             records=F("new") + F("duplicate") + F("rejected"),
         )
 
@@ -46,6 +56,11 @@ class Collection(models.Model):
     # MySQL would take "cafe" and "Café" for one name. Null while the collection is being deleted.
     name_digest = DigestField(unique=True, null=True, editable=False)
     keyspace = models.OneToOneField(Keyspace, models.PROTECT, editable=False)
+    # Set from the start of a re-key until it takes over or is given up.
+    next_keyspace = models.OneToOneField(
+        Keyspace, models.PROTECT, null=True, editable=False, related_name="+"
+    )
+    rekey_job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     objects = CollectionQuerySet.as_manager()
@@ -59,6 +74,14 @@ class Collection(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("admin:catalog_collection_urls", args=[self.pk])
+
+    @property
+    def rules(self) -> Rules:
+        return self.keyspace.parsed_rules
+
+    @property
+    def being_rekeyed(self) -> bool:
+        return bool(self.next_keyspace_id and self.rekey_job and self.rekey_job.unfinished)
 
     @property
     def being_deleted(self) -> bool:

@@ -20,6 +20,7 @@ class Record(models.Model):
         verbose_name = _("record")
         verbose_name_plural = _("records")
         default_permissions = ("view",)
+        permissions = [("forget_record", "Can forget record")]
 
 
 class Rejection(models.Model):
@@ -32,3 +33,37 @@ class Rejection(models.Model):
 
     class Meta:
         default_permissions = ()
+
+
+class RecordDetail(models.Model):
+    """What the record at this place holds besides its URL. A bare URL has no row."""
+
+    pk = models.CompositePrimaryKey("collection", "place")
+    collection = loose_key("Collection")
+    place = models.BigIntegerField()
+    method = models.CharField(max_length=32)
+    content_type = models.CharField(max_length=255, blank=True)
+    body = models.BinaryField()
+    # JSON as text, because MySQL's JSON type would put the columns in another order.
+    columns = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+
+
+class Forgotten(models.Model):
+    """The record at this place matches nothing, and keeps the verdict that it had.
+
+    `first_place` is that of the record which it repeated, or its own if it was new.
+    """
+
+    pk = models.CompositePrimaryKey("collection", "place")
+    collection = loose_key("Collection")
+    place = models.BigIntegerField()
+    first_place = models.BigIntegerField()
+
+    class Meta:
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["collection", "first_place", "place"], name="forgotten_by_first")
+        ]

@@ -40,10 +40,17 @@ class Upload(models.Model):
     created_at = models.DateTimeField(_("uploaded"), auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
 
+    options = models.JSONField(default=dict)  # The fields of ReadOptions.
+    reading = models.JSONField(default=dict)  # The fields of Reading, but for its sample.
+    notes = models.JSONField(default=dict)
+    # While this is set, `job` is taking the upload's records out again.
+    withdrawing = models.BooleanField(default=False)
+
     # These commit with the rows that they count, so their sum is where an import goes on from.
     new = models.BigIntegerField(_("new"), default=0)
     duplicate = models.BigIntegerField(_("duplicate"), default=0)
     rejected = models.BigIntegerField(_("rejected"), default=0)
+    forgotten = models.BigIntegerField(default=0)  # Of the new ones.
 
     objects = UploadQuerySet.as_manager()
 
@@ -58,12 +65,22 @@ class Upload(models.Model):
         return reverse("admin:catalog_upload_change", args=[self.pk])
 
     @property
+    def base(self) -> str | None:
+        base: str | None = self.options.get("base")
+        return base
+
+    @property
     def records(self) -> int:
         return self.new + self.duplicate + self.rejected
 
     @property
     def in_progress(self) -> bool:
         return self.job is not None and self.job.unfinished
+
+    @property
+    def can_be_steered(self) -> bool:
+        """Say whether there is a job to cancel or to retry. A withdrawal cannot be cancelled."""
+        return self.job is not None and not (self.withdrawing and self.in_progress)
 
     @property
     def is_partial(self) -> bool:
@@ -84,6 +101,7 @@ class Span(models.Model):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="spans", db_index=False)
     first_place = models.BigIntegerField()
     last_place = models.BigIntegerField()
+    part = models.TextField(blank=True)  # The archive member or sheet, in a file with several.
 
     class Meta:
         default_permissions = ()

@@ -3,16 +3,32 @@
 from django import template
 from django.utils.translation import gettext
 
+from filters.reasons import RULE
 from filters.spelling import mask_credentials
 
 register = template.Library()
-register.filter("masked", mask_credentials)
+
+
+@register.filter
+def masked(text: object) -> str:
+    return mask_credentials(str(text))
+
+
+@register.filter
+def decoded(content: bytes) -> str:
+    return content[:10_000].decode(errors="backslashreplace")
 
 
 @register.filter
 def translated(phrases: str | list[str]) -> str:
     """Translate and join phrases that come from outside Django, or from the database."""
-    return gettext(", ").join(map(gettext, [phrases] if isinstance(phrases, str) else phrases))
+    return gettext(", ").join(map(_translate, [phrases] if isinstance(phrases, str) else phrases))
+
+
+def _translate(phrase: str) -> str:
+    if phrase.startswith(RULE):
+        return gettext("rule: %s") % gettext(phrase.removeprefix(RULE))
+    return gettext(phrase)
 
 
 @register.filter

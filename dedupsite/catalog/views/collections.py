@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.entries import entries_at
-from dedupsite.catalog.exports import kept_urls
+from dedupsite.catalog.exports.streams import kept_urls
 from dedupsite.catalog.models import Collection, Host, Repeat, Url
 from dedupsite.catalog.paging import page_of
 from dedupsite.catalog.views.pages import live_collection, render_page, text_download
@@ -75,6 +75,5 @@ def _tab(request: HttpRequest, collection: Collection, name: str, **context: Any
         f"collection_{name}",
         title=collection.name,
         collection=collection,
-        partial_uploads=collection.uploads.partial(),
         **context,
     )

@@ -11,10 +11,11 @@ from django.core.files.base import ContentFile
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.utils.datastructures import MultiValueDict
 from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.collections import get_or_create_collection
-from dedupsite.catalog.forms import UploadForm
+from dedupsite.catalog.forms.uploads import UploadForm
 from dedupsite.catalog.intake import add_upload, too_large
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.jobs.models import Job
@@ -53,7 +54,8 @@ def add(request: HttpRequest) -> HttpResponse:
 @permission_required("catalog.add_upload", raise_exception=True)
 def add_example(request: HttpRequest) -> HttpResponse:
     content = files("dedupsite.catalog").joinpath("example.txt").read_bytes()
-    return _accept(request, {"collection": _EXAMPLE}, {"file": ContentFile(content, "example.txt")})
+    example = MultiValueDict({"file": [ContentFile(content, "example.txt")]})
+    return _accept(request, {"collection": _EXAMPLE}, example)
 
 
 def _accept(request: HttpRequest, data: QueryDict | dict[str, str], sent: Any) -> HttpResponse:
@@ -63,10 +65,13 @@ def _accept(request: HttpRequest, data: QueryDict | dict[str, str], sent: Any) -
         page = admin.site.index(request, {"form": form})
         page.status_code = 400
         return page
-    file = form.cleaned_data["file"]
     collection = get_or_create_collection(form.cleaned_data["collection"])
-    upload = add_upload(collection, file, file.name, user=user)
-    return redirect(upload if user.has_perm("catalog.view_upload") else "admin:index")
+    upload, sent_files = None, form.cleaned_data["file"]
+    for file in sent_files:
+        upload = add_upload(collection, file, file.name, user=user, after=upload)
+    if upload and len(sent_files) == 1 and user.has_perm("catalog.view_upload"):
+        return redirect(upload)
+    return redirect("admin:index")
 
 
 def _activity() -> dict[str, Any]:

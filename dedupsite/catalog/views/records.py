@@ -1,18 +1,24 @@
 """One record's page, and finding it from a pasted URL."""
 
+from typing import Any
+
 from django.contrib import messages
+from django.contrib.auth.decorators import permission_required
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.entries import entries_at, find_url, record_address
-from dedupsite.catalog.models import Collection, Duplicate, Host
+from dedupsite.catalog.forgetting import forget as forget_url
+from dedupsite.catalog.models import Collection, Duplicate, Forgotten, Host
 from dedupsite.catalog.paging import page_of
 from dedupsite.catalog.verdicts import host_key
 from dedupsite.catalog.views.collections import may_browse
 from dedupsite.catalog.views.pages import live_collection, render_page
-from filters import InvalidURL, canonical_url
+from dedupsite.jobs.execution import Postponed
+from filters import InvalidURL
 from filters.canonical import host_of
 from filters.spelling import mask_credentials
 
@@ -25,8 +31,10 @@ def detail(request: HttpRequest, pk: int, place: int) -> HttpResponse:
         raise Http404
     entry = found[0]
     first = entries_at(collection, [entry.first.place])[0] if entry.first else entry
-    later = Duplicate.objects.filter(keyspace=collection.keyspace_id, first_place=first.place)
-    page = page_of([later], request.GET)
+    repeats: QuerySet[Any] = Duplicate.objects.filter(keyspace=collection.keyspace_id)
+    if entry.forgotten:
+        repeats = Forgotten.objects.filter(collection=collection, place__gt=first.place)
+    page = page_of([repeats.filter(first_place=first.place)], request.GET)
     titles = {"new": _("URL"), "duplicate": _("Duplicate"), "rejected": _("Rejected record")}
     return render_page(
         request,
@@ -34,10 +42,23 @@ def detail(request: HttpRequest, pk: int, place: int) -> HttpResponse:
         title=titles[entry.outcome.status],
         collection=collection,
         entry=entry,
+        columns=entry.detail.columns.items(),
         first=first,
         page=page,
         sightings=([] if page.before else [first]) + entries_at(collection, page.ids),
     )
+
+
+@require_POST
+@permission_required("catalog.forget_record", raise_exception=True)
+def forget(request: HttpRequest, pk: int, place: int) -> HttpResponse:
+    try:
+        forget_url(live_collection(pk).pk, place)
+    except Postponed:
+        messages.error(
+            request, _("The collection's rules are being changed. Try again after that.")
+        )
+    return redirect(record_address(pk, place))
 
 
 # A POST keeps pasted passwords out of the address bar and logs, and takes URLs of any length.
@@ -65,7 +86,7 @@ def _host_named(collection: Collection, text: str) -> Host | None:
     if any(mark in text for mark in "/?#@"):
         return None
     try:
-        key = host_key(host_of(canonical_url(f"https://{text}")))
+        key = host_key(host_of(collection.rules.canonical(f"https://{text}")))
     except InvalidURL:
         return None
     return Host.objects.filter(keyspace=collection.keyspace_id, host_key=key).first()

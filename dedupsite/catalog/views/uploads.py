@@ -1,7 +1,5 @@
 """An upload's page, and what can be done from it."""
 
-from pathlib import PurePath
-
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -11,10 +9,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.entries import entries_at
-from dedupsite.catalog.exports import kept_urls
+from dedupsite.catalog.exports.downloads import file_name
+from dedupsite.catalog.exports.streams import kept_urls
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Duplicate, Rejection, Upload, Url
 from dedupsite.catalog.paging import page_of, within_upload
 from dedupsite.catalog.views.pages import live_upload, render_page, text_download
+from dedupsite.catalog.withdrawal import start_withdrawal
 from dedupsite.jobs import control
 
 
@@ -38,6 +40,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         upload=upload,
         collection=collection,
         partial_uploads=_partial_beside(upload),
+        export_form=ExportForm(initial={"upload": pk}),
         shown=shown,
         page=page,
         entries=entries_at(collection, page.ids),
@@ -56,8 +59,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpRespo
     if upload.in_progress:
         messages.warning(request, _("The list is not complete until the import has finished."))
         return redirect(upload)
-    stem = PurePath(upload.name.removesuffix(".gz")).stem
-    name = f"{stem}-new.txt" if upload.finished_at else f"{stem}-new-partial.txt"
+    name = file_name(Table(upload.collection, upload, "kept"), "text")
     return text_download(kept_urls(upload.collection, upload), name)
 
 
@@ -77,6 +79,19 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
     if not (upload.job and control.retry(upload.job)):
         messages.warning(request, _("Only a failed or cancelled import can be retried."))
     return redirect(upload)
+
+
+@permission_required("catalog.delete_upload", raise_exception=True)
+def remove(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = live_upload(pk)
+    if request.method != "POST":
+        title = _("Remove this upload?")
+        return render_page(
+            request, "upload_remove", title=title, upload=upload, collection=upload.collection
+        )
+    start_withdrawal(upload)
+    messages.success(request, _("“%s” is being removed in the background.") % upload.name)
+    return redirect("admin:index")
 
 
 def _partial_beside(upload: Upload) -> list[Upload]:

@@ -49,7 +49,11 @@ function enhance(form) {
     errors.replaceChildren();
     bar.hidden = false;
     button.disabled = true;
-    request.send(new FormData(form));
+    const data = new FormData(form);
+    // As a file, pasted text is not held to the small limit on form fields.
+    if (data.get("text").trim()) data.append("file", new File([data.get("text")], "pasted.txt"));
+    data.delete("text");
+    request.send(data);
   });
 }
 

@@ -7,9 +7,14 @@ from django.contrib import admin
 from django.contrib.auth.models import Permission
 from django.urls import reverse
 
-from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.exports.downloads import start_export
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.models import Collection, Export, Forgotten, Upload
+from dedupsite.catalog.previews import start_preview
 from dedupsite.catalog.verdicts import host_key
 from dedupsite.jobs.models import Job
+from dedupsite.jobs.runner import work_until_idle
+from filters.rules import Rules
 from tests.support.pages import address, words
 from tests.support.uploads import imported
 
@@ -19,14 +24,19 @@ MARKUP = "<img src=x onerror=alert(1)>"
 @pytest.fixture
 def upload():
     url = f"https://ann:hunter2@example.com/{MARKUP}"
-    return imported([url, url, f"bad://ann:hunter2@{MARKUP}"], MARKUP, MARKUP)
+    rows = [f"url,{MARKUP}", f"{url},{url}", f"{url}/,{MARKUP}", f"bad://ann:hunter2@{MARKUP},"]
+    return imported(rows, MARKUP, MARKUP, column="url")
 
 
 @pytest.fixture
-def pages(upload):
+def pages(upload, admin_user):
+    export = start_export(Table(upload.collection, upload, "report"), "csv", admin_user)
+    preview = start_preview(upload.collection, Rules.of("aggressive"))
+    work_until_idle()
     found = []
     for target in (upload, upload.collection):
         values = {"pk": target.pk, "object_id": target.pk, "host_key": host_key("example.com")}
+        values |= {"export_id": export.pk, "job_id": preview.pk}
         for route in admin.site.get_model_admin(type(target)).get_urls():
             for place in (1, 2, 3):
                 known = values | {"place": place}
@@ -78,10 +88,12 @@ def test_viewers_can_read_but_change_nothing(staff, pages, upload):
     assert "Records 3" in words(client.get(upload.get_absolute_url()))
     Job.objects.update(state="failed")
     for page in pages:
-        client.post(page, {"name": "x", "action": "retry", "_selected_action": upload.job_id})
-    assert list(Job.objects.values_list("state", flat=True)) == ["failed"]
+        client.post(
+            page, {"name": "x", "preview": "", "action": "retry", "_selected_action": upload.job_id}
+        )
+    assert list(Job.objects.values_list("state", flat=True)) == ["failed"] * 3
     assert list(Collection.objects.live()) == [upload.collection]
-    assert Upload.objects.count() == 1
+    assert [model.objects.count() for model in (Upload, Export, Forgotten)] == [1, 1, 0]
 
 
 def test_uploading_does_not_grant_adding_collections(staff):

@@ -59,3 +59,13 @@ def test_the_dashboard_shows_the_mode_progress_and_totals(admin_client):
     assert "and the built-in runner" in page
     assert "big.txt c Running 500 records/s, 1 min 30 s left Cancel" in page
     assert "c 2 6,234 6,200 34 0" in page
+
+
+def test_several_files_and_pasted_text_are_imported_in_order(admin_client):
+    files = [SimpleUploadedFile(f"{n}.txt", "\n".join(numbered(n)).encode()) for n in (1, 2)]
+    form = {"file": files, "text": "\r\n".join(numbered(3)), "collection": "c"}
+    admin_client.post(address("upload_add"), form)
+    assert Job.objects.due().count() == 1
+    work_until_idle()
+    results = [(upload.name, *counts(upload)) for upload in Upload.objects.order_by("pk")]
+    assert results == [("1.txt", 1, 0, 0), ("2.txt", 1, 1, 0), ("pasted.txt", 1, 2, 0)]

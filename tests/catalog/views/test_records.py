@@ -39,3 +39,13 @@ def test_a_urls_page_lists_every_sighting(admin_client, pk):
 @pytest.mark.parametrize("place", [0, 4, 2**63 - 1, 2**63])
 def test_a_missing_record_is_not_found(admin_client, pk, place):
     assert admin_client.get(address("collection_record", pk, place)).status_code == 404
+
+
+def test_a_forgotten_url_says_so_and_is_no_longer_found(admin_client, pk):
+    page = admin_client.post(address("collection_forget", pk, 3), follow=True)
+    assert "This URL was forgotten" in words(page)
+    assert len(page.context["sightings"]) == 2
+    found = admin_client.post(
+        address("collection_find", pk), {"q": "example.com/a?x=1&y=2"}, follow=True
+    )
+    assert "is not in this collection" in words(found)

@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 from dedupsite.catalog.models import Span
 from dedupsite.jobs.runner import work_until_idle
 from tests.support.pages import address, body, link, words
@@ -63,4 +66,31 @@ def test_an_import_can_be_cancelled_and_retried(admin_client):
 def test_a_later_upload_names_a_partial_one(admin_client):
     stopped_after_one_step(numbered(15_000))
     page = words(admin_client.get(imported(numbered(1)).get_absolute_url()))
-    assert "count as seen: partial.txt" in page
+    assert "until they are removed: partial.txt" in page
+
+
+def test_removing_hands_an_uploads_urls_to_the_later_one(admin_client):
+    first, second = imported(numbered(3)), imported(numbered(2))
+    page = admin_client.post(address("upload_delete", first.pk), follow=True)
+    assert "Being taken out" in words(page)
+    work_until_idle()
+    assert admin_client.get(first.get_absolute_url()).status_code == 404
+    assert fresh(second).new == 2
+
+
+def test_assumed_schemes_and_literal_ampersands_are_counted(admin_client):
+    upload = imported(["example.com/a", "example.com/b", "https://example.com/?a=1&amp;b=2"])
+    page = words(admin_client.get(upload.get_absolute_url()))
+    assert "2 of the records: no scheme, so read as https" in page
+    assert "1 of the records: holds a literal &amp;" in page
+
+
+def test_a_record_in_an_archive_names_its_member(admin_client):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("a.txt", "\n".join(numbered(2)))
+        archive.writestr("b.txt", numbered(2)[1])
+    upload = imported(content.getvalue(), name="all.zip")
+    page = words(admin_client.get(upload.get_absolute_url(), {"show": "duplicate"}))
+    assert "b.txt 1 https" in page
+    assert "all.zip a.txt line 2 identical" in page

@@ -1,0 +1,1 @@
+"""Results going out: which records, as what rows, in which format, and as a download."""

@@ -1,0 +1,73 @@
+"""Exports that a job writes to the file storage."""
+
+from pathlib import PurePath
+from tempfile import TemporaryFile
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.files import File
+from django.db import transaction
+
+from dedupsite.catalog.exports.streams import ExportFailed
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.writers import FORMATS, check_fits, write_table
+from dedupsite.catalog.models import Export
+from dedupsite.jobs.control import cancel, enqueue
+from dedupsite.jobs.execution import JobFailed
+from dedupsite.jobs.lease import Lease
+
+
+def file_name(table: Table, format_name: str) -> str:
+    words = [table.collection.name, table.what]
+    if upload := table.upload:
+        stem = PurePath(upload.name.removesuffix(".gz")).stem
+        words = [stem, "new" if table.what == "kept" else table.what]
+        words += [] if upload.finished_at else ["partial"]
+    return f"{'-'.join(words)}.{FORMATS[format_name].extension}"
+
+
+def start_export(table: Table, format_name: str, user: User) -> Export:
+    check_fits(table, format_name)
+    with transaction.atomic():
+        export = Export.objects.create(
+            collection=table.collection,
+            upload=table.upload,
+            what=table.what,
+            format=format_name,
+            name=file_name(table, format_name),
+            user=user,
+        )
+        export.job = enqueue("export", export.name, {"export_id": export.pk})
+        export.save(update_fields=["job"])
+    return export
+
+
+def write_export(lease: Lease, export_id: int) -> None:
+    """The export gets its file in one last step, so a part of one is never offered."""
+    export = Export.objects.filter(pk=export_id, file="").first()
+    if export is None:
+        return
+    table = Table(export.collection, export.upload, export.what)
+    table.progress = lambda done: lease.report(done, table.records)
+    with TemporaryFile(dir=settings.HOME) as draft:
+        try:
+            write_table(table, export.format, draft)
+        except ExportFailed as error:
+            raise JobFailed(str(error)) from None
+        size = draft.tell()
+        export.file.save(export.name, File(draft), save=False)
+    try:
+        with lease.step():
+            if not Export.objects.filter(pk=export_id).update(file=export.file.name, size=size):
+                raise JobFailed("the export was deleted")
+    except BaseException:
+        export.file.delete(save=False)
+        raise
+
+
+def delete_export(export: Export) -> None:
+    if export.job:
+        cancel(export.job)
+    export.refresh_from_db()
+    export.file.delete(save=False)
+    export.delete()

@@ -1,0 +1,69 @@
+"""Streams stored results in the collection's order, in bounded memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from django.db.models import Max
+from django.db.models.functions import Length
+
+from dedupsite.catalog import sql
+from dedupsite.catalog.entries import Entry, entries_at
+from dedupsite.catalog.models import Collection, RecordDetail, Span, Upload
+
+_WINDOW = 2000
+_MOST_DETAIL_BYTES = 32 * 1024 * 1024
+
+
+class ExportFailed(Exception):
+    """What was written is incomplete. The message says why."""
+
+
+def kept_urls(
+    collection: Collection,
+    upload: Upload | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Iterator[str]:
+    """Yield pieces of a text with one URL a line: the collection's, or the upload's new ones."""
+    for places in _windows(collection, upload, progress):
+        if texts := sql.url_texts(collection.pk, collection.keyspace_id, places):
+            yield "\n".join(texts) + "\n"
+
+
+def all_entries(
+    collection: Collection,
+    upload: Upload | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Iterator[Entry]:
+    for window in _windows(collection, upload, progress):
+        for places in _light_parts(collection, window):
+            yield from entries_at(collection, places)
+
+
+def _light_parts(collection: Collection, window: range) -> list[Sequence[int]]:
+    """Split a window whose records are heavy with bodies or columns."""
+    details = RecordDetail.objects.filter(
+        collection=collection, place__range=(window[0], window[-1])
+    )
+    largest = details.aggregate(size=Max(Length("body") + Length("columns")))["size"] or 1
+    size = max(1, _MOST_DETAIL_BYTES // largest)
+    return [window[start : start + size] for start in range(0, len(window), size)]
+
+
+def _windows(
+    collection: Collection, upload: Upload | None, progress: Callable[[int], None] | None
+) -> Iterator[range]:
+    spans = upload.spans.all() if upload else Span.objects.filter(upload__collection=collection)
+    runs: list[list[int]] = []
+    for first, last in spans.order_by("last_place").values_list("first_place", "last_place"):
+        if runs and runs[-1][1] + 1 == first:
+            runs[-1][1] = last
+        else:
+            runs.append([first, last])
+    done = 0
+    for first, last in runs:
+        for start in range(first, last + 1, _WINDOW):
+            yield (window := range(start, min(start + _WINDOW, last + 1)))
+            done += len(window)
+            if progress:
+                progress(done)
+    if not Collection.objects.live().filter(keyspace=collection.keyspace_id).exists():
+        raise ExportFailed("the collection was deleted or changed its rules during the export")

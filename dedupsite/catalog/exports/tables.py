@@ -1,0 +1,142 @@
+"""The rows of an export: which records, and with which columns."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Max, Min, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from dedupsite.catalog.entries import Entry
+from dedupsite.catalog.exports.streams import all_entries
+from dedupsite.catalog.models import Collection, RecordDetail, Upload
+from dedupsite.readers.keys import is_request
+
+WHAT = {
+    "kept": _("Kept URLs"),
+    "duplicates": _("Duplicates"),
+    "rejections": _("Rejections"),
+    "report": _("Full report"),
+}
+_STATUS = {"kept": "new", "duplicates": "duplicate", "rejections": "rejected"}
+_REPORT = ["file", "line", "url", "status", "canonical", "reason", "note"]
+_FIRST = ["file", "line", "url"]
+
+
+@dataclass
+class Table:
+    """Kept URLs come back in their files' own columns. The rest lead with the verdict's."""
+
+    collection: Collection
+    upload: Upload | None
+    what: str
+    progress: Callable[[int], None] | None = None
+
+    @cached_property
+    def uploads(self) -> list[Upload]:
+        uploads: QuerySet[Upload] = self.collection.uploads.order_by("pk")
+        return list(uploads.filter(pk=self.upload.pk) if self.upload else uploads)
+
+    @property
+    def records(self) -> int:
+        """How many records the export goes through."""
+        return sum(upload.records for upload in self.uploads)
+
+    @property
+    def length(self) -> int:
+        if self.what == "kept":
+            return sum(upload.new - upload.forgotten for upload in self.uploads)
+        return sum(getattr(upload, _STATUS.get(self.what, "records")) for upload in self.uploads)
+
+    def entries(self) -> Iterator[Entry]:
+        for entry in all_entries(self.collection, self.upload, self.progress):
+            wanted = entry.outcome.status == _STATUS.get(self.what, entry.outcome.status)
+            if wanted and not (entry.forgotten and self.what == "kept"):
+                yield entry
+
+    @cached_property
+    def header(self) -> list[str]:
+        if self.what != "kept":
+            own = [*_REPORT, *(f"first {name}" for name in _FIRST), *self._request_columns]
+            return own + [self._beside(own, name) for name in self._other_columns]
+        names = [self._url_column] if self._url_column == "url" else []
+        for upload in self.uploads:
+            column = upload.reading.get("column")
+            names += [
+                self._url_column if n == column else n for n in upload.reading.get("columns", [])
+            ]
+        return list(dict.fromkeys([*names, self._url_column, *self._request_columns]))
+
+    def rows(self) -> Iterator[list[Any]]:
+        """Yield a value for each name in the header."""
+        for entry in self.entries():
+            cells = self._cells(entry)
+            yield [cells.get(name) for name in self.header]
+
+    def objects(self) -> Iterator[dict[str, Any]]:
+        """Yield the rows for JSON Lines, where a report has the form of `dedup --report`."""
+        for entry in self.entries():
+            if self.what == "kept":
+                cells = self._cells(entry)
+                yield {name: cells[name] for name in self.header if name in cells} | cells
+            else:
+                extra = {"columns": entry.detail.columns} if entry.detail.columns else {}
+                yield self._verdict(entry) | self._request(entry) | extra
+
+    def _cells(self, entry: Entry) -> dict[str, Any]:
+        if self.what == "kept":
+            return self._request(entry) | entry.detail.columns | {self._url_column: entry.text}
+        cells = self._verdict(entry)
+        first = cells.pop("first") or {}
+        cells |= self._request(entry)
+        own = self.header[: len(self.header) - len(self._other_columns)]
+        originals = {self._beside(own, name): value for name, value in entry.detail.columns.items()}
+        return originals | cells | {f"first {name}": value for name, value in first.items()}
+
+    @staticmethod
+    def _beside(taken: list[str], name: str) -> str:
+        return f"{name} (original)" if name in taken else name
+
+    @staticmethod
+    def _verdict(entry: Entry) -> dict[str, Any]:
+        row = entry.outcome.report_row()
+        if entry.forgotten:
+            row["note"] = "; ".join([*entry.outcome.notes, "forgotten"])
+        return row
+
+    @staticmethod
+    def _request(entry: Entry) -> dict[str, str]:
+        detail = entry.detail
+        if not is_request(detail):
+            return {}
+        body = detail.body.decode(errors="backslashreplace")
+        return {"method": detail.method, "request body": body, "request type": detail.content_type}
+
+    @cached_property
+    def _request_columns(self) -> list[str]:
+        details = RecordDetail.objects.filter(collection=self.collection)
+        if self.upload:
+            ends = self.upload.spans.aggregate(a=Min("first_place"), b=Max("last_place"))
+            details = details.filter(place__range=(ends["a"] or 0, ends["b"] or 0))
+        any_request = details.exclude(method="GET", body=b"").exists()
+        return ["method", "request body", "request type"] if any_request else []
+
+    @cached_property
+    def _other_columns(self) -> list[str]:
+        names = (
+            name
+            for upload in self.uploads
+            for name in upload.reading.get("columns", [])
+            if name != upload.reading["column"]
+        )
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def _url_column(self) -> str:
+        """The files' own name for it, if they agree on one."""
+        names = {upload.reading.get("column") or "url" for upload in self.uploads if upload.records}
+        name = names.pop() if len(names) == 1 else "url"
+        while name in self._other_columns:
+            name += " (kept)"
+        return name

@@ -1,0 +1,69 @@
+"""Reads stored records back and keys them again, under any rules."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from django.db.models import Max
+from django.db.models.functions import Length
+
+from dedupsite.catalog.models import Collection, Forgotten, Record, RecordDetail, Rejection, Upload
+from dedupsite.catalog.verdicts import hosts_of
+from dedupsite.jobs.execution import JobFailed
+from dedupsite.readers import Batch, Detail
+from dedupsite.readers.keys import key_batch
+from filters.rules import Rules
+
+_MOST_RECORDS = 5000
+_MOST_BODY_BYTES = 32 * 1024 * 1024
+
+
+class Replayed(NamedTuple):
+    """The records that count up to `last_place`: those neither rejected nor forgotten."""
+
+    last_place: int
+    places: list[int]
+    uploads: list[int]
+    fingerprints: list[bytes]
+    hosts: list[str]
+
+
+def replay(collection: Collection, rules: Rules, after: int) -> Replayed | None:
+    """Key the next records after a place, or return None if there are no more."""
+    records = Record.objects.filter(collection=collection, place__gt=after).order_by("place")
+    rows = list(records.values_list("place", "upload", "text")[:_MOST_RECORDS])
+    if not rows:
+        return None
+    requests = RecordDetail.objects.filter(collection=collection).exclude(method="GET", body=b"")
+    window = {"place__gt": after, "place__lte": rows[-1][0]}
+    if largest := requests.filter(**window).aggregate(size=Max(Length("body")))["size"]:
+        rows = rows[: max(1, _MOST_BODY_BYTES // largest)]
+        window["place__lte"] = rows[-1][0]
+    fields = requests.filter(**window).values_list("place", "method", "body", "content_type")
+    details = {place: Detail({}, method, bytes(body), kind) for place, method, body, kind in fields}
+    skipped = {
+        place
+        for model in (Rejection, Forgotten)
+        for place in model.objects.filter(collection=collection, **window).values_list(
+            "place", flat=True
+        )
+    }
+    replayed = Replayed(rows[-1][0], [], [], [], [])
+    for upload, places, texts in _by_upload([row for row in rows if row[0] not in skipped]):
+        own = {index: details[place] for index, place in enumerate(places) if place in details}
+        keyed = key_batch(Batch(places, texts, details=own), rules, upload.base)
+        if keyed.batch.rejections:
+            index, reason = next(iter(keyed.batch.rejections.items()))
+            raise JobFailed(f"the stored URL at place {places[index]} no longer parses: {reason}")
+        replayed.places.extend(places)
+        replayed.uploads.extend([upload.pk] * len(places))
+        replayed.fingerprints.extend(keyed.fingerprints)
+        replayed.hosts.extend(hosts_of(keyed))
+    return replayed
+
+
+def _by_upload(rows: list[tuple[int, int, str]]) -> Iterator[tuple[Upload, list[int], list[str]]]:
+    uploads = Upload.objects.only("options").in_bulk({upload for _, upload, _ in rows})
+    for upload, run in groupby(rows, key=lambda row: row[1]):
+        places, _, texts = zip(*run, strict=True)
+        yield uploads[upload], list(places), list(texts)

@@ -1,0 +1,79 @@
+"""Exports: small ones are sent at once, and large ones become downloads."""
+
+from tempfile import TemporaryFile
+from typing import cast
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import FileResponse, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from dedupsite.catalog.exports.downloads import delete_export, file_name, start_export
+from dedupsite.catalog.exports.streams import ExportFailed
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.writers import write_table
+from dedupsite.catalog.forms.collections import ExportForm
+from dedupsite.catalog.models import Export, Upload
+from dedupsite.catalog.views.collections import may_browse
+from dedupsite.catalog.views.pages import live_collection, render_page
+
+SMALL = 10_000  # records
+
+
+@may_browse
+def index(request: HttpRequest, pk: int) -> HttpResponseBase:
+    collection = live_collection(pk)
+    form = ExportForm(request.POST or None)
+    if form.is_valid():
+        upload_id = form.cleaned_data["upload"]
+        upload = get_object_or_404(Upload, pk=upload_id, collection=pk) if upload_id else None
+        table = Table(collection, upload, form.cleaned_data["what"])
+        try:
+            return _export(request, table, form.cleaned_data["format"])
+        except ExportFailed as error:
+            messages.error(request, str(error))
+            return redirect(upload or request.path)
+    exports = list(collection.exports.select_related("job", "user").order_by("-pk")[:100])
+    return render_page(
+        request,
+        "collection_exports",
+        title=collection.name,
+        collection=collection,
+        tab="exports",
+        export_form=form,
+        exports=exports,
+        busy=any(export.job and export.job.unfinished for export in exports),
+    )
+
+
+@may_browse
+def download(request: HttpRequest, pk: int, export_id: int) -> FileResponse:
+    ready = live_collection(pk).exports.exclude(file="")
+    export = get_object_or_404(ready, pk=export_id)
+    return FileResponse(export.file.open("rb"), as_attachment=True, filename=export.name)
+
+
+@require_POST
+@may_browse
+def delete(request: HttpRequest, pk: int, export_id: int) -> HttpResponseBase:
+    export = get_object_or_404(Export, pk=export_id, collection=live_collection(pk))
+    if export.user != request.user and not request.user.has_perm("catalog.change_collection"):
+        raise PermissionDenied
+    delete_export(export)
+    return redirect("admin:catalog_collection_exports", pk=pk)
+
+
+def _export(request: HttpRequest, table: Table, format_name: str) -> HttpResponseBase:
+    if table.upload and table.upload.in_progress:
+        raise ExportFailed(_("The list is not complete until the import has finished."))
+    if table.records > SMALL:
+        start_export(table, format_name, cast(User, request.user))
+        return redirect("admin:catalog_collection_exports", pk=table.collection.pk)
+    file = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
+    write_table(table, format_name, file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=file_name(table, format_name))

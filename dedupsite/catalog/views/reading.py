@@ -1,0 +1,68 @@
+"""Shows how an upload's file is understood, and reads it again in another way."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import permission_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+
+from dedupsite.catalog.forms.uploads import ReadingForm
+from dedupsite.catalog.intake import first_batch
+from dedupsite.catalog.models import Upload
+from dedupsite.catalog.views.pages import live_upload, render_page
+from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.readers import InputError, Reading, ReadOptions
+from dedupsite.readers.keys import key_batch
+from dedupsite.readers.outcomes import Outcome, Sighting
+
+_ROWS = 10
+_ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "windows-1252")
+
+
+@permission_required(["catalog.view_upload", "catalog.view_record"], raise_exception=True)
+def correct(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = live_upload(pk)
+    if request.method == "POST" and not request.user.has_perm("catalog.change_upload"):
+        raise PermissionDenied
+    form = ReadingForm(request.POST or request.GET or upload.options)
+    reading, rows, fault = Reading(), [], ""
+    if form.is_valid():
+        try:
+            rows = _first_rows(upload, form.options(), reading)
+        except InputError as error:
+            fault = str(error)
+        except FileNotFoundError:
+            fault = _("the uploaded file is no longer in the file storage")
+    if request.method == "POST" and rows:
+        if not start_withdrawal(upload, then_read=form.options()):
+            messages.warning(request, _("This upload is being taken out already."))
+        return redirect(upload)
+    return render_page(
+        request,
+        "reading",
+        title=_("How %s is read") % upload.name,
+        upload=upload,
+        collection=upload.collection,
+        form=form,
+        reading=reading,
+        rows=rows,
+        fault=fault,
+        encodings=_ENCODINGS,
+    )
+
+
+def _first_rows(upload: Upload, options: ReadOptions, reading: Reading) -> list[Outcome]:
+    with upload.file.open("rb") as file:
+        batch = first_batch(file, options, reading)
+    rules = upload.collection.rules
+    key_batch(batch, rules, options.base)
+    return [
+        Outcome(
+            Sighting.in_batch(upload.name, batch, i, options.base),
+            rules,
+            None,
+            batch.rejections.get(i),
+        )
+        for i in range(min(_ROWS, len(batch)))
+    ]

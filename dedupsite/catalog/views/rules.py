@@ -1,0 +1,84 @@
+"""A collection's rules: editing them, trying them on a URL, previewing and applying them."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import permission_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+
+from dedupsite.catalog import previews
+from dedupsite.catalog.entries import entries_at
+from dedupsite.catalog.forms.collections import RulesForm
+from dedupsite.catalog.rekeying import start_rekey
+from dedupsite.catalog.views.collections import may_browse
+from dedupsite.catalog.views.pages import live_collection, render_page
+from dedupsite.jobs.control import cancel
+from dedupsite.jobs.execution import Postponed
+from dedupsite.jobs.models import Job, State
+from dedupsite.readers.steps import steps_of
+from filters import InvalidURL
+from filters.rules import PRESETS, Rules
+from filters.spelling import mask_credentials
+
+may_change = permission_required("catalog.change_collection", raise_exception=True)
+
+
+@may_browse
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = live_collection(pk)
+    form, steps, fault = RulesForm(initial=RulesForm.values_of(collection.rules)), [], ""
+    if request.method == "POST" and (form := RulesForm(request.POST)).is_valid():
+        rules, url = form.rules(), form.cleaned_data["url"]
+        if "preview" in request.POST:
+            if not request.user.has_perm("catalog.change_collection"):
+                raise PermissionDenied
+            job = previews.start_preview(collection, rules)
+            return redirect("admin:catalog_collection_preview", pk=pk, job_id=job.pk)
+        if (preset := request.POST.get("preset")) in PRESETS:
+            rules = Rules(PRESETS[preset], rules.parameters)
+        form = RulesForm(initial=RulesForm.values_of(rules) | {"url": mask_credentials(url)})
+        try:
+            steps = steps_of(url, rules) if url else []
+        except InvalidURL as error:
+            fault = str(error)
+    return render_page(
+        request,
+        "rules",
+        title=_("Rules"),
+        collection=collection,
+        form=form,
+        presets=list(PRESETS),
+        steps=steps,
+        fault=fault,
+    )
+
+
+@may_browse
+@may_change
+def preview(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
+    collection = live_collection(pk)
+    job = get_object_or_404(Job, pk=job_id, kind=previews.KIND, arguments__collection_id=pk)
+    rules = Rules.from_json(job.arguments["rules"])
+    if request.method == "POST":
+        try:
+            start_rekey(pk, rules)
+        except Postponed:
+            messages.error(request, _("Another change of rules is under way. Wait, or cancel it."))
+        return redirect(collection)
+    context = {"job": job, "rules": rules, "values": RulesForm.values_of(rules)}
+    if job.state == State.DONE:
+        result = previews.Preview(**job.position)
+        context["result"] = result
+        context["merges"] = previews.merge_examples(collection, result, rules)
+        context["returns"] = entries_at(collection, result.returns)
+    title = _("Preview of the rules")
+    return render_page(request, "rules_preview", title=title, collection=collection, **context)
+
+
+@may_change
+def cancel_change(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = live_collection(pk)
+    if request.method == "POST" and not (collection.rekey_job and cancel(collection.rekey_job)):
+        messages.warning(request, _("The change of rules had already ended."))
+    return redirect(collection)

@@ -1,0 +1,25 @@
+"""`dedupsite forget`."""
+
+from argparse import Namespace
+
+from dedupsite.cli.django_setup import database, existing_collection
+from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.terminal import say
+from filters import InvalidURL
+
+
+def run(arguments: Namespace) -> None:
+    with database():
+        from dedupsite.catalog.entries import find_url
+        from dedupsite.catalog.forgetting import forget
+
+        collection = existing_collection(arguments.name)
+        places = {}
+        for url in arguments.urls:
+            try:
+                places[url] = find_url(collection, url)
+            except InvalidURL as error:
+                raise CommandFailed(f"{url}: {error}") from None
+        for url, place in places.items():
+            forgot = place is not None and forget(collection.pk, place)
+            say(f"Forgot {url}" if forgot else f"The collection does not hold {url}")

@@ -1,0 +1,52 @@
+"""The options that several commands share: how to read files, and by which rules."""
+
+from argparse import ArgumentParser, Namespace
+
+from dedupsite.cli.errors import CommandFailed
+from dedupsite.readers.options import FORMATS, ReadOptions
+from filters.rules import PRESETS, SWITCHES, InvalidRule, Rules
+
+
+def add_reading_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading, where the content leaves a doubt")
+    group.add_argument("--format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
+    group.add_argument("--encoding", metavar="NAME", help="such as gb18030, big5 or windows-1252")
+    group.add_argument(
+        "--column", metavar="NAME", help="the URL's header, number from 1, or dotted JSON field"
+    )
+    group.add_argument("--base", metavar="URL", help="resolve relative URLs against this one")
+
+
+def reading_options(arguments: Namespace) -> ReadOptions:
+    return ReadOptions(arguments.format, arguments.encoding, arguments.column, arguments.base)
+
+
+def add_rule_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("rules")
+    group.add_argument("--preset", choices=PRESETS, help="default: safe")
+    group.add_argument(
+        "--ignore",
+        action="append",
+        metavar="RULE,...",
+        help=f"also ignore any of: {', '.join(SWITCHES)}",
+    )
+    group.add_argument(
+        "--ignore-param",
+        action="append",
+        metavar="NAME[@HOST],...",
+        help="also ignore these parameters; * matches anything",
+    )
+
+
+def given_rules(arguments: Namespace) -> Rules | None:
+    """Return the rules that the options spell out, or None if there were no such options."""
+    if not (arguments.preset or arguments.ignore or arguments.ignore_param):
+        return None
+    switches, parameters = (
+        [item for value in values or () for item in value.split(",")]
+        for values in (arguments.ignore, arguments.ignore_param)
+    )
+    try:
+        return Rules.of(arguments.preset or "safe", switches, parameters)
+    except InvalidRule as error:
+        raise CommandFailed(str(error)) from None

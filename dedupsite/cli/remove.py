@@ -1,0 +1,20 @@
+"""`dedupsite remove`."""
+
+from argparse import Namespace
+
+from dedupsite.cli.django_setup import database, existing_collection, existing_upload
+from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.terminal import say
+
+
+def run(arguments: Namespace) -> None:
+    with database():
+        from dedupsite.catalog.withdrawal import start_withdrawal
+        from dedupsite.cli.following import finish
+
+        upload = existing_upload(existing_collection(arguments.name), arguments.upload)
+        job = start_withdrawal(upload, wake_worker=False)
+        if job is None:
+            raise CommandFailed(f"upload {upload.pk} is being taken out already")
+        finish(job)
+        say(f"Removed {upload.name} and its {upload.records:,} records.")

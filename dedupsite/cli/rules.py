@@ -1,0 +1,40 @@
+"""`dedupsite rules`."""
+
+import json
+from argparse import Namespace
+
+from dedupsite.cli.django_setup import database, existing_collection
+from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.options import given_rules
+from dedupsite.cli.terminal import say, write_out
+
+
+def run(arguments: Namespace) -> None:
+    rules = given_rules(arguments)
+    if arguments.apply and rules is None:
+        raise CommandFailed("--apply needs rules to apply, such as --preset safe")
+    with database():
+        from dedupsite.catalog import previews
+        from dedupsite.catalog.rekeying import start_rekey
+        from dedupsite.cli.following import finish
+        from dedupsite.jobs.runner import run_all
+
+        collection = existing_collection(arguments.name)
+        if rules is None:
+            write_out(json.dumps(collection.rules.to_json(), ensure_ascii=False) + "\n")
+        elif arguments.apply:
+            finish(start_rekey(collection.pk, rules, wake_worker=False))
+            run_all("delete fingerprints")
+            before, after = (c.kept for c in (collection, existing_collection(arguments.name)))
+            say(f"The rules are now {rules}: {before:,} URLs became {after:,}.")
+        else:
+            job = finish(previews.start_preview(collection, rules, wake_worker=False))
+            result = previews.Preview(**job.position)
+            counts = ("records", "whole", "urls", "merging", "returning", "urls_after")
+            examples = [
+                {"url": entry.text, "first": first.text, "reason": ", ".join(reasons)}
+                for entry, first, reasons in previews.merge_examples(collection, result, rules)
+            ]
+            summary = {name: getattr(result, name) for name in counts} | {"examples": examples}
+            write_out(json.dumps(summary, ensure_ascii=False) + "\n")
+            say("This is a preview; --apply makes the change.")
