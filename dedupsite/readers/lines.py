@@ -1,6 +1,7 @@
 """Text split into lines, in bounded memory however long a line is."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 
 def split_lines(chunks: Iterable[str], longest: int) -> Iterator[list[str]]:
@@ -24,6 +25,13 @@ def split_lines(chunks: Iterable[str], longest: int) -> Iterator[list[str]]:
             yield lines
     if unfinished:
         yield [unfinished]
+
+
+def numbered_lines(chunks: Iterable[str], longest: int) -> Iterator[tuple[int, str]]:
+    """Yield the lines that are not blank, trimmed, with their numbers from 1."""
+    for number, line in enumerate(chain.from_iterable(split_lines(chunks, longest)), 1):
+        if text := line.strip():
+            yield number, text
 
 
 def _cut(line: str, longest: int) -> str:

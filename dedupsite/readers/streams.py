@@ -1,40 +1,129 @@
 """A file's bytes in bounded chunks, unpacked if they are compressed."""
 
-import gzip
 import io
-import zlib
-from collections.abc import Iterator
-from typing import IO
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import IO, Any
 
 from dedupsite.readers.batch import InputError
+from dedupsite.readers.limits import MIB, Allowance
 
 CHUNK_BYTES = 512 * 1024
+_MAX_WINDOW_BYTES = 256 * MIB
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "bzip2": rb"BZh[1-9](1AY|\x17rE|.{0,2}\Z)",
+    "xz": rb"\xfd7zX",
+    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+}
 
 
-class _Rejoined(io.RawIOBase):
-    """Bytes that were already taken from a stream, followed by the rest of it."""
+class ChunkFile(io.RawIOBase):
+    """Chunks as a file, for libraries that want one."""
 
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self._head = head
-        # read1 returns what a pipe has so far, where read would wait for a whole chunk.
-        self._read = getattr(rest, "read1", rest.read)
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._rest = memoryview(b"")
 
-    def read(self, size: int = -1) -> bytes:
-        if not self._head:
-            return self._read(size)
-        taken, self._head = self._head[:size], self._head[size:]
-        return taken + self._read(size - len(taken))
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not self._rest:
+            self._rest = memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
 
 
-def unpacked_chunks(file: IO[bytes]) -> Iterator[bytes]:
-    head = file.read(2)
-    stream: io.RawIOBase | io.BufferedIOBase = _Rejoined(head, file)
-    if head == b"\x1f\x8b":
-        stream = gzip.GzipFile(fileobj=stream)
+def is_seekable(file: IO[bytes]) -> bool:
+    return hasattr(file, "seekable") and file.seekable()
+
+
+def file_chunks(file: IO[bytes]) -> Iterator[bytes]:
+    # read1 returns what a pipe has so far, where read would wait for a whole chunk.
+    read = file.read if is_seekable(file) else getattr(file, "read1", file.read)
+    while chunk := read(CHUNK_BYTES):
+        yield chunk
+
+
+def peek(chunks: Iterator[bytes], live: bool) -> tuple[bytes, Iterator[bytes]]:
+    """Return the first bytes, and all the chunks. A live pipe need only have sent a line."""
+    head = b""
+    for chunk in chunks:
+        head += chunk
+        if len(head) >= 8192 or (live and len(head) >= 8 and b"\n" in head):
+            break
+    return head[:8192], chain([head], chunks)
+
+
+def compression_of(head: bytes) -> str | None:
+    return next((name for name, start in _SIGNATURES.items() if re.match(start, head)), None)
+
+
+def unpacked(chunks: Iterator[bytes], compression: str, allowance: Allowance) -> Iterator[bytes]:
+    """Yield the content, and raise InputError unless it ends where the format says it does."""
+    read, errors = _codec(compression)
     try:
-        while chunk := stream.read(CHUNK_BYTES):
+        for chunk in read(chunks):
+            allowance.spend(len(chunk))
             yield chunk
     except EOFError:
-        raise InputError("the gzip file is cut short") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"the gzip file is damaged: {error}") from None
+        raise InputError(f"the {compression} file is cut short") from None
+    except errors as error:
+        if getattr(error, "errno", None):  # The disk's fault, not the content's.
+            raise
+        raise InputError(f"the {compression} file is damaged: {error}") from None
+
+
+_Unpacker = Callable[[Iterator[bytes]], Iterator[bytes]]
+
+
+def _codec(compression: str) -> tuple[_Unpacker, tuple[type[Exception], ...]]:
+    if compression == "gzip":
+        import gzip
+        import zlib
+
+        def gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
+            with gzip.GzipFile(fileobj=io.BufferedReader(ChunkFile(chunks))) as file:
+                while chunk := file.read(CHUNK_BYTES):
+                    yield chunk
+
+        return gunzip, (gzip.BadGzipFile, zlib.error)
+    if compression == "bzip2":
+        import bz2
+
+        return _streams_of(bz2.BZ2Decompressor), (OSError,)
+    if compression == "xz":
+        import lzma
+
+        xz = _streams_of(lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ, _MAX_WINDOW_BYTES))
+        return xz, (lzma.LZMAError,)
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return _streams_of(zstd.ZstdDecompressor), (zstd.ZstdError,)
+
+
+def _streams_of(new_decompressor: Callable[[], Any]) -> _Unpacker:
+    # BZ2File and LZMAFile take a damaged second stream for trailing junk, and stop without a word.
+    def unpack(chunks: Iterator[bytes]) -> Iterator[bytes]:
+        decompressor = None
+        for data in chunks:
+            while data or (decompressor and not decompressor.needs_input):
+                if decompressor is None:
+                    if not (data := data.lstrip(b"\0")):
+                        break
+                    decompressor = new_decompressor()
+                if content := decompressor.decompress(data, CHUNK_BYTES):
+                    yield content
+                data = b""
+                if decompressor.eof:
+                    data, decompressor = decompressor.unused_data, None
+        if decompressor:
+            raise EOFError
+
+    return unpack

@@ -1,0 +1,109 @@
+"""CSV and its relatives, as rows."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from dedupsite.readers.batch import InputError
+from dedupsite.readers.limits import MAX_RECORD_CHARS, MAX_TABLE_COLUMNS
+from dedupsite.readers.records import TOO_LARGE
+from dedupsite.readers.tables import Row
+from filters.phrases import gettext_noop
+
+ONE_COLUMN = "\x1f"  # As a separator, this splits nothing.
+_MAX_REREAD_CHARS = 8 * MAX_RECORD_CHARS
+
+
+class _Overlong(Exception):
+    pass
+
+
+class _Feed:
+    """Lines for the csv module, remembered until their row is done so that they can be reread."""
+
+    def __init__(self, chunks: Iterable[str]) -> None:
+        self._lines = _lines_with_ends(chunks)
+        self.again: deque[str] = deque()
+        self.taken: list[str] = []
+        self.size = 0
+        self.ended = False
+
+    def __iter__(self) -> "_Feed":
+        return self
+
+    def __next__(self) -> str:
+        line = self.again.popleft() if self.again else next(self._lines, "")
+        self.ended = not line
+        if not line:
+            raise StopIteration
+        self.taken.append(line)
+        self.size += len(line) + 16
+        if self.size > MAX_RECORD_CHARS:
+            raise _Overlong
+        return line
+
+
+def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
+    """Yield the rows with their first lines. A stray quote spoils its own line and no other."""
+    # The limit is the process's, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
+    feed = _Feed(chunks)
+    reader = csv.reader(feed, delimiter=separator, skipinitialspace=True, strict=True)
+    line, reread = 1, 0
+    while True:
+        feed.taken, feed.size = [], 0
+        try:
+            row = Row(line, next(reader))
+        except StopIteration:
+            return
+        except (csv.Error, _Overlong) as error:
+            row = _recovered(line, feed, separator, isinstance(error, _Overlong))
+            reread += sum(len(text) + 16 for text in feed.again) if feed.size > 4096 else 0
+            if reread > _MAX_REREAD_CHARS:
+                raise InputError(f"too many quotes are never closed, up to line {line}") from None
+        if len(row.cells) > MAX_TABLE_COLUMNS:
+            row = Row(line, feed.taken[:1], gettext_noop("more than 16,384 cells"))
+        if row.cells:
+            yield row
+        line += len(feed.taken)
+
+
+def _recovered(line: int, feed: _Feed, separator: str, overlong: bool) -> Row:
+    first, *rest = feed.taken
+    feed.again.extendleft(reversed(rest))
+    feed.taken = [first]
+    if overlong and not rest:
+        return Row(line, [first[:1000]], TOO_LARGE)
+    if separator == "\t" and not feed.ended and not rest:
+        return Row(line, [_unquoted(cell) for cell in first.rstrip("\r\n").split("\t")])
+    cells = next(
+        csv.reader([first.rstrip("\r\n") + "\n"], delimiter=separator, skipinitialspace=True)
+    )
+    if not cells[-1].endswith("\n"):  # Text after a closing quote, which harms nothing.
+        return Row(line, cells)
+    if separator == "\t":  # Most programs that write tabs quote nothing.
+        return Row(line, [_unquoted(cell) for cell in first.rstrip("\r\n").split("\t")])
+    return Row(line, [first], gettext_noop("a quote is never closed"))
+
+
+def _unquoted(cell: str) -> str:
+    text = cell.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else cell
+
+
+def _lines_with_ends(chunks: Iterable[str]) -> Iterator[str]:
+    """A quoted cell keeps the line ends that it was written with. Overlong lines are cut."""
+    unfinished = ""
+    for chunk in filter(None, chunks):
+        lines = io.StringIO(chunk, newline="").readlines()
+        if unfinished.endswith("\r") and lines[0] != "\n":
+            yield unfinished
+        elif len(unfinished) > MAX_RECORD_CHARS:
+            lines[0] = unfinished + lines[0][len(lines[0].rstrip("\r\n")) :]
+        else:
+            lines[0] = unfinished + lines[0]
+        unfinished = "" if lines[-1].endswith("\n") else lines.pop()
+        yield from lines
+    if unfinished:
+        yield unfinished

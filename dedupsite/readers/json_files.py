@@ -1,0 +1,165 @@
+"""Finds the records in JSON and JSON Lines."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, count
+from typing import Any
+
+from dedupsite.readers.batch import AmbiguousInput
+from dedupsite.readers.cleaning import is_full_url, is_path, is_url, trimmed
+from dedupsite.readers.columns import find_name, take_sample
+from dedupsite.readers.har import read_har_entries
+from dedupsite.readers.json_stream import DECODER, JSONStream, too_deep
+from dedupsite.readers.limits import MAX_RECORD_CHARS
+from dedupsite.readers.lines import numbered_lines
+from dedupsite.readers.objects import TOO_DEEP, Entry, entry_of, read_entries
+from dedupsite.readers.parts import NoRecords, Part
+from dedupsite.readers.records import TOO_LARGE, Record
+from dedupsite.readers.storable import one_line, unused_name
+from filters.phrases import gettext_noop
+
+_MAX_LOOSE_FIELDS = 1000
+
+
+def parsed_line(line: int, text: str) -> Entry:
+    if len(text) > MAX_RECORD_CHARS:
+        return Entry(line, text[:1000], {}, TOO_LARGE)
+    try:
+        return entry_of(line, DECODER.decode(text))
+    except RecursionError:
+        return Entry(line, text, {}, TOO_DEEP)
+    except ValueError:
+        return Entry(line, text, {}, gettext_noop("not valid JSON"))
+
+
+def read_json_lines(chunks: Iterator[str], part: Part) -> Iterator[Record]:
+    lines = ((n, trimmed(text)) for n, text in numbered_lines(chunks, MAX_RECORD_CHARS))
+    kept = ((n, text) for n, text in lines if text and not text.startswith(("#", "// ")))
+    return read_entries((parsed_line(n, text) for n, text in kept), part)
+
+
+def read_json(chunks: Iterator[str], part: Part) -> Iterator[Record]:
+    """Read an array, a run of objects, a HAR log, or the lists in an object that wraps them."""
+    stream = JSONStream(chunks)
+    document = _Document(stream, part)
+    if stream.next_char() == "{" and (part.options.format == "har" or not stream.is_followed()):
+        return document.wrapped()
+    if part.options.format == "har":
+        raise _not_har()
+    return read_entries(document.top_level(), part)
+
+
+def _not_har() -> AmbiguousInput:
+    return AmbiguousInput("the file is not har (no log.entries): change --format, or leave it out")
+
+
+class _Document:
+    def __init__(self, stream: JSONStream, part: Part) -> None:
+        self._stream, self._part = stream, part
+        self._numbers = count(1)
+        self._lists = 0
+        self._held = 0
+
+    def top_level(self) -> Iterator[Entry]:
+        while first := self._stream.next_char():
+            for _ in self._stream.items() if first == "[" else [None]:
+                yield self._entry(next(self._numbers), self._stream.value())
+
+    def wrapped(self) -> Iterator[Record]:
+        loose: dict[str, Any] = {}
+        while first := self._stream.next_char():
+            if first != "{" or (loose and not self._lists):
+                raise AmbiguousInput(
+                    "the JSON goes on after its end: if it has a record a line, use --format jsonl"
+                )
+            yield from self._walk("", loose)
+        if not self._lists and self._part.options.format == "har":
+            raise _not_har()
+        entry = self._entry(1, loose)
+        if not self._lists:
+            if not loose:
+                raise NoRecords("the JSON is empty")
+            yield from read_entries(iter([entry]), self._part)
+            return
+        names = [name for name, value in entry.fields.items() if is_full_url(value)]
+        if names and "log" not in loose and not self._part.options.column:
+            self._part.warn(f"passed over the URL in '{names[0]}', which is outside the list")
+
+    def _entry(self, number: int, value: Any) -> Entry:
+        entry = entry_of(number, value)
+        if entry.rejection == TOO_DEEP:
+            raise too_deep()
+        return entry
+
+    def _walk(self, path: str, loose: dict[str, Any]) -> Iterator[Record]:
+        """Read the lists under an object, and gather its other fields in `loose`."""
+        stream, keys = self._stream, self._stream.keys()
+        for index, key in enumerate(keys):
+            name, first = (path + key)[:1000], stream.next_char()
+            if index == 0 and is_full_url(key):
+                pairs = (_keyed(url, stream.value()) for url in chain([key], keys))
+                yield from self._list(path.rstrip("."), pairs, {}, key)
+            elif name == "log.entries" and first == "[":
+                self._lists += 1
+                self._part.found_format("har")
+                values = ((next(self._numbers), stream.value()) for _ in stream.items())
+                yield from read_har_entries(values, self._part)
+            elif first == "[" and name != "log.pages":
+                yield from self._list(name, (stream.value() for _ in stream.items()), loose, key)
+            elif first == "{":
+                inner: dict[str, Any] = {}
+                yield from self._walk(name + ".", inner)
+                self._keep(loose, key, inner)
+            else:
+                self._keep(loose, key, stream.value())
+
+    def _keep(self, loose: dict[str, Any], key: str, value: Any) -> None:
+        self._held += MAX_RECORD_CHARS // _MAX_LOOSE_FIELDS // 2 + len(key)
+        self._held += 0 if isinstance(value, dict) else len(str(value))
+        if self._held <= MAX_RECORD_CHARS:
+            loose[key] = value
+        elif not self._lists:
+            self._part.warn("passed over fields that are in no list, as there are too many")
+
+    def _list(
+        self, name: str, values: Iterator[Any], loose: dict[str, Any], key: str
+    ) -> Iterator[Record]:
+        part = self._part
+        entries = (self._entry(number, value) for number, value in enumerate(values, 1))
+        sample, entries = take_sample(entries, Entry.cells)
+        wanted, shown = part.options.column, one_line(name, 60)
+        linked = any(
+            is_full_url(cell) or is_url(cell) or (part.options.base and is_path(cell))
+            for entry in sample
+            for cell in entry.cells()
+        )
+        if wanted and (wanted + ".").startswith(name + "."):
+            wanted, chosen = wanted[len(name) + 1 :] or None, bool(sample)
+        elif wanted and not wanted.isdecimal():
+            names = [field for entry in sample for field in entry.fields]
+            cells = [
+                cell for cell in (sample[0].cells() if sample else []) if isinstance(cell, str)
+            ]
+            chosen = bool(find_name(wanted, names or cells))
+            chosen = chosen or (linked and not names and wanted == "url" and "url" not in loose)
+        else:
+            # A record of its own, with the links that were found on its page.
+            chosen = linked and not (is_url(loose.get("url")) and not sample[0].fields)
+        if not chosen:
+            total = sum(1 for _ in entries)
+            if total == len(sample) and not any(entry.rejection for entry in sample):
+                self._keep(loose, key, [entry.value for entry in sample])
+            if linked or total > len(sample):
+                part.warn(f"passed over the list '{shown}'; to read it, name it with --column")
+            return
+        if self._lists:
+            part.warn(f"also read the list '{shown}'; to read only one, name it with --column")
+        options = replace(part.options, column=wanted)
+        inner = replace(part, options=options, leads=part.leads and not self._lists)
+        self._lists += 1
+        yield from read_entries((e._replace(line=next(self._numbers)) for e in entries), inner)
+
+
+def _keyed(url: str, value: Any) -> dict[str, Any]:
+    fields = value if isinstance(value, dict) else {"value": value}
+    return {"url": url, **{unused_name(name, ["url"]): item for name, item in fields.items()}}

@@ -1,0 +1,48 @@
+"""How large a file and its pieces may be. `batch` has the limits of a single record."""
+
+import os
+
+from dedupsite.readers.batch import MAX_DETAIL_BYTES, InputError
+
+MIB = 1024 * 1024
+DEFAULT_UNPACKED_BYTES = 32 * 1024 * MIB
+MAX_LAYERS = 4
+MAX_MEMBERS = 10_000
+MAX_DEPTH = 64
+MAX_TABLE_COLUMNS = 16_384
+# The text of one row, line or JSON value. Quotes and escapes make it longer than what it holds.
+MAX_RECORD_CHARS = 2 * MAX_DETAIL_BYTES
+MAX_SHEET_ROWS = 1_048_576
+MAX_WORKBOOK_BYTES = 2048 * MIB
+MAX_WORKBOOK_HELD_BYTES = 256 * MIB
+
+
+class Allowance:
+    """What one file may still unpack to, through all its layers and members."""
+
+    def __init__(self) -> None:
+        setting = os.environ.get("DEDUPSITE_MAX_UNPACKED_BYTES") or str(DEFAULT_UNPACKED_BYTES)
+        if not setting.isdecimal() or not int(setting):
+            raise InputError("DEDUPSITE_MAX_UNPACKED_BYTES must be a whole number above zero")
+        self._limit = int(setting)
+        self._bytes = self._members = 0
+
+    def expect(self, size: int) -> None:
+        if self._bytes + size > self._limit:
+            raise InputError(
+                f"the file unpacks to more than {self._limit:,} bytes "
+                "(DEDUPSITE_MAX_UNPACKED_BYTES)"
+            )
+
+    def spend(self, size: int) -> None:
+        self.expect(size)
+        self._bytes += size
+
+    def admit(self, members: int) -> None:
+        self._members += members
+        if self._members > MAX_MEMBERS:
+            raise too_many_members()
+
+
+def too_many_members() -> InputError:
+    return InputError(f"the archive has more than {MAX_MEMBERS:,} members")

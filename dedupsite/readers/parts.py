@@ -1,0 +1,139 @@
+"""The part of a file that is being read, and what is reported about it."""
+
+import copy
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from dedupsite.readers.batch import AmbiguousInput, Batch, InputError
+from dedupsite.readers.limits import Allowance
+from dedupsite.readers.options import Reading, ReadOptions
+from dedupsite.readers.storable import one_line
+
+MAX_COLUMNS = 500
+MAX_WARNINGS = 20
+SAMPLE_ROWS = 10
+_SAMPLE_CELL_CHARS = 300
+
+
+class NoRecords(InputError):
+    """There is nothing to read here. Among several parts, such a one is passed over."""
+
+
+class NoURLColumn(NoRecords, AmbiguousInput):
+    """No column holds URLs, or not the one that was named."""
+
+
+@dataclass
+class Part:
+    """A whole file, or one of its members or sheets."""
+
+    options: ReadOptions
+    reading: Reading
+    allowance: Allowance
+    name: str = ""
+    leads: bool = True  # No earlier part had records, so this one describes the file.
+    encoding: str = ""
+    _warned: set[str] = field(default_factory=set)
+
+    @property
+    def one_of_several(self) -> bool:
+        return bool(self.name)
+
+    def found_format(self, name: str) -> None:
+        if self.leads:
+            self.reading.format = name
+
+    def found_encoding(self, name: str) -> None:
+        self.encoding = name
+        if self.leads:
+            self.reading.encoding = name
+
+    def found_column(self, name: str) -> None:
+        if self.leads:
+            self.reading.column = name
+
+    def found_fixed_column(self, name: str) -> None:
+        """Note the URL's place in a format that leaves no choice."""
+        self.meet([name])
+        self.found_column(name)
+        if self.options.column and self.options.column.strip().lower() not in (name, "1"):
+            raise AmbiguousInput("this format has no column to choose: leave out --column")
+
+    def meet(self, names: Iterable[str]) -> None:
+        columns = self.reading.columns
+        for name in names:
+            if len(columns) >= MAX_COLUMNS:
+                return
+            if name not in columns:
+                columns.append(name)
+                for row in self.reading.sample:
+                    row.append("")
+
+    def show(self, rows: Sequence[dict[str, Any]]) -> None:
+        """Add to the sample, while there is room in it."""
+        sample = self.reading.sample
+        for row in rows[: SAMPLE_ROWS - len(sample)] if self.leads else ():
+            self.meet(row)
+            sample.append([_shown(row.get(name)) for name in self.reading.columns])
+
+    def show_instead(self, names: Iterable[str], rows: Sequence[dict[str, Any]]) -> None:
+        """Show the rows that a question is about, whichever part they are in."""
+        self.reading.columns, self.reading.sample, self.leads = [], [], True
+        self.meet(names)
+        self.show(rows)
+
+    def warn(self, message: str, kind: str = "") -> None:
+        """Add a warning, unless this part already has one of its kind."""
+        warnings = self.reading.warnings
+        if (kind or message) in self._warned or len(warnings) >= MAX_WARNINGS:
+            return
+        self._warned.add(kind or message)
+        if len(warnings) == MAX_WARNINGS - 1:
+            warnings.append("further warnings are left out")
+        else:
+            warnings.append(one_line(f"{self.name}: {message}" if self.name else message, 500))
+
+
+Reader = Callable[[Part], Iterator[Batch]]
+
+
+def read_parts(whole: Part, readers: Sequence[tuple[str, Reader]], kind: str) -> Iterator[Batch]:
+    """Read each named member or sheet in turn. Those with no URLs are only warned about."""
+    if len(readers) == 1:
+        yield from readers[0][1](whole)
+        return
+    reading, found = whole.reading, False
+    question: tuple[str, Reading] | None = None
+    for name, read in readers:
+        path = one_line(f"{whole.name}/{name}" if whole.name else name, 4096)[-255:]
+        part = replace(whole, name=path, leads=whole.leads and not found, _warned=set())
+        before = _snapshot(reading)
+        try:
+            for batch in read(part):
+                found = True
+                yield batch
+        except NoRecords as error:
+            if isinstance(error, NoURLColumn) and not question:
+                question = f"{one_line(name)}: {error}", _snapshot(reading)
+            vars(reading).update(vars(before))
+            part.warn(f"passed over: {error}")
+        except InputError as error:
+            raise type(error)(f"{one_line(name)}: {error}") from None
+    if not found and question:
+        vars(reading).update(vars(question[1]))
+        raise NoURLColumn(question[0])
+    if not found:
+        raise NoRecords(f"no {kind} holds URLs" if readers else "the file is empty")
+
+
+def _snapshot(reading: Reading) -> Reading:
+    sample = [copy.copy(row) for row in reading.sample]
+    return replace(reading, columns=list(reading.columns), sample=sample)
+
+
+def _shown(value: Any) -> str:
+    if not isinstance(value, str):
+        value = "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
+    return one_line(value, _SAMPLE_CELL_CHARS)

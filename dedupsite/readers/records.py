@@ -1,0 +1,114 @@
+"""Records gathered into batches. Whatever the format, this is where they are made storable."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from dedupsite.readers.batch import (
+    MAX_BATCH_RECORDS,
+    MAX_DETAIL_BYTES,
+    MAX_URL_BYTES,
+    Batch,
+    Detail,
+)
+from dedupsite.readers.cleaning import trimmed
+from dedupsite.readers.parts import SAMPLE_ROWS, Part
+from dedupsite.readers.storable import SURROGATE, storable_text, storable_value
+from filters.phrases import gettext_noop
+
+BATCH_BYTES = 2_000_000
+NO_URL = gettext_noop("the URL is empty")
+TOO_LARGE = gettext_noop("the record's columns and body are larger than 4 MiB")
+_SHOWN_OF_LONG_TEXT = 200
+_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+class Record(NamedTuple):
+    """A record as a reader found it, in any state."""
+
+    line: int
+    text: str
+    detail: Detail | None = None
+    rejection: str | None = None
+
+
+def unreadable(line: int, source: str, reason: str) -> Record:
+    """Reject what has no URL to show, under the start of its source."""
+    cut = "…" if len(source) > _SHOWN_OF_LONG_TEXT else ""
+    return Record(line, source[:_SHOWN_OF_LONG_TEXT] + cut, None, reason)
+
+
+def batches(records: Iterable[Record], part: Part) -> Iterator[Batch]:
+    lines: list[int] = []
+    batch, size = Batch(lines, [], part=part.name), 0
+    names: set[str] = set()
+    for line, text, detail, rejection in records:
+        text, fault = checked_text(trimmed(text), part)
+        if detail:
+            detail, detail_size = _checked_detail(detail)
+            if detail_size > MAX_DETAIL_BYTES:
+                detail, fault = None, fault or TOO_LARGE
+            else:
+                size += detail_size
+                batch.details[len(lines)] = detail
+                if detail.columns.keys() != names:
+                    names = set(detail.columns)
+                    part.meet(detail.columns)
+        if reason := rejection or fault:
+            batch.rejections[len(lines)] = reason
+        lines.append(line)
+        batch.texts.append(text)
+        size += len(text) if text.isascii() else len(text.encode())
+        if size >= BATCH_BYTES or len(lines) == MAX_BATCH_RECORDS:
+            yield batch
+            lines = []
+            batch, size = Batch(lines, [], part=part.name), 0
+    if lines:
+        yield batch
+
+
+def sampled(records: Iterable[Record], column: str, part: Part) -> Iterator[Record]:
+    """Pass on the records of a format with a fixed place for the URL, and show the first."""
+    part.found_fixed_column(column)
+    for number, record in enumerate(records):
+        if number < SAMPLE_ROWS:
+            part.show([{column: record.text, **(record.detail.columns if record.detail else {})}])
+        yield record
+
+
+def checked_text(text: str, part: Part) -> tuple[str, str | None]:
+    """Return the text as it can be stored, and the reason to reject it if there is one."""
+    if text and len(text) <= MAX_URL_BYTES // 4 and text.isprintable():
+        return text, None
+    if not text:
+        return text, NO_URL
+    written = SURROGATE.sub("?", text[: MAX_URL_BYTES + 1]).encode()
+    if len(written) > MAX_URL_BYTES:
+        reason = gettext_noop("longer than 32 KiB")
+        text = text[: len(written[:_SHOWN_OF_LONG_TEXT].decode(errors="ignore"))] + "…"
+    elif "\0" in text:
+        reason = gettext_noop("contains a NUL byte")
+    elif SURROGATE.search(text) and part.encoding == "utf-8":
+        reason = gettext_noop("not valid UTF-8")
+    elif SURROGATE.search(text):
+        reason = gettext_noop("not valid in the file's encoding")
+    elif "\n" in text or "\r" in text:
+        reason = gettext_noop("contains a line break")
+    else:
+        return text, None
+    text = storable_text(text).replace("\r", "\\r").replace("\n", "\\n")
+    return text.encode()[:MAX_URL_BYTES].decode(errors="ignore"), reason
+
+
+def _checked_detail(detail: Detail) -> tuple[Detail, int]:
+    """Return the detail as it can be stored, and its size."""
+    try:
+        written = _to_json(detail.columns).encode()
+    except ValueError:  # A lone surrogate, or a number that JSON lacks.
+        written = None
+    if written is None or b"\\u0000" in written:
+        detail = detail._replace(columns=storable_value(detail.columns))
+        written = _to_json(detail.columns).encode()
+    if detail.content_type:
+        detail = detail._replace(content_type=storable_text(detail.content_type.strip())[:255])
+    return detail, len(written) + len(detail.body)

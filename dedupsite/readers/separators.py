@@ -1,0 +1,174 @@
+"""Tells a table from a list whose URLs have commas in them, and finds its separator."""
+
+import re
+from collections import Counter
+from enum import Enum
+
+from dedupsite.readers.batch import AmbiguousInput
+from dedupsite.readers.cleaning import is_full_url, is_link, is_path, is_url
+from dedupsite.readers.columns import find_name, name_rank
+from dedupsite.readers.delimited import ONE_COLUMN, delimited_rows
+from dedupsite.readers.parts import Part
+
+SEPARATORS = "\t,;|，"
+_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", "，": "comma", " ": "space"}
+# What follows a URL in a table, and hardly ever ends one.
+_VALUE = re.compile(
+    r"(?i)(?:20[0-6]|30[1-8]|40[0-9]|41[0-8]|429|50[0-4])|\d{4}[-/]\d\d?[-/]\d\d?(?:[T ].*)?"
+    r"|(?:text|image|application)/[\w.+-]+|true|false|get|post|ok|[\d.]+%"
+)
+_REST_OF_URL = re.compile(r"\S*[/=&]\S*|.*\.[A-Za-z]{2,5}")
+_BARE_HOST = re.compile(r"(?:\w+://)?[^/?#]+")
+
+
+class _Verdict(Enum):
+    LIST = 0
+    DOUBT = 1
+    TABLE = 2
+
+
+def find_separator(lines: list[str], part: Part) -> str | None:
+    """Return the separator of a table with these first lines, or None for a plain list."""
+    insisted = part.options.format == "csv" or bool(part.options.column)
+    text = "\n".join(lines)
+    splits = {
+        separator: [row.cells for row in delimited_rows([text], separator) if not row.rejection]
+        for separator in SEPARATORS + " "
+        if separator in text
+    }
+    verdicts = {sep: _judge(rows, sep, part) for sep, rows in splits.items()}
+    if tables := [sep for sep in splits if verdicts[sep] is _Verdict.TABLE]:
+        return max(tables, key=lambda sep: _fit(splits[sep], sep))
+    if doubtful := [sep for sep in splits if verdicts[sep] is _Verdict.DOUBT]:
+        if insisted:
+            return doubtful[0]
+        names = [f"column {n + 1}" for n in range(_usual_width(splits[doubtful[0]])[0])]
+        part.found_format("csv")
+        part.show_instead(
+            names, [dict(zip(names, row, strict=False)) for row in splits[doubtful[0]]]
+        )
+        raise AmbiguousInput(
+            f"every line has a {_NAMES[doubtful[0]]} after the start of its URL: use --format csv "
+            "if the file is a table, or --format list if that is part of the URLs"
+        )
+    if _is_one_column(lines, part):
+        return ONE_COLUMN
+    regular = [
+        sep
+        for sep in splits
+        if _usual_width(splits[sep]) >= (2, 0.8) and _share(splits[sep]) >= 0.8
+    ]
+    if part.options.format == "csv" or (insisted and part.options.column not in ("1", "url")):
+        return next((sep for sep in regular if sep != " "), ONE_COLUMN)
+    if regular and len(lines) > 1 and any(map(is_url, lines)):
+        part.warn(
+            f"most lines have a {_NAMES[regular[0]]}, which was read as part of the URL"
+            + ("" if regular[0] == " " else "; if the file is a table, use --format csv")
+        )
+    return None
+
+
+def _share(rows: list[list[str]]) -> float:
+    return sum(len(row) > 1 for row in rows) / max(len(rows), 1)
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
+    """Return the commonest number of cells, and the share of rows that have it."""
+    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    return width, count / max(len(rows), 1)
+
+
+def _is_address(cell: str) -> bool:
+    return is_url(cell) or is_path(cell)
+
+
+def _fit(rows: list[list[str]], separator: str) -> tuple[bool, float, bool, int]:
+    """Rank the separators that all give a table: the right one leaves whole, clean URLs."""
+    width, share = _usual_width(rows)
+    others = set(SEPARATORS + '"') - {separator}
+    urls = [cell for row in rows for cell in row if _is_address(cell)]
+    clean = sum(not others & set(cell) for cell in urls) / max(len(rows), 1)
+    headed = any(len(row) == width and not any(map(_is_address, row)) for row in rows[:20])
+    return separator != " ", round(share + min(clean, 1) + headed, 1), separator == "\t", width
+
+
+def _judge(rows: list[list[str]], separator: str, part: Part) -> _Verdict:
+    linked = [row for row in rows if any(map(_is_address, row))]
+    first = rows.index(linked[0]) if linked else len(rows)
+    width, share = _usual_width(linked or rows)
+    if separator == " ":
+        return _judge_spaced(linked, len(rows), share)
+    for row in rows[: min(first, 50)] if linked else rows[:1]:
+        named = any(name_rank(cell) >= 2 for cell in row) and not is_link(row[0])
+        wanted = part.options.column and find_name(part.options.column, row)
+        if len(row) > 1 and (named or wanted or (len(row) == width and share >= 0.6)):
+            return _Verdict.TABLE
+    if not linked:
+        regular = width > 1 and share >= 0.8 and len(rows) > 1 and not part.options.base
+        return _Verdict.TABLE if regular and not any(is_link(r[0]) for r in rows) else _Verdict.LIST
+    split = [row for row in linked if len(row) > 1]
+    if separator == "\t":
+        return _Verdict.TABLE if len(split) >= len(linked) / 2 else _Verdict.LIST
+    if sum(not _is_address(row[0]) for row in split) >= len(linked) / 2:
+        return _Verdict.TABLE
+    if len(split) < 0.8 * len(linked):
+        sure = sum(map(_shows_cells, split))
+        return _Verdict.TABLE if sure > 1 and sure >= len(linked) / 2 else _Verdict.LIST
+    return _judge_url_first(split, share)
+
+
+def _judge_url_first(rows: list[list[str]], share: float) -> _Verdict:
+    """Each of these rows could be one URL."""
+    in_query = all("?" in row[0] for row in rows)
+    second_url = all(any(map(is_full_url, row[1:])) for row in rows)
+    if in_query and not any(re.search(r"\s", cell) for row in rows for cell in row[1:]):
+        statuses = len(rows) > 1 and all(_VALUE.fullmatch(row[1]) for row in rows)
+        return _Verdict.DOUBT if statuses or (second_url and len(rows) > 1) else _Verdict.LIST
+    if sum(map(_shows_cells, rows)) >= len(rows) / 2:
+        return _Verdict.TABLE
+    if len(rows) == 1 or share < 0.8 or all(_REST_OF_URL.fullmatch(row[-1]) for row in rows):
+        return _Verdict.LIST
+    worded = sum(any(" " in cell for cell in row[1:]) for row in rows) >= len(rows) / 3
+    return _Verdict.TABLE if worded else _Verdict.DOUBT
+
+
+def _shows_cells(row: list[str]) -> bool:
+    url, *rest = row
+    if _BARE_HOST.fullmatch(url) or not rest[-1]:
+        return True
+    return any(is_full_url(cell) or _VALUE.fullmatch(cell.strip()) for cell in rest)
+
+
+def _judge_spaced(linked: list[list[str]], count: int, share: float) -> _Verdict:
+    """A URL may hold spaces, so they separate only where no URL could explain them."""
+
+    def shows_cells(row: list[str]) -> bool:
+        if not _is_address(row[0]):
+            return any(map(is_full_url, row[1:]))
+        return len(row) > 1 and bool(is_full_url(row[1]) or _VALUE.fullmatch(row[1]))
+
+    sure = sum(map(shows_cells, linked))
+    same_place = len({next(i for i, c in enumerate(row) if _is_address(c)) for row in linked}) == 1
+    if (
+        sure > 1
+        and sure >= 0.8 * len(linked)
+        and sure >= count / 2
+        and (share >= 0.8 or same_place)
+    ):
+        return _Verdict.TABLE
+    return _Verdict.LIST
+
+
+def _is_one_column(lines: list[str], part: Part) -> bool:
+    """A header or quotes make a table of what has no separator."""
+    if any(line[0] == line[-1] == '"' and _is_address(line[1:]) for line in lines):
+        return True
+    for line in lines[:20]:
+        if is_link(line):
+            break
+        name = line.strip('"')
+        if name_rank(name) >= 2 or (part.options.column and find_name(part.options.column, [name])):
+            return True
+        if name_rank(name) and len(name.split()) <= 3 and line is lines[0] and len(lines) > 1:
+            return True
+    return False

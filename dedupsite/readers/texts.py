@@ -1,0 +1,163 @@
+"""Works out a text's format from its first lines, and hands it to that format's reader."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from dedupsite.readers.batch import AmbiguousInput, Batch
+from dedupsite.readers.cleaning import is_comment, is_link, is_url, trimmed, without_suffix
+from dedupsite.readers.delimited import delimited_rows
+from dedupsite.readers.parts import NoRecords, NoURLColumn, Part
+from dedupsite.readers.plain import read_plain
+from dedupsite.readers.records import Record, batches
+from dedupsite.readers.separators import SEPARATORS, find_separator
+from dedupsite.readers.tables import read_table
+
+_HEAD_CHARS = 256 * 1024
+_HEAD_LINES = 300
+_LINE_END = re.compile("\r\n|\r|\n")
+_SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
+_XML = re.compile(r"<(?:[?!]|[A-Za-z][\w.:-]*(?:[\s>]|/>|\Z))")
+_JSON = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
+_CDX = re.compile(r"CDX(?: [A-Za-z])+$|\S*[)/]\S* \d{14} \S+ \S+ (?:\d{3}|-) ")
+_CDXJ = re.compile(r"\S+ \d{4,17} \{|[!@](?:OpenWayback-CDXJ|meta|context) ")
+
+
+def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
+    head, lines, chunks = _first_lines(chunks, part, live)
+    evident = _structured_format(lines)
+    kind = part.options.format or evident
+    if kind is None or kind == "csv":
+        yield from _read_list_or_table(head, lines, chunks, part)
+        return
+    part.found_format(kind)
+    if kind == "list":
+        if evident and not any(map(is_url, lines)):
+            raise wrong_format("list", evident)
+        yield from read_plain(chunks, part)
+        return
+    if lines and not _could_be(kind, evident, lines):
+        raise wrong_format(kind, evident)
+    yield from batches(_records(kind, chunks, part), part)
+
+
+def wrong_format(named: str, evident: str | None = None) -> AmbiguousInput:
+    hint = f", but looks like {evident}" if evident else ""
+    return AmbiguousInput(f"the file is not {named}{hint}: change --format, or leave it out")
+
+
+def _could_be(kind: str, evident: str | None, lines: list[str]) -> bool:
+    if kind == evident or {kind, evident} <= {"json", "jsonl", "har"}:
+        return True
+    if kind == "cdx" and not evident:
+        return any(map(is_url, lines[0].split()[2:3]))
+    return kind == "jsonl" and any(map(_is_json, lines))
+
+
+def _records(kind: str, chunks: Iterator[str], part: Part) -> Iterator[Record]:
+    if kind == "sitemap":
+        from dedupsite.readers.sitemaps import read_sitemap
+
+        return read_sitemap(chunks, part)
+    if kind in ("cdx", "cdxj"):
+        from dedupsite.readers.cdx import read_cdx, read_cdxj
+
+        return (read_cdx if kind == "cdx" else read_cdxj)(chunks, part)
+    from dedupsite.readers.json_files import read_json, read_json_lines
+
+    return (read_json_lines if kind == "jsonl" else read_json)(chunks, part)
+
+
+def _read_list_or_table(
+    head: str, lines: list[str], chunks: Iterator[str], part: Part
+) -> Iterator[Batch]:
+    if declared := _SEPARATOR_LINE.match(head):
+        separator: str | None = declared[1]
+        chunks = chain([next(chunks)[declared.end() :]], chunks)
+    else:
+        separator = find_separator(lines, part) if lines else None
+    part.found_format("csv" if separator else "list")
+    if separator:
+        yield from batches(read_table(delimited_rows(chunks, separator), part, separator), part)
+        return
+    whole = len(head) < _HEAD_CHARS and len(lines) < _HEAD_LINES
+    relative = part.options.base and not any(" " in line for line in lines)
+    if part.one_of_several and lines and whole and not relative and not any(map(is_link, lines)):
+        raise NoRecords("it holds no URLs")
+    if part.one_of_several and part.options.column not in (None, "1", "url"):
+        raise NoURLColumn("it is a plain list: leave out --column")
+    yield from read_plain(chunks, part)
+
+
+def _first_lines(
+    chunks: Iterator[str], part: Part, live: bool
+) -> tuple[str, list[str], Iterator[str]]:
+    """Return the start of the text, those of its lines that say something, and all the chunks."""
+    head = ""
+    for chunk in chunks:
+        head += chunk
+        if len(head) >= _HEAD_CHARS:
+            lines = _lines_of(head[:_HEAD_CHARS], part, ended=False)
+            return head, lines or _lines_of(head, part, ended=True), chain([head], chunks)
+        if live and "\n" in chunk:
+            lines = _lines_of(head, part, ended=False)
+            if len(lines) == _HEAD_LINES or (lines and _is_surely_list(lines, part)):
+                return head, lines, chain([head], chunks)
+    return head, _lines_of(head, part, ended=True), iter([head])
+
+
+def _lines_of(text: str, part: Part, ended: bool) -> list[str]:
+    written = _LINE_END.split(text)
+    lines: list[str] = []
+    for line in written if ended else written[:-1]:
+        bare = trimmed(line)
+        header = not lines and re.match(r"#[,;\t]", bare)
+        if bare and (header or not is_comment(bare, part.options.base)):
+            lines.append(bare if bare[0] in '{["<' else without_suffix(bare))
+            if len(lines) == _HEAD_LINES:
+                break
+    if not ended and len(lines) < 2 and len(written[-1]) > _HEAD_CHARS // 2:
+        lines.append(trimmed(written[-1]))
+    return [line for line in lines if line]
+
+
+def _is_surely_list(lines: list[str], part: Part) -> bool:
+    """Say whether a pipe has sent enough, so that its URLs need not wait for more."""
+    if part.options.format:
+        return part.options.format == "list"
+    bare = sum(is_link(line) and not set(line) & set(SEPARATORS + ' "') for line in lines)
+    return bare >= len(lines) / 2 and not _structured_format(lines)
+
+
+def _structured_format(lines: list[str]) -> str | None:
+    if not lines:
+        return None
+    first = lines[0]
+    if _XML.match(first):
+        return "sitemap"
+    if _CDXJ.match(first):
+        return "cdxj"
+    if _CDX.match(first):
+        return "cdx"
+    if first[0] == '"':
+        return "jsonl" if all(map(_is_json, lines)) and any("\\" in x for x in lines) else None
+    opens = _JSON.match(" ".join(line[:100] for line in lines[:2]))
+    values = [line for line in lines if line[0] in "{[" and _is_json(line)]
+    mostly = len(values) >= len(lines) / 2 and not _is_one_document(lines)
+    if len(lines) > 1 and values and (values[0] is first or mostly):
+        return "jsonl"
+    commented = first.startswith(("/*", "// ")) and any(map(_JSON.match, lines[:20]))
+    return "json" if opens or commented else None
+
+
+def _is_one_document(lines: list[str]) -> bool:
+    return lines[0][0] == "[" or lines[0][-1] in "{[,"
+
+
+def _is_json(line: str) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True

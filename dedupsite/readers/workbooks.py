@@ -1,0 +1,129 @@
+"""XLSX workbooks: each sheet is a table."""
+
+import datetime
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import openpyxl
+
+from dedupsite.readers.batch import Batch, InputError
+from dedupsite.readers.cleaning import is_full_url
+from dedupsite.readers.hyperlinks import sheet_links
+from dedupsite.readers.limits import (
+    MAX_SHEET_ROWS,
+    MAX_WORKBOOK_BYTES,
+    MAX_WORKBOOK_HELD_BYTES,
+    MIB,
+)
+from dedupsite.readers.parts import Part, read_parts
+from dedupsite.readers.records import batches
+from dedupsite.readers.storable import one_line
+from dedupsite.readers.tables import Link, Row, read_table
+
+_NOT_HELD = re.compile(r"xl/(?:worksheets/[^/]+\.xml|media/.*|pivotCache/.*|calcChain\.xml)")
+
+
+def read_workbook(archive: zipfile.ZipFile, part: Part) -> Iterator[Batch]:
+    part.found_format("xlsx")
+    _check_size(archive, part)
+    with _as_input_error():
+        book = openpyxl.load_workbook(archive.fp, read_only=True, data_only=True, keep_links=False)
+    with closing(book):
+        _check_complete(archive, len(book.sheetnames))
+        sheets = [(str(s.title), partial(_read_sheet, archive, s)) for s in book.worksheets]
+        yield from read_parts(part, sheets, "sheet")
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    """openpyxl warns about features that it drops, and fails on damage in any number of ways."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")
+            yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = error.__cause__ or error
+        if "Entities" in type(cause).__name__:
+            raise InputError("the XLSX file uses XML entities, which are not allowed") from None
+        raise InputError(f"the XLSX file is damaged: {one_line(str(cause), 100)}") from None
+
+
+def _check_size(archive: zipfile.ZipFile, part: Part) -> None:
+    total = sum(member.file_size for member in archive.infolist())
+    held = sum(m.file_size for m in archive.infolist() if not _NOT_HELD.fullmatch(m.filename))
+    part.allowance.spend(total)
+    if total > MAX_WORKBOOK_BYTES or held > MAX_WORKBOOK_HELD_BYTES:
+        raise InputError(
+            f"the workbook unpacks to more than {MAX_WORKBOOK_BYTES // MIB:,} MiB, or its texts "
+            f"and links to more than {MAX_WORKBOOK_HELD_BYTES // MIB} MiB: save it as CSV"
+        )
+
+
+def _check_complete(archive: zipfile.ZipFile, loaded: int) -> None:
+    """openpyxl leaves out a sheet whose content is missing."""
+    if "xl/workbook.xml" in archive.namelist():
+        with _as_input_error():
+            listed = len(re.findall(rb"<(?:\w+:)?sheet\s", archive.read("xl/workbook.xml")))
+        if listed > loaded:
+            raise InputError("the XLSX file is damaged: a sheet is missing")
+
+
+def _read_sheet(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Batch]:
+    part.found_format("xlsx")
+    for batch in batches(read_table(_rows(archive, sheet, part), part), part):
+        if sheet.sheet_state != "visible":
+            part.warn("this sheet is hidden, and was read too")
+        yield batch
+
+
+def _rows(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Row]:
+    with _as_input_error():
+        links = sheet_links(archive, sheet._worksheet_path)
+        sheet.reset_dimensions()  # Some programs state too small a size, which would hide rows.
+        values = enumerate(sheet.iter_rows(values_only=True), 1)
+    while True:
+        with _as_input_error():
+            some = list(islice(values, 50))
+        if not some:
+            return
+        for number, row in some:
+            if number > MAX_SHEET_ROWS:
+                raise InputError(f"the sheet has rows past XLSX's maximum of {MAX_SHEET_ROWS:,}")
+            cells = [_value(cell) for cell in row]
+            for index in range(len(cells)) if links else ():
+                if target := links.get((number, index + 1)):
+                    cells[index] = _linked(cells[index], target, number, part)
+            while cells and cells[-1] == "":
+                cells.pop()
+            if cells:
+                yield Row(number, cells)
+
+
+def _value(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return cell.replace("_x000D_", "\r")
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if cell is None else cell if isinstance(cell, int | float) else str(cell)
+
+
+def _linked(shown: Any, target: str, row: int, part: Part) -> Any:
+    """A whole URL on show counts over its link, which stays behind when a cell is edited."""
+    if isinstance(shown, str):
+        text = shown.strip()
+        if target.rstrip("/") in (text.rstrip("/"), f"http://{text}".rstrip("/")):
+            return shown
+        if is_full_url(text) and not text.endswith(("...", "…")):
+            part.warn(f"row {row} shows one URL and links to another; the first was read", "link")
+            return shown
+    link = Link(target)
+    link.label = shown
+    return link
