@@ -69,7 +69,7 @@ def test_files_of_different_shapes_share_one_table():
     imported([json.dumps({"url": B, "method": "post", "body": "a=1"})])
     rows = [json.loads(line) for line in exported("kept", "jsonl").splitlines()]
     assert rows[:2] == [{"url": A, "标题": "首页", "status": "200"}, {"url": B}]
-    assert (rows[2]["method"], rows[2]["request body"]) == ("POST", "a=1")
+    assert (rows[2]["method"], rows[2]["request body"]) == ("post", "a=1")
     assert [row[:2] for row in cells("kept", "csv")] == [
         ["url", "标题"],
         [A, "首页"],

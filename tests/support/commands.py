@@ -9,7 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-PYTHON = [sys.executable, "-P", "-m"]
+# CI points TEST_PYTHON at a plain installation, which has none of the development packages.
+PYTHON = [os.environ.get("TEST_PYTHON", sys.executable), "-P", "-m"]
 ROOT = Path(__file__).parents[2]
 PASSWORD = "a password for tests"
 

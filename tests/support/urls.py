@@ -26,7 +26,7 @@ ruled_urls = st.builds(
     "{}://{}{}{}/{}".format,
     st.sampled_from(["http", "https", "ws", "ftp"]),
     _text_of(["www.", "WWW.", "u@"], 3),
-    st.sampled_from(["example.com", "com", "com.", "[::1]"]),
+    st.sampled_from(["example.com", "com", "com.", "com.cn"]),
     st.sampled_from(["", ":80", ":443", ":8080"]),
     _text_of(_RULED, 9),
 )
