@@ -33,6 +33,7 @@ INSTALLED_APPS = [
     "django_rq",
     "dedupsite.jobs",
     "dedupsite.catalog",
+    "dedupsite.review",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -1,4 +1,4 @@
-"""Runs every test on SQLite, then the database tests again on a private MariaDB or MySQL."""
+"""Runs every test on SQLite, and the database tests also on a private MariaDB or MySQL."""
 
 import argparse
 import os
@@ -30,10 +30,10 @@ def server_url():
             yield servers[0].url if servers else ""
 
 
-def run_pytest(arguments, database_url=""):
+def start_pytest(arguments, database_url="", **streams):
     environment = {**os.environ, "TEST_DATABASE_URL": database_url}
     command = [sys.executable, "-m", "pytest", "-ra", *arguments]
-    return subprocess.run(command, env=environment).returncode
+    return subprocess.Popen(command, env=environment, **streams)
 
 
 def main():
@@ -41,11 +41,19 @@ def main():
     parser.add_argument("--only", choices=["sqlite", "server"], help="run one of the two passes")
     options, rest = parser.parse_known_args()
     statuses = set()
-    if options.only != "server":
-        statuses.add(run_pytest(rest))
-    if options.only != "sqlite":
+    if options.only == "sqlite":
+        statuses.add(start_pytest(rest).wait())
+    elif options.only == "server":
         with server_url() as url:
-            statuses.add(run_pytest(["--server-pass", *rest], url))
+            statuses.add(start_pytest(["--server-pass", *rest], url).wait())
+    else:
+        # Side by side, to keep the whole short. The second's output is held back until the end.
+        with start_pytest(rest) as first, server_url() as url, tempfile.TemporaryFile() as held:
+            arguments = ["--server-pass", "-o", "cache_dir=.pytest_cache/server", *rest]
+            second = start_pytest(arguments, url, stdout=held, stderr=held)
+            statuses.update((first.wait(), second.wait()))
+            held.seek(0)
+            sys.stdout.buffer.write(held.read())
     return max(map(abs, statuses - {NOTHING_SELECTED}), default=NOTHING_SELECTED)
 
 

@@ -3,14 +3,16 @@
 from django.db import transaction
 from django.db.models import Model
 
-from dedupsite.catalog import sql
+from dedupsite.catalog import bulk, signals
 from dedupsite.catalog.models import (
     Collection,
     CollectionLock,
+    Dropped,
     Duplicate,
     Forgotten,
     Host,
     Keyspace,
+    Pair,
     Record,
     RecordDetail,
     Rejection,
@@ -49,11 +51,12 @@ def delete_collection(lease: Lease, collection_id: int) -> None:
         return
     # A record has a row of its own, and another for its verdict.
     lease.job.total = 2 * sum(upload.records for upload in collection.uploads.all())
+    signals.deleting_collection.send(Collection, collection=collection, lease=lease)
     keyspaces = list(filter(None, (collection.keyspace_id, collection.next_keyspace_id)))
     for keyspace_id in keyspaces:
         _empty_keyspace(lease, keyspace_id)
-    for stored in (Forgotten, Rejection, RecordDetail, Record):
-        _empty(lease, stored, collection_id)
+    for stored in (Pair, Forgotten, Rejection, RecordDetail, Record):
+        empty(lease, stored, collection_id)
     for upload in collection.uploads.all():
         upload.file.delete(save=False)
     for export in collection.exports.all():
@@ -72,13 +75,14 @@ def delete_keyspace(lease: Lease, keyspace_id: int) -> None:
 
 
 def _empty_keyspace(lease: Lease, keyspace_id: int) -> None:
-    for derived in (Url, Duplicate, Repeat, Host):
-        _empty(lease, derived, keyspace_id)
+    for derived in (Url, Dropped, Duplicate, Repeat, Host):
+        empty(lease, derived, keyspace_id)
 
 
-def _empty(lease: Lease, model: type[Model], owner: int) -> None:
+def empty(lease: Lease, model: type[Model], owner: int) -> None:
+    """Delete the owner's rows of a large table, in steps."""
     deleted = _ROWS_A_STEP
     while deleted == _ROWS_A_STEP:
         with lease.step() as job:
-            deleted = sql.delete_some(model, owner, _ROWS_A_STEP)
+            deleted = bulk.delete_some(model, owner, _ROWS_A_STEP)
             job.done += deleted

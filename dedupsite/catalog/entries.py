@@ -10,9 +10,11 @@ from typing import Any
 from django.db.models import Model
 from django.urls import reverse
 
-from dedupsite.catalog import sql
+from dedupsite.catalog import bulk, sql
+from dedupsite.catalog.dropping import chains_from, end_of
 from dedupsite.catalog.models import (
     Collection,
+    Dropped,
     Duplicate,
     Forgotten,
     Record,
@@ -42,6 +44,8 @@ class Entry:
     rejection: str | None = None
     duplicates: int = 0
     forgotten: bool = False
+    dropped_by: int | None = None  # A decision's id.
+    stand_in: "Entry | None" = None  # The kept URL that stands for a dropped one.
 
     @property
     def sighting(self) -> Sighting:
@@ -52,6 +56,14 @@ class Entry:
     def outcome(self) -> Outcome:
         first = self.first.sighting if self.first else None
         return Outcome(self.sighting, self.rules, first, self.rejection)
+
+    @property
+    def status(self) -> str:
+        return "dropped" if self.dropped_by else self.outcome.status
+
+    @property
+    def reasons(self) -> list[str]:
+        return [f"decision {self.dropped_by}"] if self.dropped_by else self.outcome.reasons
 
     def get_absolute_url(self) -> str:
         return record_address(self.upload.collection_id, self.place)
@@ -64,12 +76,15 @@ def record_address(collection_id: int, place: int) -> str:
 def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     """Return the entries at these places in that order, with a fixed number of queries."""
     keyspace = collection.keyspace_id
-    forgotten = dict(sql.rows_at(Forgotten, collection.pk, places, "first_place"))
-    firsts = dict(sql.rows_at(Duplicate, keyspace, places, "first_place"))
+    forgotten = dict(bulk.rows_at(Forgotten, collection.pk, places, "first_place"))
+    firsts = dict(bulk.rows_at(Duplicate, keyspace, places, "first_place"))
     firsts |= {place: first for place, first in forgotten.items() if first != place}
-    wanted = {*places, *firsts.values()}
+    drops = bulk.rows_at(Dropped, keyspace, places, "stand_in", "decision")
+    links = chains_from(keyspace, {stand_in for _, stand_in, _ in drops})
+    stand_ins = {place: (end_of(links, stand_in), by) for place, stand_in, by in drops}
+    wanted = {*places, *firsts.values(), *(stand_in for stand_in, _ in stand_ins.values())}
 
-    rows = sql.rows_at(Record, collection.pk, wanted, "upload_id", "line", "text")
+    rows = bulk.rows_at(Record, collection.pk, wanted, "upload_id", "line", "text")
     uploads = Upload.objects.in_bulk({row[1] for row in rows})
     rules = collection.rules
     entries = {
@@ -79,7 +94,7 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     }
 
     def joined(model: type[Model], owner: int, *columns: str) -> Iterable[tuple[Any, ...]]:
-        found = sql.rows_at(model, owner, entries, *columns)
+        found = bulk.rows_at(model, owner, entries, *columns)
         return ((entries[place], *values) for place, *values in found)
 
     for entry, count in joined(Repeat, keyspace, "duplicates"):
@@ -92,6 +107,9 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     for place, first_place in firsts.items():
         if place in entries:
             entries[place].first = entries.get(first_place)
+    for place, (stand_in, decision) in stand_ins.items():
+        if place in entries:
+            entries[place].stand_in, entries[place].dropped_by = entries.get(stand_in), decision
     _add_parts(entries, uploads)
     return [entries[place] for place in places if place in entries]
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from django.db.models import Count, F, Min, QuerySet
 
-from dedupsite.catalog import sql
+from dedupsite.catalog import bulk, sql
+from dedupsite.catalog.dropping import release
 from dedupsite.catalog.models import (
     Collection,
     Duplicate,
@@ -28,6 +29,7 @@ def erase_records(collection: Collection, upload_id: int, first: int, last: int)
     Where a later record repeats an erased one, the earliest such record, its heir, becomes new.
     """
     window = (first, last)
+    release(collection, first, last)
     _erase_duplicates(collection.keyspace_id, window)
     urls, heirs = _erase_urls(collection.keyspace_id, window)
     forgotten, forgotten_heirs = _erase_forgotten(collection.pk, window)
@@ -74,7 +76,12 @@ def _erase_urls(keyspace: int, window: Window) -> tuple[int, list[int]]:
     lines = _heirs(duplicates, window)
     heirs = {first: heir for first, heir, _ in lines}
     duplicates.filter(place__in=heirs.values()).delete()
-    sql.repoint(Duplicate, keyspace, {first: heir for first, heir, count in lines if count > 1})
+    bulk.repoint(
+        Duplicate,
+        keyspace,
+        "first_place",
+        {first: heir for first, heir, count in lines if count > 1},
+    )
     sql.add_repeats(keyspace, {heir: count - 1 for _, heir, count in lines if count > 1})
     inherited = [(heirs[place], digest, host) for place, digest, host in urls if place in heirs]
     sql.insert_urls(keyspace, inherited)
@@ -89,7 +96,7 @@ def _erase_forgotten(collection: int, window: Window) -> tuple[int, list[int]]:
     were_new = forgotten.filter(place__range=window, first_place=F("place")).count()
     forgotten.filter(place__range=window).delete()
     heirs = {first: heir for first, heir, _ in _heirs(forgotten, window)}
-    sql.repoint(Forgotten, collection, heirs)
+    bulk.repoint(Forgotten, collection, "first_place", heirs)
     return were_new, list(heirs.values())
 
 

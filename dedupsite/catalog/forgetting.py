@@ -3,8 +3,9 @@
 from django.db import transaction
 from django.db.models import F
 
-from dedupsite.catalog import sql
+from dedupsite.catalog import signals, sql
 from dedupsite.catalog.collections import take_turn
+from dedupsite.catalog.dropping import release
 from dedupsite.catalog.models import Duplicate, Forgotten, Record, Repeat, Upload, Url
 from dedupsite.catalog.verdicts import take_from_hosts
 
@@ -16,7 +17,8 @@ def forget(collection_id: int, place: int) -> bool:
     and raises Postponed during a re-key.
     """
     with transaction.atomic():
-        keyspace = take_turn(collection_id).collection.keyspace_id
+        collection = take_turn(collection_id).collection
+        keyspace = collection.keyspace_id
         if duplicate := Duplicate.objects.filter(keyspace=keyspace, place=place).first():
             place = duplicate.first_place
         url = Url.objects.filter(keyspace=keyspace, place=place).first()
@@ -30,4 +32,6 @@ def forget(collection_id: int, place: int) -> bool:
         take_from_hosts(keyspace, {url.host_key: 1}, {url.host_key: repeats})
         upload = Record.objects.get(collection=collection_id, place=place).upload_id
         Upload.objects.filter(pk=upload).update(forgotten=F("forgotten") + 1)
+        released = release(collection, place, place)
+        signals.url_forgotten.send(Url, collection=collection, place=place, released=released)
         return True

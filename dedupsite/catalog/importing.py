@@ -10,8 +10,8 @@ from django.db.models import F
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog import sql
-from dedupsite.catalog.collections import take_turn
+from dedupsite.catalog import signals, sql
+from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.catalog.models import Span, Upload
 from dedupsite.catalog.readahead import read_ahead
 from dedupsite.catalog.verdicts import hosts_of, store_verdicts
@@ -48,7 +48,9 @@ def import_upload(lease: Lease, upload_id: int) -> None:
     except FileNotFoundError:
         raise JobFailed("this worker cannot find the uploaded file in the file storage") from None
     with lease.step():
+        collection = lock_collection(upload.collection_id).collection
         row.update(finished_at=Now(), reading=_stored_form(reading))
+        signals.records_added.send(Upload, collection=collection)
 
 
 def _parse(file: IO[bytes], upload: Upload, reading: Reading) -> Iterator[_Parsed]:

@@ -1,6 +1,7 @@
 """Pages by cursor, which cost the same however deep they lie."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -55,6 +56,20 @@ def page_of(
     has_before, has_after = (more, True) if backward else (after is not None, more)
     first, last = (".".join(map(str, key)) for key in (keys[0], keys[-1]))
     return Page(keys, first if has_before else None, last if has_after else None)
+
+
+def page_of_places(places: Sequence[int], query: Mapping[str, Any]) -> Page:
+    """The same, for places that are in memory and in order."""
+    start = 0
+    if before := _cursor(query.get("before"), ["place"]):
+        start = max(0, bisect_left(places, before[0]) - PAGE_SIZE)
+    elif (after := _cursor(query.get("after"), ["place"])) and places and after[0] < places[-1]:
+        start = bisect_right(places, after[0])
+    shown = places[start : start + PAGE_SIZE]
+    more = start + PAGE_SIZE < len(places)
+    return Page(
+        [(p,) for p in shown], str(shown[0]) if start else None, str(shown[-1]) if more else None
+    )
 
 
 def within_upload(rows: QuerySet[Any], upload: Upload) -> list[QuerySet[Any]]:

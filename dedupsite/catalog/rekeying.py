@@ -5,12 +5,14 @@ from collections import Counter
 from django.db import transaction
 from django.db.models import F
 
+from dedupsite.catalog import signals
 from dedupsite.catalog.collections import (
     create_keyspace,
     discard_keyspace,
     lock_collection,
     take_turn,
 )
+from dedupsite.catalog.dropping import replay_rulings
 from dedupsite.catalog.models import Collection, Upload, Url
 from dedupsite.catalog.replay import Replayed, replay
 from dedupsite.catalog.verdicts import store_verdicts
@@ -45,12 +47,15 @@ def rekey(lease: Lease, collection_id: int, keyspace_id: int) -> None:
                 raise JobFailed("the collection has changed since; apply the rules again")
             gains = Counter(job.position.get("gains", {}))
             replayed = replay(collection, keyspace.parsed_rules, job.done)
-            if replayed is None:
+            if replayed:
+                gains.update(_store(collection, keyspace_id, replayed, job.done))
+                job.position = {"gains": {upload: gain for upload, gain in gains.items() if gain}}
+                job.done, job.total = replayed.last_place, lock.last_place
+            elif place := replay_rulings(collection, keyspace_id, job.position.get("rulings", 0)):
+                job.position["rulings"] = place
+            else:
                 _take_over(collection, gains)
                 return
-            gains.update(_store(collection, keyspace_id, replayed, job.done))
-            job.position = {"gains": {upload: gain for upload, gain in gains.items() if gain}}
-            job.done, job.total = replayed.last_place, lock.last_place
 
 
 def _store(
@@ -76,3 +81,4 @@ def _take_over(collection: Collection, gains: Counter[str]) -> None:
     Collection.objects.filter(pk=collection.pk).update(
         keyspace=collection.next_keyspace, next_keyspace=None, rekey_job=None
     )
+    signals.keys_changed.send(Collection, collection=collection)

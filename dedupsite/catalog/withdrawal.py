@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
+from dedupsite.catalog import signals
 from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.catalog.erasing import erase_records
 from dedupsite.catalog.intake import queue_import
@@ -58,6 +59,8 @@ def withdraw_upload(lease: Lease, upload_id: int, then_read: dict[str, Any] | No
     if then_read is None:
         upload.file.delete(save=False)
     with lease.step():
+        collection = lock_collection(upload.collection_id).collection
+        signals.keys_changed.send(Upload, collection=collection)
         upload.exports.all().delete()
         if then_read is None:
             upload.delete()

@@ -1,10 +1,11 @@
 """The subcommands and their options. Each is run by the module of its name."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from typing import NoReturn
 
 from dedupsite.cli.options import add_reading_options, add_rule_options
+from similarity.shapes import KINDS
 
 
 class _Parser(ArgumentParser):
@@ -34,11 +35,48 @@ def _dedup(parser: ArgumentParser) -> None:
     add_rule_options(parser)
 
 
+def _similar(parser: ArgumentParser) -> None:
+    """print clusters of similar URLs as JSON Lines, or the list thinned by them"""
+    parser.add_argument("files", nargs="*", metavar="FILE", help="a file, or - for standard input")
+    parser.add_argument("--collection", metavar="NAME", help="in place of files")
+    parser.add_argument("--by", choices=KINDS, default="params", help="default: params")
+    parser.add_argument(
+        "--significant",
+        action="append",
+        metavar="NAME,...",
+        help="parameters whose values count as part of the path",
+    )
+    parser.add_argument(
+        "--slugs",
+        type=_at_least(0),
+        metavar="N",
+        help="in a template, a position with more than N values is {slug}; 0 for none",
+    )
+    parser.add_argument(
+        "--keep",
+        type=_at_least(1),
+        metavar="N",
+        help="print the unclustered URLs, and N from each cluster",
+    )
+    parser.add_argument("--report", metavar="PATH", help="with --keep: write what went, and why")
+    add_reading_options(parser)
+    add_rule_options(parser)
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= int(text) <= 10**9:
+            raise ArgumentTypeError(f"must be from {least} to 1000000000")
+        return int(text)
+
+    return number
+
+
 def _export(parser: ArgumentParser) -> None:
     """print a collection's kept URLs, or its other records"""
     parser.add_argument("name", metavar="NAME")
     parser.add_argument(
-        "--what", choices=["kept", "duplicates", "rejections", "report"], default="kept"
+        "--what", choices=["kept", "dropped", "duplicates", "rejections", "report"], default="kept"
     )
     parser.add_argument("--format", choices=["text", "csv", "jsonl", "xlsx"], default="text")
     parser.add_argument("--upload", help="only this upload, by number or file name")
@@ -75,7 +113,7 @@ def _work(parser: ArgumentParser) -> None:
 
 COMMANDS: dict[str, Callable[[ArgumentParser], None]] = {
     add.__name__.removeprefix("_"): add
-    for add in (_serve, _dedup, _export, _stats, _rules, _remove, _forget, _work)
+    for add in (_serve, _dedup, _similar, _export, _stats, _rules, _remove, _forget, _work)
 }
 
 

@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from typing import IO
 
 from dedupsite.cli.inputs import batches_of
-from dedupsite.cli.terminal import SHOWN_REJECTIONS, summarise, write_out
+from dedupsite.cli.terminal import Tally, write_lines
 from dedupsite.readers import ReadOptions
 from dedupsite.readers.keys import key_batch
-from dedupsite.readers.outcomes import Outcome, Sighting, Totals
+from dedupsite.readers.outcomes import Outcome, Sighting
 from filters.rules import Rules
 
 
 def dedup_in_memory(
     paths: Sequence[str], options: ReadOptions, rules: Rules, report: IO[str] | None
 ) -> None:
-    totals = Totals()
-    rejections: list[Outcome] = []
+    tally = Tally(rules, options.base)
     # Only a report needs to remember where each URL was first seen.
     firsts: dict[bytes, Sighting | None] = {b"": None}
     for name, batch in batches_of(paths, options):
@@ -34,11 +33,6 @@ def dedup_in_memory(
                 if digest not in firsts:
                     firsts[digest] = None
                     new.append(text)
-        if new:
-            write_out("\n".join(new) + "\n")
-        rejected = len(batch.rejections)
-        totals.add(len(new), len(batch) - len(new) - rejected, rejected, keyed.notes)
-        for index in sorted(batch.rejections)[: SHOWN_REJECTIONS - len(rejections)]:
-            sighting = Sighting.in_batch(name, batch, index, options.base)
-            rejections.append(Outcome(sighting, rules, rejection=batch.rejections[index]))
-    summarise(totals, rejections)
+        write_lines(new)
+        tally.add(name, keyed, len(new))
+    tally.say()

@@ -90,7 +90,7 @@ def _write_results(upload: Upload, report: IO[str] | None) -> None:
         report.writelines(entry.outcome.report_line() for entry in entries)
     # A reader that has had enough must not keep the remaining files from being stored.
     with suppress(BrokenPipeError):
-        for piece in kept_urls(upload.collection, upload):
+        for piece in kept_urls(upload.collection, upload, with_dropped=True):
             write_out(piece)
 
 

@@ -26,7 +26,10 @@ def follow(job: Job, unit: str = " records") -> Job:
                 if job.unfinished and job.message not in ("", said):
                     say(said := job.message)
                 if not ran:
-                    run_all("change rules")  # The job may be waiting for one that has no worker.
+                    # The job may be waiting for one that has no worker.
+                    run_all("change rules")
+                    if job.after and job.after.kind == job.kind == "cluster":
+                        run_job(job.after.pk)
                     time.sleep(POLL_SECONDS)
                     advance(job.done, job.total)
     except KeyboardInterrupt:

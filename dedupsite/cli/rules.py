@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
         elif arguments.apply:
             finish(start_rekey(collection.pk, rules, wake_worker=False))
             run_all("delete fingerprints")
-            before, after = (c.kept for c in (collection, existing_collection(arguments.name)))
+            before, after = (c.unique for c in (collection, existing_collection(arguments.name)))
             say(f"The rules are now {rules}: {before:,} URLs became {after:,}.")
         else:
             job = finish(previews.start_preview(collection, rules, wake_worker=False))

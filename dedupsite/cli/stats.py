@@ -10,7 +10,7 @@ from dedupsite.cli.terminal import write_out
 def run(arguments: Namespace) -> None:
     with database():
         collection = existing_collection(arguments.name)
-        counts = ("records", "new", "duplicate", "rejected", "forgotten", "kept")
+        counts = ("records", "new", "duplicate", "rejected", "forgotten", "dropped", "kept")
         stats = {
             "name": collection.name,
             **{count: getattr(collection, count) for count in counts},

@@ -2,10 +2,13 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
-from dedupsite.readers.outcomes import Outcome, Totals
+from dedupsite.readers.keys import KeyedBatch
+from dedupsite.readers.outcomes import Outcome, Sighting, Totals
+from filters.rules import Rules
 
 SHOWN_REJECTIONS = 5
 
@@ -14,6 +17,12 @@ def write_out(text: str) -> None:
     """Write UTF-8 whatever the locale, and at once, since a pipe's reader may be waiting."""
     sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()
+
+
+def write_lines(lines: Iterable[str]) -> None:
+    rest = iter(lines)
+    while some := list(islice(rest, 10_000)):
+        write_out("\n".join(some) + "\n")
 
 
 def say(line: object) -> None:
@@ -46,3 +55,22 @@ def summarise(totals: Totals, first_rejections: list[Outcome]) -> None:
     for note, count in sorted(totals.notes.items()):
         say(f"Note on {count:,} of the records: {note}.")
     say(totals)
+
+
+class Tally:
+    """Gathers the summary of a run that stores nothing."""
+
+    def __init__(self, rules: Rules, base: str | None) -> None:
+        self._rules, self._base = rules, base
+        self._totals = Totals()
+        self._rejections: list[Outcome] = []
+
+    def add(self, name: str, keyed: KeyedBatch, new: int) -> None:
+        batch, rejected = keyed.batch, keyed.batch.rejections
+        self._totals.add(new, len(batch) - new - len(rejected), len(rejected), keyed.notes)
+        for index in sorted(rejected)[: SHOWN_REJECTIONS - len(self._rejections)]:
+            sighting = Sighting.in_batch(name, batch, index, self._base)
+            self._rejections.append(Outcome(sighting, self._rules, rejection=rejected[index]))
+
+    def say(self) -> None:
+        summarise(self._totals, self._rejections)

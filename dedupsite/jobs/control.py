@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from django.db import transaction
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from dedupsite.jobs.kinds import KINDS
@@ -16,23 +17,26 @@ def enqueue(
     arguments: Mapping[str, object],
     *,
     after: Job | None = None,
+    parent: Job | None = None,
     wake_worker: bool = True,
 ) -> Job:
     """Store a job, and wake a worker once the transaction commits. It runs even if that fails.
 
     With `after`, it starts only when that job has ended, in whatever way.
     """
-    job = Job.objects.create(kind=kind, subject=subject[:255], arguments=arguments, after=after)
+    job = Job.objects.create(
+        kind=kind, subject=subject[:255], arguments=arguments, after=after, parent=parent
+    )
     if wake_worker:
         _wake_on_commit(job)
     return job
 
 
 def cancel(job: Job) -> bool:
-    """Stop a job. No step of it commits afterwards. Returns False if it cannot be cancelled."""
+    """Stop a job and its parts: no step commits afterwards. Returns False if that cannot be."""
     if job.kind in KINDS and not KINDS[job.kind].cancellable:
         return False
-    unfinished = Job.objects.filter(pk=job.pk).unfinished()
+    unfinished = Job.objects.filter(Q(pk=job.pk) | Q(parent=job)).unfinished()
     return bool(
         unfinished.update(
             state=State.CANCELLED, token="", held_until=None, message="", finished_at=Now()

@@ -66,10 +66,11 @@ class Lease:
             self._after_step(self.job)
 
     @contextmanager
-    def step(self) -> Iterator[Job]:
+    def step(self, advances: bool = True) -> Iterator[Job]:
         """One short transaction, committed only while the lease is this worker's.
 
         What the block sets as the job's `position`, `done` and `total` commits with its rows.
+        A step that every attempt repeats does not advance, so it cannot keep a dying job alive.
         """
         job, started = self.job, time.monotonic()
         with _dropped_if_idle(), transaction.atomic():
@@ -83,12 +84,13 @@ class Lease:
                 done=job.done,
                 total=job.total,
                 seconds=job.seconds,
-                stalls=0,
+                stalls=0 if advances else job.stalls,
                 message="",
                 held_until=from_now(settings.LEASE_SECONDS),
             ):
                 raise LeaseLost
-        job.stalls = 0
+        if advances:
+            job.stalls = 0
         if self._after_step:
             self._after_step(job)
         if connection.vendor == "sqlite":

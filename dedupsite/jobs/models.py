@@ -44,6 +44,7 @@ class Job(models.Model):
     subject = models.CharField(_("subject"), max_length=255)
     arguments = models.JSONField(default=dict)
     after = models.ForeignKey("self", models.SET_NULL, null=True, related_name="followers")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
     state = models.CharField(
         _("state"), max_length=10, choices=State, default=State.WAITING, db_index=True
     )

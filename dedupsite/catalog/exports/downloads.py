@@ -11,17 +11,16 @@ from django.db import transaction
 from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import FORMATS, check_fits, write_table
-from dedupsite.catalog.models import Export
+from dedupsite.catalog.models import Collection, Export, Upload
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
 
 
-def file_name(table: Table, format_name: str) -> str:
-    words = [table.collection.name, table.what]
-    if upload := table.upload:
-        stem = PurePath(upload.name.removesuffix(".gz")).stem
-        words = [stem, "new" if table.what == "kept" else table.what]
+def file_name(collection: Collection, upload: Upload | None, what: str, format_name: str) -> str:
+    words = [collection.name, what]
+    if upload:
+        words = [PurePath(upload.name.removesuffix(".gz")).stem, what]
         words += [] if upload.finished_at else ["partial"]
     return f"{'-'.join(words)}.{FORMATS[format_name].extension}"
 
@@ -34,7 +33,7 @@ def start_export(table: Table, format_name: str, user: User) -> Export:
             upload=table.upload,
             what=table.what,
             format=format_name,
-            name=file_name(table, format_name),
+            name=file_name(table.collection, table.upload, table.what, format_name),
             user=user,
         )
         export.job = enqueue("export", export.name, {"export_id": export.pk})

@@ -7,7 +7,7 @@ from django.db.models.functions import Length
 
 from dedupsite.catalog import sql
 from dedupsite.catalog.entries import Entry, entries_at
-from dedupsite.catalog.models import Collection, RecordDetail, Span, Upload
+from dedupsite.catalog.models import Collection, RecordDetail, Span, Upload, Url
 
 _WINDOW = 2000
 _MOST_DETAIL_BYTES = 32 * 1024 * 1024
@@ -21,11 +21,21 @@ def kept_urls(
     collection: Collection,
     upload: Upload | None = None,
     progress: Callable[[int], None] | None = None,
+    with_dropped: bool = False,
 ) -> Iterator[str]:
-    """Yield pieces of a text with one URL a line: the collection's, or the upload's new ones."""
+    """Yield pieces of a text with one URL a line: the collection's, or those new in the upload."""
     for places in _windows(collection, upload, progress):
-        if texts := sql.url_texts(collection.pk, collection.keyspace_id, places):
+        if texts := sql.url_texts(collection.pk, collection.keyspace_id, places, with_dropped):
             yield "\n".join(texts) + "\n"
+
+
+def url_places(collection: Collection) -> Iterator[list[int]]:
+    """Yield the places of all URLs, dropped or not, some at a time."""
+    urls = Url.objects.filter(keyspace=collection.keyspace_id).order_by("place")
+    for window in _windows(collection, None, None):
+        yield list(
+            urls.filter(place__range=(window[0], window[-1])).values_list("place", flat=True)
+        )
 
 
 def all_entries(

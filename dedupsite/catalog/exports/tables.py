@@ -15,11 +15,12 @@ from dedupsite.readers.keys import is_request
 
 WHAT = {
     "kept": _("Kept URLs"),
+    "dropped": _("Dropped in review"),
     "duplicates": _("Duplicates"),
     "rejections": _("Rejections"),
     "report": _("Full report"),
 }
-_STATUS = {"kept": "new", "duplicates": "duplicate", "rejections": "rejected"}
+_STATUS = {"kept": "new", "dropped": "dropped", "duplicates": "duplicate", "rejections": "rejected"}
 _REPORT = ["file", "line", "url", "status", "canonical", "reason", "note"]
 _FIRST = ["file", "line", "url"]
 
@@ -45,13 +46,18 @@ class Table:
 
     @property
     def length(self) -> int:
+        """How many rows the export has at most."""
+        dropped = self.collection.keyspace.dropped
+        if self.what == "dropped":
+            return min(dropped, self.records)
         if self.what == "kept":
-            return sum(upload.new - upload.forgotten for upload in self.uploads)
+            unique = sum(upload.new - upload.forgotten for upload in self.uploads)
+            return unique if self.upload else unique - dropped
         return sum(getattr(upload, _STATUS.get(self.what, "records")) for upload in self.uploads)
 
     def entries(self) -> Iterator[Entry]:
         for entry in all_entries(self.collection, self.upload, self.progress):
-            wanted = entry.outcome.status == _STATUS.get(self.what, entry.outcome.status)
+            wanted = entry.status == _STATUS.get(self.what, entry.status)
             if wanted and not (entry.forgotten and self.what == "kept"):
                 yield entry
 
@@ -101,6 +107,9 @@ class Table:
     @staticmethod
     def _verdict(entry: Entry) -> dict[str, Any]:
         row = entry.outcome.report_row()
+        if entry.stand_in:
+            first, reason = entry.stand_in.sighting.where, ", ".join(entry.reasons)
+            row |= {"status": entry.status, "first": first, "reason": reason}
         if entry.forgotten:
             row["note"] = "; ".join([*entry.outcome.notes, "forgotten"])
         return row

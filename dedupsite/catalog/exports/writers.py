@@ -43,7 +43,7 @@ def _write_text(table: Table, file: IO[bytes]) -> None:
         pieces = kept_urls(table.collection, table.upload, table.progress)
     elif table.what == "report":
         pieces = (
-            f"{entry.outcome.status}\t{', '.join(entry.outcome.reasons)}\t{entry.text}\n"
+            f"{entry.status}\t{', '.join(entry.reasons)}\t{entry.text}\n"
             for entry in table.entries()
         )
     else:
@@ -61,8 +61,8 @@ def _write_csv(table: Table, file: IO[bytes]) -> None:
     text = TextIOWrapper(file, encoding="utf-8", newline="")
     try:
         writer = csv.writer(text)
-        writer.writerow(map(_inert, table.header))
-        writer.writerows(map(_inert, row) for row in table.rows())
+        writer.writerow(map(inert, table.header))
+        writer.writerows(map(inert, row) for row in table.rows())
     finally:
         text.detach()
 
@@ -73,7 +73,8 @@ def _as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _inert(value: Any) -> str:
+def inert(value: Any) -> str:
+    """Return a CSV cell that a spreadsheet takes for text or a number, never for a formula."""
     text = _as_text(value)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 

@@ -1,6 +1,7 @@
 """What is stored. docs/architecture.md explains how the tables fit together."""
 
 from dedupsite.catalog.models.collections import Collection, CollectionLock, Keyspace
+from dedupsite.catalog.models.decisions import Dropped, Pair
 from dedupsite.catalog.models.derived import Duplicate, Host, Repeat, Url
 from dedupsite.catalog.models.exports import Export
 from dedupsite.catalog.models.records import Forgotten, Record, RecordDetail, Rejection
@@ -9,11 +10,13 @@ from dedupsite.catalog.models.uploads import Span, Upload
 __all__ = [
     "Collection",
     "CollectionLock",
+    "Dropped",
     "Duplicate",
     "Export",
     "Forgotten",
     "Host",
     "Keyspace",
+    "Pair",
     "Record",
     "RecordDetail",
     "Rejection",

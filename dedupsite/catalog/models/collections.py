@@ -23,6 +23,7 @@ class Keyspace(models.Model):
 
     rules = models.JSONField(default=dict)
     rules_version = models.IntegerField()
+    dropped = models.BigIntegerField(default=0)
 
     class Meta:
         default_permissions = ()
@@ -46,7 +47,9 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             duplicate=Sum("uploads__duplicate", default=0),
             rejected=Sum("uploads__rejected", default=0),
             forgotten=Sum("uploads__forgotten", default=0),
-            kept=F("new") - F("forgotten"),
+            dropped=F("keyspace__dropped"),
+            unique=F("new") - F("forgotten"),
+            kept=F("unique") - F("dropped"),
             records=F("new") + F("duplicate") + F("rejected"),
         )
 

@@ -76,4 +76,5 @@ def _export(request: HttpRequest, table: Table, format_name: str) -> HttpRespons
     file = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
     write_table(table, format_name, file)
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=file_name(table, format_name))
+    name = file_name(table.collection, table.upload, table.what, format_name)
+    return FileResponse(file, as_attachment=True, filename=name)

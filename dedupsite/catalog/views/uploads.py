@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST
 from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.exports.downloads import file_name
 from dedupsite.catalog.exports.streams import kept_urls
-from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Duplicate, Rejection, Upload, Url
 from dedupsite.catalog.paging import page_of, within_upload
@@ -59,8 +58,8 @@ def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpRespo
     if upload.in_progress:
         messages.warning(request, _("The list is not complete until the import has finished."))
         return redirect(upload)
-    name = file_name(Table(upload.collection, upload, "kept"), "text")
-    return text_download(kept_urls(upload.collection, upload), name)
+    name = file_name(upload.collection, upload, "new", "text")
+    return text_download(kept_urls(upload.collection, upload, with_dropped=True), name)
 
 
 @require_POST

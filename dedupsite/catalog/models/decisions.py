@@ -1,0 +1,43 @@
+"""What decisions did to records. The review app decides; these rows outlive its clusters."""
+
+from django.db import models
+
+from dedupsite.catalog.fields import loose_key
+
+
+class Pair(models.Model):
+    """A decision dropped the record at this place in favour of `stand_in`, or kept it beside that.
+
+    Pairs are about records, so they are the truth under any rules.
+    """
+
+    pk = models.CompositePrimaryKey("collection", "place", "decision", "stand_in")
+    collection = loose_key("Collection")
+    place = models.BigIntegerField()
+    decision = models.BigIntegerField()
+    stand_in = models.BigIntegerField()
+    kept = models.BooleanField()
+
+    class Meta:
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["collection", "decision", "place"], name="pair_by_decision"),
+            models.Index(fields=["collection", "stand_in"], name="pair_by_stand_in"),
+        ]
+
+
+class Dropped(models.Model):
+    """The URL at this place is out of the clean list, as the pairs work out in this keyspace.
+
+    Following `stand_in` from row to row always ends at a URL that is kept.
+    """
+
+    pk = models.CompositePrimaryKey("keyspace", "place")
+    keyspace = loose_key("Keyspace")
+    place = models.BigIntegerField()
+    stand_in = models.BigIntegerField()
+    decision = models.BigIntegerField()
+
+    class Meta:
+        default_permissions = ()
+        indexes = [models.Index(fields=["keyspace", "stand_in"], name="dropped_by_stand_in")]

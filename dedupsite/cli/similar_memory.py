@@ -1,0 +1,80 @@
+"""`similar` on files: nothing is stored, and Django is never loaded."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+from dedupsite.cli.inputs import batches_of
+from dedupsite.cli.options import given_rules, reading_options
+from dedupsite.cli.terminal import Tally, say, write_lines
+from dedupsite.cli.thinning import Thinning
+from dedupsite.readers.keys import is_request, key_batch
+from dedupsite.readers.outcomes import Outcome, Sighting
+from filters.rules import Rules
+from similarity.urls import Cluster, find_clusters
+
+
+@dataclass
+class _Unique:
+    """The new records, by position. Only a report needs the last two lists."""
+
+    texts: list[str] = field(default_factory=list)
+    canonicals: list[str] = field(default_factory=list)  # Empty for a request: it joins no cluster.
+    sightings: list[Sighting] = field(default_factory=list)
+    outcomes: list[Outcome] = field(default_factory=list)  # Of every record, new or not.
+
+
+def similar_in_memory(arguments: Namespace, report: IO[str] | None) -> None:
+    unique, kind = _read(arguments, bool(report)), arguments.by
+    texts = unique.texts
+    found = find_clusters(unique.canonicals, kind, arguments.significant or (), arguments.slugs)
+    summary = f"{len(found):,} {kind} clusters hold {sum(len(c.members) for c in found):,} URLs"
+    if not arguments.keep:
+        write_lines(
+            Cluster(kind, pattern, texts[representative], [texts[m] for m in members]).as_json()
+            for pattern, representative, members in found
+        )
+        say(summary)
+        return
+    thinning = Thinning(kind, found, arguments.keep)
+    if report:
+        report.writelines(_report_lines(unique, thinning))
+    write_lines(map(texts.__getitem__, thinning.kept(range(len(texts)))))
+    say(
+        f"{summary}: {len(thinning.dropped):,} dropped, {len(texts) - len(thinning.dropped):,} kept"
+    )
+
+
+def _read(arguments: Namespace, reporting: bool) -> _Unique:
+    options, rules = reading_options(arguments), given_rules(arguments) or Rules()
+    unique, tally = _Unique(), Tally(rules, options.base)
+    positions = {b"": -1}
+    for name, batch in batches_of(arguments.files, options):
+        keyed, before = key_batch(batch, rules, options.base), len(unique.texts)
+        requests = {index for index, detail in batch.details.items() if is_request(detail)}
+        for index, digest in enumerate(keyed.fingerprints):
+            new = digest not in positions
+            if new:
+                positions[digest] = len(unique.texts)
+                unique.texts.append(batch.texts[index])
+                unique.canonicals.append("" if index in requests else keyed.canonicals[index])
+            if reporting:
+                sighting = Sighting.in_batch(name, batch, index, options.base)
+                first = unique.sightings[positions[digest]] if digest and not new else None
+                unique.outcomes.append(Outcome(sighting, rules, first, batch.rejections.get(index)))
+                unique.sightings += [sighting] * new
+        tally.add(name, keyed, len(unique.texts) - before)
+    tally.say()
+    return unique
+
+
+def _report_lines(unique: _Unique, thinning: Thinning) -> Iterator[str]:
+    position = -1
+    for outcome in unique.outcomes:
+        position += outcome.status == "new"
+        if outcome.status == "new" and position in thinning.dropped:
+            representative = unique.sightings[thinning.dropped[position].representative]
+            yield thinning.report_line(outcome.report_row(), position, representative)
+        else:
+            yield outcome.report_line()

@@ -1,0 +1,75 @@
+"""`similar --collection`: brings the stored clusters up to date, and prints them."""
+
+from argparse import Namespace
+from typing import IO
+
+from django.db import transaction
+
+from dedupsite.catalog import bulk
+from dedupsite.catalog.collections import lock_collection
+from dedupsite.catalog.entries import entries_at
+from dedupsite.catalog.exports.streams import ExportFailed, all_entries, url_places
+from dedupsite.catalog.models import Collection, Record
+from dedupsite.cli.django_setup import existing_collection
+from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.following import finish
+from dedupsite.cli.terminal import write_lines, write_out
+from dedupsite.cli.thinning import Thinning
+from dedupsite.review.exports import as_json_lines, found_in
+from dedupsite.review.models import Clustering
+from dedupsite.review.queue import Filter
+from dedupsite.review.scheduling import change_settings, request_run, review_of
+
+
+def similar_in_collection(arguments: Namespace, report: IO[str] | None) -> None:
+    collection = existing_collection(arguments.collection)
+    clustering = _up_to_date(collection, arguments.significant, arguments.slugs)
+    chosen = Filter(kind=arguments.by, state="any")
+    try:
+        if not arguments.keep:
+            for line in as_json_lines(collection, clustering, chosen):
+                write_out(line)
+            return
+        found = (cluster for some in found_in(clustering, chosen) for _, cluster in some)
+        thinning = Thinning(arguments.by, found, arguments.keep)
+        if report:
+            _write_report(collection, thinning, report)
+        for places in map(thinning.kept, url_places(collection)):
+            texts = dict(bulk.rows_at(Record, collection.pk, places, "text"))
+            write_lines(texts[place] for place in places if place in texts)
+    except ExportFailed as error:
+        raise CommandFailed(str(error)) from None
+
+
+def _up_to_date(
+    collection: Collection, significant: list[str] | None, slugs: int | None
+) -> Clustering:
+    """Save the settings that were given, and see a run through."""
+    while True:
+        with transaction.atomic():
+            locked = lock_collection(collection.pk).collection
+            review = review_of(locked)
+            change_settings(
+                locked,
+                review.significant if significant is None else significant,
+                review.slugs if slugs is None else slugs or None,
+            )
+            job = request_run(locked, wake_worker=False)
+        finish(job)
+        review.refresh_from_db()
+        if review.current and review.current.revision == review.revision:
+            return review.current
+
+
+def _write_report(collection: Collection, thinning: Thinning, report: IO[str]) -> None:
+    places = list({cluster.representative for cluster in thinning.dropped.values()})
+    representatives = {entry.place: entry.sighting for entry in entries_at(collection, places)}
+    for entry in all_entries(collection):
+        if cluster := thinning.dropped.get(entry.place):
+            row, representative = (
+                entry.outcome.report_row(),
+                representatives[cluster.representative],
+            )
+            report.write(thinning.report_line(row, entry.place, representative))
+        else:
+            report.write(entry.outcome.report_line())

@@ -1,0 +1,34 @@
+"""Deleting a clustering, and all that the app holds of a collection."""
+
+from typing import Any
+
+from dedupsite.catalog.deletion import empty
+from dedupsite.catalog.models import Collection
+from dedupsite.jobs.control import cancel
+from dedupsite.jobs.lease import Lease
+from dedupsite.review.models import (
+    Cluster,
+    Clustering,
+    Crowded,
+    DirtyGroup,
+    Member,
+    Review,
+    Revisit,
+    SlugValue,
+)
+
+
+def delete_clustering(lease: Lease, clustering: Clustering) -> None:
+    for model in (Cluster, Member, DirtyGroup, SlugValue, Crowded):
+        empty(lease, model, clustering.pk)
+    with lease.step():
+        clustering.delete()
+
+
+def delete_review(lease: Lease, collection: Collection, **_: Any) -> None:
+    for review in Review.objects.filter(collection=collection):
+        for job in filter(None, (review.job, review.active_job)):
+            cancel(job)
+    for clustering in Clustering.objects.filter(collection=collection):
+        delete_clustering(lease, clustering)
+    empty(lease, Revisit, collection.pk)

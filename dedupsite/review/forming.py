@@ -1,0 +1,139 @@
+"""Forms the clusters of groups from their distinct name sets, and writes those that changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection as Several
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
+
+from dedupsite.catalog import bulk
+from dedupsite.catalog.models import Collection, Pair
+from dedupsite.catalog.verdicts import host_key
+from dedupsite.review import sql
+from dedupsite.review.filing import BOTH, KIND_OF, Filer, names_from, short_key
+from dedupsite.review.models import Cluster, Clustering
+from filters.canonical import host_of
+from similarity.containment import gather
+from similarity.shapes import KINDS, pattern_of
+
+GROUPS_A_STEP = 2000
+_SAMPLES = 3
+_CHANGING = "name_keys representative samples size signature kept undecided"
+
+T = TypeVar("T")
+Key = tuple[bytes, int]  # A group and a name set.
+
+
+class Formed(NamedTuple):
+    name_keys: list[int]
+    representative: int
+    samples: str
+    size: int
+    signature: int
+
+
+def in_steps(items: Sequence[T], size: int = GROUPS_A_STEP) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def form(clustering: Clustering, groups: Several[bytes]) -> dict[Key, Formed]:
+    """Return the groups' clusters, each under its maximal name set. It needs no lock."""
+    by_group: defaultdict[bytes, dict[tuple[str, ...], Any]] = defaultdict(dict)
+    for group, key, names, *figures in sql.name_sets(clustering, groups):
+        by_group[group][names_from(names)] = (key, *figures)
+    formed = {}
+    for group, sets in by_group.items():
+        for joined in gather(sets).values():
+            keys, sizes, firsts, lasts, weights = zip(*map(sets.__getitem__, joined), strict=True)
+            if (size := sum(sizes)) > 1:
+                samples = " ".join(map(str, sorted({*firsts, *lasts} - {firsts[0]})[:_SAMPLES]))
+                signature = short_key(f"{size} {min(firsts)} {max(lasts)} {int(sum(weights))}")
+                formed[group, keys[0]] = Formed(list(keys), firsts[0], samples, size, signature)
+    return formed
+
+
+def write(
+    collection: Collection, filer: Filer, groups: Several[bytes], formed: dict[Key, Formed]
+) -> None:
+    """Bring the groups' rows in line with what was formed and decided, under the lock."""
+    clustering = filer.clustering
+    rows = sql.clusters_of_groups(clustering.pk, groups, f"group_key names_key id {_CHANGING}")
+    stored = {(group, key): (pk, tuple(values)) for group, key, pk, *values in rows}
+    states = _states(collection, clustering, formed)
+    changed, signatures = {}, set()
+    for key, cluster in formed.items():
+        name_keys = " ".join(map(str, cluster.name_keys))
+        values = (name_keys, *cluster[1:], *states.get(key, (cluster.size, True)))
+        if key not in stored or stored[key][1] != values:
+            changed[key] = values
+            signatures.add(cluster.signature)
+    gone = stored.keys() - formed.keys()
+    signatures.update(stored[key][1][4] for key in (*gone, *changed) if key in stored)
+    for pks in in_steps([stored[key][0] for key in gone]):
+        Cluster.objects.filter(pk__in=pks).delete()
+
+    # A cluster's pattern never changes, so only a new one needs its representative's text.
+    canonicals = filer.canonicals([formed[key].representative for key in changed.keys() - stored])
+    upserts = []
+    for key, values in changed.items():
+        kind, pattern, host = KIND_OF[key[0][-1:]], "", 0
+        if key not in stored:
+            if (canonical := canonicals.get(formed[key].representative)) is None:
+                continue  # Its upload is being removed, after which all is clustered again.
+            pattern, host = (
+                pattern_of(*filer.shaper.shape(canonical, kind)),
+                host_key(host_of(canonical)),
+            )
+        also = key[0].endswith(BOTH)
+        upserts.append((*key, kind, also, pattern, host, False, clustering.last_place, *values))
+    bulk.insert(
+        Cluster,
+        clustering.pk,
+        f"group_key names_key kind also_template pattern host_key twin last_place {_CHANGING}",
+        upserts,
+        bulk.or_update("clustering_id, group_key, names_key", f"last_place {_CHANGING}"),
+    )
+    _mark_twins(clustering, signatures)
+
+
+def refresh(collection: Collection, filer: Filer, groups: Iterable[bytes]) -> None:
+    """Form and write at once, for a caller that holds the lock already."""
+    for some in in_steps(sorted(groups)):
+        write(collection, filer, some, form(filer.clustering, some))
+
+
+def _states(
+    collection: Collection, clustering: Clustering, formed: dict[Key, Formed]
+) -> dict[Key, tuple[int, bool]]:
+    """Return how many members each cluster has left, and whether a person should look at it.
+
+    They need not if one is left, or if one decision kept all that are left side by side. That
+    holds whichever cluster the decision was about, so nobody is asked about the same members twice.
+    """
+    if not formed or not Pair.objects.filter(collection=collection).exists():
+        return {}
+    home = {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
+    groups, keyspace = {group for group, _ in formed}, collection.keyspace_id
+    kept = Counter({key: cluster.size for key, cluster in formed.items()})
+    for group, key, count in sql.dropped_counts(clustering, groups, keyspace):
+        if (group, key) in home:
+            kept[home[group, key]] -= count
+    approved: defaultdict[Key, Counter[tuple[int, int]]] = defaultdict(Counter)
+    for group, key, decision, beside, count in sql.approved_counts(clustering, groups, keyspace):
+        if (group, key) in home:
+            approved[home[group, key]][decision, beside] += count
+    return {key: (n, n > max([1, *approved[key].values()])) for key, n in kept.items()}
+
+
+def _mark_twins(clustering: Clustering, signatures: set[int]) -> None:
+    flips: dict[bool, list[int]] = {True: [], False: []}
+    for some in in_steps(sorted(signatures)):
+        rows = sql.clusters_signed(clustering.pk, some, "signature kind id twin")
+        rows.sort(key=lambda row: (row[0], KINDS.index(row[1])))
+        for _, alike in groupby(rows, key=lambda row: row[0]):
+            for rank, (_, _, pk, twin) in enumerate(alike):
+                if twin != (rank > 0):
+                    flips[rank > 0].append(pk)
+    for twin, pks in flips.items():
+        for some in in_steps(pks):
+            Cluster.objects.filter(pk__in=some).update(twin=twin)

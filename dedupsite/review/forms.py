@@ -1,0 +1,96 @@
+"""The queue's filter, a decision, and a collection's cluster settings."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from dedupsite.review.models import Action, Decision
+from dedupsite.review.queue import Filter
+from filters import InvalidURL, canonical_url
+from filters.canonical import host_of
+from similarity.shapes import KINDS, checked_names
+
+MOST_KEPT = 1000
+
+
+def _size(label: Any) -> forms.IntegerField:
+    widget = forms.NumberInput(attrs={"placeholder": label, "aria-label": label})
+    return forms.IntegerField(required=False, min_value=1, max_value=10**12, widget=widget)
+
+
+class FilterForm(forms.Form):
+    kind = forms.ChoiceField(
+        required=False,
+        choices=[("", _("Every kind")), *((kind, kind) for kind in KINDS)],
+        widget=forms.Select(attrs={"aria-label": _("Kind")}),
+    )
+    host = forms.CharField(
+        required=False,
+        widget=forms.TextInput(attrs={"placeholder": _("Host"), "aria-label": _("Host")}),
+    )
+    least = _size(_("Least size"))
+    most = _size(_("Most size"))
+    state = forms.ChoiceField(
+        required=False,
+        choices=[("", _("To review")), ("decided", _("Decided")), ("any", _("Any state"))],
+        widget=forms.Select(attrs={"aria-label": _("State")}),
+    )
+
+    def clean_host(self) -> str:
+        host = self.cleaned_data["host"]
+        try:
+            return host and host_of(canonical_url(host if "//" in host else f"https://{host}"))
+        except InvalidURL:
+            raise forms.ValidationError(_("That is not a host name.")) from None
+
+    def filter(self) -> Filter:
+        return Filter(**self.cleaned_data)
+
+
+class DecisionForm(forms.Form):
+    """`choice` is the button that was pressed; two carry a member's place after a colon."""
+
+    choice = forms.RegexField(r"\A(one|some|all|(this|out):[0-9]{1,18})\Z")
+    keep = forms.IntegerField(required=False, min_value=1, max_value=MOST_KEPT)
+    standing = forms.BooleanField(required=False)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("choice") == "some" and not self.cleaned_data.get("keep"):
+            raise forms.ValidationError(_("Say how many to keep, from 1 to %d.") % MOST_KEPT)
+
+    def decision(self, **fields: Any) -> Decision:
+        choice, _, place = self.cleaned_data["choice"].partition(":")
+        return Decision(
+            action={"all": Action.KEEP_ALL, "out": Action.TAKE_OUT}.get(choice, Action.KEEP),
+            keep=self.cleaned_data["keep"] if choice == "some" else 1,
+            place=int(place) if place else None,
+            standing=self.cleaned_data["standing"] and choice != "out",
+            **fields,
+        )
+
+
+class SettingsForm(forms.Form):
+    significant = forms.CharField(
+        label=_("Significant parameters"),
+        required=False,
+        max_length=10_000,
+        widget=forms.TextInput(attrs={"placeholder": "action, view"}),
+        help_text=_("Their values count as part of the path: ?action=login is not ?action=delete."),
+    )
+    slugs = forms.IntegerField(
+        label=_("Slugs"),
+        required=False,
+        min_value=1,
+        max_value=10**9,
+        help_text=_(
+            "A path position below the first becomes {slug} when it has more values than this. "
+            "Leave it empty for no slugs."
+        ),
+    )
+
+    def clean_significant(self) -> list[str]:
+        try:
+            return checked_names(self.cleaned_data["significant"].replace(",", " ").split())
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None

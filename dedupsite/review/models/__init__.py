@@ -1,0 +1,18 @@
+"""Clusters, which are disposable, and decisions, which are not."""
+
+from dedupsite.review.models.clusters import Cluster, Clustering, Review
+from dedupsite.review.models.decisions import Action, Decision
+from dedupsite.review.models.workings import Crowded, DirtyGroup, Member, Revisit, SlugValue
+
+__all__ = [
+    "Action",
+    "Cluster",
+    "Clustering",
+    "Crowded",
+    "Decision",
+    "DirtyGroup",
+    "Member",
+    "Review",
+    "Revisit",
+    "SlugValue",
+]

@@ -1,0 +1,89 @@
+"""A collection's clusters, and the settings that made them."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from dedupsite.catalog.fields import DigestField, loose_key
+from dedupsite.catalog.models import Collection
+from dedupsite.jobs.models import Job
+
+
+class Clustering(models.Model):
+    """All clusters of a collection under one revision of its review, with what went into them."""
+
+    collection = models.ForeignKey(Collection, models.PROTECT, related_name="+")
+    revision = models.IntegerField()
+    rules = models.JSONField()
+    significant = models.JSONField()
+    slugs = models.IntegerField(null=True)
+    last_place = models.BigIntegerField(default=0)  # Every URL up to here has been filed.
+    wasteful_hosts = models.JSONField(default=list)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        default_permissions = ()
+
+
+class Review(models.Model):
+    """A collection's cluster settings and state. It changes only under the collection's lock."""
+
+    collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True)
+    significant = models.JSONField(default=list)
+    slugs = models.IntegerField(null=True)
+    # Raised by any change that a clustering cannot follow bit by bit.
+    revision = models.IntegerField(default=1)
+    current = models.ForeignKey(Clustering, models.SET_NULL, null=True, related_name="+")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # The latest run.
+    active_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+
+
+class Cluster(models.Model):
+    """Its members are the group's URLs, up to `last_place`, that have one of its name sets."""
+
+    id = models.BigAutoField(primary_key=True)
+    clustering = loose_key("Clustering")
+    group_key = DigestField()
+    names_key = models.BigIntegerField()  # That of the maximal set.
+    name_keys = models.TextField()  # Those of all its sets, with spaces between.
+    last_place = models.BigIntegerField()
+
+    kind = models.CharField(max_length=10)
+    # A path with no id in it is its own template, and one row serves for both kinds.
+    also_template = models.BooleanField()
+    pattern = models.TextField()
+    host_key = models.BigIntegerField()
+    representative = models.BigIntegerField()
+    samples = models.CharField(max_length=100)  # A few other members' places.
+    size = models.BigIntegerField()
+    kept = models.BigIntegerField()
+    undecided = models.BooleanField()
+    # Clusters with the same members have the same signature. All but one of them are twins.
+    signature = models.BigIntegerField()
+    twin = models.BooleanField()
+
+    class Meta:
+        verbose_name = _("cluster")
+        verbose_name_plural = _("clusters")
+        default_permissions = ("view",)
+        constraints = [
+            models.UniqueConstraint(
+                fields=["clustering", "group_key", "names_key"], name="cluster_by_group"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["clustering", "undecided", "size", "id"], name="cluster_by_size"),
+            models.Index(fields=["clustering", "host_key"], name="cluster_by_host"),
+            models.Index(fields=["clustering", "signature"], name="cluster_by_members"),
+        ]
+
+    @property
+    def version(self) -> str:
+        """Changes whenever a decision would no longer be about what a page showed."""
+        return f"{self.signature}.{self.kept}"
+
+    @property
+    def surplus(self) -> int:
+        return max(0, self.kept - 1)

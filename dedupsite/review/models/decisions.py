@@ -1,0 +1,61 @@
+"""The log of decisions. What each did to which record is in the catalog's pairs."""
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from dedupsite.catalog.fields import DigestField
+from dedupsite.catalog.models import Collection
+from dedupsite.jobs.models import Job
+
+
+class Action(models.TextChoices):
+    KEEP = "keep"
+    KEEP_ALL = "keep all"
+    TAKE_OUT = "take out"
+
+
+class Decision(models.Model):
+    id = models.BigAutoField(primary_key=True)
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
+    action = models.CharField(max_length=10, choices=Action)
+    keep = models.IntegerField(default=1)
+    place = models.BigIntegerField(null=True)  # The chosen representative, or what was taken out.
+
+    # Either one cluster, as it was then, or a filter over the queue.
+    kind = models.CharField(max_length=10, blank=True)
+    pattern = models.TextField(blank=True)
+    group_key = DigestField(null=True)
+    names_key = models.BigIntegerField(default=0)
+    filter = models.JSONField(null=True)
+    standing = models.BooleanField(default=False)  # It also decides members that come later.
+
+    clusters = models.BigIntegerField(default=0)
+    dropped = models.BigIntegerField(default=0)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    made_at = models.DateTimeField(auto_now_add=True)
+    undone_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+    undone_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = _("decision")
+        verbose_name_plural = _("decisions")
+        default_permissions = ("add", "change")
+        indexes = [models.Index(fields=["collection", "action"], name="decision_by_action")]
+
+    def __str__(self) -> str:
+        if self.action == Action.TAKE_OUT:
+            return gettext("Take a member out")
+        if self.action == Action.KEEP_ALL:
+            return gettext("Keep all")
+        if self.keep > 1:
+            return gettext("Keep %d") % self.keep
+        return gettext("Keep a chosen member") if self.place else gettext("Keep the representative")
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:review_cluster_decision", args=[self.collection_id, self.pk])

@@ -1,0 +1,69 @@
+"""The large tables from which clusters are worked out."""
+
+from django.db import models
+
+from dedupsite.catalog.fields import DigestField, loose_key
+
+
+class Member(models.Model):
+    """The URL at this place is in this group, which is a kind and an address, with these names.
+
+    Rows say nothing of clusters, so none is rewritten when a name set moves to another.
+    """
+
+    pk = models.CompositePrimaryKey("clustering", "group_key", "names_key", "place")
+    clustering = loose_key("Clustering")
+    group_key = DigestField()
+    names_key = models.BigIntegerField()
+    place = models.BigIntegerField()
+    weight = models.IntegerField()  # As good as random, so that a sum tells sets of URLs apart.
+    names = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+
+
+class DirtyGroup(models.Model):
+    """This group's clusters are out of date."""
+
+    pk = models.CompositePrimaryKey("clustering", "group_key")
+    clustering = loose_key("Clustering")
+    group_key = DigestField()
+
+    class Meta:
+        default_permissions = ()
+
+
+class Revisit(models.Model):
+    """The next run must look at this place again: it was decided, or `moved` in or out."""
+
+    pk = models.CompositePrimaryKey("collection", "place", "moved")
+    collection = loose_key("catalog.Collection")
+    place = models.BigIntegerField()
+    moved = models.BooleanField()
+
+    class Meta:
+        default_permissions = ()
+
+
+class SlugValue(models.Model):
+    """One value met at a path position. The context is a digest of the rest of the path."""
+
+    pk = models.CompositePrimaryKey("clustering", "context", "value_key")
+    clustering = loose_key("Clustering")
+    context = DigestField()
+    value_key = models.BigIntegerField()
+
+    class Meta:
+        default_permissions = ()
+
+
+class Crowded(models.Model):
+    """This context has so many values that its position is a slug."""
+
+    pk = models.CompositePrimaryKey("clustering", "context")
+    clustering = loose_key("Clustering")
+    context = DigestField()
+
+    class Meta:
+        default_permissions = ()

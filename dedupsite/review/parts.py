@@ -1,0 +1,80 @@
+"""The parts of a clustering run that workers share. Each is safe to repeat."""
+
+from collections.abc import Iterator
+
+from dedupsite.catalog import bulk
+from dedupsite.catalog.collections import lock_collection
+from dedupsite.catalog.models import Collection
+from dedupsite.jobs.lease import Lease
+from dedupsite.review import forming, sql
+from dedupsite.review.filing import Filer, clusterable, short_key
+from dedupsite.review.models import Clustering, DirtyGroup, SlugValue
+from similarity.shapes import split_url
+from similarity.templates import slug_candidates, with_ids
+
+_PLACES_A_STEP = 10_000
+
+
+def count_slugs(lease: Lease, clustering_id: int, first: int, last: int) -> None:
+    filer = Filer(Clustering.objects.get(pk=clustering_id))
+    for places, done in _windows(lease, filer.clustering.collection, first, last):
+        rows = {
+            (context, short_key(value))
+            for origin, path, _ in map(split_url, filer.canonicals(places).values())
+            for _, context, value in slug_candidates(origin, with_ids(path))
+        }
+        with lease.step() as job:
+            bulk.insert(
+                SlugValue, clustering_id, "context value_key", sorted(rows), bulk.or_skip(SlugValue)
+            )
+            job.done = done
+
+
+def file_urls(lease: Lease, clustering_id: int, first: int, last: int, mark: bool) -> None:
+    """File the URLs at these places. With `mark`, note their groups as out of date."""
+    filer = Filer(Clustering.objects.get(pk=clustering_id))
+    for places, done in _windows(lease, filer.clustering.collection, first, last):
+        # In key order, workers take their row locks in one order and so do not deadlock.
+        rows = sorted(filer.filed(places))
+        with lease.step() as job:
+            filer.store(rows)
+            if mark:
+                mark_dirty(filer.clustering, {row.group_key for row in rows})
+            job.done = done
+
+
+def form_clusters(lease: Lease, clustering_id: int, low: str, high: str, marked: bool) -> None:
+    """Form the clusters of the groups whose keys lie between two prefixes: all, or those marked."""
+    filer = Filer(Clustering.objects.get(pk=clustering_id))
+    after, before = bytes.fromhex(lease.job.position.get("after", low)), bytes.fromhex(high)
+    dirty = DirtyGroup.objects.filter(clustering=clustering_id)
+    while True:
+        if marked:
+            pending = dirty.filter(group_key__gt=after, group_key__lt=before).order_by("group_key")
+            groups = list(pending.values_list("group_key", flat=True)[: forming.GROUPS_A_STEP])
+        else:
+            groups = sql.shared_groups(clustering_id, after, before, forming.GROUPS_A_STEP)
+        if not groups:
+            return
+        formed = forming.form(filer.clustering, groups)
+        with lease.step() as job:
+            collection = lock_collection(filer.clustering.collection_id).collection
+            forming.write(collection, filer, groups, formed)
+            dirty.filter(group_key__gt=after, group_key__lte=groups[-1]).delete()
+            after = groups[-1]
+            job.position = {"after": after.hex()}
+
+
+def mark_dirty(clustering: Clustering, groups: set[bytes]) -> None:
+    rows = [(group,) for group in sorted(groups)]
+    bulk.insert(DirtyGroup, clustering.pk, "group_key", rows, bulk.or_skip(DirtyGroup))
+
+
+def _windows(
+    lease: Lease, collection: Collection, first: int, last: int
+) -> Iterator[tuple[list[int], int]]:
+    """Yield the clusterable places that are still to do, each lot with the progress after it."""
+    lease.job.total = last - first + 1
+    for start in range(first + lease.job.done, last + 1, _PLACES_A_STEP):
+        window = range(start, min(start + _PLACES_A_STEP, last + 1))
+        yield clusterable(collection, window), window[-1] - first + 1

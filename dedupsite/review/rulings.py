@@ -1,0 +1,70 @@
+"""Turns a decision about clusters into rulings on their members."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from django.db.models import F
+
+from dedupsite.catalog.dropping import PAIRS_A_STEP, Ruling, kept_among, store_rulings
+from dedupsite.catalog.models import Collection
+from dedupsite.review.filing import taken_out
+from dedupsite.review.models import Action, Cluster, Clustering, Decision
+from dedupsite.review.queue import members_of
+
+
+class Lot(NamedTuple):
+    """Members of one cluster, those to keep first. A large cluster comes in several lots."""
+
+    cluster: Cluster
+    places: list[int]
+    last: bool
+
+
+def lots_of(
+    collection: Collection, clustering: Clustering, decision: Decision, clusters: Sequence[Cluster]
+) -> Iterator[list[Lot]]:
+    """Yield the clusters' members in amounts that suit one transaction each."""
+    step: list[Lot] = []
+    room = PAIRS_A_STEP
+    members = members_of(clustering, clusters)
+    for cluster in clusters:
+        places = members[cluster.pk]
+        if len(places) > PAIRS_A_STEP:
+            kept = kept_among(collection.keyspace_id, places)
+            places = [place for place in places if place in kept]
+        places.sort(key=lambda place: (place != decision.place, place != cluster.representative))
+        # Every lot starts with the same keepers.
+        head, rest = places[: decision.keep], places[decision.keep :]
+        for start in range(0, len(rest) or 1, PAIRS_A_STEP):
+            lot = head + rest[start : start + PAIRS_A_STEP]
+            if step and len(lot) > room:
+                yield step
+                step, room = [], PAIRS_A_STEP
+            step.append(Lot(cluster, lot, start + PAIRS_A_STEP >= len(rest)))
+            room -= len(lot)
+    if step:
+        yield step
+
+
+def rule_on(collection: Collection, decision: Decision, lots: list[Lot]) -> list[int]:
+    """Store the rulings, and return the places that they are about. The caller holds the lock.
+
+    Only members that are kept at this moment count, so the one that stands in is always kept.
+    """
+    places = {place for lot in lots for place in lot.places}
+    kept = kept_among(collection.keyspace_id, places) - taken_out(collection)
+    rulings: list[Ruling] = []
+    for lot in lots:
+        left = [place for place in lot.places if place in kept]
+        keep = len(left) if decision.action == Action.KEEP_ALL else decision.keep
+        if len(left) > 1:
+            rulings += [Ruling(p, decision.pk, left[0], n < keep) for n, p in enumerate(left)]
+            kept.difference_update(left[keep:])
+    store_rulings(collection, rulings)
+    finished = [lot.cluster.pk for lot in lots if lot.last]
+    Cluster.objects.filter(pk__in=finished).update(undecided=False)
+    Decision.objects.filter(pk=decision.pk).update(
+        clusters=F("clusters") + len(finished),
+        dropped=F("dropped") + sum(not ruling.kept for ruling in rulings),
+    )
+    return sorted(places)

@@ -1,0 +1,62 @@
+"""Asks for clustering runs. The caller of each function holds the collection's lock."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import F
+
+from dedupsite.catalog import bulk
+from dedupsite.catalog.models import Collection
+from dedupsite.jobs.control import enqueue
+from dedupsite.jobs.models import Job, State
+from dedupsite.review.models import Review, Revisit
+
+
+def review_of(collection: Collection) -> Review:
+    return Review.objects.get_or_create(collection=collection)[0]
+
+
+def request_run(collection: Collection, wake_worker: bool = True, **_: Any) -> Job:
+    """Return a run that will see the present transaction's work. Requests share a waiting one."""
+    review = review_of(collection)
+    # A run that has been claimed meanwhile still has to wait for the lock before it looks.
+    if review.job is None or review.job.state != State.WAITING:
+        arguments = {"collection_id": collection.pk}
+        review.job = enqueue(
+            "cluster", collection.name, arguments, after=review.job, wake_worker=wake_worker
+        )
+        review.save(update_fields=["job"])
+    return review.job
+
+
+def request_rebuild(collection: Collection, **_: Any) -> None:
+    request_run(collection)
+    Review.objects.filter(collection=collection).update(revision=F("revision") + 1)
+
+
+def note_revisits(collection: Collection, places: Iterable[int], moved: bool = False) -> None:
+    rows = [(place, moved) for place in places]
+    bulk.insert(Revisit, collection.pk, "place moved", rows, bulk.or_skip(Revisit))
+
+
+def request_revisit(collection: Collection, places: Iterable[int], moved: bool = False) -> None:
+    """Have a run look at these places' groups again."""
+    note_revisits(collection, places, moved)
+    # One URL less can make a position cease to be a slug, which regroups others.
+    if moved and review_of(collection).slugs:
+        request_rebuild(collection)
+    else:
+        request_run(collection)
+
+
+def after_forgetting(collection: Collection, place: int, released: list[int], **_: Any) -> None:
+    request_revisit(collection, [place], moved=True)
+    request_revisit(collection, released)
+
+
+def change_settings(collection: Collection, significant: list[str], slugs: int | None) -> None:
+    review = review_of(collection)
+    if (review.significant, review.slugs) != (significant, slugs):
+        review.significant, review.slugs = significant, slugs
+        review.save(update_fields=["significant", "slugs"])
+        request_rebuild(collection)

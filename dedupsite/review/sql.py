@@ -1,0 +1,93 @@
+"""The app's hand-written SQL. Each statement reads ranges of the members' primary key."""
+
+from collections.abc import Collection
+from typing import Any
+
+from dedupsite.catalog import bulk
+from dedupsite.review.models import Clustering
+
+
+def shared_groups(clustering: int, after: bytes, before: bytes, limit: int) -> list[bytes]:
+    """Return the next groups that have more than one member."""
+    rows = bulk.fetch(
+        f"SELECT group_key FROM review_member {bulk.using('PRIMARY')} "
+        f"WHERE clustering_id = {clustering:d} "
+        f"AND group_key > x'{after.hex()}' AND group_key < x'{before.hex()}' "
+        f"GROUP BY group_key HAVING COUNT(*) > 1 ORDER BY group_key LIMIT {limit:d}"
+    )
+    return [group for (group,) in rows]
+
+
+def name_sets(clustering: Clustering, groups: Collection[bytes]) -> list[Any]:
+    """Return a row for each name set: group, key, names, size, first and last place, and weight."""
+    return bulk.fetch(
+        "SELECT m.group_key, m.names_key, MIN(m.names), COUNT(*), MIN(m.place), MAX(m.place), "
+        f"SUM(m.weight) FROM {_members()} {_within(clustering, groups)} "
+        "GROUP BY m.group_key, m.names_key"
+    )
+
+
+def members(clustering: Clustering, groups: Collection[bytes]) -> list[tuple[bytes, int, int]]:
+    return bulk.fetch(
+        f"SELECT m.group_key, m.names_key, m.place FROM {_members()} {_within(clustering, groups)}"
+    )
+
+
+def dropped_counts(
+    clustering: Clustering, groups: Collection[bytes], keyspace: int
+) -> list[tuple[bytes, int, int]]:
+    """Count each name set's dropped members."""
+    return bulk.fetch(
+        f"SELECT m.group_key, m.names_key, COUNT(*) FROM {_members()} {bulk.in_this_order()} "
+        f"catalog_dropped d ON d.keyspace_id = {keyspace:d} AND d.place = m.place "
+        f"{_within(clustering, groups)} GROUP BY m.group_key, m.names_key"
+    )
+
+
+def approved_counts(
+    clustering: Clustering, groups: Collection[bytes], keyspace: int
+) -> list[tuple[bytes, int, int, int, int]]:
+    """Count each name set's kept members by the decision that kept them, and beside which."""
+    return bulk.fetch(
+        f"SELECT m.group_key, m.names_key, p.decision, p.stand_in, COUNT(*) FROM {_members()} "
+        f"{bulk.in_this_order()} catalog_pair p {bulk.using('PRIMARY')} "
+        f"ON p.collection_id = {clustering.collection_id:d} AND p.place = m.place AND p.kept "
+        f"LEFT JOIN catalog_dropped d ON d.keyspace_id = {keyspace:d} AND d.place = m.place "
+        f"{_within(clustering, groups)} AND d.place IS NULL "
+        "GROUP BY m.group_key, m.names_key, p.decision, p.stand_in"
+    )
+
+
+def _clusters_where(clustering: int, condition: str, index: str, columns: str) -> list[Any]:
+    return bulk.fetch(
+        f"SELECT {', '.join(columns.split())} FROM review_cluster {bulk.using(index)} "
+        f"WHERE clustering_id = {clustering:d} AND {condition}"
+    )
+
+
+def clusters_of_groups(clustering: int, groups: Collection[bytes], columns: str) -> list[Any]:
+    condition = f"group_key IN {bulk.digest_list(groups)}"
+    return _clusters_where(clustering, condition, "cluster_by_group", columns)
+
+
+def clusters_signed(clustering: int, signatures: Collection[int], columns: str) -> list[Any]:
+    condition = f"signature IN ({','.join(f'{signature:d}' for signature in signatures)})"
+    return _clusters_where(clustering, condition, "cluster_by_members", columns)
+
+
+def crowded_contexts(clustering: int, most: int) -> list[tuple[bytes]]:
+    return bulk.fetch(
+        f"SELECT context FROM review_slugvalue WHERE clustering_id = {clustering:d} "
+        f"GROUP BY context HAVING COUNT(*) > {most:d}"
+    )
+
+
+def _members() -> str:
+    return f"review_member m {bulk.using('PRIMARY')}"
+
+
+def _within(clustering: Clustering, groups: Collection[bytes]) -> str:
+    return (
+        f"WHERE m.clustering_id = {clustering.pk:d} AND m.group_key IN {bulk.digest_list(groups)} "
+        f"AND m.place <= {clustering.last_place:d}"
+    )

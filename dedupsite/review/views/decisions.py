@@ -1,0 +1,117 @@
+"""Deciding, undoing, and the log."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import cast
+
+from django.contrib import messages
+from django.contrib.auth.decorators import permission_required
+from django.contrib.auth.models import User
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from dedupsite.catalog.entries import entries_at
+from dedupsite.catalog.models import Pair
+from dedupsite.catalog.paging import page_of
+from dedupsite.catalog.views.pages import live_collection
+from dedupsite.jobs.execution import Postponed
+from dedupsite.review import deciding, undoing
+from dedupsite.review.forms import DecisionForm, FilterForm
+from dedupsite.review.models import Decision
+from dedupsite.review.views.pages import go_back, may_review, review_page
+
+may_decide = permission_required("review.add_decision", raise_exception=True)
+
+
+@require_POST
+@may_review
+@may_decide
+def decide(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
+    collection, form = live_collection(pk), DecisionForm(request.POST)
+    with _telling_why_not(request):
+        _require_valid(form)
+        decision = form.decision(collection=collection, user=request.user)
+        deciding.decide(decision, cluster_id, request.POST.get("version", ""))
+    return go_back(request, pk)
+
+
+@require_POST
+@may_review
+@may_decide
+def decide_in_bulk(request: HttpRequest, pk: int) -> HttpResponse:
+    collection, form, chosen = (
+        live_collection(pk),
+        DecisionForm(request.POST),
+        FilterForm(request.GET),
+    )
+    with _telling_why_not(request):
+        _require_valid(form, chosen)
+        decision = form.decision(collection=collection, user=request.user)
+        if decision.place is not None or decision.standing:
+            raise deciding.Refused(_("That decision can be made only about one cluster."))
+        deciding.decide_in_bulk(decision, replace(chosen.filter(), state=""))
+    return go_back(request, pk)
+
+
+@require_POST
+@may_review
+@permission_required("review.change_decision", raise_exception=True)
+def undo(request: HttpRequest, pk: int, decision_id: int) -> HttpResponse:
+    decision = get_object_or_404(Decision, pk=decision_id, collection=live_collection(pk))
+    with _telling_why_not(request):
+        undoing.undo(decision, cast(User, request.user))
+        messages.success(request, _("Undone: %s.") % decision)
+    return go_back(request, pk)
+
+
+@may_review
+def log(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = live_collection(pk)
+    decisions = Decision.objects.filter(collection=collection)
+    if "standing" in request.GET:
+        decisions = decisions.filter(standing=True, undone_at=None)
+    page = page_of([decisions], request.GET, ("id",), descending=True)
+    shown = decisions.filter(pk__in=page.ids).select_related("user", "undone_by", "job")
+    return review_page(
+        request, "log", collection, title=_("Decisions"), page=page, decisions=shown.order_by("-pk")
+    )
+
+
+@may_review
+def detail(request: HttpRequest, pk: int, decision_id: int) -> HttpResponse:
+    collection = live_collection(pk)
+    decision = get_object_or_404(Decision, pk=decision_id, collection=collection)
+    pairs = Pair.objects.filter(collection=collection, decision=decision_id).distinct()
+    page = page_of([pairs], request.GET)
+    places = page.ids or ([decision.place] if decision.place else [])
+    return review_page(
+        request,
+        "decision",
+        collection,
+        title=_("Decision %d") % decision.pk,
+        decisions=[decision],
+        page=page,
+        entries=entries_at(collection, places),
+    )
+
+
+def _require_valid(*forms: Form) -> None:
+    for form in forms:
+        for errors in form.errors.values():
+            raise deciding.Refused(errors[0])
+
+
+@contextmanager
+def _telling_why_not(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except deciding.Refused as refusal:
+        messages.error(request, str(refusal))
+    except Postponed:
+        messages.error(
+            request, _("The collection's rules are being changed. Try again after that.")
+        )

@@ -1,0 +1,88 @@
+"""The queue of clusters, its export and its settings."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import permission_required
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+
+from dedupsite.catalog.collections import lock_collection
+from dedupsite.catalog.entries import entries_at
+from dedupsite.catalog.models import Collection
+from dedupsite.catalog.paging import page_of
+from dedupsite.catalog.views.pages import live_collection, text_download
+from dedupsite.review import exports
+from dedupsite.review.differences import highlighted
+from dedupsite.review.forms import FilterForm, SettingsForm
+from dedupsite.review.models import Cluster, Review
+from dedupsite.review.queue import current_clustering, decisions_under_way, tally
+from dedupsite.review.scheduling import change_settings, request_run
+from dedupsite.review.views.pages import may_review, review_page
+
+_EXPORTS = {"csv": exports.as_csv, "jsonl": exports.as_json_lines}
+
+
+@may_review
+def start(request: HttpRequest) -> HttpResponse:
+    """Clusters belong to a collection, so this leads to the list of those."""
+    return redirect("admin:catalog_collection_changelist")
+
+
+@may_review
+def queue(request: HttpRequest, pk: int) -> HttpResponse:
+    collection, form = live_collection(pk), FilterForm(request.GET)
+    context: dict[str, object] = {"title": _("Review"), "form": form}
+    if (clustering := current_clustering(collection)) and form.is_valid():
+        clusters = form.filter().select(clustering)
+        for busy in decisions_under_way(collection).filter(undone_at=None).exclude(group_key=None):
+            clusters = clusters.exclude(group_key=busy.group_key, names_key=busy.names_key)
+        page = page_of([clusters], request.GET, ("size", "id"), descending=True)
+        shown = Cluster.objects.filter(pk__in=page.ids).defer("name_keys").order_by("-size", "-id")
+        context |= {"page": page, "tally": tally(clusters), "rows": _rows(collection, list(shown))}
+    return review_page(request, "queue", collection, **context)
+
+
+@may_review
+def export(request: HttpRequest, pk: int, format_name: str) -> StreamingHttpResponse:
+    collection, form = live_collection(pk), FilterForm(request.GET)
+    clustering = current_clustering(collection)
+    if clustering is None or format_name not in _EXPORTS or not form.is_valid():
+        raise Http404
+    pieces = _EXPORTS[format_name](collection, clustering, form.filter())
+    return text_download(pieces, f"{collection.name}-clusters.{format_name}")
+
+
+@may_review
+@permission_required("catalog.change_collection", raise_exception=True)
+def settings(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = live_collection(pk)
+    review = Review.objects.filter(collection=collection).first() or Review()
+    initial = {"significant": ", ".join(review.significant), "slugs": review.slugs}
+    form = SettingsForm(request.POST if request.method == "POST" else None, initial=initial)
+    if not form.is_valid():
+        return review_page(request, "settings", collection, title=_("Cluster settings"), form=form)
+    with transaction.atomic():
+        locked = lock_collection(pk).collection
+        change_settings(locked, **form.cleaned_data)
+        request_run(locked)
+    messages.success(request, _("The collection is being clustered."))
+    return redirect("admin:review_cluster_queue", pk=pk)
+
+
+def _rows(collection: Collection, clusters: list[Cluster]) -> list[dict[str, object]]:
+    shown = {c.pk: [c.representative, *map(int, c.samples.split())] for c in clusters}
+    places = [place for some in shown.values() for place in some]
+    entries = {entry.place: entry for entry in entries_at(collection, places)}
+    rows = []
+    for cluster in clusters:
+        members = [entries[place] for place in shown[cluster.pk] if place in entries]
+        texts = [member.text for member in members]
+        rows.append(
+            {
+                "cluster": cluster,
+                "members": [(member, highlighted(member.text, texts)) for member in members],
+                "more": cluster.size - len(members),
+            }
+        )
+    return rows

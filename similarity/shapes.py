@@ -1,0 +1,85 @@
+"""What the URLs of a cluster share: an address, and parameter names that contain each other."""
+
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from filters.escapes import canonical_pairs, name_of
+from filters.rules import Rules, loosened
+from similarity.templates import with_ids, with_slugs
+
+KINDS = ("params", "template", "variant")
+
+Names = tuple[str, ...]  # Sorted, with no name twice.
+Shape = tuple[str, Names]
+
+_VARIANT_STEPS = Rules.of("aggressive").steps
+
+
+def checked_names(names: Iterable[str]) -> list[str]:
+    """Return parameter names sorted and without repeats, or raise ValueError."""
+    unique = sorted(set(names))
+    for name in unique:
+        if not name or not name.isprintable() or set(name) & set("&=?#"):
+            raise ValueError(f"{name!r} is not one parameter's name")
+    return unique
+
+
+def spelled_names(names: Iterable[str]) -> frozenset[str]:
+    """Spell parameter names as canonical URLs do."""
+    return frozenset(
+        pair for name in checked_names(names) for pair in canonical_pairs(quote(name, safe="%+;"))
+    )
+
+
+def split_url(canonical: str) -> tuple[str, str, str]:
+    """Return the origin without its user, the path with its route, and the query."""
+    rest, mark, route = canonical.partition("#")
+    rest, _, query = rest.partition("?")
+    slash = rest.index("/", rest.index("//") + 2)
+    origin = rest[:slash]
+    if "@" in origin:
+        origin = f"{origin.partition('//')[0]}//{origin.rpartition('@')[2]}"
+    return origin, rest[slash:] + mark + route, query
+
+
+def pattern_of(address: str, names: Names) -> str:
+    """Write a shape as `https://example.com/item/{id}?color&size`."""
+    if not names:
+        return address
+    return address + ("&" if "?" in address else "?") + "&".join(names)
+
+
+@dataclass(frozen=True)
+class Shaper:
+    """Gives canonical URLs their shapes.
+
+    `significant` holds names in canonical spelling, and `crowded` the contexts of slugs.
+    """
+
+    significant: frozenset[str] = frozenset()
+    crowded: Container[bytes] = ()
+
+    def shape(self, canonical: str, kind: str) -> Shape:
+        origin, path, query = split_url(canonical)
+        fixed, names = self._split_query(query) if query else ("", ())
+        if kind == "variant":
+            address = loosened(canonical, _VARIANT_STEPS)
+            # A significant parameter counts even if it is also a tracker.
+            return (address if self._keeps(address, fixed) else f"{address} {fixed}"), ()
+        if kind == "template":
+            path = with_ids(path)
+            if self.crowded:
+                path = with_slugs(origin, path, self.crowded)
+        return origin + path + fixed, names
+
+    def _keeps(self, address: str, fixed: str) -> bool:
+        return not fixed or self._split_query(split_url(address)[2])[0] == fixed
+
+    def _split_query(self, query: str) -> tuple[str, Names]:
+        pairs = query.split("&")
+        names = tuple(dict.fromkeys(map(name_of, pairs)))
+        if self.significant.isdisjoint(names):
+            return "", names
+        fixed = "&".join(pair for pair in pairs if name_of(pair) in self.significant)
+        return f"?{fixed}", tuple(name for name in names if name not in self.significant)
