@@ -37,7 +37,8 @@ def without_suffix(line: str) -> str:
 
 
 def is_comment(line: str, base: str | None) -> bool:
-    return line.startswith("#") and not (base and line.startswith(("#/", "#!")))
+    """A Markdown fence around pasted text counts as one."""
+    return line.startswith(("#", "```")) and not (base and line.startswith(("#/", "#!")))
 
 
 def is_full_url(cell: Any) -> bool:

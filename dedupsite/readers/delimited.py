@@ -27,14 +27,12 @@ class _Feed:
         self.again: deque[str] = deque()
         self.taken: list[str] = []
         self.size = 0
-        self.ended = False
 
     def __iter__(self) -> "_Feed":
         return self
 
     def __next__(self) -> str:
         line = self.again.popleft() if self.again else next(self._lines, "")
-        self.ended = not line
         if not line:
             raise StopIteration
         self.taken.append(line)
@@ -55,6 +53,8 @@ def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
         feed.taken, feed.size = [], 0
         try:
             row = Row(line, next(reader))
+            if len(feed.taken) > 1 and _are_rows(feed.taken, separator):
+                row = _recovered(line, feed, separator, overlong=False)
         except StopIteration:
             return
         except (csv.Error, _Overlong) as error:
@@ -69,21 +69,25 @@ def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
         line += len(feed.taken)
 
 
+def _are_rows(lines: list[str], separator: str) -> bool:
+    """Two stray quotes can pair up, and make one cell of the whole rows between them."""
+    counts = {text.count(separator) for text in lines}
+    return len(counts) == 1 and 0 not in counts and all("://" in text for text in lines)
+
+
 def _recovered(line: int, feed: _Feed, separator: str, overlong: bool) -> Row:
     first, *rest = feed.taken
     feed.again.extendleft(reversed(rest))
     feed.taken = [first]
     if overlong and not rest:
         return Row(line, [first[:1000]], TOO_LARGE)
-    if separator == "\t" and not feed.ended and not rest:
+    if separator == "\t":  # Most programs that write tabs quote nothing.
         return Row(line, [_unquoted(cell) for cell in first.rstrip("\r\n").split("\t")])
     cells = next(
         csv.reader([first.rstrip("\r\n") + "\n"], delimiter=separator, skipinitialspace=True)
     )
     if not cells[-1].endswith("\n"):  # Text after a closing quote, which harms nothing.
         return Row(line, cells)
-    if separator == "\t":  # Most programs that write tabs quote nothing.
-        return Row(line, [_unquoted(cell) for cell in first.rstrip("\r\n").split("\t")])
     return Row(line, [first], gettext_noop("a quote is never closed"))
 
 

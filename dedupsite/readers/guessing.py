@@ -62,9 +62,8 @@ def legacy_encoding(words: list[bytes]) -> str | None:
     if scores[best] < _LEAST_SCORE:
         return None
     # Korean has the very bytes of everyday Chinese, and takes knowledge of the language.
-    if best != "cp1252" and sum(map(len, words)) > 60 and detected(words) == "cp949":
-        return None if all(max(word) <= 0xFE and _is_hangul(word) for word in words) else best
-    return best
+    korean = sum(map(len, words)) > 60 and all(map(_is_hangul, words))
+    return None if korean and detected(words) == "cp949" else best
 
 
 def detected(words: list[bytes]) -> str | None:

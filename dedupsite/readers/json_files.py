@@ -1,5 +1,6 @@
 """Finds the records in JSON and JSON Lines."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, count
@@ -18,14 +19,16 @@ from dedupsite.readers.records import TOO_LARGE, Record
 from dedupsite.readers.storable import one_line, unused_name
 from filters.phrases import gettext_noop
 
-_MAX_LOOSE_FIELDS = 1000
+_ID = re.compile(r"\d+|[0-9A-Fa-f-]{16,}")
+# Counted for each field outside the lists, on top of its text, so that there are at most 2,048.
+_FIELD_CHARS = MAX_RECORD_CHARS // 2048
 
 
 def parsed_line(line: int, text: str) -> Entry:
     if len(text) > MAX_RECORD_CHARS:
         return Entry(line, text[:1000], {}, TOO_LARGE)
     try:
-        return entry_of(line, DECODER.decode(text))
+        return entry_of(line, DECODER.decode(text.removesuffix(",")))
     except RecursionError:
         return Entry(line, text, {}, TOO_DEEP)
     except ValueError:
@@ -34,7 +37,7 @@ def parsed_line(line: int, text: str) -> Entry:
 
 def read_json_lines(chunks: Iterator[str], part: Part) -> Iterator[Record]:
     lines = ((n, trimmed(text)) for n, text in numbered_lines(chunks, MAX_RECORD_CHARS))
-    kept = ((n, text) for n, text in lines if text and not text.startswith(("#", "// ")))
+    kept = ((n, text) for n, text in lines if text and not text.startswith(("#", "// ", "```")))
     return read_entries((parsed_line(n, text) for n, text in kept), part)
 
 
@@ -96,9 +99,9 @@ class _Document:
         stream, keys = self._stream, self._stream.keys()
         for index, key in enumerate(keys):
             name, first = (path + key)[:1000], stream.next_char()
-            if index == 0 and is_full_url(key):
-                pairs = (_keyed(url, stream.value()) for url in chain([key], keys))
-                yield from self._list(path.rstrip("."), pairs, {}, key)
+            if index == 0 and (is_full_url(key) or (_ID.fullmatch(key) and first != "[")):
+                pairs = (_keyed(each, stream.value()) for each in chain([key], keys))
+                yield from self._list(path.rstrip("."), pairs, loose, key)
             elif name == "log.entries" and first == "[":
                 self._lists += 1
                 self._part.found_format("har")
@@ -114,7 +117,7 @@ class _Document:
                 self._keep(loose, key, stream.value())
 
     def _keep(self, loose: dict[str, Any], key: str, value: Any) -> None:
-        self._held += MAX_RECORD_CHARS // _MAX_LOOSE_FIELDS // 2 + len(key)
+        self._held += _FIELD_CHARS + len(key)
         self._held += 0 if isinstance(value, dict) else len(str(value))
         if self._held <= MAX_RECORD_CHARS:
             loose[key] = value
@@ -125,15 +128,16 @@ class _Document:
         self, name: str, values: Iterator[Any], loose: dict[str, Any], key: str
     ) -> Iterator[Record]:
         part = self._part
-        entries = (self._entry(number, value) for number, value in enumerate(values, 1))
-        sample, entries = take_sample(entries, Entry.cells)
+        sample, entries = take_sample(map(self._entry, count(1), values), Entry.cells)
         wanted, shown = part.options.column, one_line(name, 60)
         linked = any(
-            is_full_url(cell) or is_url(cell) or (part.options.base and is_path(cell))
+            is_url(cell) or (part.options.base and is_path(cell))
             for entry in sample
             for cell in entry.cells()
         )
-        if wanted and (wanted + ".").startswith(name + "."):
+        if part.options.format == "har":
+            chosen = False
+        elif wanted and (wanted + ".").startswith(name + "."):
             wanted, chosen = wanted[len(name) + 1 :] or None, bool(sample)
         elif wanted and not wanted.isdecimal():
             names = [field for entry in sample for field in entry.fields]
@@ -160,6 +164,8 @@ class _Document:
         yield from read_entries((e._replace(line=next(self._numbers)) for e in entries), inner)
 
 
-def _keyed(url: str, value: Any) -> dict[str, Any]:
+def _keyed(key: str, value: Any) -> dict[str, Any]:
+    """Make a record of one member of an object whose keys are URLs or ids."""
     fields = value if isinstance(value, dict) else {"value": value}
-    return {"url": url, **{unused_name(name, ["url"]): item for name, item in fields.items()}}
+    own = "url" if is_url(key) else "key"
+    return {own: key, **{unused_name(name, [own]): item for name, item in fields.items()}}

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.limits import MAX_DEPTH, MAX_RECORD_CHARS
+from dedupsite.readers.limits import MAX_DEPTH, MAX_RECORD_CHARS, MIB
 
 # Stands in for a value that is too large to hold.
 OVERSIZED: Any = type("Oversized", (), {"__repr__": lambda self: "…"})()
-_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+# Pasted JSON may come in a Markdown fence, or under a comment.
+_SPACE = re.compile(r"(?:[ \t\r\n\ufeff]++|```\w*|(?://|#).*\n|/\*.*?\*/)*+")
 _STRING_PIECE = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _LONGEST_TOKEN = 16
 # A tab or a line break in a string harms only its own record.
@@ -36,7 +37,7 @@ class JSONStream:
 
     def is_followed(self) -> bool:
         """Say whether the next value is of a record's size, with another value after it."""
-        decoded = self._decode()
+        decoded = self._decode(MIB)
         if decoded is None:
             return False
         length = decoded[1] - self._at
@@ -63,6 +64,7 @@ class JSONStream:
             yield key
 
     def _members(self, closing: str) -> Iterator[None]:
+        self.next_char()
         self._at += 1
         self._depth += 1
         if self._depth > MAX_DEPTH:
@@ -98,7 +100,7 @@ class JSONStream:
             raise self._invalid("a number is too long")
         return OVERSIZED, 0
 
-    def _decode(self) -> tuple[Any, int] | None:
+    def _decode(self, longest: int = MAX_RECORD_CHARS) -> tuple[Any, int] | None:
         """Return the next value and its end without taking it, or None if it is too large."""
         self.next_char()
         while True:
@@ -110,7 +112,7 @@ class JSONStream:
                 near_end = error.pos > len(self._text) - _LONGEST_TOKEN
                 if not near_end and not error.msg.startswith("Unterminated"):
                     raise self._invalid(error.msg, error.pos) from None
-                if len(self._text) - self._at > MAX_RECORD_CHARS:
+                if len(self._text) - self._at > longest:
                     return None
                 problem, offset = error.msg, error.pos - self._at
                 if not self._fill():

@@ -36,9 +36,15 @@ def find_separator(lines: list[str], part: Part) -> str | None:
         for separator in SEPARATORS + " "
         if separator in text
     }
-    verdicts = {sep: _judge(rows, sep, part) for sep, rows in splits.items()}
+    verdicts = {sep: _judge(lines, rows, sep, part) for sep, rows in splits.items()}
     if tables := [sep for sep in splits if verdicts[sep] is _Verdict.TABLE]:
-        return max(tables, key=lambda sep: _fit(splits[sep], sep))
+        best = max(tables, key=lambda sep: _fit(splits[sep], sep))
+        if best != "\t" and not insisted and all(map(is_url, lines)):
+            part.warn(
+                f"read as a table, split at each {_NAMES[best]}; "
+                "if that is part of the URLs, use --format list"
+            )
+        return best
     if doubtful := [sep for sep in splits if verdicts[sep] is _Verdict.DOUBT]:
         if insisted:
             return doubtful[0]
@@ -92,16 +98,17 @@ def _fit(rows: list[list[str]], separator: str) -> tuple[bool, float, bool, int]
     return separator != " ", round(share + min(clean, 1) + headed, 1), separator == "\t", width
 
 
-def _judge(rows: list[list[str]], separator: str, part: Part) -> _Verdict:
+def _judge(lines: list[str], rows: list[list[str]], separator: str, part: Part) -> _Verdict:
     linked = [row for row in rows if any(map(_is_address, row))]
     first = rows.index(linked[0]) if linked else len(rows)
     width, share = _usual_width(linked or rows)
     if separator == " ":
         return _judge_spaced(linked, len(rows), share)
     for row in rows[: min(first, 50)] if linked else rows[:1]:
-        named = any(name_rank(cell) >= 2 for cell in row) and not is_link(row[0])
+        rank = 0 if is_link(row[0]) else max(map(name_rank, row))
         wanted = part.options.column and find_name(part.options.column, row)
-        if len(row) > 1 and (named or wanted or (len(row) == width and share >= 0.6)):
+        fits = len(row) == width and share >= 0.6 and sum(map(bool, row)) > max(1, width / 2)
+        if len(row) > 1 and (rank == 3 or (rank == 2 and len(row) <= width) or wanted or fits):
             return _Verdict.TABLE
     if not linked:
         regular = width > 1 and share >= 0.8 and len(rows) > 1 and not part.options.base
@@ -114,7 +121,8 @@ def _judge(rows: list[list[str]], separator: str, part: Part) -> _Verdict:
     if len(split) < 0.8 * len(linked):
         sure = sum(map(_shows_cells, split))
         return _Verdict.TABLE if sure > 1 and sure >= len(linked) / 2 else _Verdict.LIST
-    return _judge_url_first(split, share)
+    quoted = sum(f'{separator}"' in line for line in lines) >= len(linked) / 2
+    return _Verdict.TABLE if quoted else _judge_url_first(split, share)
 
 
 def _judge_url_first(rows: list[list[str]], share: float) -> _Verdict:
@@ -129,7 +137,7 @@ def _judge_url_first(rows: list[list[str]], share: float) -> _Verdict:
     if len(rows) == 1 or share < 0.8 or all(_REST_OF_URL.fullmatch(row[-1]) for row in rows):
         return _Verdict.LIST
     worded = sum(any(" " in cell for cell in row[1:]) for row in rows) >= len(rows) / 3
-    return _Verdict.TABLE if worded else _Verdict.DOUBT
+    return _Verdict.TABLE if worded and not in_query else _Verdict.DOUBT
 
 
 def _shows_cells(row: list[str]) -> bool:

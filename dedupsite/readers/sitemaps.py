@@ -10,6 +10,7 @@ from dedupsite.readers.records import Record, sampled
 from dedupsite.readers.storable import SURROGATE, one_line
 from filters.phrases import gettext_noop
 
+_HTML = "this is an HTML page, not a list of URLs"
 _KEPT = ("lastmod", "changefreq", "priority")
 # XML cannot carry an undecodable byte, so it travels as a private character of the last plane.
 _SHIFT = 0x10FE00 - 0xDC00
@@ -51,7 +52,7 @@ def _records(chunks: Iterator[str]) -> Iterator[Record]:
             "nothing is ever fetched, so download those sitemaps and give them instead"
         )
     if elements.root.lower() == "html":
-        raise NoRecords("this is an HTML page, not a list of URLs")
+        raise NoRecords(_HTML)
     if elements.root != "urlset":
         root = one_line(elements.root, 40)
         raise NoRecords(f"the XML is not a sitemap: its root is <{root}>, not <urlset>")
@@ -62,6 +63,8 @@ def _records(chunks: Iterator[str]) -> Iterator[Record]:
 def _encoded(chunks: Iterator[str]) -> Iterator[bytes]:
     started = False
     for chunk in chunks:
+        if not started and re.match(r"(?i)\s*<!doctype html", chunk):
+            raise NoRecords(_HTML)
         if not started and (declaration := re.match(r"[\s\ufeff]*<\?xml\s[^>]*\?>", chunk)):
             # The text is decoded already, and blank lines before a declaration are an error.
             chunk = "\n" * declaration[0].count("\n") + chunk[declaration.end() :]

@@ -87,9 +87,11 @@ def _is_remark(row: Row, url_index: int, base: str | None) -> bool:
         return False
     if re.fullmatch(r"#[A-Z/0!?]{3,7}", first):  # A spreadsheet's #N/A or #REF!.
         return False
+    if _filled(row) == 1:
+        return True
     if url_index == 0:
-        return first.startswith("# ") or not any(map(is_url, row.cells[1:]))
-    return first.startswith("# ") or _filled(row) == 1
+        return first.startswith("# ") or is_url(first.lstrip("# "))
+    return first.startswith("# ") and not any(map(is_link, row.cells[url_index : url_index + 1]))
 
 
 def _unlink(columns: dict[str, Any], column: str, cell: Any) -> None:
@@ -154,7 +156,7 @@ def _header_index(sample: list[Row], part: Part) -> int | None:
         score = (wanted, min(filled, width), named)
         if best is None or score > best[0] or (score == best[0] and not named and filled == 1):
             best = score, at
-    if best and not best[0][0] and not best[0][2] and counts:
+    if best and not best[0][0] and best[0][2] < 2 and counts:
         part.warn(f"line {sample[best[1]].line} was taken as the header")
     return best[1] if best else None
 

@@ -8,6 +8,7 @@ from itertools import chain
 from dedupsite.readers.batch import AmbiguousInput, Batch
 from dedupsite.readers.cleaning import is_comment, is_link, is_url, trimmed, without_suffix
 from dedupsite.readers.delimited import delimited_rows
+from dedupsite.readers.limits import MAX_RECORD_CHARS
 from dedupsite.readers.parts import NoRecords, NoURLColumn, Part
 from dedupsite.readers.plain import read_plain
 from dedupsite.readers.records import Record, batches
@@ -18,6 +19,7 @@ _HEAD_CHARS = 256 * 1024
 _HEAD_LINES = 300
 _LINE_END = re.compile("\r\n|\r|\n")
 _SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
+_MAY_SEPARATE = re.compile(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
 _XML = re.compile(r"<(?:[?!]|[A-Za-z][\w.:-]*(?:[\s>]|/>|\Z))")
 _JSON = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
 _CDX = re.compile(r"CDX(?: [A-Za-z])+$|\S*[)/]\S* \d{14} \S+ \S+ (?:\d{3}|-) ")
@@ -98,7 +100,12 @@ def _first_lines(
     for chunk in chunks:
         head += chunk
         if len(head) >= _HEAD_CHARS:
-            lines = _lines_of(head[:_HEAD_CHARS], part, ended=False)
+            # Only the end of its first line tells JSON Lines from one long document.
+            end = _LINE_END.search(head) if head[0] == "{" else None
+            size = _HEAD_CHARS + (end.end() if end else 0)
+            if head[0] == "{" and (not end or len(head) < size) and len(head) < MAX_RECORD_CHARS:
+                continue
+            lines = _lines_of(head[:size], part, ended=False)
             return head, lines or _lines_of(head, part, ended=True), chain([head], chunks)
         if live and "\n" in chunk:
             lines = _lines_of(head, part, ended=False)
@@ -126,11 +133,12 @@ def _is_surely_list(lines: list[str], part: Part) -> bool:
     """Say whether a pipe has sent enough, so that its URLs need not wait for more."""
     if part.options.format:
         return part.options.format == "list"
-    bare = sum(is_link(line) and not set(line) & set(SEPARATORS + ' "') for line in lines)
+    bare = sum(is_link(line) and not _MAY_SEPARATE.search(line) for line in lines)
     return bare >= len(lines) / 2 and not _structured_format(lines)
 
 
 def _structured_format(lines: list[str]) -> str | None:
+    lines = [line for line in lines if not line.startswith(("// ", "/* "))]
     if not lines:
         return None
     first = lines[0]
@@ -147,12 +155,11 @@ def _structured_format(lines: list[str]) -> str | None:
     mostly = len(values) >= len(lines) / 2 and not _is_one_document(lines)
     if len(lines) > 1 and values and (values[0] is first or mostly):
         return "jsonl"
-    commented = first.startswith(("/*", "// ")) and any(map(_JSON.match, lines[:20]))
-    return "json" if opens or commented else None
+    return "json" if opens else None
 
 
 def _is_one_document(lines: list[str]) -> bool:
-    return lines[0][0] == "[" or lines[0][-1] in "{[,"
+    return lines[0][0] == "[" or lines[0][-1] in "{[" or (lines[0][-1] == "," and "[" in lines[0])
 
 
 def _is_json(line: str) -> bool:

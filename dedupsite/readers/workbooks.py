@@ -26,6 +26,9 @@ from dedupsite.readers.records import batches
 from dedupsite.readers.storable import one_line
 from dedupsite.readers.tables import Link, Row, read_table
 
+# They are about styles and extensions that would be lost on saving, which never happens here.
+warnings.filterwarnings("ignore", module=r"openpyxl\.(reader|styles|worksheet)")
+
 _NOT_HELD = re.compile(r"xl/(?:worksheets/[^/]+\.xml|media/.*|pivotCache/.*|calcChain\.xml)")
 
 
@@ -42,11 +45,9 @@ def read_workbook(archive: zipfile.ZipFile, part: Part) -> Iterator[Batch]:
 
 @contextmanager
 def _as_input_error() -> Iterator[None]:
-    """openpyxl warns about features that it drops, and fails on damage in any number of ways."""
+    """openpyxl fails on damage in any number of ways."""
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")
-            yield
+        yield
     except InputError:
         raise
     except Exception as error:

@@ -1,5 +1,4 @@
 import gzip
-import io
 import re
 import tracemalloc
 
@@ -7,19 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dedupsite.readers import InputError, read_batches
+from dedupsite.readers import InputError
 from dedupsite.readers.lines import split_lines
-
-A, B = "https://example.com/a", "https://example.com/b"
+from tests.readers.reading import A, B, read, understood, urls
 
 
 def records(content):
-    file = io.BytesIO(content) if isinstance(content, bytes) else content
-    return [
-        (line, text, batch.rejections.get(index))
-        for batch in read_batches(file)
-        for index, (line, text) in enumerate(zip(batch.lines, batch.texts, strict=True))
-    ]
+    return [found[:3] for found in read(content)]
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -42,6 +35,37 @@ def test_lines_keep_their_numbers_past_blanks_and_comments(end, pack):
 def test_a_bad_line_is_rejected_and_the_rest_loads(line, shown, reason):
     content = b"\n".join([f"{A}/中文".encode(), line, B.encode()])
     assert records(content) == [(1, f"{A}/中文", None), (2, shown, reason), (3, B, None)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"{A} [200] [Home, sweet [home]] [nginx]",
+        f"{A} [\x1b[32m301,200\x1b[0m] [Cut sho",
+        f"{A} [Home page]",
+        f"{A}   (Status: 200) [Size: 12]",
+        f"{A}  # the home page",
+        f"\x1b[1;32m{A}\x1b[0m\x1b[K",
+        f"\ufeff\xa0{A}\u200b\u3000",
+    ],
+)
+def test_what_tools_leave_around_a_url_is_removed(line):
+    assert urls(f"{line}\n{line}") == [A, A]
+
+
+@pytest.mark.parametrize("url", [f"{A} [1].pdf", f"{A}?x[]=1&y[0]", f"{A}?q=a [b]", f"{A}?a&amp;b"])
+def test_brackets_and_entities_in_a_url_stay(url):
+    assert urls(url) == [url]
+
+
+def test_a_route_is_a_link_only_with_a_base():
+    content = f"#/inbox\n#!x\n# note\n{A}"
+    assert urls(content) == [A]
+    assert urls(content, base=B) == ["#/inbox", "#!x", A]
+
+
+def test_table_rows_far_down_a_list_are_warned_about():
+    assert "line 401 has a tab" in understood(f"{A}\n" * 400 + f"{B}\t200").warnings[0]
 
 
 def test_a_url_of_exactly_the_limit_loads():

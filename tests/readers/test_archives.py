@@ -1,0 +1,97 @@
+import gzip
+import io
+import tarfile
+import zipfile
+
+import pytest
+
+from benchmarks.readers import PACKERS
+from dedupsite.readers import InputError
+from tests.readers.reading import A, B, C, read, understood, urls, zip_of
+
+LIST = "".join(f"{A}/{n}\n" for n in range(30)).encode()
+STREAMS = ["gzip", "bzip2", "xz", "zstd"]
+
+
+@pytest.mark.parametrize("packing", PACKERS)
+def test_a_packed_file_cut_anywhere_is_refused(packing):
+    content = PACKERS[packing](LIST)
+    for end in range(4, len(content)):
+        with pytest.raises(InputError, match="cut short"):
+            read(content[:end])
+
+
+@pytest.mark.parametrize("packing", STREAMS)
+def test_joined_streams_are_all_read_and_a_damaged_one_is_not_ignored(packing):
+    content = PACKERS[packing](LIST)
+    assert len(read(content * 2)) == 60
+    with pytest.raises(InputError, match="damaged"):
+        read(content + b"x" + content[1:])
+
+
+def test_members_are_read_in_order_each_in_its_own_way():
+    content = zip_of(
+        {
+            "README": "These are the lists.",
+            "a/": "",
+            "a/list.gz": gzip.compress(A.encode()),
+            "__MACOSX/a/._list.gz": b"\0\5",
+            "logo.png": bytes(range(256)),
+            "b.zip": zip_of({"x": f"n;url\n1;{B}".encode("utf-16"), "y": f'["{C}"]'}),
+        }
+    )
+    found = [(found.part, found.line, found.text) for found in read(content)]
+    assert found == [("a/list.gz", 1, A), ("b.zip/x", 2, B), ("b.zip/y", 1, C)]
+    reading = understood(content)
+    assert reading.format == "list"
+    assert [warning.split(":")[0] for warning in reading.warnings] == ["README", "logo.png"]
+
+
+def test_an_only_member_has_no_part_name():
+    assert read(zip_of({"list.txt": A}))[0].part == ""
+
+
+def test_warnings_are_capped():
+    warnings = understood(zip_of({"list": A} | {str(n): "" for n in range(99)})).warnings
+    assert (len(warnings), warnings[-1]) == (20, "further warnings are left out")
+
+
+@pytest.mark.parametrize("packing", PACKERS)
+def test_the_unpacked_size_is_limited(packing, monkeypatch):
+    monkeypatch.setenv("DEDUPSITE_MAX_UNPACKED_BYTES", str(2 * len(LIST)))
+    assert len(urls(PACKERS[packing](LIST))) == 30
+    with pytest.raises(InputError, match="DEDUPSITE_MAX_UNPACKED_BYTES"):
+        read(PACKERS[packing](LIST * 3))
+
+
+def packed_often():
+    content = LIST
+    for _ in range(5):
+        content = gzip.compress(content)
+    return content
+
+
+def tar():
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("list"))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: zip_of({str(n): "" for n in range(10_001)}, 0), "10,000 members"),
+        (lambda: zip_of({"a": "", "b": "no links"}), "no member of the archive holds URLs"),
+        (lambda: zip_of({"a": A, "b": gzip.compress(LIST)[:-9]}), "^b: .*cut short"),
+        (lambda: zip_of({"a": LIST}, 0).replace(b"/a/7", b"/a/8"), "damaged"),
+        (lambda: zip_of({"a": A}, zipfile.ZIP_BZIP2), "Deflate"),
+        (lambda: zip_of({"mimetype": "", "content.xml": ""}), "save it as XLSX"),
+        (lambda: b"\xd0\xcf\x11\xe0" + bytes(99), "save it as XLSX"),
+        (packed_often, "packed more than 4 times"),
+        (tar, "tar archive"),
+    ],
+)
+def test_an_unusable_archive_says_why(make, cause):
+    with pytest.raises(InputError, match=cause):
+        read(make())

@@ -1,0 +1,72 @@
+import pytest
+
+from dedupsite.readers import AmbiguousInput
+from tests.readers.reading import A, B, read, understood, urls
+
+WORDS = {
+    "gb18030": ["中文新闻", "财经", "搜索", "北京大学 招生", "新聞頻道", "a股行情"],
+    "big5": ["中文新聞", "台灣", "財經頻道", "體育", "首頁", "產品介紹"],
+    "windows-1252": ["café", "größe", "Ärzte", "ação", "l’été", "niño", "à", "5€"],
+}
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "gb18030"])
+@pytest.mark.parametrize("layout", ["{}\r\n{}", "网址\t标题\n{}\t首页\n{}\t新闻", '["{}", "{}"]'])
+def test_unicode_reads_the_same_with_or_without_a_mark(layout, codec, mark):
+    content = (mark + layout.format(f"{A}/中文", B)).encode(codec)
+    assert urls(content) == [f"{A}/中文", B]
+
+
+@pytest.mark.parametrize(("codec", "word"), [(c, w) for c, words in WORDS.items() for w in words])
+def test_one_word_tells_a_legacy_encoding_and_the_guess_is_reported(codec, word):
+    content = f"{A}/{word}\n{B}".encode(codec)
+    assert urls(content) == [f"{A}/{word}", B]
+    reading = understood(content)
+    assert reading.encoding == codec
+    assert "--encoding" in reading.warnings[0]
+
+
+@pytest.mark.parametrize("codec", WORDS)
+@pytest.mark.parametrize("offset", [0, 1, 2, 3000])
+def test_the_first_foreign_byte_may_come_late_and_across_chunks(codec, offset):
+    last = f"{A}/{WORDS[codec][0]}"
+    padding = f"{A}\n" * 400 + "#" * (2**20 - 400 * len(A) - 400 - len(A) - 3 + offset)
+    assert urls(f"{padding}\n{last}".encode(codec))[-1] == last
+
+
+def test_a_bad_byte_before_any_utf8_still_costs_only_its_line():
+    content = f"{A}/".encode() + b"\xe9\n" + f"{B}\n".encode() * 40_000 + f"{A}/中文".encode()
+    found = urls(content)
+    assert (found[0], found[-1]) == ("not valid UTF-8", f"{A}/中文")
+
+
+def test_a_bad_unit_in_utf16_costs_only_its_line():
+    content = f"{A}\n{A}\ud800x\n{B}".encode("utf-16", "surrogatepass")
+    assert urls(content) == [A, "not valid in the file's encoding", B]
+
+
+def test_gbk_that_is_also_valid_utf8_is_warned_about():
+    assert "--encoding gb18030" in understood(f"{A}/图片".encode("gbk")).warnings[0]
+    for word in ("größe", "новости", "ação", "ελλάδα", "中文"):
+        assert understood(f"{A}/{word}").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("codec", "words"),
+    [("cp1251", "новости/спорт/погода"), ("shift_jis", "ニュース/スポーツ/てんき")],
+)
+def test_another_encoding_is_read_only_when_named(codec, words):
+    content = f"{A}/{words}".encode(codec)
+    with pytest.raises(AmbiguousInput, match="--encoding"):
+        read(content)
+    assert urls(content, encoding=codec) == [f"{A}/{words}"]
+
+
+@pytest.mark.parametrize(
+    ("actual", "named"),
+    [("gbk", "utf-8"), ("utf-16", "gbk"), ("utf-8", "utf-16"), ("utf-8-sig", "big5")],
+)
+def test_a_wrong_encoding_names_the_option(actual, named):
+    with pytest.raises(AmbiguousInput, match="--encoding"):
+        read(f"{A}/中文新闻\n".encode(actual) * 3, encoding=named)
