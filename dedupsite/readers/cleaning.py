@@ -10,6 +10,11 @@ _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|
 _SUFFIX = re.compile(r"[ \t](?:\[|\(Status: \d{3}\)|#[ \t])")
 _STATUS = re.compile(r"\[(?:\d{3}(?:,\d{3})*\]|Status: |SUCCESS\]|FAILED\])")
 _WEB = re.compile(r"(?i)(?:https?|ftp|wss?):[/\\]")
+# A comment, or a header such as `request.url`, has the shape of a host.
+_NO_HOST = re.compile(
+    r"(?i)// |(?:\w+\.)+(?:ur[li]|href|endpoint|address|pages|method|body|status|code|type|title"
+    r"|source)\Z"
+)
 _PATH = re.compile(r"(?i)(?:\.{0,2}/|#[/!]|\?\w)|[\w./-]+\.(?:s?html?|php|aspx?|jsp)(?:\?|\Z)")
 
 
@@ -50,7 +55,7 @@ def is_url(cell: Any) -> bool:
     if not isinstance(cell, str):
         return False
     text = trimmed(cell[:500])
-    return bool(_WEB.match(text)) or (starts_with_host(text) and not text.startswith("// "))
+    return bool(_WEB.match(text)) or (starts_with_host(text) and not _NO_HOST.match(text))
 
 
 def is_path(cell: Any) -> bool:

@@ -145,7 +145,6 @@ class _Document:
                 cell for cell in (sample[0].cells() if sample else []) if isinstance(cell, str)
             ]
             chosen = bool(find_name(wanted, names or cells))
-            chosen = chosen or (linked and not names and wanted == "url" and "url" not in loose)
         else:
             # A record of its own, with the links that were found on its page.
             chosen = linked and not (is_url(loose.get("url")) and not sample[0].fields)
@@ -161,7 +160,8 @@ class _Document:
         options = replace(part.options, column=wanted)
         inner = replace(part, options=options, leads=part.leads and not self._lists)
         self._lists += 1
-        yield from read_entries((e._replace(line=next(self._numbers)) for e in entries), inner)
+        renumbered = (entry._replace(line=next(self._numbers)) for entry in entries)
+        yield from read_entries(renumbered, inner, one_line(name) or "url")
 
 
 def _keyed(key: str, value: Any) -> dict[str, Any]:

@@ -78,8 +78,11 @@ def _check(value: Any, depth: int) -> None:
             _check(item, depth + 1)
 
 
-def read_entries(entries: Iterator[Entry], part: Part) -> Iterator[Record]:
-    """Yield a record for every entry, whether they are objects, rows or bare strings."""
+def read_entries(entries: Iterator[Entry], part: Part, name: str = "url") -> Iterator[Record]:
+    """Yield a record for every entry, whether they are objects, rows or bare strings.
+
+    Bare strings make one column, called `name`.
+    """
     sample, entries = take_sample(entries, Entry.cells)
     if not sample:
         raise NoRecords("the JSON is empty")
@@ -90,7 +93,7 @@ def read_entries(entries: Iterator[Entry], part: Part) -> Iterator[Record]:
         yield from read_table(map(_as_row, entries), part)
         return
     rows = [entry.fields for entry in sample if entry.fields]
-    rows = rows or [{"url": entry.value} for entry in usable]
+    rows = rows or [{name: entry.value} for entry in usable]
     column = choose_column(list(dict.fromkeys(chain.from_iterable(rows))), rows, part)
     requests = Requests(column, [e.value for e in usable if isinstance(e.value, dict)], part)
     bare = not any(entry.fields for entry in sample)

@@ -32,17 +32,13 @@ def _batch_of(lines: list[str], first_line: int, part: Part) -> Batch:
         joined = "\n" + "\n".join(texts)
     if (" " in joined or "\t" in joined) and any(mark in joined for mark in "[(#"):
         texts = [_unless_cut(without_suffix(text), text) for text in texts]
-    if "\n#" in joined or not all(texts):
+    if "\n#" in joined or "`" in joined or not all(texts):
         base = part.options.base
         numbers = [n for n, t in zip(numbers, texts, strict=True) if t and not is_comment(t, base)]
         texts = [texts[n - first_line] for n in numbers]
     batch = Batch(numbers, texts, part=part.name)
-    if "\t" in joined and (tabs := [i for i, text in enumerate(texts) if "\t" in text]):
-        part.warn(
-            f"line {numbers[tabs[0]]} has a tab in it and was read as one URL; "
-            "if the file is a table, use --format csv",
-            kind="tab",
-        )
+    if "\t" in joined or (" " in joined and " http" in joined):
+        _warn_of_cells(batch, part)
     if (
         "\0" in joined
         or max(map(len, texts), default=0) > MAX_URL_BYTES // 4
@@ -53,6 +49,14 @@ def _batch_of(lines: list[str], first_line: int, part: Part) -> Batch:
             if reason:
                 batch.rejections[index] = reason
     return batch
+
+
+def _warn_of_cells(batch: Batch, part: Part) -> None:
+    for line, text in zip(batch.lines, batch.texts, strict=True):
+        if "\t" in text or " http://" in text or " https://" in text:
+            found = "a tab in it" if "\t" in text else "a URL after a space"
+            part.warn(f"line {line} has {found}, and was read whole, as one URL", kind="cells")
+            return
 
 
 def _unless_cut(cleaned: str, line: str) -> str:

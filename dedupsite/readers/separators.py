@@ -66,10 +66,11 @@ def find_separator(lines: list[str], part: Part) -> str | None:
     ]
     if part.options.format == "csv" or (insisted and part.options.column not in ("1", "url")):
         return next((sep for sep in regular if sep != " "), ONE_COLUMN)
-    if regular and len(lines) > 1 and any(map(is_url, lines)):
+    common = [sep for sep in splits if _share(splits[sep]) > 0.5]
+    if common and len(lines) > 1 and any(map(is_url, lines)):
         part.warn(
-            f"most lines have a {_NAMES[regular[0]]}, which was read as part of the URL"
-            + ("" if regular[0] == " " else "; if the file is a table, use --format csv")
+            f"most lines have a {_NAMES[common[0]]}, which was read as part of the URL"
+            + ("" if common[0] == " " else "; if the file is a table, use --format csv")
         )
     return None
 
@@ -134,10 +135,10 @@ def _judge_url_first(rows: list[list[str]], share: float) -> _Verdict:
         return _Verdict.DOUBT if statuses or (second_url and len(rows) > 1) else _Verdict.LIST
     if sum(map(_shows_cells, rows)) >= len(rows) / 2:
         return _Verdict.TABLE
-    if len(rows) == 1 or share < 0.8 or all(_REST_OF_URL.fullmatch(row[-1]) for row in rows):
+    if len(rows) == 1 or all(_REST_OF_URL.fullmatch(row[-1]) for row in rows):
         return _Verdict.LIST
     worded = sum(any(" " in cell for cell in row[1:]) for row in rows) >= len(rows) / 3
-    return _Verdict.TABLE if worded and not in_query else _Verdict.DOUBT
+    return _Verdict.TABLE if worded and share >= 0.8 and not in_query else _Verdict.DOUBT
 
 
 def _shows_cells(row: list[str]) -> bool:

@@ -53,6 +53,8 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
     index, requests = names.index(column), Requests(column, shown, part)
     if titles := [row.line for row in sample[: at or 0] if not _is_remark(row, 0, base)]:
         part.warn(f"passed over {len(titles)} row(s) above the header, from line {titles[0]}")
+    if not header and any(cell in ("POST", "PUT", "PATCH") for row in data for cell in row.cells):
+        part.warn("to compare these rows as requests, add a header that names method and body")
     for row in islice(rows, start, None):
         line, cells, rejection = row
         if rejection:
@@ -162,13 +164,7 @@ def _header_index(sample: list[Row], part: Part) -> int | None:
 
 
 def _is_address(cell: Any) -> bool:
-    """`request.url` and `Page.Title` are names, though they have the shape of hosts."""
-    if isinstance(cell, Link) or is_path(cell):
-        return True
-    dotted = (
-        r"(?i)\s*(?:\w+\.)+(?:ur[li]|href|endpoint|method|body|status|code|type|title|source)\s*"
-    )
-    return is_url(cell) and not re.fullmatch(dotted, cell[:200])
+    return isinstance(cell, Link) or is_url(cell) or is_path(cell)
 
 
 def _could_be_header(texts: list[str], below: list[int], filled: int, width: int) -> bool:

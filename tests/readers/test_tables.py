@@ -84,6 +84,15 @@ def test_what_could_be_a_list_or_a_table_is_asked_about():
     assert urls(content, format="list") == content.split()
 
 
+def test_ragged_rows_without_a_header_do_not_pass_as_a_list():
+    with pytest.raises(AmbiguousInput, match="--format"):
+        read(f"{A},Home\n{B},News, more\n{C},x")
+
+
+def test_dotted_headers_are_not_taken_for_hosts():
+    assert urls(f"request.url,response.status\n{A},1\n{B},2") == [A, B]
+
+
 def test_a_first_row_without_a_url_is_not_taken_for_a_header():
     assert urls(f"x,,404\ny,{A},200\nz,{B},200") == ["the URL is empty", A, B]
     assert urls(f"x,mailto:a@b.c\ny,{A}\nz,{B}") == ["mailto:a@b.c", A, B]
