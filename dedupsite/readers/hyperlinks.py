@@ -39,7 +39,8 @@ def sheet_links(archive: zipfile.ZipFile, path: str) -> dict[tuple[int, int], st
             left, top, right, bottom = range_boundaries(cells)
             if not (left and top):
                 continue
-            for place in islice(product(range(top, bottom + 1), range(left, right + 1)), room + 1):
+            rows = range(top, min(bottom, MAX_SHEET_ROWS) + 1)
+            for place in islice(product(rows, range(left, right + 1)), room + 1):
                 links[place] = target
                 room -= 1
             if room < 0:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 
@@ -18,6 +19,7 @@ from dedupsite.readers.tables import read_table
 _HEAD_CHARS = 256 * 1024
 _HEAD_LINES = 300
 _LINE_END = re.compile("\r\n|\r|\n")
+_SECOND_LINE = re.compile(r"[\r\n]\S")
 _SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
 _MAY_SEPARATE = re.compile(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
 _XML = re.compile(r"<(?:[?!]|[A-Za-z][\w.:-]*(?:[\s>]|/>|\Z))")
@@ -100,11 +102,9 @@ def _first_lines(
     for chunk in chunks:
         head += chunk
         if len(head) >= _HEAD_CHARS:
-            # Only the end of its first line tells JSON Lines from one long document.
-            end = _LINE_END.search(head) if head[0] == "{" else None
-            size = _HEAD_CHARS + (end.end() if end else 0)
-            if head[0] == "{" and (not end or len(head) < size) and len(head) < MAX_RECORD_CHARS:
-                continue
+            size = _HEAD_CHARS
+            if head[0] == "{" and not _LINE_END.search(head, 0, size):
+                size, head, chunks = _past_first_line(head, chunks)
             lines = _lines_of(head[:size], part, ended=False)
             return head, lines or _lines_of(head, part, ended=True), chain([head], chunks)
         if live and "\n" in chunk:
@@ -112,6 +112,22 @@ def _first_lines(
             if len(lines) == _HEAD_LINES or (lines and _is_surely_list(lines, part)):
                 return head, lines, chain([head], chunks)
     return head, _lines_of(head, part, ended=True), iter([head])
+
+
+def _past_first_line(head: str, chunks: Iterator[str]) -> tuple[int, str, Iterator[str]]:
+    """Only a second line tells JSON Lines from one long document. Return how much to look at."""
+    held, size = deque([head]), len(head)
+    while not _LINE_END.search(held[-1]) and size <= MAX_RECORD_CHARS:
+        if (chunk := next(chunks, None)) is None:
+            break
+        held.append(chunk)
+        size += len(chunk)
+    if _LINE_END.search(held[-1]):
+        held.append(next(chunks, ""))
+        if _SECOND_LINE.search(held[-2] + held[-1]):
+            return size + len(held[-1]), "".join(held), chunks
+    held.popleft()
+    return _HEAD_CHARS, head, chain((held.popleft() for _ in range(len(held))), chunks)
 
 
 def _lines_of(text: str, part: Part, ended: bool) -> list[str]:
@@ -124,7 +140,7 @@ def _lines_of(text: str, part: Part, ended: bool) -> list[str]:
             lines.append(bare if bare[0] in '{["<' else without_suffix(bare))
             if len(lines) == _HEAD_LINES:
                 break
-    if not ended and len(lines) < 2 and len(written[-1]) > _HEAD_CHARS // 2:
+    if not ended and len(lines) < 2 and len(text) > _HEAD_CHARS // 2:
         lines.append(trimmed(written[-1]))
     return [line for line in lines if line]
 
