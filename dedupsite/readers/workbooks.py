@@ -26,8 +26,8 @@ from dedupsite.readers.records import batches
 from dedupsite.readers.storable import one_line
 from dedupsite.readers.tables import Link, Row, read_table
 
-# They are about styles and extensions that would be lost on saving, which never happens here.
-warnings.filterwarnings("ignore", module=r"openpyxl\.(reader|styles|worksheet)")
+# Its warnings are about styles and other features that it drops, which hold no records.
+warnings.filterwarnings("ignore", module="openpyxl")
 
 _NOT_HELD = re.compile(r"xl/(?:worksheets/[^/]+\.xml|media/.*|pivotCache/.*|calcChain\.xml)")
 
