@@ -69,7 +69,10 @@ def _check_size(archive: zipfile.ZipFile, part: Part) -> None:
 
 
 def _check_complete(archive: zipfile.ZipFile, loaded: int) -> None:
-    """openpyxl leaves out a sheet whose content is missing."""
+    """openpyxl leaves out a sheet whose content is missing, and links could go the same way."""
+    with _as_input_error():
+        for member in archive.infolist():
+            archive.open(member).close()  # Opening checks the name against its second copy.
     if "xl/workbook.xml" in archive.namelist():
         with _as_input_error():
             listed = len(re.findall(rb"<(?:\w+:)?sheet\s", archive.read("xl/workbook.xml")))

@@ -78,6 +78,12 @@ def test_a_question_shows_the_sheet_that_it_is_about():
     assert (reading.columns, reading.sample) == (["from", "to"], [[A, B]])
 
 
+def test_damage_that_would_hide_the_links_is_refused():
+    before, _, after = workbook(One=[[(A, "Home")], [B]]).rpartition(b"sheet1.xml.rels")
+    with pytest.raises(InputError, match="damaged"):
+        read(before + b"sheetX.xml.rels" + after)
+
+
 def test_a_wrongly_stated_size_hides_no_rows():
     assert urls(edited(workbook(One=[[A], [B]]), SHEET, b"A1:A2", b"A1")) == [A, B]
 
