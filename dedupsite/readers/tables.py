@@ -53,6 +53,8 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
     index, requests = names.index(column), Requests(column, shown, part)
     if titles := [row.line for row in sample[: at or 0] if not _is_remark(row, 0, base)]:
         part.warn(f"passed over {len(titles)} row(s) above the header, from line {titles[0]}")
+    if not header and any(cell in ("POST", "PUT", "PATCH") for row in data for cell in row.cells):
+        part.warn("to compare these rows as requests, add a header that names method and body")
     for row in islice(rows, start, None):
         line, cells, rejection = row
         if rejection:
@@ -87,9 +89,11 @@ def _is_remark(row: Row, url_index: int, base: str | None) -> bool:
         return False
     if re.fullmatch(r"#[A-Z/0!?]{3,7}", first):  # A spreadsheet's #N/A or #REF!.
         return False
+    if _filled(row) == 1:
+        return True
     if url_index == 0:
-        return first.startswith("# ") or not any(map(is_url, row.cells[1:]))
-    return first.startswith("# ") or _filled(row) == 1
+        return first.startswith("# ") or is_url(first.lstrip("# "))
+    return first.startswith("# ") and not any(map(is_link, row.cells[url_index : url_index + 1]))
 
 
 def _unlink(columns: dict[str, Any], column: str, cell: Any) -> None:
@@ -154,19 +158,13 @@ def _header_index(sample: list[Row], part: Part) -> int | None:
         score = (wanted, min(filled, width), named)
         if best is None or score > best[0] or (score == best[0] and not named and filled == 1):
             best = score, at
-    if best and not best[0][0] and not best[0][2] and counts:
+    if best and not best[0][0] and best[0][2] < 2 and counts:
         part.warn(f"line {sample[best[1]].line} was taken as the header")
     return best[1] if best else None
 
 
 def _is_address(cell: Any) -> bool:
-    """`request.url` and `Page.Title` are names, though they have the shape of hosts."""
-    if isinstance(cell, Link) or is_path(cell):
-        return True
-    dotted = (
-        r"(?i)\s*(?:\w+\.)+(?:ur[li]|href|endpoint|method|body|status|code|type|title|source)\s*"
-    )
-    return is_url(cell) and not re.fullmatch(dotted, cell[:200])
+    return isinstance(cell, Link) or is_url(cell) or is_path(cell)
 
 
 def _could_be_header(texts: list[str], below: list[int], filled: int, width: int) -> bool:
