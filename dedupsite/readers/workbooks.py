@@ -26,6 +26,9 @@ from dedupsite.readers.records import batches
 from dedupsite.readers.storable import one_line
 from dedupsite.readers.tables import Link, Row, read_table
 
+# Its warnings are about styles and other features that it drops, which hold no records.
+warnings.filterwarnings("ignore", module="openpyxl")
+
 _NOT_HELD = re.compile(r"xl/(?:worksheets/[^/]+\.xml|media/.*|pivotCache/.*|calcChain\.xml)")
 
 
@@ -42,11 +45,9 @@ def read_workbook(archive: zipfile.ZipFile, part: Part) -> Iterator[Batch]:
 
 @contextmanager
 def _as_input_error() -> Iterator[None]:
-    """openpyxl warns about features that it drops, and fails on damage in any number of ways."""
+    """openpyxl fails on damage in any number of ways."""
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")
-            yield
+        yield
     except InputError:
         raise
     except Exception as error:
@@ -68,7 +69,10 @@ def _check_size(archive: zipfile.ZipFile, part: Part) -> None:
 
 
 def _check_complete(archive: zipfile.ZipFile, loaded: int) -> None:
-    """openpyxl leaves out a sheet whose content is missing."""
+    """openpyxl leaves out a sheet whose content is missing, and links could go the same way."""
+    with _as_input_error():
+        for member in archive.infolist():
+            archive.open(member).close()  # Opening checks the name against its second copy.
     if "xl/workbook.xml" in archive.namelist():
         with _as_input_error():
             listed = len(re.findall(rb"<(?:\w+:)?sheet\s", archive.read("xl/workbook.xml")))
