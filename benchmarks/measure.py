@@ -29,7 +29,7 @@ def measure(*command: str) -> Run:
 
 
 def print_table(records: int, pairs: list[tuple[str, Run, str, Run]]) -> None:
-    print("| Run | Records/s | Peak MB | New | Ratio to the peer |\n|" + " --- |" * 5)
+    print("| Run | Records/s | Peak MB | Printed | Ratio to the peer |\n|" + " --- |" * 5)
     for our_name, ours, peer_name, peer in pairs:
         ratio = f"{peer.seconds / ours.seconds:.1f}"
         for name, run, cell in ((our_name, ours, ratio), (peer_name, peer, "")):

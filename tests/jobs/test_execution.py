@@ -1,3 +1,4 @@
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,9 +8,12 @@ from django.db import connection
 
 from dedupsite.jobs.control import cancel, retry
 from dedupsite.jobs.execution import MAX_STALLS, JobFailed, run_job
+from dedupsite.jobs.kinds import KINDS, Kind
 from dedupsite.jobs.lease import Lease, LeaseLost
 from dedupsite.jobs.models import Job, from_now
 from dedupsite.jobs.runner import work_until_idle
+from dedupsite.jobs.sharing import share
+from tests.support.commands import wait_for
 
 
 def nothing(lease):
@@ -137,3 +141,23 @@ def test_some_jobs_cannot_be_cancelled(job_of):
     job = job_of(nothing, cancellable=False)
     assert not cancel(job)
     assert state(job) == "waiting"
+
+
+def test_shared_parts_go_to_other_workers_and_to_the_job_itself(job_of, monkeypatch):
+    workers, both_busy = set(), threading.Barrier(2, timeout=30)
+
+    def part(lease):
+        workers.add(threading.get_ident())
+        both_busy.wait()
+
+    def help_out():
+        run_job(wait_for(Job.objects.filter(kind="part").order_by("pk").first).pk)
+        connection.close()
+
+    monkeypatch.setitem(KINDS, "part", Kind(part))
+    job = job_of(lambda lease: share(lease, "part", [{}, {}]))
+    with ThreadPoolExecutor(1) as pool:
+        helper = pool.submit(help_out)
+        run_job(job.pk)
+        helper.result()
+    assert (state(job), len(workers), Job.objects.count()) == ("done", 2, 1)

@@ -32,7 +32,7 @@ def test_an_upload_waits_while_redis_is_down_and_then_runs(redis_server, variabl
     processes.celery("beat", **variables)
     redis_server.start()
     processes.celery("worker", "--concurrency=1", **variables)
-    wait_for(Job.objects.filter(state="done", message="").exists)
+    wait_for(Job.objects.filter(kind="import", state="done", message="").exists)
 
 
 def test_a_lost_message_is_sent_again_but_a_waiting_one_is_not(redis_server, variables, processes):

@@ -64,3 +64,34 @@ def test_pasted_text_with_two_url_columns_is_corrected_without_sending_it_again(
     page.get_by_role("button", name="Import it this way").click()
     page.get_by_role("link", name="Download the new URLs").wait_for()
     expect(page.locator("a.url")).to_have_text(["https://example.com/b"])
+
+
+def test_decide_undo_and_export_by_keyboard(page, processes):
+    sign_in(page, processes.serve()[1])
+    items = [f"https://example.com/item/{n}" for n in range(4)]
+    searches = [f"https://example.com/s?q={n}" for n in range(3)]
+    page.get_by_label("Pasted text").fill("\n".join(items + searches))
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="Download the new URLs").wait_for()
+    page.get_by_role("link", name="default", exact=True).click()
+    page.get_by_role("link", name="Clusters", exact=True).click()
+    expect(page.locator("#left")).to_have_text("2 left to review", timeout=60_000)
+    page.evaluate("window.neverReloaded = true")
+
+    def press(keys, kept):
+        for key in keys:
+            page.keyboard.press(key)
+        expect(page.locator("#kept strong")).to_have_text(str(kept), timeout=30_000)
+
+    press("jr", kept=5)
+    press("u", kept=7)
+    press("k2", kept=5)
+    expect(page.locator("#left")).to_have_text("1 left to review")
+    assert page.evaluate("window.neverReloaded")
+
+    with page.expect_navigation():
+        page.keyboard.press("o")
+    press("jp", kept=3)
+    with page.expect_download() as download:
+        page.keyboard.press("e")
+    assert Path(download.value.path()).read_text().split() == [*items[:2], searches[1]]

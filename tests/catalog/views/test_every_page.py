@@ -14,6 +14,8 @@ from dedupsite.catalog.previews import start_preview
 from dedupsite.catalog.verdicts import host_key
 from dedupsite.jobs.models import Job
 from dedupsite.jobs.runner import work_until_idle
+from dedupsite.review.deciding import decide
+from dedupsite.review.models import Cluster, Decision
 from filters.rules import Rules
 from tests.support.pages import address, words
 from tests.support.uploads import imported
@@ -34,15 +36,24 @@ def pages(upload, admin_user):
     preview = start_preview(upload.collection, Rules.of("aggressive"))
     work_until_idle()
     found = []
-    for target in (upload, upload.collection):
+    cluster = Cluster.objects.first()
+    decision = Decision(collection=upload.collection, action="keep", user=admin_user)
+    decide(decision, cluster.pk, cluster.version)
+    for model, target in (
+        (Upload, upload),
+        (Collection, upload.collection),
+        (Cluster, upload.collection),
+    ):
         values = {"pk": target.pk, "object_id": target.pk, "host_key": host_key("example.com")}
         values |= {"export_id": export.pk, "job_id": preview.pk}
-        for route in admin.site.get_model_admin(type(target)).get_urls():
+        values |= {"cluster_id": cluster.pk, "decision_id": decision.pk, "format_name": "csv"}
+        for route in admin.site.get_model_admin(model).get_urls():
             for place in (1, 2, 3):
                 known = values | {"place": place}
                 arguments = {name: known[name] for name in route.pattern.converters}
                 found.append(reverse(f"admin:{route.name}", kwargs=arguments))
     found += [f"{upload.get_absolute_url()}?show={name}" for name in ("duplicate", "rejected")]
+    found.append(reverse("admin:review_cluster_queue", args=[upload.collection_id]) + "?state=any")
     jobs = reverse("admin:jobs_job_changelist")
     return {*found, reverse("admin:index"), jobs, f"{jobs}{upload.job_id}/change/"}
 
@@ -84,16 +95,24 @@ def test_staff_without_permissions_see_no_data(staff, pages):
 
 
 def test_viewers_can_read_but_change_nothing(staff, pages, upload):
-    client = staff("view_collection", "view_upload", "view_record", "view_job")
+    client = staff("view_collection", "view_upload", "view_record", "view_job", "view_cluster")
     assert "Records 3" in words(client.get(upload.get_absolute_url()))
     Job.objects.update(state="failed")
     for page in pages:
         client.post(
-            page, {"name": "x", "preview": "", "action": "retry", "_selected_action": upload.job_id}
+            page,
+            {
+                "name": "x",
+                "preview": "",
+                "choice": "all",
+                "action": "retry",
+                "_selected_action": upload.job_id,
+            },
         )
-    assert list(Job.objects.values_list("state", flat=True)) == ["failed"] * 3
+    assert list(Job.objects.values_list("state", flat=True)) == ["failed"] * 4
     assert list(Collection.objects.live()) == [upload.collection]
     assert [model.objects.count() for model in (Upload, Export, Forgotten)] == [1, 1, 0]
+    assert Decision.objects.get().undone_at is None
 
 
 def test_uploading_does_not_grant_adding_collections(staff):

@@ -1,0 +1,51 @@
+"""Clustering a stored list in all three kinds on MariaDB, beside its import and after 1% more."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import PYTHON, Run, measure
+from dedupsite.stack.servers import private_servers
+
+_WORK = [*PYTHON, "dedupsite", "work", "--until-idle"]
+
+
+def import_and_cluster(path: Path) -> tuple[Run, Run]:
+    """An import only queues the clustering, which one worker then does alone."""
+    imported = measure(*PYTHON, "dedupsite", "dedup", str(path), "--collection=benchmark")
+    return imported, measure(*_WORK)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("list", help="a plain list, whose last lines are held back as the 1%%")
+    with tempfile.TemporaryDirectory() as home:
+        most, more = Path(home, "most.txt"), Path(home, "more.txt")
+        with open(parser.parse_args().list, "rb") as lines:
+            count = sum(1 for _ in lines)
+            lines.seek(0)
+            with most.open("wb") as first, more.open("wb") as second:
+                for number, line in enumerate(lines):
+                    (first if number < count * 100 // 101 else second).write(line)
+        os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
+        with private_servers(Path(home)):
+            measure(*_WORK)
+            imported, clustered = import_and_cluster(most)
+            added, again = import_and_cluster(more)
+    rows = [
+        (f"Import, {imported.lines:,} new URLs", imported, ""),
+        ("Clustering", clustered, f"{clustered.seconds / imported.seconds:.2f} of the import"),
+        (
+            f"Clustering {added.lines:,} more",
+            again,
+            f"{again.seconds / clustered.seconds:.2f} of the first",
+        ),
+    ]
+    print("| Run | Seconds | Peak MB | Time |\n|" + " --- |" * 4)
+    for name, run, ratio in rows:
+        print(f"| {name} | {run.seconds:.1f} | {run.megabytes:.0f} | {ratio} |")
+
+
+if __name__ == "__main__":
+    main()

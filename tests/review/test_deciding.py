@@ -1,0 +1,180 @@
+import json
+
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import User
+
+from dedupsite.catalog.deletion import start_deletion
+from dedupsite.catalog.entries import entries_at
+from dedupsite.catalog.forgetting import forget
+from dedupsite.catalog.rekeying import start_rekey
+from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.jobs.execution import run_job
+from dedupsite.review import clustering
+from dedupsite.review.deciding import Refused, decide_in_bulk
+from dedupsite.review.models import Action, Cluster, Decision, Review
+from dedupsite.review.queue import Filter
+from dedupsite.review.scheduling import change_settings
+from dedupsite.review.undoing import undo
+from filters.rules import Rules
+from tests.support.review import SITE, clustered, decided, kept_paths, patterns, queue, settle
+from tests.support.uploads import current, imported
+
+pytestmark = pytest.mark.usefixtures("transactional_db")
+SEARCH = ["/s", "/s?q=1", "/s?q=2", "/s?q=3"]
+ITEMS = ["/item/1?c=a", "/item/2?c=a", "/item/2?c=b"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "left"),
+    [
+        ({}, ["/s?q=1"]),
+        ({"keep": 2}, ["/s", "/s?q=1"]),
+        ({"place": 4}, ["/s?q=3"]),
+        ({"action": Action.KEEP_ALL}, SEARCH),
+    ],
+)
+def test_a_decision_settles_its_cluster_and_can_be_undone(fields, left):
+    clustered(SEARCH)
+    decision = decided(queue()[0], **fields)
+    assert (kept_paths(), current().kept, patterns()) == (left, len(left), [])
+    undo(decision, None)
+    assert (kept_paths(), current().kept, patterns()) == (SEARCH, 4, ["/s?q"])
+
+
+def test_a_member_taken_out_stays_out_and_kept():
+    clustered(SEARCH)
+    taking_out = decided(queue()[0], Action.TAKE_OUT, place=2)
+    assert (queue()[0].size, queue()[0].representative) == (3, 3)
+    change_settings(current(), ["other"], None)
+    settle()
+    decided(queue()[0])
+    assert kept_paths() == ["/s?q=1", "/s?q=2"]
+    undo(taking_out, None)
+    assert queue()[0].kept == 2
+
+
+def test_the_second_person_is_told():
+    clustered(SEARCH)
+    seen = queue()[0]
+    decided(seen, user=User.objects.create(username="first"))
+    with pytest.raises(Refused, match="first has decided"):
+        decided(seen, Action.KEEP_ALL)
+
+
+def test_a_decision_about_members_that_were_not_shown_is_refused():
+    clustered(SEARCH)
+    seen = queue()[0]
+    clustered(["/s?q=4", "/other"])
+    with pytest.raises(Refused, match="has changed"):
+        decided(seen)
+    with pytest.raises(Refused, match="not one of"):
+        decided(queue()[0], place=6)
+
+
+def test_nobody_is_asked_about_the_same_members_twice():
+    clustered([*ITEMS, "/p/7", "/p/7?utm_source=x"])
+    assert patterns() == ["/item/{id}?c", *patterns(kind="params")]
+    assert patterns(kind="variant") == ["/p/7"]
+    decided(queue(kind="variant")[0], Action.KEEP_ALL)
+    decided(queue()[0], Action.KEEP_ALL)
+    assert [patterns(kind=kind) for kind in ("params", "template", "variant")] == [[], [], []]
+
+
+@pytest.mark.parametrize("standing", [False, True])
+def test_new_members_stay_kept_and_reopen_the_cluster_unless_a_policy_stands(standing):
+    clustered(SEARCH)
+    decision = decided(queue()[0], standing=standing)
+    clustered(["/s?q=4"])
+    assert kept_paths() == ["/s?q=1"] + ["/s?q=4"] * (not standing)
+    assert patterns() == ["/s?q"] * (not standing)
+    undo(decision, None)
+    clustered(["/s?q=5"])
+    assert len(kept_paths()) == 6
+
+
+def test_when_a_stand_in_is_dropped_its_own_takes_over():
+    clustered(ITEMS)
+    decided(queue(kind="params")[0])
+    wider = decided(queue()[0])
+    assert entries_at(current(), [3])[0].stand_in.place == 1
+    undo(wider, None)
+    assert entries_at(current(), [3])[0].stand_in.place == 2
+    decided(queue()[0])
+    forget(current().pk, 2)
+    assert entries_at(current(), [3])[0].stand_in.place == 1
+
+
+@pytest.mark.parametrize("lose", [lambda upload: forget(upload.collection_id, 1), start_withdrawal])
+def test_dependants_of_a_lost_stand_in_are_kept_and_return_to_review(lose):
+    first = clustered(["/s?q=1"])
+    clustered(["/s?q=2", "/s?q=3"])
+    decided(queue()[0])
+    lose(first)
+    settle()
+    assert kept_paths() == ["/s?q=2", "/s?q=3"]
+    assert [(cluster.size, cluster.kept) for cluster in queue()] == [(2, 2)]
+
+
+def test_decisions_survive_rules_that_merge_a_stand_in_into_what_it_stood_for():
+    clustered(["/a", "/a?utm_source=x", *SEARCH])
+    for cluster in queue():
+        decided(cluster)
+    for preset, left in (("trackers", "/a"), ("safe", "/a?utm_source=x")):
+        start_rekey(current().pk, Rules.of(preset))
+        settle()
+        assert (kept_paths(), current().kept, patterns()) == ([left, "/s?q=1"], 2, [])
+
+
+def test_a_large_cluster_is_shared_out_decided_and_undone_by_jobs(monkeypatch):
+    monkeypatch.setattr(clustering, "PLACES_A_PART", 2000)
+    clustered([f"/s?q={n}" for n in range(6500)])
+    seen = queue()[0]
+    decision = decided(seen, keep=2)
+    with pytest.raises(Refused, match="decided that cluster already"):
+        decided(seen)
+    settle()
+    assert (kept_paths(), patterns()) == (["/s?q=0", "/s?q=1"], [])
+    undo(decision, None)
+    settle()
+    assert (current().kept, queue()[0].kept) == (6500, 6500)
+
+
+def test_a_bulk_decision_takes_only_what_matches_the_filter():
+    clustered([*SEARCH, *ITEMS, "/t?a=1", "/t?a=2"])
+    decision = Decision(collection=current(), action=Action.KEEP)
+    decide_in_bulk(decision, Filter(host="example.com", least=3))
+    settle()
+    decision.refresh_from_db()
+    assert (decision.clusters, decision.dropped) == (2, 5)
+    assert (kept_paths(), patterns()) == (["/s?q=1", ITEMS[0], "/t?a=1", "/t?a=2"], ["/t?a"])
+
+
+def test_old_clusters_stay_readable_until_the_new_ones_are_ready():
+    clustered(SEARCH)
+    change_settings(current(), ["q"], None)
+    seen = []
+    run_job(Review.objects.get().job_id, lambda _: seen.append(patterns()))
+    assert (seen[0], seen[-1]) == (["/s?q"], [])
+
+
+def test_a_later_run_leaves_other_groups_alone():
+    clustered([*SEARCH, *ITEMS])
+    Cluster.objects.update(samples="untouched")
+    clustered(["/s?q=4"])
+    assert [c.pattern for c in Cluster.objects.exclude(samples="untouched")] == [f"{SITE}/s?q"]
+
+
+def test_requests_join_no_cluster():
+    imported([json.dumps({"url": SITE + path, "method": "POST", "body": "a=1"}) for path in SEARCH])
+    clustered(SEARCH[:2])
+    assert [cluster.size for cluster in queue()] == [2]
+
+
+def test_deleting_the_collection_leaves_nothing_of_its_review():
+    clustered(SEARCH)
+    decided(queue()[0])
+    start_deletion(current())
+    settle()
+    models = [m for app in ("catalog", "review") for m in apps.get_app_config(app).get_models()]
+    assert [model for model in models if model.objects.exists()] == []
