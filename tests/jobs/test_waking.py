@@ -53,8 +53,6 @@ def test_a_quick_job_runs_on_rq(redis_server, variables, processes, settings, mo
     monkeypatch.setitem(KINDS, "import", Kind(KINDS["import"].run, quick=True))
     sweep()
     serializer = "--serializer=rq.serializers.JSONSerializer"
-    worker = processes.start(
-        "dedupsite", "rqworker", "dedupsite", serializer, "--burst", **variables
-    )
-    assert worker.wait(60) == 0
+    processes.start("dedupsite", "rqworker", "dedupsite", serializer, **variables)
+    wait_for(lambda: fresh(upload).finished_at)
     assert counts(fresh(upload)) == (3, 0, 0)
