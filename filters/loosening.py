@@ -7,18 +7,18 @@ import re
 from collections.abc import Callable
 
 from filters.canonical import Parts, host_of
-from filters.escapes import name_of
 
 Step = Callable[[Parts], Parts]
 
-_TRACKERS = re.compile(
-    r"(?:utm|mtm|hsa)_.*|pk_(?:campaign|kwd|keyword|source|medium|content|cid)"
+_is_tracker = re.compile(
+    r"(?:(?:utm|mtm|hsa)_[^=]*|pk_(?:campaign|kwd|keyword|source|medium|content|cid)"
     r"|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|gad_campaignid|srsltid|_ga|_gl"
     r"|fbclid|igshid|igsh|mibextid|msclkid|twclid|ttclid|yclid|ysclid|li_fat_id|_openstat"
     r"|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi|__hstc|__hssc|__hsfp|hsctatracking|vero_id|s_kwcid"
-    r"|spm|scm|spm_id_from|vd_source|share_source|share_medium|bd_vid|hmsr|hmpl|hmcu|hmkw|hmci",
-    re.IGNORECASE,
-)
+    r"|spm|scm|spm_id_from|vd_source|share_source|share_medium|bd_vid|hmsr|hmpl|hmcu|hmkw|hmci"
+    r")(?:=|\Z)",
+    re.IGNORECASE | re.ASCII,
+).match
 # A plain `sid` is as often a story's or a section's id, so it needs a session's kind of value.
 _SESSION_PAIR = re.compile(
     r"(?:jsessionid|phpsessid|aspsessionid[a-z]*|asp\.net_sessionid|sessid|sessionid|cfid|cftoken"
@@ -50,7 +50,7 @@ def bare_host(host: str) -> str:
 
 
 def ignore_trackers(parts: Parts) -> Parts:
-    return drop_pairs(parts, lambda pair: _TRACKERS.fullmatch(name_of(pair)))
+    return drop_pairs(parts, _is_tracker) if parts.pairs else parts
 
 
 def ignore_sessions(parts: Parts) -> Parts:
@@ -60,7 +60,7 @@ def ignore_sessions(parts: Parts) -> Parts:
         if shorter == path:
             break
         parts, path = parts._replace(path=shorter), shorter
-    return drop_pairs(parts, _SESSION_PAIR.fullmatch)
+    return drop_pairs(parts, _SESSION_PAIR.fullmatch) if parts.pairs else parts
 
 
 def ignore_scheme(parts: Parts) -> Parts:

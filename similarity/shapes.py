@@ -20,7 +20,7 @@ def checked_names(names: Iterable[str]) -> list[str]:
     """Return parameter names sorted and without repeats, or raise ValueError."""
     unique = sorted(set(names))
     for name in unique:
-        if not name or not name.isprintable() or set(name) & set("&=?#"):
+        if not name or not name.isprintable() or set(name) & set("&=?#*"):
             raise ValueError(f"{name!r} is not one parameter's name")
     return unique
 
@@ -34,13 +34,14 @@ def spelled_names(names: Iterable[str]) -> frozenset[str]:
 
 def split_url(canonical: str) -> tuple[str, str, str]:
     """Return the origin without its user, the path with its route, and the query."""
-    rest, mark, route = canonical.partition("#")
-    rest, _, query = rest.partition("?")
-    slash = rest.index("/", rest.index("//") + 2)
-    origin = rest[:slash]
-    if "@" in origin:
-        origin = f"{origin.partition('//')[0]}//{origin.rpartition('@')[2]}"
-    return origin, rest[slash:] + mark + route, query
+    if "#" in canonical or "@" in canonical:
+        rest, mark, route = canonical.partition("#")
+        scheme, _, authority, rest = rest.split("/", 3)
+        path, _, query = rest.partition("?")
+        return f"{scheme}//{authority.rpartition('@')[2]}", f"/{path}{mark}{route}", query
+    address, _, query = canonical.partition("?")
+    slash = address.index("/", address.index("/") + 2)
+    return address[:slash], address[slash:], query
 
 
 def pattern_of(address: str, names: Names) -> str:
@@ -61,20 +62,33 @@ class Shaper:
     crowded: Container[bytes] = ()
 
     def shape(self, canonical: str, kind: str) -> Shape:
+        if kind == "params" and "?" not in canonical and "@" not in canonical:
+            return canonical, ()
         origin, path, query = split_url(canonical)
         fixed, names = self._split_query(query) if query else ("", ())
         if kind == "variant":
-            address = loosened(canonical, _VARIANT_STEPS)
-            # A significant parameter counts even if it is also a tracker.
-            return (address if self._keeps(address, fixed) else f"{address} {fixed}"), ()
-        if kind == "template":
-            path = with_ids(path)
-            if self.crowded:
-                path = with_slugs(origin, path, self.crowded)
-        return origin + path + fixed, names
+            return self._variant(canonical, fixed), ()
+        return origin + (
+            self._template(origin, path) if kind == "template" else path
+        ) + fixed, names
 
-    def _keeps(self, address: str, fixed: str) -> bool:
-        return not fixed or self._split_query(split_url(address)[2])[0] == fixed
+    def addresses(self, canonical: str) -> tuple[str, str, str, Names]:
+        """Return the address for each of the three kinds, and the names for the first two."""
+        origin, path, query = split_url(canonical)
+        fixed, names = self._split_query(query) if query else ("", ())
+        template = origin + self._template(origin, path) + fixed
+        return origin + path + fixed, template, self._variant(canonical, fixed), names
+
+    def _template(self, origin: str, path: str) -> str:
+        template = with_ids(path)
+        return with_slugs(origin, template, self.crowded) if self.crowded else template
+
+    def _variant(self, canonical: str, fixed: str) -> str:
+        address = loosened(canonical, _VARIANT_STEPS)
+        # A significant parameter counts even if it is also a tracker.
+        if fixed and self._split_query(split_url(address)[2])[0] != fixed:
+            return f"{address} {fixed}"
+        return address
 
     def _split_query(self, query: str) -> tuple[str, Names]:
         pairs = query.split("&")

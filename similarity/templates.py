@@ -11,19 +11,21 @@ ID, SLUG = "{id}", "{slug}"  # A canonical path has its own braces escaped.
 _DEEPEST = 34
 _HEX = "[0-9a-fA-F]"
 _WHOLE_SEGMENT = (
-    rf"(?:(?<=/)|(?<=#!))(?:[0-9]+|{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}"
+    rf"(?:[0-9]+|{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}"
     rf"|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}|(?=[a-fA-F]*[0-9]){_HEX}{{16,}})"
     r"(?=(?:\.[A-Za-z][A-Za-z0-9]{0,4}|\.[0-9][A-Za-z][A-Za-z0-9]?)?(?:[/#?]|\Z))"
 )
-_DIGITS_OUTSIDE_ESCAPES = "(?<!%)(?<!%.)[0-9]{3,}"
-# The first look-ahead only saves time, by ruling most positions out at once.
-_replace_ids = re.compile(f"(?={_HEX})(?:{_WHOLE_SEGMENT}|{_DIGITS_OUTSIDE_ESCAPES})").sub
-_has_digit = re.compile("[0-9]").search
+# Separate patterns that each start with what they need are searched far faster than their union.
+_replace_segments = re.compile(f"/(?={_HEX}){_WHOLE_SEGMENT}").sub
+_replace_route_start = re.compile(f"#!{_WHOLE_SEGMENT}").sub
+_replace_digits = re.compile("[0-9](?<!%.)(?<!%..)[0-9]{2,}").sub
 
 
 def with_ids(path: str) -> str:
     """Return a canonical path, its route included, with `{id}` for each id."""
-    return _replace_ids(ID, path) if _has_digit(path) else path
+    if "#" in path:
+        path = _replace_route_start("#!{id}", path)
+    return _replace_digits(ID, _replace_segments("/{id}", path))
 
 
 def slug_candidates(origin: str, template: str) -> Iterator[tuple[int, bytes, str]]:

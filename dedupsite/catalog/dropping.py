@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.db.models import F
 
-from dedupsite.catalog import bulk
+from dedupsite.catalog import bulk, sql
 from dedupsite.catalog.models import Collection, Dropped, Duplicate, Keyspace, Pair, Url
 
 PAIRS_A_STEP = 3000
@@ -64,7 +64,10 @@ def replay_rulings(collection: Collection, keyspace: int, after: int) -> int | N
     if not places:
         return None
     rows = pairs.filter(place__lte=places[-1]).order_by("place", "decision")
-    _put_in_force(keyspace, [Ruling(*row) for row in rows.values_list(*Ruling._fields)])
+    # Dropping these would take with them a URL that somebody chose to keep.
+    shielded = sql.firsts_of_kept_duplicates(collection.pk, keyspace, after + 1, places[-1])
+    rulings = [Ruling(*row) for row in rows.values_list(*Ruling._fields)]
+    _put_in_force(keyspace, [ruling for ruling in rulings if ruling.place not in shielded])
     return places[-1]
 
 

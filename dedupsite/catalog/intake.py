@@ -24,15 +24,19 @@ def check_file(file: File, options: ReadOptions) -> None:
     """Raise InputError if the file is too large, or unusable from its very start."""
     if file.size > settings.MAX_UPLOAD_BYTES:
         raise InputError(too_large())
-    first_batch(file, options, Reading())
+    first_batches(file, options, Reading(), 1)
 
 
-def first_batch(file: File, options: ReadOptions, reading: Reading) -> Batch:
+def first_batches(file: File, options: ReadOptions, reading: Reading, records: int) -> list[Batch]:
+    """Read no more of the file than it takes to get that many records."""
     file.seek(0)
-    try:
-        return next(read_batches(file, options, reading))
-    finally:
-        file.seek(0)
+    batches: list[Batch] = []
+    for batch in read_batches(file, options, reading):
+        batches.append(batch)
+        if sum(map(len, batches)) >= records:
+            break
+    file.seek(0)
+    return batches
 
 
 def add_upload(

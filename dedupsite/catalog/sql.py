@@ -36,6 +36,18 @@ def url_texts(collection: int, keyspace: int, places: range, with_dropped: bool)
     return [text for (text,) in rows]
 
 
+def firsts_of_kept_duplicates(collection: int, keyspace: int, first: int, last: int) -> set[int]:
+    """Return the places in a range that have a duplicate which decisions kept, and none dropped."""
+    rows = bulk.fetch(
+        f"SELECT d.first_place FROM catalog_duplicate d {bulk.using('duplicate_by_first')} "
+        f"{bulk.in_this_order()} catalog_pair p {bulk.using('PRIMARY')} "
+        f"ON p.collection_id = {collection:d} AND p.place = d.place "
+        f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place BETWEEN {first:d} AND {last:d} "
+        "GROUP BY d.first_place, d.place HAVING MIN(p.kept) = 1"
+    )
+    return {place for (place,) in rows}
+
+
 def insert_records(
     collection: int, upload: int, first_place: int, lines: Sequence[int], texts: Sequence[str]
 ) -> None:

@@ -38,7 +38,9 @@ def _dedup(parser: ArgumentParser) -> None:
 def _similar(parser: ArgumentParser) -> None:
     """print clusters of similar URLs as JSON Lines, or the list thinned by them"""
     parser.add_argument("files", nargs="*", metavar="FILE", help="a file, or - for standard input")
-    parser.add_argument("--collection", metavar="NAME", help="in place of files")
+    parser.add_argument(
+        "--collection", metavar="NAME", help="in place of files; it saves --significant and --slugs"
+    )
     parser.add_argument("--by", choices=KINDS, default="params", help="default: params")
     parser.add_argument(
         "--significant",

@@ -1,10 +1,9 @@
 """`dedupsite dedup`."""
 
 from argparse import Namespace
-from contextlib import nullcontext
 
 from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.inputs import check_paths
+from dedupsite.cli.inputs import check_paths, report_file
 from dedupsite.cli.options import given_rules, reading_options
 from filters.rules import Rules
 
@@ -16,8 +15,7 @@ def run(arguments: Namespace) -> None:
         raise CommandFailed("--report cannot be written with --background, which only queues")
     check_paths(arguments.files, arguments.report)
     options, rules = reading_options(arguments), given_rules(arguments)
-    path = arguments.report
-    with open(path, "w", encoding="utf-8") if path else nullcontext() as report:
+    with report_file(arguments.report) as report:
         if arguments.collection is None:
             from dedupsite.cli.dedup_memory import dedup_in_memory
 

@@ -56,3 +56,19 @@ def batches_of(paths: Sequence[str], options: ReadOptions) -> Iterator[tuple[str
 def say_warnings(name: str, warnings: Sequence[str]) -> None:
     for warning in warnings:
         say(f"{name}: {warning}")
+
+
+@contextmanager
+def report_file(path: str | None) -> Iterator[IO[str] | None]:
+    """Open the report, leaving an earlier one whole if the command fails before it writes."""
+    if path is None:
+        yield None
+        return
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "w", encoding="utf-8") as file:
+        succeeded = False
+        try:
+            yield file
+            succeeded = True
+        finally:
+            if os.path.isfile(path) and (succeeded or file.tell()):
+                file.truncate()

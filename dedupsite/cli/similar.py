@@ -1,10 +1,9 @@
 """`dedupsite similar`."""
 
 from argparse import Namespace
-from contextlib import nullcontext
 
 from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.inputs import check_paths
+from dedupsite.cli.inputs import check_paths, report_file
 from dedupsite.cli.options import given_rules, reading_options
 from dedupsite.readers import ReadOptions
 from similarity.shapes import checked_names
@@ -15,6 +14,8 @@ def run(arguments: Namespace) -> None:
         raise CommandFailed("give either files or --collection")
     if arguments.report and not arguments.keep:
         raise CommandFailed("--report needs --keep: without it, nothing goes")
+    if arguments.slugs and arguments.files and arguments.by != "template":
+        raise CommandFailed("--slugs needs --by template")
     if arguments.significant is not None:
         try:
             names = ",".join(arguments.significant).split(",")
@@ -26,8 +27,7 @@ def run(arguments: Namespace) -> None:
     ):
         raise CommandFailed("a collection has its own rules and readings; leave those options out")
     check_paths(arguments.files, arguments.report)
-    path = arguments.report
-    with open(path, "w", encoding="utf-8") if path else nullcontext() as report:
+    with report_file(arguments.report) as report:
         if arguments.files:
             from dedupsite.cli.similar_memory import similar_in_memory
 

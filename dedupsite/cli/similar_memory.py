@@ -1,5 +1,6 @@
 """`similar` on files: nothing is stored, and Django is never loaded."""
 
+import gc
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import IO
 from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.options import given_rules, reading_options
 from dedupsite.cli.terminal import Tally, say, write_lines
-from dedupsite.cli.thinning import Thinning
+from dedupsite.cli.thinning import Thinning, describe_clusters
 from dedupsite.readers.keys import is_request, key_batch
 from dedupsite.readers.outcomes import Outcome, Sighting
 from filters.rules import Rules
@@ -26,10 +27,11 @@ class _Unique:
 
 
 def similar_in_memory(arguments: Namespace, report: IO[str] | None) -> None:
+    gc.disable()  # Millions of objects and no cycles: collecting would only cost time.
     unique, kind = _read(arguments, bool(report)), arguments.by
     texts = unique.texts
     found = find_clusters(unique.canonicals, kind, arguments.significant or (), arguments.slugs)
-    summary = f"{len(found):,} {kind} clusters hold {sum(len(c.members) for c in found):,} URLs"
+    summary = describe_clusters(kind, len(found), sum(len(cluster.members) for cluster in found))
     if not arguments.keep:
         write_lines(
             Cluster(kind, pattern, texts[representative], [texts[m] for m in members]).as_json()

@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import IO
 
 from django.db import transaction
+from django.db.models import Count, Sum
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.collections import lock_collection
@@ -13,10 +14,10 @@ from dedupsite.catalog.models import Collection, Record
 from dedupsite.cli.django_setup import existing_collection
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.following import finish
-from dedupsite.cli.terminal import write_lines, write_out
-from dedupsite.cli.thinning import Thinning
+from dedupsite.cli.terminal import say, write_lines, write_out
+from dedupsite.cli.thinning import Thinning, describe_clusters
 from dedupsite.review.exports import as_json_lines, found_in
-from dedupsite.review.models import Clustering
+from dedupsite.review.models import Clustering, Decision
 from dedupsite.review.queue import Filter
 from dedupsite.review.scheduling import change_settings, request_run, review_of
 
@@ -25,6 +26,10 @@ def similar_in_collection(arguments: Namespace, report: IO[str] | None) -> None:
     collection = existing_collection(arguments.collection)
     clustering = _up_to_date(collection, arguments.significant, arguments.slugs)
     chosen = Filter(kind=arguments.by, state="any")
+    sizes = chosen.select(clustering).aggregate(clusters=Count("*"), urls=Sum("size", default=0))
+    say(describe_clusters(arguments.by, **sizes))
+    if arguments.keep and Decision.objects.filter(collection=collection, undone_at=None).exists():
+        say("--keep does not heed review decisions; `dedupsite export` prints the reviewed list.")
     try:
         if not arguments.keep:
             for line in as_json_lines(collection, clustering, chosen):

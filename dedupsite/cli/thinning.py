@@ -8,6 +8,10 @@ from dedupsite.readers.outcomes import Sighting
 from similarity.urls import Found
 
 
+def describe_clusters(kind: str, clusters: int, urls: int) -> str:
+    return f"{urls:,} URLs in {clusters:,} {kind} cluster{'s' * (clusters != 1)}"
+
+
 class Thinning:
     """Says which positions go, and which trade places so that a representative comes first."""
 

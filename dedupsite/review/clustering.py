@@ -20,7 +20,7 @@ from dedupsite.review.parts import mark_dirty
 from dedupsite.review.scheduling import request_rebuild, review_of
 from dedupsite.review.waste import wasteful_hosts
 
-PLACES_A_PART = 50_000
+PLACES_A_PART = 100_000
 _MOST_PARTS = 32
 _REVISITS_A_STEP = 5000
 

@@ -8,17 +8,21 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import take_turn
-from dedupsite.catalog.dropping import kept_among
+from dedupsite.catalog.dropping import Ruling, kept_among, store_rulings
+from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.models import Collection, Pair
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import forming
-from dedupsite.review.filing import BOTH, PARAMS, Filer
+from dedupsite.review.filing import Filer, group_keys, stored_names
 from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
 from dedupsite.review.queue import Filter, current_clustering, decisions_under_way, members_of
 from dedupsite.review.rulings import lots_of, rule_on
 from dedupsite.review.scheduling import note_revisits, request_revisit
+from filters.rules import Rules
+from similarity.shapes import Shaper, spelled_names
+from similarity.templates import SLUG
 
 # A decision about more members than this runs as a job.
 AT_ONCE = 2000
@@ -29,10 +33,11 @@ class Refused(Exception):
     """The decision was not made. The message tells the person why."""
 
 
-def decide(decision: Decision, cluster_id: int, version: str) -> None:
+def decide(decision: Decision, cluster_id: int, version: str, place: int | None = None) -> None:
     """Save the decision and carry it out, if the cluster is still as the person saw it.
 
-    Raises Refused, or Postponed during a re-key.
+    `place` is that of the member that was chosen or is taken out. Raises Refused, or Postponed
+    during a re-key.
     """
     with transaction.atomic():
         collection = take_turn(decision.collection_id).collection
@@ -40,12 +45,16 @@ def decide(decision: Decision, cluster_id: int, version: str) -> None:
         cluster = Cluster.objects.filter(clustering=clustering, pk=cluster_id).first()
         if clustering is None or cluster is None:
             raise Refused(_("That cluster has been regrouped since the page was loaded."))
-        _check(collection, clustering, cluster, decision, version)
+        _check(collection, clustering, cluster, version, place)
         decision.kind, decision.pattern = cluster.kind, cluster.pattern
         decision.group_key, decision.names_key = cluster.group_key, cluster.names_key
+        decision.example = _url_at(collection, cluster.representative)
+        decision.member = _url_at(collection, place) if place else ""
+        decision.significant = clustering.significant
         decision.save()
-        if decision.action == Action.TAKE_OUT:
-            show_changes(collection, [decision.place or 0], moved=True)
+        if place and decision.action == Action.TAKE_OUT:
+            store_rulings(collection, [Ruling(place, decision.pk, place, kept=True)])
+            show_changes(collection, [place], moved=True)
         elif cluster.size > AT_ONCE:
             _start_job(decision, clustering, cluster.pk, cluster.pk)
         else:
@@ -53,20 +62,22 @@ def decide(decision: Decision, cluster_id: int, version: str) -> None:
                 show_changes(collection, rule_on(collection, decision, lots))
 
 
-def decide_in_bulk(decision: Decision, chosen: Filter) -> None:
-    """Save the decision and queue it, for the undecided clusters that match the filter now."""
+def decide_in_bulk(decision: Decision, chosen: Filter, version: str) -> None:
+    """Save the decision and queue it for the filter's clusters, if no URL has come in unseen."""
     with transaction.atomic():
         clustering = current_clustering(take_turn(decision.collection_id).collection)
         last = chosen.select(clustering).order_by("pk").only("pk").last() if clustering else None
         if clustering is None or last is None:
             raise Refused(_("No cluster matches the filter any more."))
+        if clustering.version != version:
+            raise Refused(_("The queue has changed since the page was loaded. Look at it again."))
         decision.filter = asdict(chosen)
         decision.save()
         _start_job(decision, clustering, 0, last.pk)
 
 
 def decide_in_background(
-    lease: Lease, decision_id: int, clustering_id: int, first: int, last: int
+    lease: Lease, decision_id: int, clustering_id: int, first: int, last: int, seen: int
 ) -> None:
     decision = Decision.objects.filter(pk=decision_id).first()
     if decision is None:
@@ -77,7 +88,7 @@ def decide_in_background(
             raise JobFailed("the clusters were rebuilt meanwhile; decide the rest again")
         clusters = Cluster.objects.filter(clustering=clustering)
         if decision.filter is not None:
-            clusters = Filter(**decision.filter).select(clustering)
+            clusters = Filter(**decision.filter).select(clustering).filter(last_place__lte=seen)
         rest = clusters.filter(pk__range=(lease.job.position.get("next", first), last))
         lease.job.total = lease.job.total or rest.count()
         some = list(rest.order_by("pk")[:_CLUSTERS_A_STEP])
@@ -96,13 +107,17 @@ def apply_policies(lease: Lease, clustering: Clustering) -> None:
     policies = Decision.objects.filter(
         collection=clustering.collection_id, standing=True, undone_at=None
     )
-    for policy in policies.order_by("-pk"):
-        # Turning slugs on or off can move a path from one of these two marks to the other.
-        marks = (PARAMS, BOTH) if policy.kind == "params" else (policy.group_key[-1:],)
+    filer, rules = Filer(clustering), Rules.from_json(clustering.rules)
+    # "Keep all" goes first, so that it spares its members from the others.
+    for policy in sorted(policies, key=lambda p: (p.action != Action.KEEP_ALL, -p.pk)):
+        # By the settings of its own time: a policy must not grow wider than the person made it.
+        crowded = filer.shaper.crowded if SLUG in policy.pattern else ()
+        shaper = Shaper(spelled_names(policy.significant), crowded)
+        address, names = shaper.shape(rules.canonical(policy.example), policy.kind)
         clusters = Cluster.objects.filter(
-            Q(*(("group_key", policy.group_key[:-1] + mark) for mark in marks), _connector=Q.OR),
+            Q(*(("group_key", key) for key in group_keys(address, policy.kind)), _connector=Q.OR),
             clustering=clustering,
-            names_key=policy.names_key,
+            names_key=stored_names(names)[0],
             undecided=True,
         )
         _carry_out(lease, policy, clustering, list(clusters), note_revisits)
@@ -128,16 +143,19 @@ def _carry_out(
     clusters: Sequence[Cluster],
     revisit: Callable[[Collection, list[int]], None],
 ) -> None:
+    unseen = decision.filter is not None or decision.job_id != lease.job.pk
     for lots in lots_of(decision.collection, clustering, decision, clusters):
         with lease.step():
             collection = take_turn(decision.collection_id).collection
             if Decision.objects.filter(pk=decision.pk, undone_at=None).exists():
-                revisit(collection, rule_on(collection, decision, lots))
+                revisit(collection, rule_on(collection, decision, lots, unseen))
 
 
 def _start_job(decision: Decision, clustering: Clustering, first: int, last: int) -> None:
     ids = {"decision_id": decision.pk, "clustering_id": clustering.pk, "first": first, "last": last}
-    decision.job = enqueue("decide", decision.collection.name, ids)
+    decision.job = enqueue(
+        "decide", decision.collection.name, ids | {"seen": clustering.last_place}
+    )
     decision.save(update_fields=["job"])
 
 
@@ -145,8 +163,8 @@ def _check(
     collection: Collection,
     clustering: Clustering,
     cluster: Cluster,
-    decision: Decision,
     version: str,
+    place: int | None,
 ) -> None:
     same = {"group_key": cluster.group_key, "names_key": cluster.names_key}
     earlier = decisions_under_way(collection).filter(**same).first()
@@ -154,13 +172,18 @@ def _check(
         earlier = earlier or decisions_about(collection, [cluster.representative]).first()
         who = earlier.user if earlier and earlier.user else _("Somebody")
         raise Refused(_("%(who)s has decided that cluster already.") % {"who": who})
-    if cluster.version != version:
+    # Its row can lag behind a removal or a large decision, so the members are counted afresh.
+    kept = kept_among(collection.keyspace_id, members_of(clustering, [cluster])[cluster.pk])
+    if cluster.version != version or len(kept) != cluster.kept:
         raise Refused(_("That cluster has changed since the page was loaded. Look at it again."))
-    if decision.place is not None and not (
-        decision.place in members_of(clustering, [cluster])[cluster.pk]
-        and kept_among(collection.keyspace_id, [decision.place])
-    ):
+    if place is not None and place not in kept:
         raise Refused(_("That URL is not one of the cluster's kept members."))
+
+
+def _url_at(collection: Collection, place: int) -> str:
+    for entry in entries_at(collection, [place]):
+        return entry.sighting.address
+    raise Refused(_("That cluster has changed since the page was loaded. Look at it again."))
 
 
 def decisions_about(collection: Collection, places: Sequence[int]) -> QuerySet[Decision]:

@@ -36,9 +36,10 @@ def as_json_lines(collection: Collection, clustering: Clustering, chosen: Filter
     for some in found_in(clustering, chosen):
         texts = _texts(collection, some)
         for kind, (pattern, representative, members) in some:
-            if representative in texts:
-                urls = [texts[place] for place in members if place in texts]
-                yield UrlCluster(kind, pattern, texts[representative], urls).as_json() + "\n"
+            # Members can be gone since the last run, if their upload is being removed.
+            if urls := [texts[place] for place in members if place in texts]:
+                first = texts.get(representative, urls[0])
+                yield UrlCluster(kind, pattern, first, urls).as_json() + "\n"
 
 
 def as_csv(collection: Collection, clustering: Clustering, chosen: Filter) -> Iterator[str]:

@@ -1,12 +1,14 @@
 """Files a collection's URLs under their groups: one for each kind of cluster."""
 
 from collections.abc import Collection as Several
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.models import Collection, Record, RecordDetail, Upload, Url
+from dedupsite.catalog.sql import places_of
 from dedupsite.review.models import Action, Clustering, Crowded, Decision, Member
 from filters.absolute import absolute_url
 from filters.fingerprints import fingerprint
@@ -31,14 +33,35 @@ def short_key(text: str) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _stored_names(names: Names) -> tuple[int, str]:
+def stored_names(names: Names) -> tuple[int, str]:
     # Ended, not joined, by `&`: the empty name is not the same as no name.
     text = "".join(f"{name}&" for name in names)
     return short_key(text), text
 
 
+def group_keys(address: str, kind: str) -> list[bytes]:
+    """Return the keys that a group of this kind and address can have."""
+    return [fingerprint(address)[:15] + mark for mark, its in KIND_OF.items() if its == kind]
+
+
 def names_from(text: str) -> Names:
     return tuple(text.split("&")[:-1])
+
+
+def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[Filed]:
+    """Return each URL's rows in key order, in which workers lock them without deadlock."""
+    rows = []
+    for place, canonical in canonicals.items():
+        path, template, variant, names = shaper.addresses(canonical)
+        digest, (key, text) = fingerprint(path)[:15], stored_names(names)
+        weight = int.from_bytes(fingerprint(canonical)[:4], "big", signed=True)
+        rows.append(Filed(fingerprint(variant)[:15] + VARIANT, 0, place, weight, ""))
+        rows.append(
+            Filed(digest + (BOTH if template == path else PARAMS), key, place, weight, text)
+        )
+        if template != path:
+            rows.append(Filed(fingerprint(template)[:15] + TEMPLATE, key, place, weight, text))
+    return sorted(rows, key=itemgetter(0, 1))
 
 
 class Filer:
@@ -62,18 +85,8 @@ class Filer:
         canonical = self._rules.canonical
         return {place: canonical(absolute_url(text, bases.get(u))) for place, u, text in rows}
 
-    def filed(self, places: Several[int]) -> Iterator[Filed]:
-        shape = self.shaper.shape
-        for place, canonical in self.canonicals(places).items():
-            path, names = shape(canonical, "params")
-            template, _ = shape(canonical, "template")
-            variant = fingerprint(shape(canonical, "variant")[0])[:15] + VARIANT
-            digest, (key, text) = fingerprint(path)[:15], _stored_names(names)
-            weight = int.from_bytes(fingerprint(str(place))[:4], "big", signed=True)
-            yield Filed(variant, 0, place, weight, "")
-            yield Filed(digest + (BOTH if template == path else PARAMS), key, place, weight, text)
-            if template != path:
-                yield Filed(fingerprint(template)[:15] + TEMPLATE, key, place, weight, text)
+    def filed(self, places: Several[int]) -> list[Filed]:
+        return rows_for(self.shaper, self.canonicals(places))
 
     def groups_of(self, places: Several[int]) -> set[bytes]:
         return {row.group_key for row in self.filed(places)}
@@ -101,8 +114,14 @@ def clusterable(collection: Collection, places: Several[int]) -> list[int]:
     return sorted(urls - requests - taken_out(collection))
 
 
-def taken_out(collection: Collection) -> set[int | None]:
+def taken_out(collection: Collection) -> set[int]:
     decisions = Decision.objects.filter(
         collection=collection, action=Action.TAKE_OUT, undone_at=None
     )
-    return set(decisions.values_list("place", flat=True))
+    return {*places_of_urls(collection, decisions.values_list("member", flat=True))}
+
+
+def places_of_urls(collection: Collection, urls: Iterable[str]) -> list[int]:
+    """Return where those of the URLs that the collection holds are, under its present rules."""
+    digests = {fingerprint(collection.rules.canonical(url)) for url in urls if url}
+    return list(places_of(collection.keyspace_id, digests).values())

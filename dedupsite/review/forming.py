@@ -12,13 +12,14 @@ from dedupsite.catalog.verdicts import host_key
 from dedupsite.review import sql
 from dedupsite.review.filing import BOTH, KIND_OF, Filer, names_from, short_key
 from dedupsite.review.models import Cluster, Clustering
+from dedupsite.review.queue import keep_all_decisions
 from filters.canonical import host_of
 from similarity.containment import gather
 from similarity.shapes import KINDS, pattern_of
 
 GROUPS_A_STEP = 2000
 _SAMPLES = 3
-_CHANGING = "name_keys representative samples size signature kept undecided"
+_CHANGING = "name_keys representative samples size signature kept cleared undecided"
 
 T = TypeVar("T")
 Key = tuple[bytes, int]  # A group and a name set.
@@ -44,9 +45,12 @@ def form(clustering: Clustering, groups: Several[bytes]) -> dict[Key, Formed]:
     formed = {}
     for group, sets in by_group.items():
         for joined in gather(sets).values():
-            keys, sizes, firsts, lasts, weights = zip(*map(sets.__getitem__, joined), strict=True)
+            keys, sizes, firsts, lasts, weights, *drawn = zip(
+                *map(sets.__getitem__, joined), strict=True
+            )
             if (size := sum(sizes)) > 1:
-                samples = " ".join(map(str, sorted({*firsts, *lasts} - {firsts[0]})[:_SAMPLES]))
+                shown = sorted({*firsts, *lasts, *drawn[0], *drawn[1]} - {firsts[0]})
+                samples = " ".join(map(str, shown[:_SAMPLES]))
                 signature = short_key(f"{size} {min(firsts)} {max(lasts)} {int(sum(weights))}")
                 formed[group, keys[0]] = Formed(list(keys), firsts[0], samples, size, signature)
     return formed
@@ -63,7 +67,7 @@ def write(
     changed, signatures = {}, set()
     for key, cluster in formed.items():
         name_keys = " ".join(map(str, cluster.name_keys))
-        values = (name_keys, *cluster[1:], *states.get(key, (cluster.size, True)))
+        values = (name_keys, *cluster[1:], *states.get(key, (cluster.size, 0, True)))
         if key not in stored or stored[key][1] != values:
             changed[key] = values
             signatures.add(cluster.signature)
@@ -104,10 +108,10 @@ def refresh(collection: Collection, filer: Filer, groups: Iterable[bytes]) -> No
 
 def _states(
     collection: Collection, clustering: Clustering, formed: dict[Key, Formed]
-) -> dict[Key, tuple[int, bool]]:
-    """Return how many members each cluster has left, and whether a person should look at it.
+) -> dict[Key, tuple[int, int, bool]]:
+    """Return each cluster's counts of kept and cleared members, and whether it needs a person.
 
-    They need not if one is left, or if one decision kept all that are left side by side. That
+    It does not if one is left, or if one decision kept all that are left side by side. That
     holds whichever cluster the decision was about, so nobody is asked about the same members twice.
     """
     if not formed or not Pair.objects.filter(collection=collection).exists():
@@ -122,7 +126,15 @@ def _states(
     for group, key, decision, beside, count in sql.approved_counts(clustering, groups, keyspace):
         if (group, key) in home:
             approved[home[group, key]][decision, beside] += count
-    return {key: (n, n > max([1, *approved[key].values()])) for key, n in kept.items()}
+    clearing = keep_all_decisions({by for counts in approved.values() for by, _ in counts})
+    return {
+        key: (
+            left,
+            max([0, *(count for (by, _), count in approved[key].items() if by in clearing)]),
+            left > max([1, *approved[key].values()]),
+        )
+        for key, left in kept.items()
+    }
 
 
 def _mark_twins(clustering: Clustering, signatures: set[int]) -> None:

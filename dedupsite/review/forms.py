@@ -56,15 +56,20 @@ class DecisionForm(forms.Form):
     standing = forms.BooleanField(required=False)
 
     def clean(self) -> None:
+        self.errors.pop("keep", None)  # It matters to one button only.
         if self.cleaned_data.get("choice") == "some" and not self.cleaned_data.get("keep"):
             raise forms.ValidationError(_("Say how many to keep, from 1 to %d.") % MOST_KEPT)
 
+    @property
+    def place(self) -> int | None:
+        place = self.cleaned_data["choice"].partition(":")[2]
+        return int(place) if place else None
+
     def decision(self, **fields: Any) -> Decision:
-        choice, _, place = self.cleaned_data["choice"].partition(":")
+        choice = self.cleaned_data["choice"].partition(":")[0]
         return Decision(
             action={"all": Action.KEEP_ALL, "out": Action.TAKE_OUT}.get(choice, Action.KEEP),
             keep=self.cleaned_data["keep"] if choice == "some" else 1,
-            place=int(place) if place else None,
             standing=self.cleaned_data["standing"] and choice != "out",
             **fields,
         )

@@ -1,18 +1,19 @@
 """The parts of a clustering run that workers share. Each is safe to repeat."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import forming, sql
-from dedupsite.review.filing import Filer, clusterable, short_key
+from dedupsite.review.filing import Filer, clusterable, rows_for, short_key
 from dedupsite.review.models import Clustering, DirtyGroup, SlugValue
 from similarity.shapes import split_url
 from similarity.templates import slug_candidates, with_ids
 
-_PLACES_A_STEP = 10_000
+_PLACES_A_STEP = 5000
 
 
 def count_slugs(lease: Lease, clustering_id: int, first: int, last: int) -> None:
@@ -33,14 +34,22 @@ def count_slugs(lease: Lease, clustering_id: int, first: int, last: int) -> None
 def file_urls(lease: Lease, clustering_id: int, first: int, last: int, mark: bool) -> None:
     """File the URLs at these places. With `mark`, note their groups as out of date."""
     filer = Filer(Clustering.objects.get(pk=clustering_id))
-    for places, done in _windows(lease, filer.clustering.collection, first, last):
-        # In key order, workers take their row locks in one order and so do not deadlock.
-        rows = sorted(filer.filed(places))
-        with lease.step() as job:
-            filer.store(rows)
-            if mark:
-                mark_dirty(filer.clustering, {row.group_key for row in rows})
-            job.done = done
+    windows = _windows(lease, filer.clustering.collection, first, last)
+    # A thread shapes one lot while the database stores the lot before.
+    with ThreadPoolExecutor(1) as pool:
+        lots = (
+            (pool.submit(rows_for, filer.shaper, filer.canonicals(places)), done)
+            for places, done in windows
+        )
+        lot = next(lots, None)
+        while lot:
+            rows, done = lot[0].result(), lot[1]
+            lot = next(lots, None)
+            with lease.step() as job:
+                filer.store(rows)
+                if mark:
+                    mark_dirty(filer.clustering, {row.group_key for row in rows})
+                job.done = done
 
 
 def form_clusters(lease: Lease, clustering_id: int, low: str, high: str, marked: bool) -> None:

@@ -12,7 +12,7 @@ from dedupsite.catalog.models import Collection
 from dedupsite.catalog.verdicts import host_key
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.review import sql
-from dedupsite.review.models import Cluster, Clustering, Decision, Review
+from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
 
 _MOST_COUNTED = 10_000
 
@@ -54,6 +54,12 @@ def current_clustering(collection: Collection) -> Clustering | None:
 
 def decisions_under_way(collection: Collection) -> QuerySet[Decision]:
     return Decision.objects.filter(collection=collection, job__state__in=UNFINISHED)
+
+
+def keep_all_decisions(ids: set[int]) -> set[int]:
+    """Return those of the decisions that said "not duplicates"."""
+    decisions = Decision.objects.filter(pk__in=ids, action=Action.KEEP_ALL)
+    return set(decisions.values_list("pk", flat=True))
 
 
 def members_of(clustering: Clustering, clusters: Sequence[Cluster]) -> dict[int, list[int]]:

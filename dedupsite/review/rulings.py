@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from django.db.models import F
 
+from dedupsite.catalog import bulk
 from dedupsite.catalog.dropping import PAIRS_A_STEP, Ruling, kept_among, store_rulings
-from dedupsite.catalog.models import Collection
-from dedupsite.review.filing import taken_out
+from dedupsite.catalog.models import Collection, Pair
+from dedupsite.review.filing import places_of_urls, taken_out
 from dedupsite.review.models import Action, Cluster, Clustering, Decision
-from dedupsite.review.queue import members_of
+from dedupsite.review.queue import keep_all_decisions, members_of
 
 
 class Lot(NamedTuple):
@@ -27,12 +28,13 @@ def lots_of(
     step: list[Lot] = []
     room = PAIRS_A_STEP
     members = members_of(clustering, clusters)
+    chosen = places_of_urls(collection, [decision.member])
     for cluster in clusters:
         places = members[cluster.pk]
         if len(places) > PAIRS_A_STEP:
             kept = kept_among(collection.keyspace_id, places)
             places = [place for place in places if place in kept]
-        places.sort(key=lambda place: (place != decision.place, place != cluster.representative))
+        places.sort(key=lambda place: (place not in chosen, place != cluster.representative))
         # Every lot starts with the same keepers.
         head, rest = places[: decision.keep], places[decision.keep :]
         for start in range(0, len(rest) or 1, PAIRS_A_STEP):
@@ -46,20 +48,25 @@ def lots_of(
         yield step
 
 
-def rule_on(collection: Collection, decision: Decision, lots: list[Lot]) -> list[int]:
+def rule_on(
+    collection: Collection, decision: Decision, lots: list[Lot], unseen: bool = False
+) -> list[int]:
     """Store the rulings, and return the places that they are about. The caller holds the lock.
 
     Only members that are kept at this moment count, so the one that stands in is always kept.
+    Where nobody has looked at the clusters (`unseen`), what a person called no duplicate stays.
     """
     places = {place for lot in lots for place in lot.places}
     kept = kept_among(collection.keyspace_id, places) - taken_out(collection)
+    spared = _cleared(collection, places) if unseen else set()
     rulings: list[Ruling] = []
     for lot in lots:
         left = [place for place in lot.places if place in kept]
         keep = len(left) if decision.action == Action.KEEP_ALL else decision.keep
+        going = set(left[keep:]) - spared
         if len(left) > 1:
-            rulings += [Ruling(p, decision.pk, left[0], n < keep) for n, p in enumerate(left)]
-            kept.difference_update(left[keep:])
+            rulings += [Ruling(place, decision.pk, left[0], place not in going) for place in left]
+            kept -= going
     store_rulings(collection, rulings)
     finished = [lot.cluster.pk for lot in lots if lot.last]
     Cluster.objects.filter(pk__in=finished).update(undecided=False)
@@ -68,3 +75,9 @@ def rule_on(collection: Collection, decision: Decision, lots: list[Lot]) -> list
         dropped=F("dropped") + sum(not ruling.kept for ruling in rulings),
     )
     return sorted(places)
+
+
+def _cleared(collection: Collection, places: set[int]) -> set[int]:
+    pairs = bulk.rows_at(Pair, collection.pk, places, "decision")
+    clearing = keep_all_decisions({decision for _, decision in pairs})
+    return {place for place, decision in pairs if decision in clearing}

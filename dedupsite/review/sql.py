@@ -19,10 +19,15 @@ def shared_groups(clustering: int, after: bytes, before: bytes, limit: int) -> l
 
 
 def name_sets(clustering: Clustering, groups: Collection[bytes]) -> list[Any]:
-    """Return a row for each name set: group, key, names, size, first and last place, and weight."""
+    """Return a row for each name set.
+
+    It has the group, key, names, size, first and last place, weight, and two places drawn by lot.
+    """
+    lots = "((m.weight & 1023) << 48) | m.place"
+    drawn = ", ".join(f"{end}({lots}) & {2**48 - 1}" for end in ("MIN", "MAX"))
     return bulk.fetch(
         "SELECT m.group_key, m.names_key, MIN(m.names), COUNT(*), MIN(m.place), MAX(m.place), "
-        f"SUM(m.weight) FROM {_members()} {_within(clustering, groups)} "
+        f"SUM(m.weight), {drawn} FROM {_members()} {_within(clustering, groups)} "
         "GROUP BY m.group_key, m.names_key"
     )
 

@@ -123,3 +123,11 @@ def test_a_terminal_gets_a_bar_and_an_interrupt_leaves_a_named_partial_upload(tr
     assert process.returncode == 130
     assert Job.objects.get().state == "cancelled"
     assert "'long.txt', stopped midway" in dedupsite("dedup", "monday.txt", "--collection=c").stderr
+
+
+def test_an_earlier_report_is_replaced_only_by_a_run_that_writes_one(tmp_path):
+    (report := tmp_path / "report").write_text("earlier\n" * 999)
+    dedupsite("dedup", "-", "--report", report)
+    assert report.read_text() == "earlier\n" * 999
+    dedupsite("dedup", "monday.txt", "--report", report)
+    assert len(report.read_text().splitlines()) == 3

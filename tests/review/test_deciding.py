@@ -10,15 +10,24 @@ from dedupsite.catalog.forgetting import forget
 from dedupsite.catalog.rekeying import start_rekey
 from dedupsite.catalog.withdrawal import start_withdrawal
 from dedupsite.jobs.execution import run_job
+from dedupsite.readers import ReadOptions
 from dedupsite.review import clustering
-from dedupsite.review.deciding import Refused, decide_in_bulk
-from dedupsite.review.models import Action, Cluster, Decision, Review
-from dedupsite.review.queue import Filter
+from dedupsite.review.deciding import Refused
+from dedupsite.review.models import Action, Cluster, Review
 from dedupsite.review.scheduling import change_settings
 from dedupsite.review.undoing import undo
 from filters.rules import Rules
-from tests.support.review import SITE, clustered, decided, kept_paths, patterns, queue, settle
-from tests.support.uploads import current, imported
+from tests.support.review import (
+    SITE,
+    clustered,
+    decided,
+    decided_in_bulk,
+    kept_paths,
+    patterns,
+    queue,
+    settle,
+)
+from tests.support.uploads import current, imported, kept
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 SEARCH = ["/s", "/s?q=1", "/s?q=2", "/s?q=3"]
@@ -142,8 +151,7 @@ def test_a_large_cluster_is_shared_out_decided_and_undone_by_jobs(monkeypatch):
 
 def test_a_bulk_decision_takes_only_what_matches_the_filter():
     clustered([*SEARCH, *ITEMS, "/t?a=1", "/t?a=2"])
-    decision = Decision(collection=current(), action=Action.KEEP)
-    decide_in_bulk(decision, Filter(host="example.com", least=3))
+    decision = decided_in_bulk(host="example.com", least=3)
     settle()
     decision.refresh_from_db()
     assert (decision.clusters, decision.dropped) == (2, 5)
@@ -178,3 +186,56 @@ def test_deleting_the_collection_leaves_nothing_of_its_review():
     settle()
     models = [m for app in ("catalog", "review") for m in apps.get_app_config(app).get_models()]
     assert [model for model in models if model.objects.exists()] == []
+
+
+def test_a_policys_choice_and_a_take_out_outlive_a_new_reading():
+    upload = clustered(SEARCH)
+    decided(queue()[0], Action.TAKE_OUT, place=4)
+    decided(queue()[0], place=3, standing=True)
+    start_withdrawal(upload, then_read=ReadOptions())
+    settle()
+    assert kept_paths() == SEARCH[2:]
+
+
+def test_a_policy_follows_its_pattern_into_another_spelling():
+    imported([f"http://www.example.com/i/{n}" for n in (1, 2)])
+    settle()
+    decided(queue()[0], standing=True)
+    start_rekey(current().pk, Rules.of("aggressive"))
+    clustered(["/i/3"])
+    assert kept(current()) == ["http://www.example.com/i/1"]
+
+
+def test_a_policy_does_not_widen_with_the_settings():
+    clustered(["/s?do=a&q=1", "/s?do=a&q=2", "/s?do=b&q=1"])
+    for significant in (["do"], []):
+        change_settings(current(), significant, None)
+        settle()
+        if significant:
+            decided(queue()[0], standing=True)
+    assert kept_paths() == ["/s?do=a&q=1", "/s?do=b&q=1"]
+
+
+def test_a_kept_url_is_not_lost_by_merging_into_a_dropped_one():
+    clustered(["/s?q=1&utm_source=x", "/s?q=2&utm_source=x", "/s?q=2"])
+    decided(queue()[0], Action.TAKE_OUT, place=3)
+    decided(queue()[0])
+    start_rekey(current().pk, Rules.of("trackers"))
+    settle()
+    assert (kept_paths(), patterns()) == (["/s?q=1&utm_source=x", "/s?q=2&utm_source=x"], [])
+
+
+def test_keep_all_is_shown_on_a_wider_cluster_and_spared_in_bulk():
+    clustered([*ITEMS, "/item/3"])
+    decided(queue(kind="params")[0], Action.KEEP_ALL)
+    assert queue()[0].cleared == 2
+    decided_in_bulk()
+    settle()
+    assert (kept_paths(), patterns()) == (ITEMS, [])
+
+
+def test_a_cluster_that_lags_behind_a_removal_cannot_be_decided():
+    clustered(SEARCH)
+    run_job(start_withdrawal(clustered(["/s?q=4"])).pk)
+    with pytest.raises(Refused, match="has changed"):
+        decided(queue()[0])

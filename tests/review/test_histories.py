@@ -18,7 +18,7 @@ from dedupsite.review.undoing import undo
 from filters.rules import Rules
 from similarity.shapes import KINDS
 from similarity.urls import find_clusters
-from tests.support.review import decided, queue, settle
+from tests.support.review import decided, decided_in_bulk, queue, settle
 from tests.support.uploads import current, imported, kept
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -45,8 +45,7 @@ def decide(rng):
 
 def decide_in_bulk(rng):
     if queue(least=3):
-        decision = Decision(collection=current(), action=Action.KEEP, keep=rng.randint(1, 2))
-        deciding.decide_in_bulk(decision, Filter(least=3))
+        decided_in_bulk(rng.randint(1, 2), least=3)
 
 
 def undo_one(rng):

@@ -79,7 +79,12 @@ def test_deciding_and_undoing_work_without_javascript_and_are_logged(admin_clien
 
 def test_a_bulk_decision_goes_by_the_pages_filter(admin_client):
     clustered(PATHS)
-    admin_client.post(page("bulk") + "?most=2", {"choice": "one"})
+    stale = admin_client.get(page("queue")).context["clustering"].version
+    clustered(["/s?q=3"])
+    refused = admin_client.post(page("bulk"), {"choice": "one", "version": stale}, follow=True)
+    assert "The queue has changed" in words(refused)
+    form = {"choice": "one", "version": refused.context["clustering"].version}
+    admin_client.post(page("bulk") + "?kind=params", form)
     settle()
     assert kept_paths() == PATHS[:4]
 

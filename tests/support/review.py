@@ -2,7 +2,7 @@
 
 from dedupsite.jobs.models import Job
 from dedupsite.jobs.runner import work_until_idle
-from dedupsite.review.deciding import decide
+from dedupsite.review.deciding import decide, decide_in_bulk
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue import Filter, current_clustering
 from tests.support.uploads import current, imported, kept
@@ -29,11 +29,17 @@ def patterns(**chosen):
     return [cluster.pattern.removeprefix(SITE) for cluster in queue(**chosen)]
 
 
-def decided(cluster, action=Action.KEEP, **fields):
+def decided(cluster, action=Action.KEEP, place=None, **fields):
     decision = Decision(collection=current(), action=action, **fields)
-    decide(decision, cluster.pk, cluster.version)
+    decide(decision, cluster.pk, cluster.version, place)
     return decision
 
 
 def kept_paths():
     return [url.removeprefix(SITE) for url in kept(current())]
+
+
+def decided_in_bulk(keep=1, **chosen):
+    decision = Decision(collection=current(), action=Action.KEEP, keep=keep)
+    decide_in_bulk(decision, Filter(**chosen), current_clustering(current()).version)
+    return decision

@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.forms.uploads import ReadingForm
-from dedupsite.catalog.intake import first_batch
+from dedupsite.catalog.intake import first_batches
 from dedupsite.catalog.models import Upload
 from dedupsite.catalog.views.pages import live_upload, render_page
 from dedupsite.catalog.withdrawal import start_withdrawal
@@ -54,15 +54,11 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _first_rows(upload: Upload, options: ReadOptions, reading: Reading) -> list[Outcome]:
     with upload.file.open("rb") as file:
-        batch = first_batch(file, options, reading)
-    rules = upload.collection.rules
-    key_batch(batch, rules, options.base)
-    return [
-        Outcome(
-            Sighting.in_batch(upload.name, batch, i, options.base),
-            rules,
-            None,
-            batch.rejections.get(i),
-        )
-        for i in range(min(_ROWS, len(batch)))
-    ]
+        batches = first_batches(file, options, reading, _ROWS)
+    rules, rows = upload.collection.rules, []
+    for batch in batches:
+        key_batch(batch, rules, options.base)
+        for index in range(min(_ROWS, len(batch))):
+            sighting = Sighting.in_batch(upload.name, batch, index, options.base)
+            rows.append(Outcome(sighting, rules, rejection=batch.rejections.get(index)))
+    return rows[:_ROWS]

@@ -23,6 +23,11 @@ class Clustering(models.Model):
     class Meta:
         default_permissions = ()
 
+    @property
+    def version(self) -> str:
+        """Changes whenever the queue can hold URLs that an earlier page did not count."""
+        return f"{self.pk}.{self.last_place}"
+
 
 class Review(models.Model):
     """A collection's cluster settings and state. It changes only under the collection's lock."""
@@ -59,6 +64,7 @@ class Cluster(models.Model):
     samples = models.CharField(max_length=100)  # A few other members' places.
     size = models.BigIntegerField()
     kept = models.BigIntegerField()
+    cleared = models.BigIntegerField()  # The most kept members that one "Keep all" covers.
     undecided = models.BooleanField()
     # Clusters with the same members have the same signature. All but one of them are twins.
     signature = models.BigIntegerField()
@@ -78,6 +84,11 @@ class Cluster(models.Model):
             models.Index(fields=["clustering", "host_key"], name="cluster_by_host"),
             models.Index(fields=["clustering", "signature"], name="cluster_by_members"),
         ]
+
+    @property
+    def key(self) -> str:
+        """Unlike the id, this is the same in the next clustering."""
+        return f"{self.group_key.hex()}{self.names_key}"
 
     @property
     def version(self) -> str:

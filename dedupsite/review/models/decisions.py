@@ -22,13 +22,17 @@ class Decision(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
     action = models.CharField(max_length=10, choices=Action)
     keep = models.IntegerField(default=1)
-    place = models.BigIntegerField(null=True)  # The chosen representative, or what was taken out.
+    # The chosen representative, or what was taken out. As a URL, it outlives any one record.
+    member = models.TextField(blank=True)
 
     # Either one cluster, as it was then, or a filter over the queue.
     kind = models.CharField(max_length=10, blank=True)
     pattern = models.TextField(blank=True)
     group_key = DigestField(null=True)
     names_key = models.BigIntegerField(default=0)
+    # A URL of the pattern, and the setting that shaped it: other rules spell the pattern anew.
+    example = models.TextField(blank=True)
+    significant = models.JSONField(default=list)
     filter = models.JSONField(null=True)
     standing = models.BooleanField(default=False)  # It also decides members that come later.
 
@@ -55,7 +59,9 @@ class Decision(models.Model):
             return gettext("Keep all")
         if self.keep > 1:
             return gettext("Keep %d") % self.keep
-        return gettext("Keep a chosen member") if self.place else gettext("Keep the representative")
+        return (
+            gettext("Keep a chosen member") if self.member else gettext("Keep the representative")
+        )
 
     def get_absolute_url(self) -> str:
         return reverse("admin:review_cluster_decision", args=[self.collection_id, self.pk])

@@ -6,8 +6,9 @@ from django import template
 
 from dedupsite.catalog.entries import Entry
 from dedupsite.catalog.models import Collection
+from dedupsite.review.deciding import decisions_about
 from dedupsite.review.filing import Filer
-from dedupsite.review.models import Cluster, Decision, Member
+from dedupsite.review.models import Cluster, Member
 from dedupsite.review.queue import Filter, current_clustering, tally
 from dedupsite.review.waste import wasteful_patterns
 
@@ -32,5 +33,5 @@ def review_of_url(collection: Collection, entry: Entry) -> dict[str, Any]:
             if Member.objects.filter(clustering=clustering, **row._asdict()).exists():
                 group = Cluster.objects.filter(clustering=clustering, group_key=row.group_key)
                 clusters += group.filter(name_keys__contains=str(row.names_key)).defer("name_keys")
-    decision = Decision.objects.filter(pk=entry.dropped_by or 0).first()
-    return {"collection": collection, "entry": entry, "clusters": clusters, "decision": decision}
+    decisions = list(decisions_about(collection, [entry.place])[:10])
+    return {"collection": collection, "entry": entry, "clusters": clusters, "decisions": decisions}

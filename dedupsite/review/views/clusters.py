@@ -39,6 +39,7 @@ def detail(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
         collection,
         title=_("Cluster"),
         cluster=cluster,
+        representative=next(iter(entries), None),
         page=page,
         members=[
             (entry, highlighted(entry.text, texts[:1] if n else texts))

@@ -35,7 +35,7 @@ def decide(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
     with _telling_why_not(request):
         _require_valid(form)
         decision = form.decision(collection=collection, user=request.user)
-        deciding.decide(decision, cluster_id, request.POST.get("version", ""))
+        deciding.decide(decision, cluster_id, request.POST.get("version", ""), form.place)
     return go_back(request, pk)
 
 
@@ -51,9 +51,11 @@ def decide_in_bulk(request: HttpRequest, pk: int) -> HttpResponse:
     with _telling_why_not(request):
         _require_valid(form, chosen)
         decision = form.decision(collection=collection, user=request.user)
-        if decision.place is not None or decision.standing:
+        if form.place is not None or decision.standing:
             raise deciding.Refused(_("That decision can be made only about one cluster."))
-        deciding.decide_in_bulk(decision, replace(chosen.filter(), state=""))
+        deciding.decide_in_bulk(
+            decision, replace(chosen.filter(), state=""), request.POST.get("version", "")
+        )
     return go_back(request, pk)
 
 
@@ -87,7 +89,6 @@ def detail(request: HttpRequest, pk: int, decision_id: int) -> HttpResponse:
     decision = get_object_or_404(Decision, pk=decision_id, collection=collection)
     pairs = Pair.objects.filter(collection=collection, decision=decision_id).distinct()
     page = page_of([pairs], request.GET)
-    places = page.ids or ([decision.place] if decision.place else [])
     return review_page(
         request,
         "decision",
@@ -95,7 +96,7 @@ def detail(request: HttpRequest, pk: int, decision_id: int) -> HttpResponse:
         title=_("Decision %d") % decision.pk,
         decisions=[decision],
         page=page,
-        entries=entries_at(collection, places),
+        entries=entries_at(collection, page.ids),
     )
 
 

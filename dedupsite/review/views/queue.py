@@ -39,7 +39,12 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
             clusters = clusters.exclude(group_key=busy.group_key, names_key=busy.names_key)
         page = page_of([clusters], request.GET, ("size", "id"), descending=True)
         shown = Cluster.objects.filter(pk__in=page.ids).defer("name_keys").order_by("-size", "-id")
-        context |= {"page": page, "tally": tally(clusters), "rows": _rows(collection, list(shown))}
+        context |= {
+            "clustering": clustering,
+            "page": page,
+            "tally": tally(clusters),
+            "rows": _rows(collection, list(shown)),
+        }
     return review_page(request, "queue", collection, **context)
 
 
@@ -82,6 +87,7 @@ def _rows(collection: Collection, clusters: list[Cluster]) -> list[dict[str, obj
             {
                 "cluster": cluster,
                 "members": [(member, highlighted(member.text, texts)) for member in members],
+                "representative": entries.get(cluster.representative),
                 "more": cluster.size - len(members),
             }
         )

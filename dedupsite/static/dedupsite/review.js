@@ -8,23 +8,24 @@ let selected = 0;
 let sending = false;
 let changes = 0;
 
+// -1 selects nothing, and then the deciding keys do nothing.
 function select(index, show = true) {
   const all = rows();
-  selected = Math.max(0, Math.min(index, all.length - 1));
+  selected = Math.min(index, all.length - 1);
   all.forEach((row, n) => row.classList.toggle("selected", n === selected));
   if (!show) return;
   all[selected]?.focus({ preventScroll: true });
   all[selected]?.scrollIntoView({ block: "nearest" });
 }
 
-function show(response, html) {
-  const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("review");
-  if (!fresh) return location.reload();
+const regionOf = (html) => new DOMParser().parseFromString(html, "text/html").getElementById("review");
+
+// Returns where the selected row is in the fresh region, or -1 if it is gone.
+function replace(fresh, address) {
   const current = rows()[selected]?.dataset.row;
   region().replaceWith(fresh);
-  history.replaceState(null, "", response.url);
-  const same = rows().findIndex((row) => row.dataset.row === current);
-  select(same < 0 ? selected : same, false);
+  history.replaceState(null, "", address);
+  return current ? rows().findIndex((row) => row.dataset.row === current) : 0;
 }
 
 async function send(form, submitter) {
@@ -36,10 +37,14 @@ async function send(form, submitter) {
   try {
     const response = await fetch(form.action, { method: "POST", body: new FormData(form, submitter) });
     if (!response.ok) throw new Error(response.statusText);
-    show(response, await response.text());
-    select(selected);
+    const fresh = regionOf(await response.text());
+    if (!fresh) return location.reload();
+    const before = new Set(rows().map((row) => row.dataset.row));
+    const same = replace(fresh, response.url);
+    const restored = form.matches(".undo") ? rows().findIndex((row) => !before.has(row.dataset.row)) : -1;
+    select([restored, same, selected, 0].find((index) => index >= 0));
   } catch {
-    const note = Object.assign(document.createElement("p"), { className: "error", textContent: region().dataset.failed });
+    const note = Object.assign(document.createElement("p"), { className: "message error", textContent: region().dataset.failed });
     region().querySelector(".status").prepend(note);
     region().removeAttribute("aria-busy");
   } finally {
@@ -52,12 +57,15 @@ async function follow() {
   if (region().hasAttribute("data-busy") && !sending && !document.hidden) {
     const before = changes;
     const response = await fetch(location.href);
-    const html = await response.text();
-    const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("review");
-    const inUse = region().matches(":active") || document.activeElement.matches("input, select");
+    const fresh = regionOf(await response.text());
+    const inUse = region().matches(":active") || document.activeElement.matches("input:not([type=checkbox]), select");
     if (!fresh || before !== changes || inUse) return;
-    if (!fresh.hasAttribute("data-busy")) show(response, html);
-    else region().querySelector(".status").replaceWith(fresh.querySelector(".status"));
+    fresh.querySelector(".status").prepend(...region().querySelectorAll(".status .message"));
+    if (fresh.hasAttribute("data-busy") || region().querySelector("input:checked, details[open]")) {
+      region().querySelector(".status").replaceWith(fresh.querySelector(".status"));
+    } else {
+      select(replace(fresh, response.url), false);
+    }
   }
 }
 
@@ -76,7 +84,7 @@ document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
   if (typing && event.key === "Escape") return select(selected);
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "j" || event.key === "k") select(selected + (event.key === "j" ? 1 : -1));
+  if (event.key === "j" || event.key === "k") select(Math.max(0, selected + (event.key === "j" ? 1 : -1)));
   else if (event.repeat || sending || !press(event.key)) return;
   event.preventDefault();
 });

@@ -36,3 +36,8 @@ def test_a_reading_that_cannot_work_removes_nothing(admin_client):
     page = admin_client.post(address("upload_reading", upload.pk), {"encoding": "no-such"})
     assert "no-such" in words(page)
     assert fresh(upload).finished_at
+
+
+def test_the_preview_shows_a_last_line_that_has_no_line_end(admin_client):
+    upload = imported(f"{A}\n{B}".encode())
+    assert len(admin_client.get(address("upload_reading", upload.pk)).context["rows"]) == 2
