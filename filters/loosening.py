@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from filters.canonical import Parts, host_of
 
-Step = Callable[[Parts], Parts]
+Step = Callable[[Parts], Parts]  # It returns the very same object if it changes nothing.
 
 _is_tracker = re.compile(
     r"(?:(?:utm|mtm|hsa)_[^=]*|pk_(?:campaign|kwd|keyword|source|medium|content|cid)"
@@ -74,7 +74,10 @@ def ignore_www(parts: Parts) -> Parts:
         return parts
     user, at, address = parts.authority.rpartition("@")
     host, colon, port = address.partition(":")
-    return Parts(parts.scheme, user + at + bare_host(host) + colon + port, *parts[2:])
+    bare = bare_host(host)
+    return (
+        parts if bare == host else Parts(parts.scheme, user + at + bare + colon + port, *parts[2:])
+    )
 
 
 def ignore_index_files(parts: Parts) -> Parts:

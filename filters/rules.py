@@ -147,8 +147,9 @@ def _settle(
     while True:
         path = parts.path
         for label, step in steps:
-            before, parts = parts, step(parts)
-            if trail is not None and parts != before:
-                trail.append((label, parts.joined()))
-        if parts.path == path:
+            after = step(parts)
+            if trail is not None and after is not parts:
+                trail.append((label, after.joined()))
+            parts = after
+        if parts.path is path:
             return parts

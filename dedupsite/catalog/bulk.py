@@ -46,12 +46,20 @@ def in_this_order() -> str:
 
 def rows_at(model: type[Model], owner: int, places: Collection[int], *columns: str) -> list[Any]:
     """Return the place and the columns of the owner's rows at these places, in no set order."""
+    if not places:
+        return []
+    select = f"SELECT {', '.join(['place', *columns])} {_owned(model, owner)} AND place"
+    first, last = min(places), max(places)
+    if last - first < 2 * len(places):  # So dense that one range is cheaper than a look-up each.
+        wanted = set(places)
+        return [
+            row for row in fetch(f"{select} BETWEEN {first:d} AND {last:d}") if row[0] in wanted
+        ]
     listed = [f"{place:d}" for place in places]
-    select = f"SELECT {', '.join(['place', *columns])} {_owned(model, owner)} AND place IN"
     return [
         row
         for start in range(0, len(listed), 10_000)
-        for row in fetch(f"{select} ({','.join(listed[start : start + 10_000])})")
+        for row in fetch(f"{select} IN ({','.join(listed[start : start + 10_000])})")
     ]
 
 

@@ -1,5 +1,6 @@
 """Runs one job. Celery, RQ, the built-in runner and the command line all come through here."""
 
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 MAX_STALLS = 5
 _TURN_SECONDS = 1
+_OBJECTS_A_COLLECTION = 100_000
 
 
 class JobFailed(Exception):
@@ -59,6 +61,8 @@ def _run(lease: Lease) -> None:
         raise JobFailed(f"its worker died {MAX_STALLS} times in a row, perhaps for lack of memory")
     if job.kind not in KINDS:
         raise JobFailed(f"this version of dedupsite has no job of the kind {job.kind!r}")
+    # Jobs make millions of short-lived rows, which the default would scan far too often.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     with lease.kept_alive():
         KINDS[job.kind].run(lease, **job.arguments)
 

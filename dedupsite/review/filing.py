@@ -3,8 +3,8 @@
 from collections.abc import Collection as Several
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from operator import itemgetter
 from typing import NamedTuple
+from zlib import crc32
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.models import Collection, Record, RecordDetail, Upload, Url
@@ -54,14 +54,14 @@ def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[Filed]:
     for place, canonical in canonicals.items():
         path, template, variant, names = shaper.addresses(canonical)
         digest, (key, text) = fingerprint(path)[:15], stored_names(names)
-        weight = int.from_bytes(fingerprint(canonical)[:4], "big", signed=True)
+        weight = crc32(canonical.encode()) >> 1
         rows.append(Filed(fingerprint(variant)[:15] + VARIANT, 0, place, weight, ""))
         rows.append(
             Filed(digest + (BOTH if template == path else PARAMS), key, place, weight, text)
         )
         if template != path:
             rows.append(Filed(fingerprint(template)[:15] + TEMPLATE, key, place, weight, text))
-    return sorted(rows, key=itemgetter(0, 1))
+    return sorted(rows)
 
 
 class Filer:
