@@ -12,13 +12,16 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import signals, sql
 from dedupsite.catalog.collections import lock_collection, take_turn
-from dedupsite.catalog.models import Span, Upload
+from dedupsite.catalog.models import Record, Span, Upload
 from dedupsite.catalog.readahead import read_ahead
 from dedupsite.catalog.verdicts import hosts_of, store_verdicts
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.readers import InputError, Reading, ReadOptions, read_batches
 from dedupsite.readers.keys import KeyedBatch, key_batch
+
+# An upgrade between two attempts can do this. Skipping by count would then lose or repeat records.
+_READS_DIFFERENTLY = "the file reads differently than when its import began; import it afresh"
 
 
 class _Parsed(NamedTuple):
@@ -36,9 +39,12 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         if upload is None:
             raise JobFailed("the upload was removed, or read again")
         take_turn(upload.collection_id)  # Before a large file is opened in vain.
-    row, reading = Upload.objects.filter(pk=upload_id), Reading()
+    row, reading, last = Upload.objects.filter(pk=upload_id), Reading(), _last_stored(upload)
     try:
-        with upload.file.open("rb") as file, read_ahead(_parse(file, upload, reading)) as batches:
+        with (
+            upload.file.open("rb") as file,
+            read_ahead(_parse(file, upload, reading, last)) as batches,
+        ):
             for parsed in batches:
                 with lease.step() as job:
                     _store(upload, parsed)
@@ -53,14 +59,29 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         signals.records_added.send(Upload, collection=collection)
 
 
-def _parse(file: IO[bytes], upload: Upload, reading: Reading) -> Iterator[_Parsed]:
+def _last_stored(upload: Upload) -> tuple[int, str] | None:
+    span = upload.spans.order_by("last_place").last()
+    record = Record.objects.filter(
+        collection=upload.collection_id, place=span.last_place if span else 0
+    )
+    return record.values_list("line", "text").first()
+
+
+def _parse(
+    file: IO[bytes], upload: Upload, reading: Reading, last: tuple[int, str] | None
+) -> Iterator[_Parsed]:
+    """Go on after the records that are stored, the `last` of which must be met again."""
     skip = upload.records
     for batch in read_batches(file, ReadOptions(**upload.options), reading):
+        if 0 < skip <= len(batch) and (batch.lines[skip - 1], batch.texts[skip - 1]) != last:
+            raise JobFailed(_READS_DIFFERENTLY)
         if skip < len(batch):
             rest = batch.after(skip) if skip else batch
             keyed = key_batch(rest, upload.collection.rules, upload.base)
             yield _Parsed(keyed, hosts_of(keyed), file.tell(), _stored_form(reading))
         skip = max(0, skip - len(batch))
+    if skip:
+        raise JobFailed(_READS_DIFFERENTLY)
 
 
 def _stored_form(reading: Reading) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -107,3 +108,15 @@ def test_fingerprints_of_a_later_version_are_not_added_to():
     run_job(upload.job_id)
     assert fresh(upload).records == 0
     assert "newer version" in fresh(upload).job.message
+
+
+@pytest.mark.parametrize(
+    "lines", [numbered(15_000, start=1), numbered(3)], ids=["shifted", "short"]
+)
+def test_a_file_that_reads_differently_is_not_resumed(lines):
+    upload = stopped_after_one_step(numbered(15_000))
+    Path(upload.file.path).write_text("\n".join(lines))
+    retry(upload.job)
+    run_job(upload.job_id)
+    assert fresh(upload).records == upload.records
+    assert "reads differently" in fresh(upload).job.message
