@@ -1,11 +1,10 @@
 """Clustering a stored list in all three kinds on MariaDB, beside its import and after 1% more."""
 
-import argparse
 import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import PYTHON, Run, measure
+from benchmarks.measure import PYTHON, Run, given_list, measure
 from dedupsite.stack.servers import private_servers
 
 _WORK = [*PYTHON, "dedupsite", "work", "--until-idle"]
@@ -18,16 +17,12 @@ def import_and_cluster(path: Path) -> tuple[Run, Run]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("list", help="a plain list, whose last lines are held back as the 1%%")
+    path, count = given_list(__doc__)
     with tempfile.TemporaryDirectory() as home:
         most, more = Path(home, "most.txt"), Path(home, "more.txt")
-        with open(parser.parse_args().list, "rb") as lines:
-            count = sum(1 for _ in lines)
-            lines.seek(0)
-            with most.open("wb") as first, more.open("wb") as second:
-                for number, line in enumerate(lines):
-                    (first if number < count * 100 // 101 else second).write(line)
+        with open(path, "rb") as lines, most.open("wb") as first, more.open("wb") as second:
+            for number, line in enumerate(lines):
+                (first if number < count * 100 // 101 else second).write(line)
         os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
         with private_servers(Path(home)):
             measure(*_WORK)

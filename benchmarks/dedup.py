@@ -1,20 +1,15 @@
 """`dedup` in memory and into MariaDB, each beside the Scrapy dupefilter that it would replace."""
 
-import argparse
 import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import PYTHON, measure, print_table
+from benchmarks.measure import PYTHON, given_list, measure, print_table
 from dedupsite.stack.servers import private_servers
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("list", help="a plain list of valid URLs")
-    path = parser.parse_args().list
-    with open(path, "rb") as lines:
-        records = sum(1 for _ in lines)
+    path, records = given_list(__doc__)
     ours = [*PYTHON, "dedupsite", "dedup", path]
     peer = [*PYTHON, "benchmarks.peers", path]
 

@@ -1,5 +1,6 @@
 """Times whole processes, start-up included."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -13,6 +14,15 @@ class Run(NamedTuple):
     seconds: float
     megabytes: float
     lines: int
+
+
+def given_list(description: str | None) -> tuple[str, int]:
+    """Return the path that the command line names, and its number of lines."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("list", help="a plain list of valid URLs")
+    path = parser.parse_args().list
+    with open(path, "rb") as lines:
+        return path, sum(1 for _ in lines)
 
 
 def measure(*command: str) -> Run:

@@ -1,18 +1,13 @@
 """`similar --keep 1` beside uro."""
 
-import argparse
 import sys
 from pathlib import Path
 
-from benchmarks.measure import PYTHON, measure, print_table
+from benchmarks.measure import PYTHON, given_list, measure, print_table
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("list", help="a plain list of URLs")
-    path = parser.parse_args().list
-    with open(path, "rb") as lines:
-        records = sum(1 for _ in lines)
+    path, records = given_list(__doc__)
     uro = measure(str(Path(sys.executable).with_name("uro")), "-i", path)
     pairs = [
         (

@@ -10,7 +10,9 @@ from django.db.models import Sum
 
 from dedupsite.catalog.models import Duplicate, Host, Record, Repeat, Upload
 from dedupsite.jobs.models import Job
+from dedupsite.review.models import Member
 from tests.support.commands import wait_for
+from tests.support.review import queue
 from tests.support.uploads import counts, fresh, kept, numbered, queued
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -42,6 +44,10 @@ def test_overlapping_uploads_stay_exact_while_workers_are_killed(workers, proces
         for process in running:
             processes.kill(process)
         assert Job.objects.filter(state="running").exists()
+    running = start()
+    wait_for(Member.objects.exists)
+    for process in running:
+        processes.kill(process)
     start()
     wait_for(lambda: not Job.objects.unfinished().exists())
 
@@ -59,6 +65,7 @@ def test_overlapping_uploads_stay_exact_while_workers_are_killed(workers, proces
     assert len(pairs) == 4 * 35_000 - len(distinct)
     assert all(first < place and texts[first] == texts[place] for place, first in pairs)
     assert Repeat.objects.aggregate(n=Sum("duplicates"))["n"] == len(pairs)
+    assert sum(cluster.size for cluster in queue()) == len(distinct)
     assert Host.objects.aggregate(n=Sum("urls"))["n"] == len(distinct)
 
 
