@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from typing import IO
 
-from dedupsite.readers.batch import AmbiguousInput, Batch, Detail, InputError
+from dedupsite.readers.batch import AmbiguousInput, Batch, Detail, Document, InputError
 from dedupsite.readers.decoding import codec_named
 from dedupsite.readers.files import read_file
 from dedupsite.readers.limits import Allowance
@@ -17,6 +17,7 @@ __all__ = [
     "AmbiguousInput",
     "Batch",
     "Detail",
+    "Document",
     "InputError",
     "ReadOptions",
     "Reading",

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 MAX_URL_BYTES = 32 * 1024
 # A request's body and a record's columns, as JSON, must fit one SQL statement together.
 MAX_DETAIL_BYTES = 4 * 1024 * 1024
+MAX_DOCUMENT_BYTES = 10 * 1000 * 1000
 # Databases stop using an index for much longer IN lists.
 MAX_BATCH_RECORDS = 10_000
 
@@ -19,13 +20,31 @@ class AmbiguousInput(InputError):
     """The file can be read once an option says how. The message names that option."""
 
 
+class Document(NamedTuple):
+    """A record's text: as it was given, or the main text of its HTML."""
+
+    text: str
+    text_column: str = ""  # Where the text stood, if in a column.
+    html: str = ""  # Only that of a column, which an export must give back.
+    html_column: str = ""
+
+    @property
+    def columns(self) -> dict[str, str]:
+        held = {self.text_column: self.text, self.html_column: self.html}
+        return {name: value for name, value in held.items() if name}
+
+
 class Detail(NamedTuple):
-    """What a record holds besides its URL. `columns` has JSON values, and not the URL's column."""
+    """What a record holds besides its URL.
+
+    `columns` has JSON values, and neither the URL's column nor the document's.
+    """
 
     columns: dict[str, Any]
     method: str = "GET"
     body: bytes = b""
     content_type: str = ""
+    document: Document | None = None
 
 
 @dataclass(slots=True)
