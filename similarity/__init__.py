@@ -1,8 +1,25 @@
-"""Is it alike? Clusters of similar URLs, with no need of Django.
+"""Is it alike? Clusters of similar URLs and texts, and SimHash, with no need of Django.
 
-The names below are the public interface; the modules behind them may change.
+The names below are the public interface; the modules behind them may change. NumPy and numba are
+loaded only by the first use of a name that needs them.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from similarity.fingerprints import hamming, simhash
 from similarity.urls import cluster_urls
 
-__all__ = ["cluster_urls"]
+if TYPE_CHECKING:
+    from similarity.hamming_index import HammingIndex
+    from similarity.texts import cluster_texts
+
+__all__ = ["HammingIndex", "cluster_texts", "cluster_urls", "hamming", "simhash"]
+
+_COMPILED = {"HammingIndex": "hamming_index", "cluster_texts": "texts"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _COMPILED:
+        raise AttributeError(f"module 'similarity' has no attribute {name!r}")
+    return getattr(import_module(f"similarity.{_COMPILED[name]}"), name)

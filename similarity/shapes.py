@@ -8,7 +8,7 @@ from filters.escapes import canonical_pairs, name_of
 from filters.rules import Rules, loosened
 from similarity.templates import with_ids, with_slugs
 
-KINDS = ("params", "template", "variant")
+KINDS = ("params", "template", "variant", "simhash")
 
 Names = tuple[str, ...]  # Sorted, with no name twice.
 Shape = tuple[str, Names]
@@ -62,6 +62,8 @@ class Shaper:
     crowded: Container[bytes] = ()
 
     def shape(self, canonical: str, kind: str) -> Shape:
+        if kind == "simhash":  # Such a cluster has no shape but its representative's.
+            return "{}{}?{}".format(*split_url(canonical)).removesuffix("?"), ()
         if kind == "params" and "?" not in canonical and "@" not in canonical:
             return canonical, ()
         origin, path, query = split_url(canonical)

@@ -47,9 +47,10 @@ def cluster_urls(
 ) -> list[Cluster]:
     """Return the clusters of one kind, the largest first, with their members in input order.
 
-    `by` is "params", "template" or "variant". The values of the `significant` parameters count as
-    part of the path. With `slugs`, a template's position that has more values than that becomes
-    `{slug}`. Of duplicates only the first counts. Raises InvalidURL.
+    `by` is "params", "template", "variant" or "simhash". For the first three, the values of the
+    `significant` parameters count as part of the path. With `slugs`, a template's position that
+    has more values than that becomes `{slug}`. Of duplicates only the first counts. Raises
+    InvalidURL.
     """
     if by not in KINDS:
         raise ValueError(f"by must be one of {', '.join(KINDS)}, not {by!r}")
@@ -75,7 +76,20 @@ def find_clusters(
 ) -> list[Found]:
     """Cluster distinct canonical URLs. An empty string in the list joins no cluster."""
     crowded = _crowded_contexts(canonicals, slugs) if slugs and kind == "template" else ()
-    shape = Shaper(spelled_names(significant), crowded).shape
+    shaper = Shaper(spelled_names(significant), crowded)
+    found = _by_tokens(canonicals, shaper) if kind == "simhash" else _by_shape(canonicals, shaper, kind)
+    return sorted(found, key=lambda cluster: (-len(cluster.members), cluster.representative))
+
+
+def _by_tokens(canonicals: Sequence[str], shaper: Shaper) -> Iterator[Found]:
+    from similarity.near_urls import groups_of, near_urls
+
+    for leader, members in groups_of(near_urls(canonicals)).items():
+        yield Found(pattern_of(*shaper.shape(canonicals[leader], "simhash")), leader, members)
+
+
+def _by_shape(canonicals: Sequence[str], shaper: Shaper, kind: str) -> Iterator[Found]:
+    shape = shaper.shape
     # Most addresses occur once, so a group is only made on meeting one again.
     firsts: dict[str, int] = {}
     groups: dict[str, dict[Names, list[int]]] = {}
@@ -87,8 +101,7 @@ def find_clusters(
             if address not in groups:
                 groups[address] = {shape(canonicals[first], kind)[1]: [first]}
             groups[address].setdefault(names, []).append(position)
-    found = [cluster for group in groups.items() for cluster in _clusters_in(*group)]
-    return sorted(found, key=lambda cluster: (-len(cluster.members), cluster.representative))
+    return (cluster for group in groups.items() for cluster in _clusters_in(*group))
 
 
 def _clusters_in(address: str, group: dict[Names, list[int]]) -> Iterator[Found]:
