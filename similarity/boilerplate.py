@@ -54,12 +54,18 @@ def common_words(text: str, boilerplate: Array) -> tuple[Array, Array, Array]:
     """Return the words' hashes and edges, and for each whether it lies in ignored boilerplate."""
     words, edges = located_words(text)
     shingles = shingled(Runs(words, np.array([0, len(words)]))).hashes
-    starts = np.isin(shingles, boilerplate)
-    common = np.zeros(len(words), bool)
-    if not _too_little(len(np.unique(shingles[~starts])), len(np.unique(shingles))):
-        for offset in range(min(WIDTH, len(words))):
-            common[offset : offset + len(starts)] |= starts
-    return words, edges, common
+    common = np.isin(shingles, boilerplate)
+    if _too_little(len(np.unique(shingles[~common])), len(np.unique(shingles))):
+        common[:] = False
+    return words, edges, words_within(common, len(words))
+
+
+def words_within(chosen: Array, words: int) -> Array:
+    """Given a truth value for each of a text's shingles, say which words the true ones cover."""
+    covered = np.zeros(words, bool)
+    for offset in range(min(WIDTH, words)):
+        covered[offset : offset + len(chosen)] |= chosen
+    return covered
 
 
 @kernel

@@ -55,20 +55,29 @@ class Leaders:
         self._buckets.add(keys, simhashes)
         self._numbers += numbers
 
-    def match(self, numbers: Sequence[int], signatures: Signatures) -> dict[int, Match]:
-        """Take the sets in order, and return the matches of those that did not become leaders."""
+    def match(
+        self, numbers: Sequence[int], signatures: Signatures
+    ) -> tuple[dict[int, Match], dict[int, float]]:
+        """Take the sets in order, and return the matches of those that did not become leaders.
+
+        The second result has the best similarity of each new leader whose candidates fell short.
+        """
         numbers, keys, simhashes = self._usable(numbers, signatures)
         nearest = self._buckets.nearest_to_each(keys, simhashes).tolist()
         self._sets.expect([*numbers, *(self._numbers[row] for row in nearest)])
-        matches, at = {}, 0
+        matches: dict[int, Match] = {}
+        missed: dict[int, float] = {}
+        at = 0
         while True:
             added, rows, distances = self._buckets.add_until_near(keys[at:], simhashes[at:])
             self._numbers += numbers[at : at + added]
             if (at := at + added) == len(numbers):
-                return matches
-            if match := self._best(numbers[at], rows, distances):
-                matches[numbers[at]] = match
+                return matches, missed
+            best = self._best(numbers[at], rows, distances)
+            if best and (self._method.by_distance or best.similarity >= self._method.threshold):
+                matches[numbers[at]] = best
             else:
+                missed[numbers[at]] = best.similarity if best else 0.0
                 self._buckets.add(keys[at : at + 1], simhashes[at : at + 1])
                 self._numbers.append(numbers[at])
             at += 1
@@ -81,12 +90,12 @@ class Leaders:
         return [numbers[row] for row in rows.tolist()], signatures.keys[rows], simhashes
 
     def _best(self, number: int, rows: Array, distances: Array) -> Match | None:
-        most, least = (1, 0) if self._method.by_distance else (_MOST_VERIFIED, self._method.threshold)
+        ranked = sorted(zip(distances.tolist(), rows.tolist(), strict=True))
         own, best = self._sets.sorted_set(number), None
-        for distance, row in sorted(zip(distances.tolist(), rows.tolist(), strict=True))[:most]:
+        for distance, row in ranked[: 1 if self._method.by_distance else _MOST_VERIFIED]:
             leader = self._numbers[row]
-            similarity = jaccard(own, self._sets.sorted_set(leader))
-            better = similarity > best.similarity if best else similarity >= least
-            if better and self._agree(number, leader):
-                best = Match(leader, similarity, distance)
+            if self._agree(number, leader):
+                similarity = jaccard(own, self._sets.sorted_set(leader))
+                if best is None or similarity > best.similarity:
+                    best = Match(leader, similarity, distance)
         return best

@@ -42,7 +42,7 @@ def near_urls(canonicals: Sequence[str]) -> dict[int, Match]:
     for start in range(0, len(positions), _URLS_A_LOT):
         lot = positions[start : start + _URLS_A_LOT]
         sets = tokens.add(lot, [canonicals[n] for n in lot], [hosts[n] for n in lot])
-        matches.update(leaders.match(lot, sign_in_bands(sets, _BANDING)))
+        matches.update(leaders.match(lot, sign_in_bands(sets, _BANDING))[0])
     return matches
 
 
@@ -79,7 +79,7 @@ class _Tokens:
     def names_agree(self, first: int, second: int) -> bool:
         """Without this, a long folder's words would outweigh those that tell its pages apart."""
         a, b = (names.run(n) for _, names, n in (self._sets[first], self._sets[second]))
-        return not (len(a) or len(b)) or bool(jaccard(a, b) >= THRESHOLD)
+        return bool(jaccard(a, b) >= THRESHOLD)
 
 
 def _name_in(path: str) -> str:

@@ -41,14 +41,15 @@ def in_lots(texts: Iterable[str]) -> Iterator[list[str]]:
 
 @kernel
 def jaccard(first: Array, second: Array) -> float:
-    """Of two sorted sets, not both empty."""
+    """Of two sorted sets. Two empty ones are equal."""
     i = j = shared = 0
     while i < len(first) and j < len(second):
         a, b = first[i], second[j]
         shared += a == b
         i += a <= b
         j += b <= a
-    return shared / (len(first) + len(second) - shared)
+    union = len(first) + len(second) - shared
+    return shared / union if union else 1.0
 
 
 @kernel

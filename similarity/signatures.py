@@ -35,10 +35,6 @@ class Signatures(NamedTuple):
             np.array([not keys for _, keys in rows], bool),
         )
 
-    @classmethod
-    def joined(cls, parts: Iterable["Signatures"]) -> "Signatures":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
 
 def as_words(fingerprints: Iterable[bytes], words: int = WORDS) -> Array:
     return np.frombuffer(b"".join(fingerprints), ">u8").astype(np.uint64).reshape(-1, words)

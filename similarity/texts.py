@@ -98,5 +98,5 @@ def _matches(source: _Texts, method: Method) -> dict[int, Match]:
     for lot in in_lots(source.texts[position] for position in source.distinct):
         numbers = source.distinct[done : (done := done + len(lot))]
         sets = own_shingles(lot, [source.boilerplates[number] for number in numbers])
-        matches.update(leaders.match(numbers, sign(sets, method)))
+        matches.update(leaders.match(numbers, sign(sets, method))[0])
     return matches

@@ -13,7 +13,6 @@ from django.db.models import Model
 # MariaDB hangs up on a statement of more than 16 MB. A character takes at most 4 bytes.
 _MAX_CHARACTERS = 1_000_000
 _MAX_PARAMETERS = 30_000  # SQLite takes 32,766.
-_MARKS: dict[type, str] = {bytes: "x'%s'", str: "%%s"}
 
 Row = tuple[Any, ...]
 
@@ -32,6 +31,12 @@ def execute(statement: str) -> int:
 
 def digest_list(digests: Iterable[bytes]) -> str:
     return "(x'" + "',x'".join(map(bytes.hex, digests)) + "')"
+
+
+def number_lists(numbers: Iterable[int]) -> list[str]:
+    """Return lists for IN, each short enough for the database to keep to an index."""
+    listed = [f"{number:d}" for number in numbers]
+    return [f"({','.join(listed[n : n + 10_000])})" for n in range(0, len(listed), 10_000)]
 
 
 def using(index: str) -> str:
@@ -55,26 +60,26 @@ def rows_at(model: type[Model], owner: int, places: Collection[int], *columns: s
         return [
             row for row in fetch(f"{select} BETWEEN {first:d} AND {last:d}") if row[0] in wanted
         ]
-    listed = [f"{place:d}" for place in places]
-    return [
-        row
-        for start in range(0, len(listed), 10_000)
-        for row in fetch(f"{select} IN ({','.join(listed[start : start + 10_000])})")
-    ]
+    return [row for some in number_lists(places) for row in fetch(f"{select} IN {some}")]
 
 
 def insert(
     model: type[Model], owner: int, columns: str, rows: Sequence[Row], on_conflict: str = ""
 ) -> None:
-    """Insert rows of integers, bytes and strings. `columns` names them, without the owner's."""
+    """Insert rows of numbers, bytes and strings. `columns` names them, without the owner's.
+
+    Large bytes come as a bytearray, and are sent as they are: in hex they would be twice the size.
+    """
     if not rows:
         return
     names = ", ".join([_owner_column(model), *columns.split()])
-    marks = ",".join(_MARKS.get(type(value), "%d") for value in rows[0])
+    blob = "_binary %%s" if connection.vendor == "mysql" else "%%s"
+    forms = {bytes: "x'%s'", bytearray: blob, str: "%%s", float: "%r"}
+    marks = ",".join(forms.get(type(value), "%d") for value in rows[0])
     joined: list[Iterable[Any]] = []
     texts: list[Sequence[str]] = []
     for column in zip(*rows, strict=True):
-        if isinstance(column[0], str):
+        if isinstance(column[0], str | bytearray):
             texts.append(column)
         else:
             joined.append(map(bytes.hex, column) if isinstance(column[0], bytes) else column)
@@ -116,6 +121,11 @@ def repoint(model: type[Model], owner: int, column: str, successors: Mapping[int
             f"WHERE {_owner_column(model)} = {owner:d} AND {column} = %s",
             [(new, old) for old, new in successors.items()],
         )
+
+
+def delete_at(model: type[Model], owner: int, places: Iterable[int]) -> None:
+    for some in number_lists(places):
+        execute(f"DELETE {_owned(model, owner)} AND place IN {some}")
 
 
 def delete_some(model: type[Model], owner: int, limit: int) -> int:

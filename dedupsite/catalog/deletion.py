@@ -7,7 +7,10 @@ from dedupsite.catalog import bulk, signals
 from dedupsite.catalog.models import (
     Collection,
     CollectionLock,
+    Document,
+    DocumentKey,
     Dropped,
+    DroppedDocument,
     Duplicate,
     Forgotten,
     Host,
@@ -17,6 +20,7 @@ from dedupsite.catalog.models import (
     RecordDetail,
     Rejection,
     Repeat,
+    Text,
     Upload,
     Url,
 )
@@ -55,7 +59,7 @@ def delete_collection(lease: Lease, collection_id: int) -> None:
     keyspaces = list(filter(None, (collection.keyspace_id, collection.next_keyspace_id)))
     for keyspace_id in keyspaces:
         _empty_keyspace(lease, keyspace_id)
-    for stored in (Pair, Forgotten, Rejection, RecordDetail, Record):
+    for stored in (Pair, Forgotten, Rejection, Document, Text, RecordDetail, Record):
         empty(lease, stored, collection_id)
     for upload in collection.uploads.all():
         upload.file.delete(save=False)
@@ -75,7 +79,7 @@ def delete_keyspace(lease: Lease, keyspace_id: int) -> None:
 
 
 def _empty_keyspace(lease: Lease, keyspace_id: int) -> None:
-    for derived in (Url, Dropped, Duplicate, Repeat, Host):
+    for derived in (Url, Dropped, DroppedDocument, DocumentKey, Duplicate, Repeat, Host):
         empty(lease, derived, keyspace_id)
 
 

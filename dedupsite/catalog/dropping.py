@@ -1,16 +1,17 @@
-"""Drops URLs and keeps them again, so that every dropped URL has a kept one standing for it.
+"""Drops URLs and documents and keeps them again, so that each dropped one has a kept stand-in.
 
-The caller of each function that writes holds the collection's lock.
+The caller of each function holds the collection's lock.
 """
 
-from collections.abc import Collection as Several
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db.models import F
 
 from dedupsite.catalog import bulk, sql
-from dedupsite.catalog.models import Collection, Dropped, Duplicate, Keyspace, Pair, Url
+from dedupsite.catalog.ledgers import DOCUMENTS, URLS, Ledger, end_of
+from dedupsite.catalog.models import Collection, Duplicate, Keyspace, Pair, Url
+from dedupsite.catalog.verdicts import NO_HOST
 
 PAIRS_A_STEP = 3000
 
@@ -22,32 +23,12 @@ class Ruling(NamedTuple):
     kept: bool
 
 
-def kept_among(keyspace: int, places: Several[int]) -> set[int]:
-    """Return the places that hold a URL which no decision has dropped."""
-    dropped = {place for (place,) in bulk.rows_at(Dropped, keyspace, places)}
-    return {place for (place,) in bulk.rows_at(Url, keyspace, places)} - dropped
-
-
-def chains_from(keyspace: int, places: Iterable[int]) -> dict[int, int]:
-    """Return the stand-in of each of these that is dropped, and of those stand-ins in turn."""
-    links: dict[int, int] = {}
-    wanted = set(places)
-    while wanted:
-        found = dict(bulk.rows_at(Dropped, keyspace, wanted, "stand_in"))
-        links |= found
-        wanted = set(found.values()) - links.keys()
-    return links
-
-
-def end_of(links: dict[int, int], place: int) -> int:
-    while place in links:
-        place = links[place]
-    return place
-
-
 def store_rulings(collection: Collection, rulings: Sequence[Ruling]) -> None:
     _store_pairs(collection, rulings)
-    _put_in_force(collection.keyspace_id, rulings)
+    keyspace, kept = collection.keyspace_id, [ruling.place for ruling in rulings if ruling.kept]
+    # A URL stays for a later document of it that is kept.
+    shielded = {first for _, first in bulk.rows_at(Duplicate, keyspace, kept, "first_place")}
+    _put_in_force(keyspace, rulings, shielded)
 
 
 def _store_pairs(collection: Collection, rulings: Sequence[Ruling]) -> None:
@@ -67,28 +48,41 @@ def replay_rulings(collection: Collection, keyspace: int, after: int) -> int | N
     # Dropping these would take with them a URL that somebody chose to keep.
     shielded = sql.firsts_of_kept_duplicates(collection.pk, keyspace, after + 1, places[-1])
     rulings = [Ruling(*row) for row in rows.values_list(*Ruling._fields)]
-    _put_in_force(keyspace, [ruling for ruling in rulings if ruling.place not in shielded])
+    _put_in_force(keyspace, rulings, shielded)
     return places[-1]
 
 
-def _put_in_force(keyspace: int, rulings: Sequence[Ruling]) -> None:
+def _put_in_force(keyspace: int, rulings: Sequence[Ruling], shielded: set[int]) -> None:
+    drops = [ruling for ruling in rulings if not ruling.kept]
+    _drop(DOCUMENTS, keyspace, drops)
+    # A document without a URL cannot stand for one in the clean list.
+    if bare := _without_url(keyspace, {drop.stand_in for drop in drops}):
+        bare |= _without_url(keyspace, {drop.place for drop in drops})
+        drops = [drop for drop in drops if drop.place in bare or drop.stand_in not in bare]
+    _drop(URLS, keyspace, [drop for drop in drops if drop.place not in shielded])
+
+
+def _without_url(keyspace: int, places: set[int]) -> set[int]:
+    firsts = URLS.firsts(keyspace, places)
+    hosts = dict(bulk.rows_at(Url, keyspace, set(firsts.values()), "host_key"))
+    return {place for place, first in firsts.items() if hosts[first] == NO_HOST}
+
+
+def _drop(ledger: Ledger, keyspace: int, drops: Sequence[Ruling]) -> None:
     """Drop what can safely be dropped. The other pairs lie dormant until the rules change.
 
     That is so where rules have made the record a duplicate, or have merged its stand-in into it.
     """
-    drops = [ruling for ruling in rulings if not ruling.kept]
-    stand_ins = {ruling.stand_in for ruling in drops}
-    urls = {place: place for (place,) in bulk.rows_at(Url, keyspace, stand_ins)}
-    urls |= dict(bulk.rows_at(Duplicate, keyspace, stand_ins, "first_place"))
-    droppable = kept_among(keyspace, [ruling.place for ruling in drops])
-    links, rows = chains_from(keyspace, urls.values()), []
+    firsts = ledger.firsts(keyspace, {drop.stand_in for drop in drops})
+    droppable = ledger.kept_among(keyspace, [d.place for d in drops if d.stand_in in firsts])
+    links, rows = ledger.chains_from(keyspace, firsts.values()), []
     for place, decision, stand_in, _ in drops:
-        if place in droppable and stand_in in urls and end_of(links, urls[stand_in]) != place:
+        if place in droppable and stand_in in firsts and end_of(links, firsts[stand_in]) != place:
             droppable.remove(place)
-            links[place] = urls[stand_in]
-            rows.append((place, urls[stand_in], decision))
-    bulk.insert(Dropped, keyspace, "place stand_in decision", rows)
-    _count(keyspace, len(rows))
+            links[place] = firsts[stand_in]
+            rows.append((place, firsts[stand_in], decision))
+    bulk.insert(ledger.model, keyspace, "place stand_in decision", rows)
+    _count(ledger, keyspace, len(rows))
 
 
 def withdraw_rulings(collection: Collection, decision: int) -> list[int]:
@@ -97,8 +91,9 @@ def withdraw_rulings(collection: Collection, decision: int) -> list[int]:
     places = list(pairs.order_by("place").values_list("place", flat=True)[:PAIRS_A_STEP])
     if places:
         pairs.filter(place__lte=places[-1]).delete()
-        rows = Dropped.objects.filter(keyspace=collection.keyspace_id, place__in=places)
-        _count(collection.keyspace_id, -rows.filter(decision=decision).delete()[0])
+        for ledger in (URLS, DOCUMENTS):
+            rows = ledger.model.objects.filter(keyspace=collection.keyspace_id, place__in=places)
+            _count(ledger, collection.keyspace_id, -rows.filter(decision=decision).delete()[0])
     return places
 
 
@@ -107,28 +102,34 @@ def release(collection: Collection, first: int, last: int) -> list[int]:
 
     What stood in for a dropped one takes over its dependants. Those of a kept one are kept again.
     """
-    keyspace, window = collection.keyspace_id, (first, last)
-    dropped = Dropped.objects.filter(keyspace=keyspace)
-    pairs = Pair.objects.filter(collection=collection)
+    window, pairs = (first, last), Pair.objects.filter(collection=collection)
+    pairs.filter(place__range=window).delete()
+    pairs.filter(stand_in__range=window, kept=True).delete()
+    released = {*_release(URLS, collection, window), *_release(DOCUMENTS, collection, window)}
+    pairs.filter(stand_in__range=window).delete()
+    return sorted(released)
+
+
+def _release(ledger: Ledger, collection: Collection, window: tuple[int, int]) -> list[int]:
+    keyspace = collection.keyspace_id
+    dropped = ledger.model.objects.filter(keyspace=keyspace)
     links = dict(dropped.filter(place__range=window).values_list("place", "stand_in"))
     gone, _ = dropped.filter(place__range=window).delete()
-    pairs.filter(place__range=window).delete()
 
     dependants = dropped.filter(stand_in__range=window)
     relied_on = set(dependants.values_list("stand_in", flat=True).distinct())
     heirs = {place: end_of(links, place) for place in relied_on & links.keys()}
-    bulk.repoint(Dropped, keyspace, "stand_in", heirs)
-    pairs.filter(stand_in__range=window, kept=True).delete()
-    moving = pairs.filter(stand_in__in=heirs).values_list("place", "decision", "stand_in")
+    bulk.repoint(ledger.model, keyspace, "stand_in", heirs)
+    pairs = Pair.objects.filter(collection=collection, stand_in__in=heirs)
+    moving = pairs.values_list("place", "decision", "stand_in")
     _store_pairs(collection, [Ruling(p, decision, heirs[s], False) for p, decision, s in moving])
 
     released = list(dependants.values_list("place", flat=True))
     dependants.delete()
-    pairs.filter(stand_in__range=window).delete()
-    _count(keyspace, -gone - len(released))
+    _count(ledger, keyspace, -gone - len(released))
     return released
 
 
-def _count(keyspace: int, more: int) -> None:
-    if more:
+def _count(ledger: Ledger, keyspace: int, more: int) -> None:
+    if more and ledger is URLS:
         Keyspace.objects.filter(pk=keyspace).update(dropped=F("dropped") + more)

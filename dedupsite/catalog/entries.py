@@ -11,10 +11,10 @@ from django.db.models import Model
 from django.urls import reverse
 
 from dedupsite.catalog import bulk, sql
-from dedupsite.catalog.dropping import chains_from, end_of
+from dedupsite.catalog.documents import text_numbers
+from dedupsite.catalog.ledgers import DOCUMENTS, URLS
 from dedupsite.catalog.models import (
     Collection,
-    Dropped,
     Duplicate,
     Forgotten,
     Record,
@@ -46,6 +46,14 @@ class Entry:
     forgotten: bool = False
     dropped_by: int | None = None  # A decision's id.
     stand_in: "Entry | None" = None  # The kept URL that stands for a dropped one.
+    text_number: int | None = None  # If it has a document.
+    document_dropped_by: int | None = None
+    document_stand_in: "Entry | None" = None
+
+    @property
+    def label(self) -> str:
+        """What to call it: its URL, or failing that its id, or where it stood."""
+        return self.text if self.text or self.rejection else " ".join(str(self.sighting.identifier).split())
 
     @property
     def sighting(self) -> Sighting:
@@ -79,10 +87,10 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     forgotten = dict(bulk.rows_at(Forgotten, collection.pk, places, "first_place"))
     firsts = dict(bulk.rows_at(Duplicate, keyspace, places, "first_place"))
     firsts |= {place: first for place, first in forgotten.items() if first != place}
-    drops = bulk.rows_at(Dropped, keyspace, places, "stand_in", "decision")
-    links = chains_from(keyspace, {stand_in for _, stand_in, _ in drops})
-    stand_ins = {place: (end_of(links, stand_in), by) for place, stand_in, by in drops}
-    wanted = {*places, *firsts.values(), *(stand_in for stand_in, _ in stand_ins.values())}
+    stand_ins = URLS.stand_ins(keyspace, places)
+    document_stand_ins = DOCUMENTS.stand_ins(keyspace, places)
+    wanted = {*places, *firsts.values()}
+    wanted.update(place for place, _ in (*stand_ins.values(), *document_stand_ins.values()))
 
     rows = bulk.rows_at(Record, collection.pk, wanted, "upload_id", "line", "text")
     uploads = Upload.objects.in_bulk({row[1] for row in rows})
@@ -104,12 +112,17 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     details = joined(RecordDetail, collection.pk, "columns", "method", "body", "content_type")
     for entry, columns, *request in details:
         entry.detail = Detail(json.loads(columns), *request)
+    for place, number in text_numbers(collection.pk, entries).items():
+        entries[place].text_number = number
     for place, first_place in firsts.items():
         if place in entries:
             entries[place].first = entries.get(first_place)
     for place, (stand_in, decision) in stand_ins.items():
         if place in entries:
             entries[place].stand_in, entries[place].dropped_by = entries.get(stand_in), decision
+    for place, (stand_in, decision) in document_stand_ins.items():
+        if entry := entries.get(place):
+            entry.document_stand_in, entry.document_dropped_by = entries.get(stand_in), decision
     _add_parts(entries, uploads)
     return [entries[place] for place in places if place in entries]
 

@@ -6,9 +6,11 @@ from typing import Any
 from django.db.models import Count, F, Min, QuerySet
 
 from dedupsite.catalog import bulk, sql
+from dedupsite.catalog.documents import erase_documents
 from dedupsite.catalog.dropping import release
 from dedupsite.catalog.models import (
     Collection,
+    DocumentKey,
     Duplicate,
     Forgotten,
     Record,
@@ -34,6 +36,8 @@ def erase_records(collection: Collection, upload_id: int, first: int, last: int)
     urls, heirs = _erase_urls(collection.keyspace_id, window)
     forgotten, forgotten_heirs = _erase_forgotten(collection.pk, window)
     own = {"collection": collection, "place__range": window}
+    DocumentKey.objects.filter(keyspace=collection.keyspace_id, place__range=window).delete()
+    documents = erase_documents(collection.pk, first, last)
     RecordDetail.objects.filter(**own).delete()
     rejected, _ = Rejection.objects.filter(**own).delete()
     records, _ = Record.objects.filter(**own).delete()
@@ -45,6 +49,7 @@ def erase_records(collection: Collection, upload_id: int, first: int, last: int)
         duplicate=new + rejected - records,
         rejected=-rejected,
         forgotten=-forgotten,
+        documents=-documents,
     )
     for places, also in ((heirs, ()), (forgotten_heirs, ("forgotten",))):
         owners = Record.objects.filter(collection=collection, place__in=places)

@@ -3,10 +3,10 @@
 from django.db import transaction
 from django.db.models import F
 
-from dedupsite.catalog import signals, sql
+from dedupsite.catalog import bulk, signals, sql
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.dropping import release
-from dedupsite.catalog.models import Duplicate, Forgotten, Record, Repeat, Upload, Url
+from dedupsite.catalog.models import DocumentKey, Duplicate, Forgotten, Record, Repeat, Upload, Url
 from dedupsite.catalog.verdicts import take_from_hosts
 
 
@@ -26,12 +26,19 @@ def forget(collection_id: int, place: int) -> bool:
             return False
         Forgotten.objects.create(collection_id=collection_id, place=place, first_place=place)
         sql.copy_duplicates_to_forgotten(collection_id, keyspace, place)
-        repeats, _ = Duplicate.objects.filter(keyspace=keyspace, first_place=place).delete()
+        duplicates = Duplicate.objects.filter(keyspace=keyspace, first_place=place)
+        later = list(duplicates.values_list("place", flat=True))
+        versions = [version for (version,) in bulk.rows_at(DocumentKey, keyspace, later)]
+        firsts = {place, *sql.first_documents(keyspace, versions).values()}
+        bulk.delete_at(DocumentKey, keyspace, [place, *versions])
+        repeats, _ = duplicates.delete()
         for model in (Repeat, Url):
             model.objects.filter(keyspace=keyspace, place=place).delete()
         take_from_hosts(keyspace, {url.host_key: 1}, {url.host_key: repeats})
         upload = Record.objects.get(collection=collection_id, place=place).upload_id
         Upload.objects.filter(pk=upload).update(forgotten=F("forgotten") + 1)
-        released = release(collection, place, place)
-        signals.url_forgotten.send(Url, collection=collection, place=place, released=released)
+        released = [kept for first in firsts for kept in release(collection, first, first)]
+        signals.url_forgotten.send(
+            Url, collection=collection, places=[place, *versions], released=released
+        )
         return True

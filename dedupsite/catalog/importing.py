@@ -12,6 +12,7 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import signals, sql
 from dedupsite.catalog.collections import lock_collection, take_turn
+from dedupsite.catalog.documents import Packed, pack_documents, store_documents, store_keys
 from dedupsite.catalog.models import Record, Span, Upload
 from dedupsite.catalog.readahead import read_ahead
 from dedupsite.catalog.verdicts import hosts_of, store_verdicts
@@ -27,6 +28,7 @@ _READS_DIFFERENTLY = "the file reads differently than when its import began; imp
 class _Parsed(NamedTuple):
     keyed: KeyedBatch
     hosts: list[str]
+    documents: dict[int, Packed]
     bytes_read: int
     reading: dict[str, Any]
 
@@ -78,7 +80,7 @@ def _parse(
         if skip < len(batch):
             rest = batch.after(skip) if skip else batch
             keyed = key_batch(rest, upload.collection.rules, upload.base)
-            yield _Parsed(keyed, hosts_of(keyed), file.tell(), _stored_form(reading))
+            yield _Parsed(keyed, hosts_of(keyed), pack_documents(keyed), file.tell(), _stored_form(reading))
         skip = max(0, skip - len(batch))
     if skip:
         raise JobFailed(_READS_DIFFERENTLY)
@@ -102,6 +104,11 @@ def _store(upload: Upload, parsed: _Parsed) -> None:
     new, duplicate = store_verdicts(
         collection.keyspace_id, places, parsed.keyed.fingerprints, parsed.hosts
     )
+    if parsed.documents:
+        documents = {places[index]: packed for index, packed in parsed.documents.items()}
+        texts = store_documents(collection.pk, documents, dict(zip(places, parsed.hosts, strict=True)))
+        fingerprints = dict(zip(places, parsed.keyed.fingerprints, strict=True))
+        store_keys(collection.keyspace_id, texts, fingerprints)
 
     span = upload.spans.filter(last_place=lock.last_place).first()
     if span is None or span.part != batch.part:
@@ -114,6 +121,7 @@ def _store(upload: Upload, parsed: _Parsed) -> None:
         new=F("new") + len(new),
         duplicate=F("duplicate") + duplicate,
         rejected=F("rejected") + len(batch.rejections),
+        documents=F("documents") + len(parsed.documents),
         notes=upload.notes,
         reading=parsed.reading,
     )

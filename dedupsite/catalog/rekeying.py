@@ -12,6 +12,7 @@ from dedupsite.catalog.collections import (
     lock_collection,
     take_turn,
 )
+from dedupsite.catalog.documents import store_keys, text_numbers
 from dedupsite.catalog.dropping import replay_rulings
 from dedupsite.catalog.models import Collection, Upload, Url
 from dedupsite.catalog.replay import Replayed, replay
@@ -63,6 +64,8 @@ def _store(
 ) -> Counter[str]:
     """Return by how many each upload's new URLs grow, or shrink."""
     new, _ = store_verdicts(keyspace_id, replayed.places, replayed.fingerprints, replayed.hosts)
+    fingerprints = dict(zip(replayed.places, replayed.fingerprints, strict=True))
+    store_keys(keyspace_id, text_numbers(collection.pk, replayed.places), fingerprints)
     old = Url.objects.filter(
         keyspace=collection.keyspace_id, place__range=(after + 1, replayed.last_place)
     )

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from django.db.models import Max
 from django.db.models.functions import Length
 
-from dedupsite.catalog.models import Collection, Forgotten, Record, RecordDetail, Rejection, Upload
+from dedupsite.catalog import bulk
+from dedupsite.catalog.documents import text_numbers
+from dedupsite.catalog.models import Collection, Forgotten, Record, RecordDetail, Rejection, Text, Upload
 from dedupsite.catalog.verdicts import hosts_of
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.readers import Batch, Detail
@@ -48,18 +50,30 @@ def replay(collection: Collection, rules: Rules, after: int) -> Replayed | None:
             "place", flat=True
         )
     }
-    replayed = Replayed(rows[-1][0], [], [], [], [])
-    for upload, places, texts in _by_upload([row for row in rows if row[0] not in skipped]):
+    counting = [row for row in rows if row[0] not in skipped]
+    keys = _by_text(collection, [place for place, _, url in counting if not url])
+    for upload, places, texts in _by_upload([row for row in counting if row[2]]):
         own = {index: details[place] for index, place in enumerate(places) if place in details}
         keyed = key_batch(Batch(places, texts, details=own), rules, upload.base)
         if keyed.batch.rejections:
             index, reason = next(iter(keyed.batch.rejections.items()))
             raise JobFailed(f"the stored URL at place {places[index]} no longer parses: {reason}")
-        replayed.places.extend(places)
-        replayed.uploads.extend([upload.pk] * len(places))
-        replayed.fingerprints.extend(keyed.fingerprints)
-        replayed.hosts.extend(hosts_of(keyed))
-    return replayed
+        keys.update(zip(places, zip(keyed.fingerprints, hosts_of(keyed), strict=True), strict=True))
+    counting = [row for row in counting if row[0] in keys]  # All, unless some are being erased.
+    return Replayed(
+        rows[-1][0],
+        [place for place, _, _ in counting],
+        [upload for _, upload, _ in counting],
+        [keys[place][0] for place, _, _ in counting],
+        [keys[place][1] for place, _, _ in counting],
+    )
+
+
+def _by_text(collection: Collection, places: list[int]) -> dict[int, tuple[bytes, str]]:
+    """Return the fingerprint and the host of records without a URL."""
+    numbers = text_numbers(collection.pk, places)
+    digests = dict(bulk.rows_at(Text, collection.pk, set(numbers.values()), "digest"))
+    return {place: (digests[n], "") for place, n in numbers.items() if n in digests}
 
 
 def _by_upload(rows: list[tuple[int, int, str]]) -> Iterator[tuple[Upload, list[int], list[str]]]:

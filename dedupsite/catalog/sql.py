@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import repeat
 
 from dedupsite.catalog import bulk
-from dedupsite.catalog.models import Duplicate, Host, Record, RecordDetail, Rejection, Repeat, Url
+from dedupsite.catalog.models import DocumentKey, Duplicate, Host, Record, RecordDetail, Rejection, Repeat, Url
 from dedupsite.readers import Detail
 
 
@@ -33,7 +33,57 @@ def url_texts(collection: int, keyspace: int, places: range, with_dropped: bool)
         f"WHERE u.keyspace_id = {keyspace:d} AND u.place BETWEEN {places[0]:d} AND {places[-1]:d} "
         f"{'' if with_dropped else undropped} ORDER BY u.place"
     )
-    return [text for (text,) in rows]
+    return [text for (text,) in rows if text]  # A document may have no URL.
+
+
+def texts_with(collection: int, digests: Collection[bytes]) -> dict[bytes, int]:
+    """Return the text's number, for those of the digests that are known."""
+    if not digests:
+        return {}
+    return dict(
+        bulk.fetch(
+            f"SELECT digest, place FROM catalog_text {bulk.using('text_by_digest')} "
+            f"WHERE collection_id = {collection:d} AND digest IN {bulk.digest_list(digests)}"
+        )
+    )
+
+
+def first_documents(keyspace: int, places: Collection[int]) -> dict[int, int]:
+    """For those of the places that have a document, return the first with that URL and text."""
+    digests = dict(bulk.rows_at(DocumentKey, keyspace, places, "digest"))
+    distinct, firsts = list(set(digests.values())), {}
+    for start in range(0, len(distinct), 10_000):
+        firsts.update(
+            bulk.fetch(
+                "SELECT digest, MIN(place) "
+                f"FROM catalog_documentkey {bulk.using('document_by_digest')} "
+                f"WHERE keyspace_id = {keyspace:d} "
+                f"AND digest IN {bulk.digest_list(distinct[start : start + 10_000])} "
+                "GROUP BY keyspace_id, digest"
+            )
+        )
+    return {place: firsts.get(digest, place) for place, digest in digests.items()}
+
+
+def documents_with(collection: int, texts: Collection[int]) -> dict[int, int]:
+    """Return the text of each place that has one of these."""
+    return {
+        place: text
+        for some in bulk.number_lists(texts)
+        for place, text in bulk.fetch(
+            f"SELECT place, text FROM catalog_document {bulk.using('document_by_text')} "
+            f"WHERE collection_id = {collection:d} AND text IN {some}"
+        )
+    }
+
+
+def delete_unused_texts(collection: int, texts: Collection[int]) -> None:
+    for some in bulk.number_lists(texts):
+        bulk.execute(
+            f"DELETE FROM catalog_text WHERE collection_id = {collection:d} AND place IN {some} "
+            "AND NOT EXISTS (SELECT 1 FROM catalog_document d "
+            f"WHERE d.collection_id = {collection:d} AND d.text = catalog_text.place)"
+        )
 
 
 def firsts_of_kept_duplicates(collection: int, keyspace: int, first: int, last: int) -> set[int]:

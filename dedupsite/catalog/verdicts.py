@@ -14,6 +14,9 @@ def host_key(host: str) -> int:
     return int.from_bytes(fingerprint(host)[:8], "big", signed=True)
 
 
+NO_HOST = host_key("")  # That of documents without a URL.
+
+
 def hosts_of(keyed: KeyedBatch) -> list[str]:
     return [host_of(url) if url else "" for url in keyed.canonicals]
 

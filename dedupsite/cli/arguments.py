@@ -78,7 +78,7 @@ def _export(parser: ArgumentParser) -> None:
     """print a collection's kept URLs, or its other records"""
     parser.add_argument("name", metavar="NAME")
     parser.add_argument(
-        "--what", choices=["kept", "dropped", "duplicates", "rejections", "report"], default="kept"
+        "--what", choices=["kept", "documents", "dropped", "duplicates", "rejections", "report"], default="kept"
     )
     parser.add_argument("--format", choices=["text", "csv", "jsonl", "xlsx"], default="text")
     parser.add_argument("--upload", help="only this upload, by number or file name")

@@ -11,6 +11,7 @@ def run(arguments: Namespace) -> None:
     with database():
         collection = existing_collection(arguments.name)
         counts = ("records", "new", "duplicate", "rejected", "forgotten", "dropped", "kept")
+        counts += ("documents",)
         stats = {
             "name": collection.name,
             **{count: getattr(collection, count) for count in counts},

@@ -8,6 +8,7 @@ from dedupsite.jobs.execution import JobFailed, run_job
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job, State
 
+MOST_PARTS = 32
 _POLL_SECONDS = 0.05
 
 

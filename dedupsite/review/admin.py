@@ -2,7 +2,7 @@ from django.contrib import admin
 
 from dedupsite.catalog.admin.base import RoutedAdmin
 from dedupsite.review.models import Cluster
-from dedupsite.review.views import clusters, decisions, queue
+from dedupsite.review.views import clusters, decisions, queue, texts
 
 
 @admin.register(Cluster)
@@ -15,6 +15,7 @@ class ClusterAdmin(RoutedAdmin):
         "queue": ("<key:pk>/", queue.queue),
         "export": ("<key:pk>/export/<slug:format_name>/", queue.export),
         "settings": ("<key:pk>/settings/", queue.settings),
+        "texts": ("<key:pk>/texts/", texts.texts),
         "detail": ("<key:pk>/<key:cluster_id>/", clusters.detail),
         "decide": ("<key:pk>/<key:cluster_id>/decide/", decisions.decide),
         "bulk": ("<key:pk>/decide/", decisions.decide_in_bulk),

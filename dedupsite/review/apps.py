@@ -9,11 +9,15 @@ class ReviewConfig(AppConfig):
     def ready(self) -> None:
         from dedupsite.catalog import signals
         from dedupsite.jobs.kinds import Kind, register
-        from dedupsite.review import clustering, deciding, deletion, parts, scheduling, undoing
+        from dedupsite.review import clustering, deciding, deletion, near_urls, parts, scheduling, undoing
+        from dedupsite.review.texts import run as texts
 
         register("cluster", Kind(clustering.cluster_collection))
         register("cluster: count slugs", Kind(parts.count_slugs))
         register("cluster: file URLs", Kind(parts.file_urls))
+        register("cluster: match URLs", Kind(near_urls.match_urls))
+        register("cluster: boilerplate", Kind(texts.find_boilerplate))
+        register("cluster: sign texts", Kind(texts.sign_texts))
         register("cluster: form clusters", Kind(parts.form_clusters))
         register("decide", Kind(deciding.decide_in_background))
         register("undo", Kind(undoing.undo_in_background, cancellable=False))

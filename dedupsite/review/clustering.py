@@ -10,18 +10,20 @@ from dedupsite.catalog import bulk
 from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.lease import Lease
-from dedupsite.jobs.sharing import share
+from dedupsite.jobs.sharing import MOST_PARTS, share
 from dedupsite.review import sql
 from dedupsite.review.deciding import apply_policies
 from dedupsite.review.deletion import delete_clustering
 from dedupsite.review.filing import Filer
 from dedupsite.review.models import Clustering, Crowded, DirtyGroup, Review, Revisit
-from dedupsite.review.parts import mark_dirty
+from dedupsite.review.groups import mark_dirty
+from dedupsite.review.texts.filing import reconsider_texts
+from dedupsite.review.texts.histogram import histogram_of
+from dedupsite.review.texts.run import match_waiting, take_in_documents
 from dedupsite.review.scheduling import request_rebuild, review_of
 from dedupsite.review.waste import wasteful_hosts
 
 PLACES_A_PART = 100_000
-_MOST_PARTS = 32
 _REVISITS_A_STEP = 5000
 
 
@@ -33,17 +35,21 @@ def cluster_collection(lease: Lease, collection_id: int) -> None:
     clustering, last_place = _plan(lease, collection_id)
     afresh = clustering.finished_at is None
     first = clustering.last_place + 1
-    count = min(_MOST_PARTS, max(1, -(-(last_place - first + 1) // PLACES_A_PART)))
+    count = min(MOST_PARTS, max(1, -(-(last_place - first + 1) // PLACES_A_PART)))
     cuts = [first + (last_place - first + 1) * n // count for n in range(count + 1)]
     own = {"clustering_id": clustering.pk}
     spans = [own | {"first": start, "last": end - 1} for start, end in pairwise(cuts)]
-    lease.job.done, lease.job.total = 0, count * (3 if clustering.slugs else 2)
+    lease.job.done, lease.job.total = 0, count * (2 + bool(clustering.slugs) + clustering.near_urls)
 
     if clustering.slugs:
         share(lease, "cluster: count slugs", spans)
         if not _settle_slugs(lease, clustering, clustering.slugs):
             return
     share(lease, "cluster: file URLs", [span | {"mark": not afresh} for span in spans])
+    if clustering.near_urls:
+        whole = own | {"first": first, "last": last_place, "parts": count}
+        share(lease, "cluster: match URLs", [whole | {"part": n} for n in range(count)])
+    take_in_documents(lease, clustering, first, last_place)
     with lease.step(advances=False):
         clustering.last_place = last_place
         clustering.save(update_fields=["last_place"])
@@ -71,8 +77,7 @@ def _plan(lease: Lease, collection_id: int) -> tuple[Clustering, int]:
             collection=lock.collection,
             revision=review.revision,
             rules=lock.collection.rules.to_json(),
-            significant=review.significant,
-            slugs=review.slugs,
+            **review.settings,
         )
         return clustering, lock.last_place
 
@@ -97,9 +102,12 @@ def _take_revisits(lease: Lease, clustering: Clustering) -> None:
             collection = lock_collection(clustering.collection_id).collection
             places = list(waiting.values_list("place", flat=True)[:_REVISITS_A_STEP])
             taken = waiting.filter(place__lte=places[-1])
-            filer.refile(collection, list(taken.filter(moved=True).values_list("place", flat=True)))
+            moved = list(taken.filter(moved=True).values_list("place", flat=True))
+            filer.refile(collection, moved)
             mark_dirty(clustering, filer.groups_of(places))
+            reconsider_texts(collection, clustering, filer.texts_at(moved))
             taken.delete()
+    match_waiting(lease, clustering, mark=True)
 
 
 def _catch_up(lease: Lease, clustering: Clustering) -> None:
@@ -117,7 +125,7 @@ def _form(lease: Lease, clustering: Clustering, count: int, marked: bool) -> Non
 
 def _finish(lease: Lease, clustering: Clustering) -> bool:
     """Make the clustering the current one, unless decisions have come in that it has not seen."""
-    hosts = wasteful_hosts(clustering)
+    charts = {"wasteful_hosts": wasteful_hosts(clustering), "histogram": histogram_of(clustering)}
     with lease.step(advances=False):
         collection = lock_collection(clustering.collection_id).collection
         unseen = Revisit.objects.filter(collection=collection)
@@ -125,6 +133,6 @@ def _finish(lease: Lease, clustering: Clustering) -> bool:
             unseen.exists() or DirtyGroup.objects.filter(clustering=clustering).exists()
         ):
             return False
-        Clustering.objects.filter(pk=clustering.pk).update(finished_at=Now(), wasteful_hosts=hosts)
+        Clustering.objects.filter(pk=clustering.pk).update(finished_at=Now(), **charts)
         Review.objects.filter(collection=collection).update(current=clustering)
     return True

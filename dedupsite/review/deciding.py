@@ -8,14 +8,15 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import take_turn
-from dedupsite.catalog.dropping import Ruling, kept_among, store_rulings
+from dedupsite.catalog.dropping import Ruling, store_rulings
 from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.models import Collection, Pair
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import forming
-from dedupsite.review.filing import Filer, group_keys, stored_names
+from dedupsite.review.filing import Filer
+from dedupsite.review.groups import LED_KINDS, group_keys, ledger_of, stored_names
 from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
 from dedupsite.review.queue import Filter, current_clustering, decisions_under_way, members_of
 from dedupsite.review.rulings import lots_of, rule_on
@@ -48,8 +49,11 @@ def decide(decision: Decision, cluster_id: int, version: str, place: int | None 
         _check(collection, clustering, cluster, version, place)
         decision.kind, decision.pattern = cluster.kind, cluster.pattern
         decision.group_key, decision.names_key = cluster.group_key, cluster.names_key
-        decision.example = _url_at(collection, cluster.representative)
-        decision.member = _url_at(collection, place) if place else ""
+        if cluster.kind == "text":
+            decision.place = place
+        else:
+            decision.example = _url_at(collection, cluster.representative)
+            decision.member = _url_at(collection, place) if place else ""
         decision.significant = clustering.significant
         decision.save()
         if place and decision.action == Action.TAKE_OUT:
@@ -107,20 +111,23 @@ def apply_policies(lease: Lease, clustering: Clustering) -> None:
     policies = Decision.objects.filter(
         collection=clustering.collection_id, standing=True, undone_at=None
     )
-    filer, rules = Filer(clustering), Rules.from_json(clustering.rules)
+    filer, undecided = Filer(clustering), Cluster.objects.filter(clustering=clustering, undecided=True)
     # "Keep all" goes first, so that it spares its members from the others.
     for policy in sorted(policies, key=lambda p: (p.action != Action.KEEP_ALL, -p.pk)):
-        # By the settings of its own time: a policy must not grow wider than the person made it.
-        crowded = filer.shaper.crowded if SLUG in policy.pattern else ()
-        shaper = Shaper(spelled_names(policy.significant), crowded)
-        address, names = shaper.shape(rules.canonical(policy.example), policy.kind)
-        clusters = Cluster.objects.filter(
-            Q(*(("group_key", key) for key in group_keys(address, policy.kind)), _connector=Q.OR),
-            clustering=clustering,
-            names_key=stored_names(names)[0],
-            undecided=True,
-        )
+        clusters = undecided.filter(_covered_by(policy, filer))
         _carry_out(lease, policy, clustering, list(clusters), note_revisits)
+
+
+def _covered_by(policy: Decision, filer: Filer) -> Q:
+    if policy.kind == "text":
+        return Q(group_key=policy.group_key)
+    # By the settings of its own time: a policy must not grow wider than the person made it.
+    crowded = filer.shaper.crowded if SLUG in policy.pattern else ()
+    shaper = Shaper(spelled_names(policy.significant), crowded)
+    canonical = Rules.from_json(filer.clustering.rules).canonical(policy.example)
+    address, names = shaper.shape(canonical, policy.kind)
+    group = Q(*(("group_key", key) for key in group_keys(address, policy.kind)), _connector=Q.OR)
+    return group if policy.kind in LED_KINDS else group & Q(names_key=stored_names(names)[0])
 
 
 def show_changes(collection: Collection, places: Sequence[int], moved: bool = False) -> None:
@@ -173,11 +180,12 @@ def _check(
         who = earlier.user if earlier and earlier.user else _("Somebody")
         raise Refused(_("%(who)s has decided that cluster already.") % {"who": who})
     # Its row can lag behind a removal or a large decision, so the members are counted afresh.
-    kept = kept_among(collection.keyspace_id, members_of(clustering, [cluster])[cluster.pk])
+    members = members_of(clustering, [cluster])[cluster.pk]
+    kept = ledger_of(cluster.kind).kept_among(collection.keyspace_id, members)
     if cluster.version != version or len(kept) != cluster.kept:
         raise Refused(_("That cluster has changed since the page was loaded. Look at it again."))
     if place is not None and place not in kept:
-        raise Refused(_("That URL is not one of the cluster's kept members."))
+        raise Refused(_("That is not one of the cluster's kept members."))
 
 
 def _url_at(collection: Collection, place: int) -> str:

@@ -7,6 +7,7 @@ from dedupsite.catalog.models import Collection
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.models import (
+    Boilerplate,
     Cluster,
     Clustering,
     Crowded,
@@ -14,12 +15,17 @@ from dedupsite.review.models import (
     Member,
     Review,
     Revisit,
+    Signature,
     SlugValue,
+    TextMatch,
+    Unmatched,
+    UrlMatch,
 )
 
 
 def delete_clustering(lease: Lease, clustering: Clustering) -> None:
-    for model in (Cluster, Member, DirtyGroup, SlugValue, Crowded):
+    nearness = (UrlMatch, TextMatch, Signature, Unmatched, Boilerplate)
+    for model in (Cluster, Member, DirtyGroup, SlugValue, Crowded, *nearness):
         empty(lease, model, clustering.pk)
     with lease.step():
         clustering.delete()

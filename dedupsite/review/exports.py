@@ -3,14 +3,19 @@
 import csv
 import io
 from collections.abc import Iterator
+from typing import Any
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.writers import inert
-from dedupsite.catalog.models import Collection, Dropped, Record
+from dedupsite.catalog.ledgers import URLS
+from dedupsite.catalog.models import Collection, Record
 from dedupsite.review.forming import in_steps
+from dedupsite.review.members import Members, Shown
+from dedupsite.review.groups import LED_KINDS
 from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue import Filter, current_clustering, members_of
+from similarity.nearness import text_cluster_json
 from similarity.urls import Cluster as UrlCluster
 from similarity.urls import Found
 
@@ -33,32 +38,60 @@ def found_in(clustering: Clustering, chosen: Filter) -> Iterator[list[tuple[str,
 
 
 def as_json_lines(collection: Collection, clustering: Clustering, chosen: Filter) -> Iterator[str]:
+    """Clusters of URLs have the form of `similar`, and those of texts that of `neardup`."""
     for some in found_in(clustering, chosen):
-        texts = _texts(collection, some)
+        texts, led = _texts(collection, some), _led_members(collection, clustering, some)
         for kind, (pattern, representative, members) in some:
             # Members can be gone since the last run, if their upload is being removed.
-            if urls := [texts[place] for place in members if place in texts]:
+            if kind == "text":
+                yield from _text_line(representative, led.of(kind, members))
+            elif urls := [texts[place] for place in members if place in texts]:
                 first = texts.get(representative, urls[0])
                 yield UrlCluster(kind, pattern, first, urls).as_json() + "\n"
 
 
 def as_csv(collection: Collection, clustering: Clustering, chosen: Filter) -> Iterator[str]:
     """One row for each member, with a byte order mark for Excel."""
-    yield "\ufeffcluster,kind,pattern,url,representative,kept\r\n"
+    yield "\ufeffcluster,kind,pattern,url,representative,kept,id,similarity,distance\r\n"
     number = 0
     for some in found_in(clustering, chosen):
-        texts, piece = _texts(collection, some), io.StringIO()
-        dropped = {place for (place,) in bulk.rows_at(Dropped, collection.keyspace_id, texts)}
+        texts, led = _texts(collection, some), _led_members(collection, clustering, some)
+        dropped, piece = URLS.dropped_among(collection.keyspace_id, texts), io.StringIO()
         for kind, (pattern, representative, members) in some:
             number += 1
+            rows = {p: [p not in dropped, None, None, None] for p in members if p in texts}
+            if kind in LED_KINDS:
+                rows = {m.entry.place: _cells(m) for m in led.of(kind, list(rows))}
             csv.writer(piece).writerows(
-                map(inert, (number, kind, pattern, texts[p], p == representative, p not in dropped))
-                for p in members
-                if p in texts
+                map(inert, (number, kind, pattern, texts[place], place == representative, *cells))
+                for place, cells in rows.items()
             )
         yield piece.getvalue()
+
+
+def _cells(member: Shown) -> list[Any]:
+    near = member.nearness
+    figures = [round(near.similarity, 4), near.distance] if near else [None, None]
+    return [not (member.dropped or member.repeats), member.entry.sighting.identifier, *figures]
+
+
+def _text_line(representative: int, members: list[Shown]) -> Iterator[str]:
+    listed = {
+        m.entry.place: (m.entry.sighting.identifier, m.entry.text, m.nearness)
+        for m in members
+        if m.nearness
+    }
+    if representative in listed:
+        yield text_cluster_json(listed[representative][0], listed.values()) + "\n"
 
 
 def _texts(collection: Collection, some: list[tuple[str, Found]]) -> dict[int, str]:
     places = {place for _, found in some for place in found.members}
     return dict(bulk.rows_at(Record, collection.pk, places, "text"))
+
+
+def _led_members(
+    collection: Collection, clustering: Clustering, some: list[tuple[str, Found]]
+) -> Members:
+    places = {place for kind, found in some if kind in LED_KINDS for place in found.members}
+    return Members(collection, clustering, places)

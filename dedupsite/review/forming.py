@@ -7,15 +7,18 @@ from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from dedupsite.catalog import bulk
+from dedupsite.catalog.documents import text_numbers
+from dedupsite.catalog.ledgers import DOCUMENTS, URLS
 from dedupsite.catalog.models import Collection, Pair
-from dedupsite.catalog.verdicts import host_key
+from dedupsite.catalog.verdicts import NO_HOST, host_key
 from dedupsite.review import sql
-from dedupsite.review.filing import BOTH, KIND_OF, Filer, names_from, short_key
+from dedupsite.review.filing import Filer
+from dedupsite.review.groups import BOTH, KIND_OF, KINDS, REPEATING, TEXT, ledger_of, names_from, short_key, stored_names
 from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue import keep_all_decisions
 from filters.canonical import host_of
 from similarity.containment import gather
-from similarity.shapes import KINDS, pattern_of
+from similarity.shapes import pattern_of
 
 GROUPS_A_STEP = 2000
 _SAMPLES = 3
@@ -31,6 +34,7 @@ class Formed(NamedTuple):
     samples: str
     size: int
     signature: int
+    counting: int  # The members, less the documents that only repeat another.
 
 
 def in_steps(items: Sequence[T], size: int = GROUPS_A_STEP) -> Iterator[Sequence[T]]:
@@ -52,7 +56,10 @@ def form(clustering: Clustering, groups: Several[bytes]) -> dict[Key, Formed]:
                 shown = sorted({*firsts, *lasts, *drawn[0], *drawn[1]} - {firsts[0]})
                 samples = " ".join(map(str, shown[:_SAMPLES]))
                 signature = short_key(f"{size} {min(firsts)} {max(lasts)} {int(sum(weights))}")
-                formed[group, keys[0]] = Formed(list(keys), firsts[0], samples, size, signature)
+                repeats = sets[REPEATING][1] if group.endswith(TEXT) and REPEATING in sets else 0
+                formed[group, keys[0]] = Formed(
+                    list(keys), firsts[0], samples, size, signature, size - repeats
+                )
     return formed
 
 
@@ -67,7 +74,8 @@ def write(
     changed, signatures = {}, set()
     for key, cluster in formed.items():
         name_keys = " ".join(map(str, cluster.name_keys))
-        values = (name_keys, *cluster[1:], *states.get(key, (cluster.size, 0, True)))
+        state = states.get(key, (cluster.counting, 0, cluster.counting > 1))
+        values = (name_keys, *cluster[1:-1], *state)
         if key not in stored or stored[key][1] != values:
             changed[key] = values
             signatures.add(cluster.signature)
@@ -77,17 +85,12 @@ def write(
         Cluster.objects.filter(pk__in=pks).delete()
 
     # A cluster's pattern never changes, so only a new one needs its representative's text.
-    canonicals = filer.canonicals([formed[key].representative for key in changed.keys() - stored])
+    named = _names(filer, {key: formed[key].representative for key in changed.keys() - stored})
     upserts = []
     for key, values in changed.items():
-        kind, pattern, host = KIND_OF[key[0][-1:]], "", 0
-        if key not in stored:
-            if (canonical := canonicals.get(formed[key].representative)) is None:
-                continue  # Its upload is being removed, after which all is clustered again.
-            pattern, host = (
-                pattern_of(*filer.shaper.shape(canonical, kind)),
-                host_key(host_of(canonical)),
-            )
+        if key not in stored and key not in named:
+            continue  # Its upload is being removed, after which all is clustered again.
+        kind, (pattern, host) = KIND_OF[key[0][-1:]], named.get(key, ("", 0))
         also = key[0].endswith(BOTH)
         upserts.append((*key, kind, also, pattern, host, False, clustering.last_place, *values))
     bulk.insert(
@@ -106,6 +109,27 @@ def refresh(collection: Collection, filer: Filer, groups: Iterable[bytes]) -> No
         write(collection, filer, some, form(filer.clustering, some))
 
 
+def _names(filer: Filer, representatives: dict[Key, int]) -> dict[Key, tuple[str, int]]:
+    """Return each cluster's pattern and host. A cluster of texts has an excerpt for a pattern."""
+    canonicals = filer.canonicals(set(representatives.values()))
+    documents = {place for (group, _), place in representatives.items() if group.endswith(TEXT)}
+    starts: dict[int, str] = {}
+    if texts := text_numbers(filer.clustering.collection_id, documents):
+        from dedupsite.review.texts.comparing import excerpts
+
+        by_text = excerpts(filer.clustering, set(texts.values()))
+        starts = {place: by_text[text] for place, text in texts.items() if text in by_text}
+    named = {}
+    for key, place in representatives.items():
+        kind, url = KIND_OF[key[0][-1:]], canonicals.get(place)
+        host = host_key(host_of(url)) if url else NO_HOST
+        if kind == "text" and place in starts:
+            named[key] = (starts[place], host)
+        elif kind != "text" and url:
+            named[key] = (pattern_of(*filer.shaper.shape(url, kind)), host)
+    return named
+
+
 def _states(
     collection: Collection, clustering: Clustering, formed: dict[Key, Formed]
 ) -> dict[Key, tuple[int, int, bool]]:
@@ -117,15 +141,19 @@ def _states(
     if not formed or not Pair.objects.filter(collection=collection).exists():
         return {}
     home = {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
-    groups, keyspace = {group for group, _ in formed}, collection.keyspace_id
-    kept = Counter({key: cluster.size for key, cluster in formed.items()})
-    for group, key, count in sql.dropped_counts(clustering, groups, keyspace):
-        if (group, key) in home:
-            kept[home[group, key]] -= count
+    repeating = stored_names(REPEATING)[0]
+    home = {key: top for key, top in home.items() if (key[0][-1:], key[1]) != (TEXT, repeating)}
+    kept = Counter({key: cluster.counting for key, cluster in formed.items()})
     approved: defaultdict[Key, Counter[tuple[int, int]]] = defaultdict(Counter)
-    for group, key, decision, beside, count in sql.approved_counts(clustering, groups, keyspace):
-        if (group, key) in home:
-            approved[home[group, key]][decision, beside] += count
+    for ledger in (URLS, DOCUMENTS):
+        groups = {group for group, _ in formed if ledger_of(KIND_OF[group[-1:]]) is ledger}
+        scope = (clustering, groups, collection.keyspace_id, ledger)
+        for group, key, count in sql.dropped_counts(*scope) if groups else ():
+            if (group, key) in home:
+                kept[home[group, key]] -= count
+        for group, key, decision, beside, count in sql.approved_counts(*scope) if groups else ():
+            if (group, key) in home:
+                approved[home[group, key]][decision, beside] += count
     clearing = keep_all_decisions({by for counts in approved.values() for by, _ in counts})
     return {
         key: (

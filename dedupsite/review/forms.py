@@ -1,15 +1,17 @@
-"""The queue's filter, a decision, and a collection's cluster settings."""
+"""The queue's filter, a decision, a pasted text, and a collection's cluster settings."""
 
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.review.groups import KINDS
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue import Filter
 from filters import InvalidURL, canonical_url
 from filters.canonical import host_of
-from similarity.shapes import KINDS, checked_names
+from similarity.methods import Method
+from similarity.shapes import checked_names
 
 MOST_KEPT = 1000
 
@@ -75,6 +77,18 @@ class DecisionForm(forms.Form):
         )
 
 
+class SearchForm(forms.Form):
+    text = forms.CharField(
+        max_length=200_000,
+        strip=False,
+        widget=forms.Textarea(attrs={"rows": 6, "aria-label": _("Pasted text")}),
+    )
+
+    def clean_text(self) -> str:
+        text: str = self.cleaned_data["text"]
+        return text.replace("\r\n", "\n")  # Browsers send every line end that way.
+
+
 class SettingsForm(forms.Form):
     significant = forms.CharField(
         label=_("Significant parameters"),
@@ -93,6 +107,42 @@ class SettingsForm(forms.Form):
             "Leave it empty for no slugs."
         ),
     )
+    near_urls = forms.BooleanField(
+        label=_("URLs with nearly the same words"),
+        required=False,
+        help_text=_(
+            "Also work out the simhash kind: /blog/how-to-clean-a-list with "
+            "/blog/how-to-clean-a-list-2. It makes clustering slower."
+        ),
+    )
+    method = forms.ChoiceField(
+        label=_("Method for texts"),
+        required=False,
+        choices=[
+            ("combined", _("combined: by the share of common shingles")),
+            ("simhash", _("simhash: by the distance of 64-bit fingerprints")),
+        ],
+    )
+    threshold = forms.FloatField(
+        label=_("Threshold"),
+        required=False,
+        help_text=_(
+            "For combined, the least similarity, from 0.1 to 1. For simhash, the most bits that "
+            "may differ. Leave it empty for 0.5, or for 3 bits."
+        ),
+    )
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        try:
+            method = Method.of(data.get("method") or "combined", data.get("threshold"))
+        except ValueError:
+            self.add_error(
+                "threshold",
+                _("Give a similarity from 0.1 to 1, or for simhash a whole number from 0 to 20."),
+            )
+        else:
+            data.update(method=method.name, threshold=method.threshold)
 
     def clean_significant(self) -> list[str]:
         try:

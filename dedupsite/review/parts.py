@@ -8,7 +8,9 @@ from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import forming, sql
-from dedupsite.review.filing import Filer, clusterable, rows_for, short_key
+from dedupsite.review.eligible import clusterable
+from dedupsite.review.filing import Filer, rows_for
+from dedupsite.review.groups import mark_dirty, short_key, store_members
 from dedupsite.review.models import Clustering, DirtyGroup, SlugValue
 from similarity.shapes import split_url
 from similarity.templates import slug_candidates, with_ids
@@ -46,7 +48,7 @@ def file_urls(lease: Lease, clustering_id: int, first: int, last: int, mark: boo
             rows, done = lot[0].result(), lot[1]
             lot = next(lots, None)
             with lease.step() as job:
-                filer.store(rows)
+                store_members(filer.clustering, rows)
                 if mark:
                     mark_dirty(filer.clustering, {row.group_key for row in rows})
                 job.done = done
@@ -72,11 +74,6 @@ def form_clusters(lease: Lease, clustering_id: int, low: str, high: str, marked:
             dirty.filter(group_key__gt=after, group_key__lte=groups[-1]).delete()
             after = groups[-1]
             job.position = {"after": after.hex()}
-
-
-def mark_dirty(clustering: Clustering, groups: set[bytes]) -> None:
-    rows = [(group,) for group in sorted(groups)]
-    bulk.insert(DirtyGroup, clustering.pk, "group_key", rows, bulk.or_skip(DirtyGroup))
 
 
 def _windows(

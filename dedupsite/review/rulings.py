@@ -6,9 +6,10 @@ from typing import NamedTuple
 from django.db.models import F
 
 from dedupsite.catalog import bulk
-from dedupsite.catalog.dropping import PAIRS_A_STEP, Ruling, kept_among, store_rulings
+from dedupsite.catalog.dropping import PAIRS_A_STEP, Ruling, store_rulings
 from dedupsite.catalog.models import Collection, Pair
-from dedupsite.review.filing import places_of_urls, taken_out
+from dedupsite.review.eligible import singled_out, taken_out
+from dedupsite.review.groups import ledger_of
 from dedupsite.review.models import Action, Cluster, Clustering, Decision
 from dedupsite.review.queue import keep_all_decisions, members_of
 
@@ -28,11 +29,11 @@ def lots_of(
     step: list[Lot] = []
     room = PAIRS_A_STEP
     members = members_of(clustering, clusters)
-    chosen = places_of_urls(collection, [decision.member])
+    chosen = singled_out(collection, [decision])
     for cluster in clusters:
         places = members[cluster.pk]
         if len(places) > PAIRS_A_STEP:
-            kept = kept_among(collection.keyspace_id, places)
+            kept = ledger_of(cluster.kind).kept_among(collection.keyspace_id, places)
             places = [place for place in places if place in kept]
         places.sort(key=lambda place: (place not in chosen, place != cluster.representative))
         # Every lot starts with the same keepers.
@@ -57,16 +58,18 @@ def rule_on(
     Where nobody has looked at the clusters (`unseen`), what a person called no duplicate stays.
     """
     places = {place for lot in lots for place in lot.places}
-    kept = kept_among(collection.keyspace_id, places) - taken_out(collection)
+    ledgers, out = {ledger_of(lot.cluster.kind) for lot in lots}, taken_out(collection)
+    kept = {ledger: ledger.kept_among(collection.keyspace_id, places) for ledger in ledgers}
     spared = _cleared(collection, places) if unseen else set()
     rulings: list[Ruling] = []
     for lot in lots:
-        left = [place for place in lot.places if place in kept]
+        own = kept[ledger_of(lot.cluster.kind)]
+        left = [place for place in lot.places if place in own and place not in out]
         keep = len(left) if decision.action == Action.KEEP_ALL else decision.keep
         going = set(left[keep:]) - spared
         if len(left) > 1:
             rulings += [Ruling(place, decision.pk, left[0], place not in going) for place in left]
-            kept -= going
+            out |= going
     store_rulings(collection, rulings)
     finished = [lot.cluster.pk for lot in lots if lot.last]
     Cluster.objects.filter(pk__in=finished).update(undecided=False)

@@ -42,21 +42,24 @@ def note_revisits(collection: Collection, places: Iterable[int], moved: bool = F
 def request_revisit(collection: Collection, places: Iterable[int], moved: bool = False) -> None:
     """Have a run look at these places' groups again."""
     note_revisits(collection, places, moved)
-    # One URL less can make a position cease to be a slug, which regroups others.
-    if moved and review_of(collection).slugs:
+    # One URL less can make a position cease to be a slug, or take a leader away from others.
+    review = review_of(collection)
+    if moved and (review.slugs or review.near_urls):
         request_rebuild(collection)
     else:
         request_run(collection)
 
 
-def after_forgetting(collection: Collection, place: int, released: list[int], **_: Any) -> None:
-    request_revisit(collection, [place], moved=True)
+def after_forgetting(
+    collection: Collection, places: list[int], released: list[int], **_: Any
+) -> None:
+    request_revisit(collection, places, moved=True)
     request_revisit(collection, released)
 
 
-def change_settings(collection: Collection, significant: list[str], slugs: int | None) -> None:
+def change_settings(collection: Collection, **settings: Any) -> None:
+    """Save these fields of Settings, and have the clusters rebuilt if any has changed."""
     review = review_of(collection)
-    if (review.significant, review.slugs) != (significant, slugs):
-        review.significant, review.slugs = significant, slugs
-        review.save(update_fields=["significant", "slugs"])
+    if review.settings != review.settings | settings:
+        Review.objects.filter(collection=collection).update(**settings)
         request_rebuild(collection)

@@ -1,9 +1,10 @@
-"""The app's hand-written SQL. Each statement reads ranges of the members' primary key."""
+"""The app's hand-written SQL. Each statement reads ranges of one index."""
 
 from collections.abc import Collection
 from typing import Any
 
 from dedupsite.catalog import bulk
+from dedupsite.catalog.ledgers import Ledger
 from dedupsite.review.models import Clustering
 
 
@@ -39,25 +40,25 @@ def members(clustering: Clustering, groups: Collection[bytes]) -> list[tuple[byt
 
 
 def dropped_counts(
-    clustering: Clustering, groups: Collection[bytes], keyspace: int
+    clustering: Clustering, groups: Collection[bytes], keyspace: int, ledger: Ledger
 ) -> list[tuple[bytes, int, int]]:
     """Count each name set's dropped members."""
     return bulk.fetch(
         f"SELECT m.group_key, m.names_key, COUNT(*) FROM {_members()} {bulk.in_this_order()} "
-        f"catalog_dropped d ON d.keyspace_id = {keyspace:d} AND d.place = m.place "
+        f"{_dropped(ledger, keyspace)} "
         f"{_within(clustering, groups)} GROUP BY m.group_key, m.names_key"
     )
 
 
 def approved_counts(
-    clustering: Clustering, groups: Collection[bytes], keyspace: int
+    clustering: Clustering, groups: Collection[bytes], keyspace: int, ledger: Ledger
 ) -> list[tuple[bytes, int, int, int, int]]:
     """Count each name set's kept members by the decision that kept them, and beside which."""
     return bulk.fetch(
         f"SELECT m.group_key, m.names_key, p.decision, p.stand_in, COUNT(*) FROM {_members()} "
         f"{bulk.in_this_order()} catalog_pair p {bulk.using('PRIMARY')} "
         f"ON p.collection_id = {clustering.collection_id:d} AND p.place = m.place AND p.kept "
-        f"LEFT JOIN catalog_dropped d ON d.keyspace_id = {keyspace:d} AND d.place = m.place "
+        f"LEFT JOIN {_dropped(ledger, keyspace)} "
         f"{_within(clustering, groups)} AND d.place IS NULL "
         "GROUP BY m.group_key, m.names_key, p.decision, p.stand_in"
     )
@@ -85,6 +86,50 @@ def crowded_contexts(clustering: int, most: int) -> list[tuple[bytes]]:
         f"SELECT context FROM review_slugvalue WHERE clustering_id = {clustering:d} "
         f"GROUP BY context HAVING COUNT(*) > {most:d}"
     )
+
+
+def texts_by_host(collection: int, first: int, last: int) -> list[tuple[int, int]]:
+    """Count the texts up to `last`, for each host that has one from `first` on."""
+    hosts = bulk.fetch(
+        f"SELECT DISTINCT host_key FROM catalog_text {bulk.using('PRIMARY')} "
+        f"WHERE collection_id = {collection:d} AND place BETWEEN {first:d} AND {last:d}"
+    )
+    return [
+        row
+        for some in bulk.number_lists(host for (host,) in hosts)
+        for row in bulk.fetch(
+            f"SELECT host_key, COUNT(*) FROM catalog_text {bulk.using('text_by_host')} "
+            f"WHERE collection_id = {collection:d} AND host_key IN {some} AND place <= {last:d} "
+            "GROUP BY host_key"
+        )
+    ]
+
+
+def followers_of(clustering: int, leaders: Collection[int]) -> set[int]:
+    return {
+        place
+        for some in bulk.number_lists(leaders)
+        for (place,) in bulk.fetch(
+            f"SELECT place FROM review_textmatch {bulk.using('textmatch_by_leader')} "
+            f"WHERE clustering_id = {clustering:d} AND leader IN {some}"
+        )
+    }
+
+
+def settled_leaders(clustering: int, after: int, limit: int) -> list[tuple[int, bytes, bytes]]:
+    """Return the next leaders that are not waiting to be matched again, with their signatures."""
+    return bulk.fetch(
+        f"SELECT m.place, s.simhash, s.bands FROM review_textmatch m {bulk.using('PRIMARY')} "
+        f"{bulk.in_this_order()} review_signature s "
+        "ON s.clustering_id = m.clustering_id AND s.place = m.place "
+        "LEFT JOIN review_unmatched u ON u.clustering_id = m.clustering_id AND u.place = m.place "
+        f"WHERE m.clustering_id = {clustering:d} AND m.place > {after:d} AND m.leader = m.place "
+        f"AND u.place IS NULL ORDER BY m.place LIMIT {limit:d}"
+    )
+
+
+def _dropped(ledger: Ledger, keyspace: int) -> str:
+    return f"{ledger.model._meta.db_table} d ON d.keyspace_id = {keyspace:d} AND d.place = m.place"
 
 
 def _members() -> str:

@@ -11,7 +11,7 @@ from dedupsite.catalog.models import Pair
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.deciding import AT_ONCE, Refused, show_changes
-from dedupsite.review.filing import places_of_urls
+from dedupsite.review.eligible import singled_out
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.scheduling import request_revisit
 
@@ -28,7 +28,7 @@ def undo(decision: Decision, user: User | None) -> None:
         pairs = Pair.objects.filter(collection=collection, decision=decision.pk)
         if decision.action == Action.TAKE_OUT:
             withdraw_rulings(collection, decision.pk)
-            show_changes(collection, places_of_urls(collection, [decision.member]), moved=True)
+            show_changes(collection, list(singled_out(collection, [decision])), moved=True)
         elif pairs[: AT_ONCE + 1].count() > AT_ONCE:
             ids = {"collection_id": collection.pk, "decision_id": decision.pk}
             row.update(job=enqueue("undo", collection.name, ids))

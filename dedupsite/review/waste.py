@@ -26,6 +26,7 @@ def wasteful_hosts(clustering: Clustering) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [
         {"name": host.name, "duplicate": host.duplicates, "similar": similar.get(host.host_key, 0)}
         for host in candidates
+        if host.name
     ]
     for row in rows:
         row["total"] = row["duplicate"] + row["similar"]

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from django.db.models import Max
 from django.db.models.functions import Length
 
-from dedupsite.catalog import sql
+from dedupsite.catalog import bulk, sql
+from dedupsite.catalog.documents import documents_at, light_lots
+from dedupsite.catalog.ledgers import DOCUMENTS
 from dedupsite.catalog.entries import Entry, entries_at
-from dedupsite.catalog.models import Collection, RecordDetail, Span, Upload, Url
+from dedupsite.catalog.models import Collection, Document, RecordDetail, Span, Upload, Url
 
 _WINDOW = 2000
 _MOST_DETAIL_BYTES = 32 * 1024 * 1024
@@ -46,6 +48,24 @@ def all_entries(
     for window in _windows(collection, upload, progress):
         for places in _light_parts(collection, window):
             yield from entries_at(collection, places)
+
+
+def whole_entries(
+    collection: Collection,
+    upload: Upload | None = None,
+    progress: Callable[[int], None] | None = None,
+    kept_documents: bool = False,
+) -> Iterator[Entry]:
+    """Yield entries with their documents: all, or those whose document is a kept one."""
+    for window in _windows(collection, upload, progress):
+        for part in _light_parts(collection, window):
+            places = DOCUMENTS.kept_among(collection.keyspace_id, part) if kept_documents else part
+            sizes = dict(bulk.rows_at(Document, collection.pk, places, "characters"))
+            for lot in light_lots([(place, sizes.get(place, 0)) for place in sorted(places)]):
+                documents = documents_at(collection.pk, sizes.keys() & lot)
+                for entry in entries_at(collection, lot):
+                    entry.detail = entry.detail._replace(document=documents.get(entry.place))
+                    yield entry
 
 
 def _light_parts(collection: Collection, window: range) -> list[Sequence[int]]:

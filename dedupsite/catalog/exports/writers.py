@@ -43,11 +43,11 @@ def _write_text(table: Table, file: IO[bytes]) -> None:
         pieces = kept_urls(table.collection, table.upload, table.progress)
     elif table.what == "report":
         pieces = (
-            f"{entry.status}\t{', '.join(entry.reasons)}\t{entry.text}\n"
+            f"{entry.status}\t{', '.join(entry.reasons)}\t{entry.label}\n"
             for entry in table.entries()
         )
     else:
-        pieces = (f"{entry.text}\n" for entry in table.entries())
+        pieces = (f"{entry.label}\n" for entry in table.entries())
     file.writelines(piece.encode() for piece in pieces)
 
 

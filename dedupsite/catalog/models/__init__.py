@@ -1,8 +1,9 @@
 """What is stored. docs/architecture.md explains how the tables fit together."""
 
 from dedupsite.catalog.models.collections import Collection, CollectionLock, Keyspace
-from dedupsite.catalog.models.decisions import Dropped, Pair
-from dedupsite.catalog.models.derived import Duplicate, Host, Repeat, Url
+from dedupsite.catalog.models.decisions import Dropped, DroppedDocument, Pair
+from dedupsite.catalog.models.derived import DocumentKey, Duplicate, Host, Repeat, Url
+from dedupsite.catalog.models.documents import Document, Text
 from dedupsite.catalog.models.exports import Export
 from dedupsite.catalog.models.records import Forgotten, Record, RecordDetail, Rejection
 from dedupsite.catalog.models.uploads import Span, Upload
@@ -10,7 +11,10 @@ from dedupsite.catalog.models.uploads import Span, Upload
 __all__ = [
     "Collection",
     "CollectionLock",
+    "Document",
+    "DocumentKey",
     "Dropped",
+    "DroppedDocument",
     "Duplicate",
     "Export",
     "Forgotten",
@@ -22,6 +26,7 @@ __all__ = [
     "Rejection",
     "Repeat",
     "Span",
+    "Text",
     "Upload",
     "Url",
 ]

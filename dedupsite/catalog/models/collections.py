@@ -47,6 +47,7 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             duplicate=Sum("uploads__duplicate", default=0),
             rejected=Sum("uploads__rejected", default=0),
             forgotten=Sum("uploads__forgotten", default=0),
+            documents=Sum("uploads__documents", default=0),
             dropped=F("keyspace__dropped"),
             unique=F("new") - F("forgotten"),
             kept=F("unique") - F("dropped"),

@@ -26,10 +26,10 @@ class Pair(models.Model):
         ]
 
 
-class Dropped(models.Model):
-    """The URL at this place is out of the clean list, as the pairs work out in this keyspace.
+class _Drop(models.Model):
+    """What the pairs work out to in this keyspace.
 
-    Following `stand_in` from row to row always ends at a URL that is kept.
+    Following `stand_in` from row to row always ends at a place that is kept.
     """
 
     pk = models.CompositePrimaryKey("keyspace", "place")
@@ -39,5 +39,14 @@ class Dropped(models.Model):
     decision = models.BigIntegerField()
 
     class Meta:
+        abstract = True
         default_permissions = ()
-        indexes = [models.Index(fields=["keyspace", "stand_in"], name="dropped_by_stand_in")]
+        indexes = [models.Index(fields=["keyspace", "stand_in"], name="%(class)s_by_stand_in")]
+
+
+class Dropped(_Drop):
+    """The URL at this place is out of the clean list."""
+
+
+class DroppedDocument(_Drop):
+    """The document at this place is not among the kept ones."""

@@ -37,6 +37,22 @@ class Duplicate(models.Model):
         ]
 
 
+class DocumentKey(models.Model):
+    """Documents with one digest have the same URL and text. All but the first repeat it.
+
+    A forgotten record's document has no row.
+    """
+
+    pk = models.CompositePrimaryKey("keyspace", "place")
+    keyspace = loose_key("Keyspace")
+    place = models.BigIntegerField()
+    digest = DigestField()
+
+    class Meta:
+        default_permissions = ()
+        indexes = [models.Index(fields=["keyspace", "digest", "place"], name="document_by_digest")]
+
+
 class Repeat(models.Model):
     """How many duplicates the URL at this place has. One with none has no row."""
 

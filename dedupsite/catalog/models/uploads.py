@@ -51,6 +51,7 @@ class Upload(models.Model):
     duplicate = models.BigIntegerField(_("duplicate"), default=0)
     rejected = models.BigIntegerField(_("rejected"), default=0)
     forgotten = models.BigIntegerField(default=0)  # Of the new ones.
+    documents = models.BigIntegerField(default=0)  # Records that have one, new or duplicate.
 
     objects = UploadQuerySet.as_manager()
 

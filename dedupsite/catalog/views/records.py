@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from dedupsite.catalog.documents import text_of
 from dedupsite.catalog.entries import entries_at, find_url, record_address
 from dedupsite.catalog.forgetting import forget as forget_url
 from dedupsite.catalog.models import Collection, Duplicate, Forgotten, Host
@@ -36,6 +37,8 @@ def detail(request: HttpRequest, pk: int, place: int) -> HttpResponse:
         repeats = Forgotten.objects.filter(collection=collection, place__gt=first.place)
     page = page_of([repeats.filter(first_place=first.place)], request.GET)
     titles = {"new": _("URL"), "duplicate": _("Duplicate"), "rejected": _("Rejected record")}
+    if not entry.text:
+        titles["new"] = _("Document")
     return render_page(
         request,
         "record",
@@ -44,6 +47,7 @@ def detail(request: HttpRequest, pk: int, place: int) -> HttpResponse:
         entry=entry,
         columns=entry.detail.columns.items(),
         first=first,
+        document=text_of(pk, entry.text_number) if entry.text_number else None,
         page=page,
         sightings=([] if page.before else [first]) + entries_at(collection, page.ids),
     )

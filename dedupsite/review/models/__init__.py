@@ -2,10 +2,12 @@
 
 from dedupsite.review.models.clusters import Cluster, Clustering, Review
 from dedupsite.review.models.decisions import Action, Decision
+from dedupsite.review.models.nearness import Boilerplate, Signature, TextMatch, Unmatched, UrlMatch
 from dedupsite.review.models.workings import Crowded, DirtyGroup, Member, Revisit, SlugValue
 
 __all__ = [
     "Action",
+    "Boilerplate",
     "Cluster",
     "Clustering",
     "Crowded",
@@ -14,5 +16,9 @@ __all__ = [
     "Member",
     "Review",
     "Revisit",
+    "Signature",
     "SlugValue",
+    "TextMatch",
+    "Unmatched",
+    "UrlMatch",
 ]

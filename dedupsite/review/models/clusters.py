@@ -1,23 +1,46 @@
 """A collection's clusters, and the settings that made them."""
 
+from typing import Any
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.fields import DigestField, loose_key
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.models import Job
+from similarity.methods import Method
 
 
-class Clustering(models.Model):
+class Settings(models.Model):
+    """What a person can set about a collection's clusters."""
+
+    significant = models.JSONField(default=list)
+    slugs = models.IntegerField(null=True)
+    near_urls = models.BooleanField(default=False)  # Whether the `simhash` kind is worked out.
+    method = models.CharField(max_length=10, default="combined")
+    threshold = models.FloatField(default=0.5)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in Settings._meta.fields}
+
+    @property
+    def text_method(self) -> Method:
+        return Method(self.method, self.threshold)
+
+
+class Clustering(Settings):
     """All clusters of a collection under one revision of its review, with what went into them."""
 
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="+")
     revision = models.IntegerField()
     rules = models.JSONField()
-    significant = models.JSONField()
-    slugs = models.IntegerField(null=True)
-    last_place = models.BigIntegerField(default=0)  # Every URL up to here has been filed.
+    last_place = models.BigIntegerField(default=0)  # Every record up to here has been filed.
     wasteful_hosts = models.JSONField(default=list)
+    histogram = models.JSONField(default=list)
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -29,12 +52,10 @@ class Clustering(models.Model):
         return f"{self.pk}.{self.last_place}"
 
 
-class Review(models.Model):
+class Review(Settings):
     """A collection's cluster settings and state. It changes only under the collection's lock."""
 
     collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True)
-    significant = models.JSONField(default=list)
-    slugs = models.IntegerField(null=True)
     # Raised by any change that a clustering cannot follow bit by bit.
     revision = models.IntegerField(default=1)
     current = models.ForeignKey(Clustering, models.SET_NULL, null=True, related_name="+")
@@ -46,7 +67,7 @@ class Review(models.Model):
 
 
 class Cluster(models.Model):
-    """Its members are the group's URLs, up to `last_place`, that have one of its name sets."""
+    """Its members are the group's places, up to `last_place`, that have one of its name sets."""
 
     id = models.BigAutoField(primary_key=True)
     clustering = loose_key("Clustering")

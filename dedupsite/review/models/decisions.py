@@ -24,6 +24,7 @@ class Decision(models.Model):
     keep = models.IntegerField(default=1)
     # The chosen representative, or what was taken out. As a URL, it outlives any one record.
     member = models.TextField(blank=True)
+    place = models.BigIntegerField(null=True)  # In its stead, for a document: a URL has several.
 
     # Either one cluster, as it was then, or a filter over the queue.
     kind = models.CharField(max_length=10, blank=True)
@@ -60,7 +61,7 @@ class Decision(models.Model):
         if self.keep > 1:
             return gettext("Keep %d") % self.keep
         return (
-            gettext("Keep a chosen member") if self.member else gettext("Keep the representative")
+            gettext("Keep a chosen member") if self.member or self.place else gettext("Keep the representative")
         )
 
     def get_absolute_url(self) -> str:

@@ -6,7 +6,7 @@ from dedupsite.catalog.fields import DigestField, loose_key
 
 
 class Member(models.Model):
-    """The URL at this place is in this group, which is a kind and an address, with these names.
+    """The record at this place is in this group, which is a kind and an address, with these names.
 
     Rows say nothing of clusters, so none is rewritten when a name set moves to another.
     """

@@ -7,9 +7,11 @@ from django import template
 from dedupsite.catalog.entries import Entry
 from dedupsite.catalog.models import Collection
 from dedupsite.review.deciding import decisions_about
+from dedupsite.review.eligible import clusterable_documents
 from dedupsite.review.filing import Filer
 from dedupsite.review.models import Cluster, Member
 from dedupsite.review.queue import Filter, current_clustering, tally
+from dedupsite.review.texts.filing import leaders_of, text_group
 from dedupsite.review.waste import wasteful_patterns
 
 register = template.Library()
@@ -26,12 +28,28 @@ def review_overview(collection: Collection) -> dict[str, Any]:
 
 
 @register.inclusion_tag("review/of_url.html")
-def review_of_url(collection: Collection, entry: Entry) -> dict[str, Any]:
+def review_of_url(collection: Collection, entry: Entry, own: Entry) -> dict[str, Any]:
+    """`entry` is the URL's first sighting, and `own` the one whose page and document this is."""
     clusters: list[Cluster] = []
     if clustering := current_clustering(collection):
         for row in Filer(clustering).filed([entry.place]):
             if Member.objects.filter(clustering=clustering, **row._asdict()).exists():
                 group = Cluster.objects.filter(clustering=clustering, group_key=row.group_key)
                 clusters += group.filter(name_keys__contains=str(row.names_key)).defer("name_keys")
-    decisions = list(decisions_about(collection, [entry.place])[:10])
-    return {"collection": collection, "entry": entry, "clusters": clusters, "decisions": decisions}
+        if own.text_number and clusterable_documents(collection, [own.place]):
+            for leader in leaders_of(clustering, [own.text_number]).values():
+                clusters += Cluster.objects.filter(clustering=clustering, group_key=text_group(leader))
+    return {
+        "collection": collection,
+        "dropped_by": {entry.dropped_by, own.document_dropped_by},
+        "clusters": clusters,
+        "decisions": list(decisions_about(collection, [entry.place, own.place])[:10]),
+    }
+
+
+@register.inclusion_tag("review/histogram.html")
+def review_histogram(collection: Collection) -> dict[str, Any]:
+    clustering = current_clustering(collection)
+    bars = clustering.histogram if clustering else []
+    tallest = max((bar["matched"] + bar["missed"] for bar in bars), default=0)
+    return {"clustering": clustering, "bars": bars, "tallest": tallest}

@@ -1,17 +1,19 @@
 """One cluster's page."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.paging import page_of_places
 from dedupsite.catalog.views.pages import live_collection
 from dedupsite.review.deciding import decisions_about
-from dedupsite.review.differences import highlighted, parameters_of
+from dedupsite.review.differences import parameters_of
+from dedupsite.review.members import Members, Shown, with_differences
 from dedupsite.review.filing import Filer
-from dedupsite.review.models import Cluster
+from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue import current_clustering, members_of
 from dedupsite.review.views.pages import may_review, review_page
 
@@ -30,22 +32,41 @@ def detail(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
     places = members_of(clustering, [cluster])[cluster.pk]
     page = page_of_places(places, request.GET)
     others = [place for place in page.ids if place != cluster.representative]
-    entries = entries_at(collection, [cluster.representative, *others])
-    texts = [entry.text for entry in entries]
-    canonicals = Filer(clustering).canonicals(places[:_MEMBERS_COUNTED])
+    shown = [cluster.representative, *others]
+    members = Members(collection, clustering, shown).of(cluster.kind, shown)
+    if cluster.kind == "text":
+        particulars = _differences(clustering, members, request.GET.get("compare", ""))
+    else:
+        particulars = _parameters(clustering, places)
     return review_page(
         request,
         "cluster",
         collection,
         title=_("Cluster"),
         cluster=cluster,
-        representative=next(iter(entries), None),
+        representative=next(iter(members), None),
         page=page,
-        members=[
-            (entry, highlighted(entry.text, texts[:1] if n else texts))
-            for n, entry in enumerate(entries)
-        ],
-        parameters=parameters_of(url for _, url in sorted(canonicals.items()))[:_PARAMETERS_SHOWN],
-        counted=len(canonicals),
-        decisions=decisions_about(collection, [entry.place for entry in entries])[:10],
+        members=with_differences(cluster.kind, members, against_first=True),
+        decisions=decisions_about(collection, shown)[:10],
+        **particulars,
     )
+
+
+def _parameters(clustering: Clustering, places: list[int]) -> dict[str, Any]:
+    canonicals = Filer(clustering).canonicals(places[:_MEMBERS_COUNTED])
+    parameters = parameters_of(url for _, url in sorted(canonicals.items()))
+    return {"parameters": parameters[:_PARAMETERS_SHOWN], "counted": len(canonicals)}
+
+
+def _differences(clustering: Clustering, members: list[Shown], chosen: str) -> dict[str, Any]:
+    """Compare the representative with the chosen member, or else with the one least like it."""
+    from dedupsite.review.texts.comparing import compare
+
+    if len(members) < 2:
+        return {}
+    other = min(
+        members[1:],
+        key=lambda m: (str(m.entry.place) != chosen, m.nearness.similarity if m.nearness else 1),
+    )
+    texts = (member.entry.text_number or 0 for member in (members[0], other))
+    return {"compared": other, "comparison": compare(clustering, *texts)}

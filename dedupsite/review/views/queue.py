@@ -8,14 +8,13 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import lock_collection
-from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.paging import page_of
 from dedupsite.catalog.views.pages import live_collection, text_download
 from dedupsite.review import exports
-from dedupsite.review.differences import highlighted
+from dedupsite.review.members import Members, with_differences
 from dedupsite.review.forms import FilterForm, SettingsForm
-from dedupsite.review.models import Cluster, Review
+from dedupsite.review.models import Cluster, Clustering, Review
 from dedupsite.review.queue import current_clustering, decisions_under_way, tally
 from dedupsite.review.scheduling import change_settings, request_run
 from dedupsite.review.views.pages import may_review, review_page
@@ -43,7 +42,7 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
             "clustering": clustering,
             "page": page,
             "tally": tally(clusters),
-            "rows": _rows(collection, list(shown)),
+            "rows": _rows(collection, clustering, list(shown)),
         }
     return review_page(request, "queue", collection, **context)
 
@@ -63,7 +62,7 @@ def export(request: HttpRequest, pk: int, format_name: str) -> StreamingHttpResp
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
     collection = live_collection(pk)
     review = Review.objects.filter(collection=collection).first() or Review()
-    initial = {"significant": ", ".join(review.significant), "slugs": review.slugs}
+    initial = review.settings | {"significant": ", ".join(review.significant)}
     form = SettingsForm(request.POST if request.method == "POST" else None, initial=initial)
     if not form.is_valid():
         return review_page(request, "settings", collection, title=_("Cluster settings"), form=form)
@@ -75,19 +74,19 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("admin:review_cluster_queue", pk=pk)
 
 
-def _rows(collection: Collection, clusters: list[Cluster]) -> list[dict[str, object]]:
+def _rows(
+    collection: Collection, clustering: Clustering, clusters: list[Cluster]
+) -> list[dict[str, object]]:
     shown = {c.pk: [c.representative, *map(int, c.samples.split())] for c in clusters}
-    places = [place for some in shown.values() for place in some]
-    entries = {entry.place: entry for entry in entries_at(collection, places)}
+    found = Members(collection, clustering, {place for some in shown.values() for place in some})
     rows = []
     for cluster in clusters:
-        members = [entries[place] for place in shown[cluster.pk] if place in entries]
-        texts = [member.text for member in members]
+        members = found.of(cluster.kind, shown[cluster.pk])
         rows.append(
             {
                 "cluster": cluster,
-                "members": [(member, highlighted(member.text, texts)) for member in members],
-                "representative": entries.get(cluster.representative),
+                "members": with_differences(cluster.kind, members, against_first=False),
+                "representative": next(iter(members), None),
                 "more": cluster.size - len(members),
             }
         )

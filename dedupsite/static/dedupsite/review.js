@@ -108,4 +108,4 @@ document.addEventListener("input", ({ target }) => {
 (function watch() {
   setTimeout(() => follow().catch(() => {}).finally(watch), 1000);
 })();
-select(0, false);
+select(Math.max(0, rows().findIndex((row) => row.hasAttribute("data-start"))), false);

@@ -1,0 +1,48 @@
+"""Which records can join a cluster."""
+
+from collections.abc import Collection as Several
+from collections.abc import Iterable
+
+from dedupsite.catalog import bulk
+from dedupsite.catalog.ledgers import DOCUMENTS
+from dedupsite.catalog.models import Collection, RecordDetail, Url
+from dedupsite.catalog.sql import places_of
+from dedupsite.catalog.verdicts import NO_HOST
+from dedupsite.review.models import Action, Decision
+from filters.fingerprints import fingerprint
+
+
+def clusterable(collection: Collection, places: Several[int]) -> list[int]:
+    """Return the places that hold a URL which is a plain GET and was not taken out."""
+    if not places:
+        return []
+    rows = bulk.rows_at(Url, collection.keyspace_id, places, "host_key")
+    urls = {place for place, host in rows if host != NO_HOST}
+    details = bulk.rows_at(RecordDetail, collection.pk, urls, "method", "LENGTH(body)")
+    requests = {place for place, method, size in details if method != "GET" or size}
+    return sorted(urls - requests - taken_out(collection))
+
+
+def clusterable_documents(collection: Collection, places: Several[int]) -> dict[int, bool]:
+    """For each document that was neither forgotten nor taken out, say if it repeats another."""
+    firsts = DOCUMENTS.firsts(collection.keyspace_id, places)
+    out = taken_out(collection) if firsts else set()
+    return {p: p != first for p, first in firsts.items() if p not in out and first not in out}
+
+
+def taken_out(collection: Collection) -> set[int]:
+    decisions = Decision.objects.filter(
+        collection=collection, action=Action.TAKE_OUT, undone_at=None
+    )
+    return singled_out(collection, decisions.only("member", "place"))
+
+
+def singled_out(collection: Collection, decisions: Iterable[Decision]) -> set[int]:
+    """Return where the members that these chose or took out are, under the present rules."""
+    documents, digests = set(), set()
+    for decision in decisions:
+        if decision.place:
+            documents.add(decision.place)
+        elif decision.member:
+            digests.add(fingerprint(collection.rules.canonical(decision.member)))
+    return documents | set(places_of(collection.keyspace_id, digests).values())

@@ -1,0 +1,75 @@
+"""What a clustering has worked out about texts, and about URLs that have nearly the same tokens.
+
+Where `place` is a text's, it is the number that the catalog gave that text.
+"""
+
+from django.db import models
+
+from dedupsite.catalog.fields import DigestField, loose_key
+
+
+class Boilerplate(models.Model):
+    pk = models.CompositePrimaryKey("clustering", "host_key")
+    clustering = loose_key("Clustering")
+    host_key = models.BigIntegerField()
+    stage = models.IntegerField()  # How often the host's texts had doubled.
+    shingles = models.BinaryField()  # Sorted, 8 bytes each, most significant first.
+
+    class Meta:
+        default_permissions = ()
+
+
+class Unmatched(models.Model):
+    """This text is still to be signed and matched, or must be so again."""
+
+    pk = models.CompositePrimaryKey("clustering", "place")
+    clustering = loose_key("Clustering")
+    place = models.BigIntegerField()
+
+    class Meta:
+        default_permissions = ()
+
+
+class Signature(models.Model):
+    """Of a text without its boilerplate. Bytes, because a top bit would overflow a signed column."""
+
+    pk = models.CompositePrimaryKey("clustering", "place")
+    clustering = loose_key("Clustering")
+    place = models.BigIntegerField()
+    simhash = models.BinaryField()
+    bands = models.BinaryField()  # Empty if it has no word.
+
+    class Meta:
+        default_permissions = ()
+
+
+class _Near(models.Model):
+    """How near this is to its group's leader, which may be itself."""
+
+    pk = models.CompositePrimaryKey("clustering", "place")
+    clustering = loose_key("Clustering")
+    place = models.BigIntegerField()
+    leader = models.BigIntegerField()
+    similarity = models.FloatField()
+    distance = models.IntegerField()
+
+    class Meta:
+        abstract = True
+        default_permissions = ()
+
+
+class TextMatch(_Near):
+    missed = models.FloatField()  # For a leader, the best similarity that fell short, or 0.
+
+    class Meta(_Near.Meta):
+        indexes = [models.Index(fields=["clustering", "leader"], name="textmatch_by_leader")]
+
+
+class UrlMatch(_Near):
+    """Only URLs in a cluster have a row."""
+
+    host_key = models.BigIntegerField()
+    group_key = DigestField()
+
+    class Meta(_Near.Meta):
+        indexes = [models.Index(fields=["clustering", "host_key"], name="urlmatch_by_host")]
