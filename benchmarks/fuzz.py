@@ -11,13 +11,18 @@ import sys
 import tempfile
 import time
 import zipfile
+import zlib
 from collections import Counter
 from itertools import count
 
-from benchmarks.readers import PACKERS, WRITERS
+import brotli
+
+from benchmarks.readers import PACKERS, WRITERS, capture, framed
 from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches
-from dedupsite.readers.batch import MAX_BATCH_RECORDS, MAX_URL_BYTES
+from dedupsite.readers.batch import MAX_BATCH_RECORDS, MAX_DOCUMENT_BYTES, MAX_URL_BYTES
+from dedupsite.readers.keys import key_batch
 from dedupsite.readers.options import FORMATS
+from filters.rules import Rules
 
 TEXTS = [
     "# seeds\n\x1b[32mhttps://example.com/a\x1b[0m [200] [Home]\nexample.com/中文新闻 b\n/c\n",
@@ -28,12 +33,21 @@ TEXTS = [
     '[["url", "n"], ["https://example.com/a", 1]]',
     '{"https://example.com/a": {"n": 1}, "https://example.com/b": 2}',
     '{"request": {"url": "https://example.com/", "method": "PUT", "body": {"a": 1}}}\n' * 3,
+    'id,url,Text\n1,https://example.com/a,"One, ""two""\nthree"\n2,,正文\n3,,\n',
+    'text\nOne line\n"# Two\nlines"\n',
+    '{"id": 1, "text": "One"}\n{"url": null, "html": "<p>Two", "page": {"text": ["a", "b"]}}\n',
+    '{"documents": [{"id": "a.txt", "text": "One"}, {"url": "example.com", "html": "<b>x"}]}',
 ]
 PIECES = [
     *(bytes([byte]) for byte in b"\0\t\n\r \"#&',/:;<>[\\]{|}\x1b\x1f\x80\xff"),
     *(b"\\ud800", b"\\u0000", b"NaN", b"1e999", b"null", b"[]", b"{}", b'""', b"9" * 5000),
     *(b"https://example.com/", b"url", b"[" * 70, b"\xef\xbb\xbf", b"&#0;", b"x" * 40_000),
+    *(b"text", b"html", b"<div>" * 500, b"<svg>", b"&#xd800;", b"charset=utf-16"),
 ]
+PAGE = (
+    '<!doctype html><meta charset="gbk"><title>新闻</title><nav><a href="/">首页</a></nav>'
+    "<!-- x --><main><h1>标题</h1><p>一段<b>文字</b>&amp;<table><td>表<script>a<b</script></main>"
+).encode("gbk")
 ENCODINGS = ["utf-8", "utf-16", "utf-16-be", "gb18030", "big5", "cp1252", "utf-7", "iso2022_jp"]
 
 
@@ -43,7 +57,15 @@ def seeds() -> list[bytes]:
         file = io.BytesIO()
         write(file, 3)
         found += [file.getvalue()] * 4
-    return found
+    pages = {"a.html": PAGE, "b/c.txt": "一段文字。".encode("gbk"), "d.txt": b"example.com/a"}
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in pages.items():
+            archive.writestr(name, content)
+    codings = {"gzip": PACKERS["gzip"], "zstd": PACKERS["zstd"], "deflate": zlib.compress}
+    for coding, pack in {**codings, "br": brotli.compress, "identity": bytes}.items():
+        body = pack(PAGE)
+        found += [capture(body, coding), capture(b"%x\r\n%s\r\n0\r\n" % (len(body), body), coding)]
+    return [*found, PAGE, *[packed.getvalue()] * 8]
 
 
 def mutated(content: bytes, dice: random.Random) -> bytes:
@@ -64,7 +86,9 @@ def mutated_inside(content: bytes, dice: random.Random) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(packed, "w") as new:
         for name in old.namelist():
-            chosen = dice.random() < (0.5 if "sheet" in name else 0.05)
+            chosen = dice.random() < (
+                0.5 if "sheet" in name or name.endswith((".txt", ".html")) else 0.05
+            )
             new.writestr(name, mutated(old.read(name), dice) if chosen else old.read(name))
     return packed.getvalue()
 
@@ -72,6 +96,9 @@ def mutated_inside(content: bytes, dice: random.Random) -> bytes:
 def case(samples: list[bytes], dice: random.Random) -> tuple[bytes, ReadOptions]:
     content = dice.choice(samples)
     inside = content.startswith(b"PK") and dice.random() < 0.7
+    if content.startswith(b"WARC") and dice.random() < 0.7:
+        # With its length put right, a damaged response gets past the WARC reader.
+        return framed(mutated(content.split(b"\r\n\r\n", 1)[1][:-4], dice)), ReadOptions()
     content = (mutated_inside if inside else mutated)(content, dice)
     if dice.random() < 0.15:
         content = mutated(dice.choice(list(PACKERS.values()))(content), dice)
@@ -85,8 +112,14 @@ def check_batch(batch: Batch) -> None:
     for index, text in enumerate(batch.texts):
         assert not re.search("[\0\r\n]", text)
         assert len(text.encode()) <= MAX_URL_BYTES
-        assert text or index in batch.rejections
-    for columns, method, _, content_type in batch.details.values():
+        assert text or index in batch.rejections or batch.details[index].document
+    keyed = key_batch(batch, Rules())
+    assert all(bool(key) != (at in batch.rejections) for at, key in enumerate(keyed.fingerprints))
+    for columns, method, _, content_type, document in batch.details.values():
+        for text in document or ():
+            assert "\0" not in text
+            assert len(text.encode()) <= MAX_DOCUMENT_BYTES
+        assert not document or not document.columns.keys() & columns.keys()
         written = json.dumps(
             [batch.part, columns, content_type], ensure_ascii=False, allow_nan=False
         )

@@ -97,6 +97,16 @@ PACKERS: dict[str, Callable[[bytes], bytes]] = {
 }
 
 
+def framed(response: bytes) -> bytes:
+    start = CAPTURE.replace("URL", "https://example.com/").encode()
+    return b"%s%d\r\n\r\n%s\r\n\r\n" % (start, len(response), response)
+
+
+def capture(body: bytes, coding: str = "identity") -> bytes:
+    headers = f"Content-Type: text/html\r\nContent-Encoding: {coding}\r\nTransfer-Encoding: chunked"
+    return framed(f"HTTP/1.1 200 OK\r\n{headers}\r\n\r\n".encode() + body)
+
+
 def bomb(filler: bytes, start: bytes = b"", end: bytes = b"") -> bytes:
     return gzip.compress(start) + gzip.compress(filler * 2**24) * 64 + gzip.compress(end)
 
@@ -111,6 +121,15 @@ def hostile_files() -> Iterator[tuple[str, bytes]]:
     yield "gzip, a 1 GiB JSON string", bomb(b"a", b"[" + row + b',"', b'"]')
     yield "gzip, a 1 GiB XML text", bomb(b"a", b"<urlset><url><loc>", b"</loc></url></urlset>")
     yield "gzip, a 1 GiB WARC header", bomb(b"a", b"WARC/1.0\r\n")
+    yield "gzip, a 1 GiB text in JSON Lines", bomb(b"a", b'{"text":"', b'"}\n{"text":"b"}')
+    yield "gzip, a 1 GiB text in JSON", bomb(b"a", b'[{"text":"', b'"},{"text":"b"}]')
+    yield "gzip, a 1 GiB text in CSV", bomb(b"a", b'id,text\n1,"', b'"\n2,b')
+    yield "WARC, a page that inflates to 1 GiB", capture(bomb(b"a"), "gzip")
+    yield "WARC, a page 2 million elements deep", capture(b"<div>" * 1_999_999)
+    yield (
+        "WARC, a tag with a million attributes",
+        capture(b"<p %s>" % b" ".join(b"a%d" % n for n in range(10**6))),
+    )
     yield "JSON, 10 million arrays deep", b"[" * 10**7 + b"]" * 10**7
     yield "JSON, a million objects deep", b'{"a":' * 10**6 + b"1" + b"}" * 10**6
     yield "JSON Lines, one line a million deep", row + b"\n" + b"[" * 10**6 + b"]" * 10**6

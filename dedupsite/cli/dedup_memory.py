@@ -17,7 +17,7 @@ def dedup_in_memory(
     tally = Tally(rules, options.base)
     # Only a report needs to remember where each URL was first seen.
     firsts: dict[bytes, Sighting | None] = {b"": None}
-    for name, batch in batches_of(paths, options):
+    for name, batch in batches_of(paths, options, texts=False):
         keyed = key_batch(batch, rules, options.base)
         new = []
         if report:
@@ -33,6 +33,6 @@ def dedup_in_memory(
                 if digest not in firsts:
                     firsts[digest] = None
                     new.append(text)
-        write_lines(new)
+        write_lines(filter(None, new))  # A document may have no URL.
         tally.add(name, keyed, len(new))
     tally.say()

@@ -18,7 +18,7 @@ from dedupsite.catalog.paging import page_of, within_upload
 from dedupsite.cli.django_setup import warn_of_partial_uploads
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.following import follow
-from dedupsite.cli.inputs import name_of, opened, say_warnings
+from dedupsite.cli.inputs import is_folder, name_of, opened, say_warnings, zipped_folder
 from dedupsite.cli.terminal import SHOWN_REJECTIONS, say, summarise, write_out
 from dedupsite.readers import ReadOptions
 from dedupsite.readers.outcomes import Outcome, Totals
@@ -60,7 +60,9 @@ def dedup_into_collection(
 
 def _checked(path: str, options: ReadOptions, stack: ExitStack) -> File:
     """Return the input as a file that can be read twice, open until the stack closes."""
-    source = stack.enter_context(opened(path))
+    source = stack.enter_context(
+        zipped_folder(path, settings.HOME) if is_folder(path) else opened(path)
+    )
     if path == "-" or not source.seekable():
         pipe, source = source, stack.enter_context(TemporaryFile(dir=settings.HOME))  # noqa: SIM115
         while source.tell() <= settings.MAX_UPLOAD_BYTES and (chunk := pipe.read(1 << 20)):

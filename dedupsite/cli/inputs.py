@@ -4,11 +4,15 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.terminal import progress_bar, say
-from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches
+from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches, read_folder
+from dedupsite.readers.options import DOCUMENT_ENDINGS
 
 
 def name_of(path: str) -> str:
@@ -20,9 +24,13 @@ def check_paths(paths: Sequence[str], output: str | None) -> None:
     for path in paths:
         if path == "-":
             continue
-        if os.path.isdir(path):
-            raise CommandFailed(f"{name_of(path)}: this is a folder, not a file")
         os.stat(path)
+        if (
+            output
+            and os.path.isdir(path)
+            and Path(path).resolve() in Path(output).resolve().parents
+        ):
+            raise CommandFailed(f"--report would be read as part of the folder {name_of(path)}")
         if output and os.path.exists(output) and os.path.samefile(path, output):
             raise CommandFailed(f"--report would overwrite the input {name_of(path)}")
     if output == "-":
@@ -30,27 +38,70 @@ def check_paths(paths: Sequence[str], output: str | None) -> None:
 
 
 @contextmanager
-def opened(path: str) -> Iterator[IO[bytes]]:
-    """Open an input, and put its name on any complaint about its content."""
+def _naming(path: str) -> Iterator[None]:
     try:
-        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-            yield file
+        yield
     except InputError as error:
         raise CommandFailed(f"{name_of(path)}: {error}") from None
 
 
-def batches_of(paths: Sequence[str], options: ReadOptions) -> Iterator[tuple[str, Batch]]:
-    """Yield each file's batches with its name, showing progress and the reader's warnings."""
+@contextmanager
+def opened(path: str) -> Iterator[IO[bytes]]:
+    """Open an input, and put its name on any complaint about its content."""
+    with _naming(path), nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+        yield file
+
+
+def is_folder(path: str) -> bool:
+    return path != "-" and os.path.isdir(path)
+
+
+@contextmanager
+def zipped_folder(path: str, scratch: str | Path) -> Iterator[IO[bytes]]:
+    """Give a temporary zip file that reads as the folder does."""
+    from zipfile import ZIP_DEFLATED, ZipFile
+
+    from dedupsite.readers.folders import folder_files
+
+    with _naming(path), TemporaryFile(dir=scratch) as file:
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            for name, inner in folder_files(path):
+                archive.write(inner, name)
+        yield file
+
+
+def batches_of(
+    paths: Sequence[str], options: ReadOptions, *, prose: bool = False, texts: bool = True
+) -> Iterator[tuple[str, Batch]]:
+    """Yield each file's or folder's batches with its name, showing progress and warnings.
+
+    With `prose`, a .txt or .html file is one document, unless an option says otherwise.
+    `texts` is that of `read_batches`.
+    """
     for path in paths:
         name, reading = name_of(path), Reading()
-        with opened(path) as file:
-            size = os.fstat(file.fileno()).st_size if file.seekable() else 0
-            # A bar would be torn by URLs that are printed to the same terminal.
-            with progress_bar(name, "B", bool(size) and not sys.stdout.isatty()) as advance:
-                for batch in read_batches(file, options, reading):
-                    yield name, batch
-                    advance(file.tell() if size else 0, size)
+        if is_folder(path):
+            with _naming(path):
+                yield from ((name, b) for b in read_folder(path, options, reading, texts=texts))
+        else:
+            loose = prose and not options.format and not options.column
+            loose = loose and path.lower().endswith(DOCUMENT_ENDINGS)
+            chosen = replace(options, format="documents") if loose else options
+            yield from ((name, batch) for batch in _file_batches(path, chosen, reading, texts))
         say_warnings(name, reading.warnings)
+
+
+def _file_batches(
+    path: str, options: ReadOptions, reading: Reading, texts: bool
+) -> Iterator[Batch]:
+    name = name_of(path)
+    with opened(path) as file:
+        size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+        # A bar would be torn by URLs that are printed to the same terminal.
+        with progress_bar(name, "B", bool(size) and not sys.stdout.isatty()) as advance:
+            for batch in read_batches(file, options, reading, name=name, texts=texts):
+                yield batch
+                advance(file.tell() if size else 0, size)
 
 
 def say_warnings(name: str, warnings: Sequence[str]) -> None:

@@ -42,7 +42,8 @@ def similar_in_memory(arguments: Namespace, report: IO[str] | None) -> None:
     thinning = Thinning(kind, found, arguments.keep)
     if report:
         report.writelines(_report_lines(unique, thinning))
-    write_lines(map(texts.__getitem__, thinning.kept(range(len(texts)))))
+    # A document may have no URL.
+    write_lines(filter(None, map(texts.__getitem__, thinning.kept(range(len(texts))))))
     say(
         f"{summary}: {len(thinning.dropped):,} dropped, {len(texts) - len(thinning.dropped):,} kept"
     )
@@ -52,7 +53,7 @@ def _read(arguments: Namespace, reporting: bool) -> _Unique:
     options, rules = reading_options(arguments), given_rules(arguments) or Rules()
     unique, tally = _Unique(), Tally(rules, options.base)
     positions = {b"": -1}
-    for name, batch in batches_of(arguments.files, options):
+    for name, batch in batches_of(arguments.files, options, texts=False):
         keyed, before = key_batch(batch, rules, options.base), len(unique.texts)
         requests = {index for index, detail in batch.details.items() if is_request(detail)}
         for index, digest in enumerate(keyed.fingerprints):

@@ -6,7 +6,8 @@ from typing import IO
 
 from dedupsite.readers.batch import AmbiguousInput, Batch, Detail, Document, InputError
 from dedupsite.readers.decoding import codec_named
-from dedupsite.readers.files import read_file
+from dedupsite.readers.files import read_file, read_files
+from dedupsite.readers.keys import text_digest
 from dedupsite.readers.limits import Allowance
 from dedupsite.readers.options import FORMATS, Reading, ReadOptions
 from dedupsite.readers.parts import Part
@@ -23,21 +24,49 @@ __all__ = [
     "Reading",
     "check_options",
     "read_batches",
+    "read_folder",
+    "text_digest",
 ]
 
 
 def read_batches(
-    file: IO[bytes], options: ReadOptions | None = None, reading: Reading | None = None
+    file: IO[bytes],
+    options: ReadOptions | None = None,
+    reading: Reading | None = None,
+    *,
+    name: str = "",
+    texts: bool = True,
 ) -> Iterator[Batch]:
     """Yield the file's records in order, in batches that are never empty.
 
     Raises InputError if the file as a whole is unusable, which may show only near its end, and
     AmbiguousInput if an option could help. The file is left open.
+
+    `name` is the id of a file that is read as one document. Without `texts`, a record that has a
+    URL may lack its document; every key and rejection stays the same.
     """
+    return read_file(file, _whole(options, reading, texts), name)
+
+
+def read_folder(
+    path: str,
+    options: ReadOptions | None = None,
+    reading: Reading | None = None,
+    *,
+    texts: bool = True,
+) -> Iterator[Batch]:
+    """As `read_batches` for a zip file of the folder's files, sorted by name."""
+    from dedupsite.readers.folders import folder_files, path_chunks
+
+    files = ((name, path_chunks(inner)) for name, inner in folder_files(path))
+    return read_files(files, _whole(options, reading, texts), "file in the folder")
+
+
+def _whole(options: ReadOptions | None, reading: Reading | None, texts: bool) -> Part:
     # A form's empty field means the same as no option.
     options = ReadOptions(*(value or None for value in astuple(options or ReadOptions())))
     check_options(options)
-    return read_file(file, Part(options, reading or Reading(), Allowance()))
+    return Part(options, reading or Reading(), Allowance(), texts=texts)
 
 
 def check_options(options: ReadOptions) -> None:
@@ -47,6 +76,8 @@ def check_options(options: ReadOptions) -> None:
             f"unknown format '{one_line(options.format, 40)}' (--format): "
             f"choose from {', '.join(FORMATS)}"
         )
+    if options.format == "documents" and options.column:
+        raise AmbiguousInput("documents have no column to choose: leave out --column")
     if options.encoding:
         codec_named(options.encoding)
     if options.base:

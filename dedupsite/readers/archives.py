@@ -14,7 +14,7 @@ from dedupsite.readers.parts import NoRecords
 from dedupsite.readers.storable import unused_name
 from dedupsite.readers.streams import CHUNK_BYTES
 
-_MAX_DIRECTORY_BYTES = 8 * MIB
+_MAX_DIRECTORY_BYTES = 32 * MIB
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError),
@@ -68,11 +68,16 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return False
 
 
+def is_litter(path: str) -> bool:
+    """Say whether a file manager left this file, and no person."""
+    return bool(_LITTER.search(path))
+
+
 def members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     """Return the files that a person put in, in order, under names that differ."""
     found: dict[str, zipfile.ZipInfo] = {}
     for member in archive.infolist():
-        if not member.filename.endswith("/") and not _LITTER.search(member.filename):
+        if not member.filename.endswith("/") and not is_litter(member.filename):
             found[unused_name(_name_of(member) or "unnamed", found)] = member
     return found
 

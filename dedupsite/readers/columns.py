@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeVar
 
 from dedupsite.readers.batch import AmbiguousInput
 from dedupsite.readers.cleaning import is_full_url, is_link, is_path, is_url
+from dedupsite.readers.document_fields import document_columns
 from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoURLColumn, Part
 from dedupsite.readers.storable import one_line
@@ -71,7 +73,10 @@ def take_sample(
 
 
 def choose_column(names: Sequence[str], rows: Sequence[dict[str, Any]], part: Part) -> str:
-    """Return the URL's column and describe the rows, or raise AmbiguousInput."""
+    """Return the URL's column and describe the rows, or raise AmbiguousInput.
+
+    Documents need no URL, so rows that hold them may give "".
+    """
     values: dict[str, list[Any]] = {name: [] for name in names}
     for row in rows:
         for name, value in row.items():
@@ -79,7 +84,13 @@ def choose_column(names: Sequence[str], rows: Sequence[dict[str, Any]], part: Pa
                 values[name].append(value)
     try:
         wanted = part.options.column
-        column = _named(wanted, values, part) if wanted else _evident(values, part)
+        texts = document_columns(names)
+        if wanted:
+            column = _named(wanted, values, part)
+        elif texts and not any(_are_urls(values[name]) for name in texts):
+            column = _beside_documents({n: v for n, v in values.items() if n not in texts}, part)
+        else:
+            column = _evident(values, part)
     except AmbiguousInput:
         part.show_instead(names, rows)
         raise
@@ -113,6 +124,39 @@ def _named(wanted: str, values: dict[str, list[Any]], part: Part) -> str:
             "or give --base if they are relative"
         )
     return column
+
+
+def _are_urls(cells: list[Any]) -> bool:
+    """Say whether a column that is named like a document is a list of URLs after all."""
+    bare = sum(
+        (is_url(cell) or is_path(cell)) and not re.search(r"[\s。，]", cell.strip())
+        for cell in cells
+    )
+    return bare > 0 and 2 * bare >= len(cells)
+
+
+def _beside_documents(values: dict[str, list[Any]], part: Part) -> str:
+    """An id or a file's name can look like a host or a path, so those need a name to count."""
+    likely = {
+        name: cells
+        for name, cells in values.items()
+        if (name_rank(name) >= 2 and any(map(is_link, cells)))
+        or sum(map(is_full_url, cells)) > 0.3 * len(cells)
+        or (part.options.base and name_rank(name) and any(map(is_path, cells)))
+    }
+    own = next((name for name in values if is_own_url(name)), "")
+    if not likely or (own and all(name_rank(name) < 2 for name in likely)):
+        return own
+    column = _evident(likely, part)
+    if name_rank(column) < 2:
+        part.warn(f"the column '{one_line(column, 60)}' was taken as the documents' URL")
+    return column
+
+
+@lru_cache(maxsize=4096)
+def is_own_url(name: str) -> bool:
+    """Say whether a column is the URL's whatever it holds. An `address` may be a street's."""
+    return name_rank(name) == 3 and plain_name(name.rpartition(".")[2]) not in ("address", "loc")
 
 
 def _evident(values: dict[str, list[Any]], part: Part) -> str:

@@ -54,9 +54,8 @@ def codec_named(name: str) -> str:
 def decoded(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) -> Iterator[str]:
     """Yield the text of the chunks, whose first bytes are `head`."""
     named = codec_named(part.options.encoding) if part.options.encoding else None
-    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
-    evident = _MARKS.get(mark) or _unmarked_utf16(head)
-    if not (evident or "").startswith(("utf-16", "utf-32")) and _is_binary(head):
+    evident, mark = marked_encoding(head)
+    if not (evident or "").startswith(("utf-16", "utf-32")) and is_binary(head):
         if not (named or "").startswith(("utf-16", "utf-32")):
             raise NoRecords("the file is binary, not a list of URLs")
         evident = named if named and named.endswith("e") else f"{named}-le"
@@ -67,13 +66,19 @@ def decoded(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) -> Ite
         return _decode(chain([next(chunks)[len(mark) :]], chunks), evident)
     if named and named.startswith(("utf-16", "utf-32")):
         raise _not_in(named)
-    if named and not _shares_ascii(named):
+    if named and not shares_ascii(named):
         part.found_encoding(named)
         return _decode(chunks, named)
     return _decode_when_needed(head, chunks, part, named, live)
 
 
-def _shares_ascii(codec: str) -> bool:
+def marked_encoding(head: bytes) -> tuple[str | None, bytes]:
+    """Return the encoding that a byte order mark or UTF-16's zeros show, and that mark."""
+    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
+    return _MARKS.get(mark) or _unmarked_utf16(head), mark
+
+
+def shares_ascii(codec: str) -> bool:
     plain = b"http://a/~{+-\\\x1b$B"
     return plain.decode(codec, "replace") == plain.decode()
 
@@ -83,12 +88,12 @@ def _unmarked_utf16(head: bytes) -> str | None:
         zeros = head[high::2].count(0)
         if zeros > max(len(head) / 16, 3, 8 * head[low::2].count(0)):
             text = head.decode(codec, "ignore")
-            if not _is_binary(text.encode()):
+            if not is_binary(text.encode()):
                 return codec
     return None
 
 
-def _is_binary(head: bytes) -> bool:
+def is_binary(head: bytes) -> bool:
     return len(_NOT_TEXT.findall(head)) > len(head) / 20 and not re.search(rb"(?m)^\w+://", head)
 
 
@@ -144,8 +149,13 @@ def _look_ahead(
             break
     else:
         return held, words + guessing.foreign_words(unfinished)
-    # The last word may stop in the middle of a character.
-    return held, words or [word[:-4] for word in guessing.foreign_words(unfinished)[:1]]
+    return held, words or [_whole_start(word) for word in guessing.foreign_words(unfinished)[:1]]
+
+
+def _whole_start(word: bytes) -> bytes:
+    """The last word may stop in the middle of a character, and be all the evidence there is."""
+    starts = [word[:-cut] for cut in range(1, 5)]
+    return next((start for start in starts if guessing.decodes(start, "utf-8")), starts[-1])
 
 
 def _check_named(named: str, chunk: bytes, words: list[bytes], part: Part) -> None:
@@ -168,7 +178,7 @@ def _guess(head: bytes, words: list[bytes], part: Part) -> str:
             codec = codec_named(declared[1].decode())
         except InputError:
             codec = "utf-8"
-        if _shares_ascii(codec) and all(guessing.decodes(word, codec) for word in words):
+        if shares_ascii(codec) and all(guessing.decodes(word, codec) for word in words):
             return codec
     if likeliest := guessing.legacy_encoding(words):
         part.warn(_doubt(likeliest, words))

@@ -1,36 +1,33 @@
 """Unwraps a file layer by layer, and hands each part to the reader for its content."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import IO
 
 from dedupsite.readers.batch import Batch, InputError
 from dedupsite.readers.decoding import decoded
 from dedupsite.readers.limits import MAX_LAYERS
-from dedupsite.readers.parts import NoRecords, Part, read_parts
+from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import batches
+from dedupsite.readers.signatures import OTHER_ARCHIVES, UNREADABLE, WARC, ZIP
 from dedupsite.readers.streams import compression_of, file_chunks, is_seekable, peek, unpacked
 from dedupsite.readers.texts import read_text, wrong_format
 
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
-_UNREADABLE = {
-    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file: save it as XLSX or CSV",
-    rb"%PDF-": "a PDF document: save its URLs as text",
-    rb"\{\\rtf": "a rich text document: save it as plain text",
-    rb"PAR1[\x00-\x1f]|SQLite format 3": "a binary database: export it as CSV",
-}
-# These may well hold URLs, so they are never just passed over.
-_OTHER_ARCHIVES = {
-    rb"(?s).{257}ustar[\x00 ]": "tar",
-    rb"7z\xbc\xaf": "7z",
-    rb"Rar!\x1a": "RAR",
-}
 
-
-def read_file(file: IO[bytes], part: Part) -> Iterator[Batch]:
+def read_file(file: IO[bytes], part: Part, name: str) -> Iterator[Batch]:
+    part.path = name
     seekable = is_seekable(file)
     return _read(file_chunks(file), 0, part, file if seekable else None, live=not seekable)
+
+
+def read_files(
+    files: Iterable[tuple[str, Iterator[bytes]]], whole: Part, kind: str, layers: int = 0
+) -> Iterator[Batch]:
+    """Read the named contents of a zip file or a folder."""
+    from dedupsite.readers.members import read_members
+
+    yield from read_members(files, lambda chunks, part: _read(chunks, layers, part), whole, kind)
 
 
 def _read(
@@ -46,7 +43,7 @@ def _read(
     head, chunks = peek(chunks, live)
     if compression := compression_of(head):
         yield from _read(unpacked(chunks, compression, part.allowance), layers + 1, part)
-    elif head.startswith(_ZIP):
+    elif head.startswith(ZIP):
         yield from _read_zip(chunks, layers, part, file)
     else:
         empty = True
@@ -70,22 +67,24 @@ def _read_zip(
                 raise wrong_format(part.options.format or "", "xlsx")
             yield from read_workbook(archive, part)
         else:
-            readers = [
-                (name, partial(_read, member_chunks(archive, member, part.allowance), layers + 1))
+            if not part.one_of_several:  # Ids are paths within the archive.
+                part = replace(part, path="")
+            files = (
+                (name, member_chunks(archive, member, part.allowance))
                 for name, member in members(archive).items()
-            ]
-            yield from read_parts(part, readers, "member of the archive")
+            )
+            yield from read_files(files, part, "member of the archive", layers + 1)
 
 
 def _read_content(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) -> Iterator[Batch]:
-    for start, name in _OTHER_ARCHIVES.items():
+    for start, name in OTHER_ARCHIVES.items():
         if re.match(start, head):
             raise InputError(f"this is a {name} archive: unpack it, or pack its files as zip")
-    for start, advice in _UNREADABLE.items():
+    for start, advice in UNREADABLE.items():
         if re.match(start, head):
             raise NoRecords(f"this is {advice}")
     named = part.options.format
-    if re.match(rb"\s*WARC/\d", head):
+    if re.match(WARC, head):
         from dedupsite.readers.warc import read_warc
 
         if named not in (None, "warc"):
@@ -93,4 +92,8 @@ def _read_content(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) 
         return batches(read_warc(chunks, part), part)
     if named in ("warc", "xlsx"):
         raise wrong_format(named or "")
+    if named == "documents":
+        from dedupsite.readers.members import read_document
+
+        return read_document(head, chunks, part)
     return read_text(decoded(head, chunks, part, live), part, live)

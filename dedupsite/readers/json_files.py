@@ -1,24 +1,28 @@
 """Finds the records in JSON and JSON Lines."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, count
 from typing import Any
 
-from dedupsite.readers.batch import AmbiguousInput
+from dedupsite.readers.batch import AmbiguousInput, InputError
 from dedupsite.readers.cleaning import is_full_url, is_path, is_url, trimmed
 from dedupsite.readers.columns import find_name, take_sample
+from dedupsite.readers.document_fields import DOCUMENT_KEY, document_columns
 from dedupsite.readers.har import read_har_entries
 from dedupsite.readers.json_stream import DECODER, JSONStream, too_deep
-from dedupsite.readers.limits import MAX_RECORD_CHARS
+from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MIB
 from dedupsite.readers.lines import numbered_lines
 from dedupsite.readers.objects import TOO_DEEP, Entry, entry_of, read_entries
 from dedupsite.readers.parts import NoRecords, Part
-from dedupsite.readers.records import TOO_LARGE, Record
+from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE, Record
 from dedupsite.readers.storable import one_line, unused_name
 from filters.phrases import gettext_noop
 
+_NOT_JSON = gettext_noop("not valid JSON")
 _ID = re.compile(r"\d+|[0-9A-Fa-f-]{16,}")
 # Counted for each field outside the lists, on top of its text, so that there are at most 2,048.
 _FIELD_CHARS = MAX_RECORD_CHARS // 2048
@@ -26,17 +30,32 @@ _FIELD_CHARS = MAX_RECORD_CHARS // 2048
 
 def parsed_line(line: int, text: str) -> Entry:
     if len(text) > MAX_RECORD_CHARS:
-        return Entry(line, text[:1000], {}, TOO_LARGE)
+        return _parsed_long_line(line, text)
     try:
         return entry_of(line, DECODER.decode(text.removesuffix(",")))
     except RecursionError:
         return Entry(line, text, {}, TOO_DEEP)
     except ValueError:
-        return Entry(line, text, {}, gettext_noop("not valid JSON"))
+        return Entry(line, text, {}, _NOT_JSON)
+
+
+def _parsed_long_line(line: int, text: str) -> Entry:
+    """Only a document may make a line this long. Walking it keeps the rest within its bounds."""
+    key = re.search(DOCUMENT_KEY, text)
+    if not key:
+        return Entry(line, text[:1000], {}, TOO_LARGE)
+    if len(text) > MAX_DOCUMENT_RECORD_CHARS:
+        return Entry(line, text[:1000], {json.loads(f'"{key[1]}"'): "…"}, DOCUMENT_TOO_LARGE)
+    stream = JSONStream(text[start : start + MIB] for start in range(0, len(text), MIB))
+    with suppress(InputError):
+        value = stream.value()
+        if stream.next_char() in ("", ","):
+            return entry_of(line, value)
+    return Entry(line, text[:1000], {}, _NOT_JSON)
 
 
 def read_json_lines(chunks: Iterator[str], part: Part) -> Iterator[Record]:
-    lines = ((n, trimmed(text)) for n, text in numbered_lines(chunks, MAX_RECORD_CHARS))
+    lines = ((n, trimmed(text)) for n, text in numbered_lines(chunks, MAX_DOCUMENT_RECORD_CHARS))
     kept = ((n, text) for n, text in lines if text and not text.startswith(("#", "// ", "```")))
     return read_entries((parsed_line(n, text) for n, text in kept), part)
 
@@ -61,7 +80,8 @@ class _Document:
         self._stream, self._part = stream, part
         self._numbers = count(1)
         self._lists = 0
-        self._held = 0
+        self._held = self._held_documents = 0
+        self._urls_listed = False
 
     def top_level(self) -> Iterator[Entry]:
         while first := self._stream.next_char():
@@ -113,6 +133,9 @@ class _Document:
                 inner: dict[str, Any] = {}
                 yield from self._walk(name + ".", inner)
                 self._keep(loose, key, inner)
+            elif stream.is_document(name) and self._held_documents < 2:
+                self._held_documents += 1
+                loose[key] = stream.document()
             else:
                 self._keep(loose, key, stream.value())
 
@@ -135,6 +158,7 @@ class _Document:
             for entry in sample
             for cell in entry.cells()
         )
+        worded = any(document_columns(entry.fields) for entry in sample)
         if part.options.format == "har":
             chosen = False
         elif wanted and (wanted + ".").startswith(name + "."):
@@ -148,11 +172,14 @@ class _Document:
         else:
             # A record of its own, with the links that were found on its page.
             chosen = linked and not (is_url(loose.get("url")) and not sample[0].fields)
+            # Beside URLs, or within a page, a list of texts is messages or comments.
+            within = self._urls_listed or is_url(loose.get("url")) or document_columns(loose)
+            chosen = chosen or (worded and not within and not name.startswith("log."))
         if not chosen:
             total = sum(1 for _ in entries)
             if total == len(sample) and not any(entry.rejection for entry in sample):
                 self._keep(loose, key, [entry.value for entry in sample])
-            if linked or total > len(sample):
+            if linked or worded or total > len(sample):
                 part.warn(f"passed over the list '{shown}'; to read it, name it with --column")
             return
         if self._lists:
@@ -160,6 +187,7 @@ class _Document:
         options = replace(part.options, column=wanted)
         inner = replace(part, options=options, leads=part.leads and not self._lists)
         self._lists += 1
+        self._urls_listed |= not worded
         renumbered = (entry._replace(line=next(self._numbers)) for entry in entries)
         yield from read_entries(renumbered, inner, one_line(name) or "url")
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.limits import MAX_DEPTH, MAX_RECORD_CHARS, MIB
+from dedupsite.readers.document_fields import document_role
+from dedupsite.readers.limits import MAX_DEPTH, MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MIB
 
 # Stands in for a value that is too large to hold.
 OVERSIZED: Any = type("Oversized", (), {"__repr__": lambda self: "…"})()
@@ -27,6 +28,7 @@ class JSONStream:
         self._chunks = filter(None, chunks)
         self._text, self._at, self._lines = "", 0, 0
         self._depth = 0
+        self._document_room = MAX_DOCUMENT_RECORD_CHARS
 
     def next_char(self) -> str:
         """Return the next character that is not white space, without taking it; "" at the end."""
@@ -48,7 +50,21 @@ class JSONStream:
 
     def value(self) -> Any:
         """Take the next value. Of one that is too large, the large pieces become OVERSIZED."""
+        self._document_room = MAX_DOCUMENT_RECORD_CHARS
         return self._sized_value()[0]
+
+    def is_document(self, key: str) -> bool:
+        """Say whether the next value, that of `key`, is a document."""
+        return bool(document_role(key)) and self.next_char() == '"'
+
+    def document(self) -> Any:
+        """Take the next string, which may be larger than other values, or give OVERSIZED."""
+        if decoded := self._decode(self._document_room):
+            self._document_room -= decoded[1] - self._at
+            self._at = decoded[1]
+            return decoded[0] if self._document_room >= 0 else OVERSIZED
+        self._skip_string()
+        return OVERSIZED
 
     def items(self) -> Iterator[None]:
         """Stop before each item of the array that comes next. The caller takes the item."""
@@ -57,7 +73,7 @@ class JSONStream:
     def keys(self) -> Iterator[str]:
         """Yield each key of the object that comes next. The caller takes its value."""
         for _ in self._members("}"):
-            key = self.value() if self.next_char() == '"' else None
+            key = self._sized_value()[0] if self.next_char() == '"' else None
             if not isinstance(key, str):
                 raise self._invalid("expecting a name in double quotes")
             self._take(":")
@@ -85,7 +101,7 @@ class JSONStream:
             kept: dict[str, Any] = {}
             room = MAX_RECORD_CHARS
             for key in self.keys():
-                value, size = self._sized_value()
+                value, size = (self.document(), 0) if self.is_document(key) else self._sized_value()
                 if size + len(key) + 64 > room:
                     key, value, size = key if room > 1000 else "…", OVERSIZED, 0
                 kept[key[:1000]] = value
@@ -115,7 +131,7 @@ class JSONStream:
                 if len(self._text) - self._at > longest:
                     return None
                 problem, offset = error.msg, error.pos - self._at
-                if not self._fill():
+                if not self._fill(max(longest, MAX_RECORD_CHARS)):
                     if problem.startswith("Unterminated") or self._text.rstrip()[-1:] not in "]}":
                         raise _cut_short() from None
                     raise self._invalid(problem, self._at + offset) from None
@@ -140,14 +156,14 @@ class JSONStream:
             if not self._fill():
                 raise _cut_short()
 
-    def _fill(self) -> bool:
+    def _fill(self, longest: int = MAX_RECORD_CHARS) -> bool:
         """Drop what was taken and read on, by enough that retries stay few."""
         rest = self._text[self._at :]
         pieces, size = [rest], 0
         for chunk in self._chunks:
             pieces.append(chunk)
             size += len(chunk)
-            if size >= min(len(rest), MAX_RECORD_CHARS - len(rest)):
+            if size >= min(len(rest), longest - len(rest)):
                 break
         if size:
             self._lines += self._text.count("\n", 0, self._at)

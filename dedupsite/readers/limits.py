@@ -7,11 +7,13 @@ from dedupsite.readers.batch import MAX_DETAIL_BYTES, InputError
 MIB = 1024 * 1024
 DEFAULT_UNPACKED_BYTES = 32 * 1024 * MIB
 MAX_LAYERS = 4
-MAX_MEMBERS = 10_000
+MAX_MEMBERS = 200_000
 MAX_DEPTH = 64
 MAX_TABLE_COLUMNS = 16_384
 # The text of one row, line or JSON value. Quotes and escapes make it longer than what it holds.
 MAX_RECORD_CHARS = 2 * MAX_DETAIL_BYTES
+# The same with a document in it, whose letters JSON may escape to three times their bytes.
+MAX_DOCUMENT_RECORD_CHARS = 32 * MIB
 MAX_SHEET_ROWS = 1_048_576
 MAX_WORKBOOK_BYTES = 2048 * MIB
 MAX_WORKBOOK_HELD_BYTES = 256 * MIB

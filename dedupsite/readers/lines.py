@@ -9,7 +9,8 @@ def split_lines(chunks: Iterable[str], longest: int) -> Iterator[list[str]]:
 
     A line of more than `longest` characters may lose its middle, but stays longer than that.
     """
-    unfinished, after_cr = "", False
+    unfinished: list[str] = []
+    size, after_cr, full = 0, False, False
     for chunk in filter(None, chunks):
         if after_cr:
             chunk = chunk.removeprefix("\n")
@@ -17,14 +18,21 @@ def split_lines(chunks: Iterable[str], longest: int) -> Iterator[list[str]]:
         if "\r" in chunk:
             chunk = chunk.replace("\r\n", "\n").replace("\r", "\n")
         lines = chunk.split("\n")
-        lines[0] = unfinished + lines[0]
-        unfinished = lines.pop()
-        if len(unfinished) > longest:
-            unfinished = _cut(unfinished, longest)
+        rest = lines.pop()
         if lines:
+            lines[0] = "".join([*unfinished, lines[0]])
+            unfinished, size, full = [], 0, False
             yield lines
-    if unfinished:
-        yield [unfinished]
+        if full or (size > longest and not rest.strip()):
+            continue
+        unfinished.append(rest)
+        size += len(rest)
+        if size > longest:
+            unfinished = [_cut("".join(unfinished), longest)]
+            size = len(unfinished[0])
+            full = size > longest and not unfinished[0][-1].isspace()
+    if size:
+        yield ["".join(unfinished)]
 
 
 def numbered_lines(chunks: Iterable[str], longest: int) -> Iterator[tuple[int, str]]:

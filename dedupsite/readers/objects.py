@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
+from dedupsite.readers.batch import Detail
 from dedupsite.readers.cleaning import is_link
-from dedupsite.readers.columns import choose_column, take_sample
+from dedupsite.readers.columns import choose_column, is_own_url, take_sample
+from dedupsite.readers.document_fields import document_columns, document_role
+from dedupsite.readers.documents import with_column_document
 from dedupsite.readers.json_stream import OVERSIZED
 from dedupsite.readers.limits import MAX_DEPTH, MAX_TABLE_COLUMNS
 from dedupsite.readers.parts import NoRecords, Part
-from dedupsite.readers.records import TOO_LARGE, Record, unreadable
+from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE, Record, unreadable
 from dedupsite.readers.requests import Requests
 from dedupsite.readers.storable import one_line, unused_name
 from dedupsite.readers.tables import Row, read_table
@@ -18,6 +21,7 @@ from filters.phrases import gettext_noop
 
 TOO_DEEP = gettext_noop("nested more than 64 levels deep")
 _NO_FIELD = gettext_noop("the record lacks the URL's field")
+_NO_TEXT = gettext_noop("the record has neither a URL nor a text")
 _NOT_TEXT = gettext_noop("the URL's field is not text")
 
 
@@ -61,6 +65,9 @@ def _flatten(value: dict[str, Any], prefix: str, fields: dict[str, Any], depth: 
         if isinstance(item, dict) and item:
             _flatten(item, name + ".", fields, depth + 1)
             continue
+        if item is OVERSIZED and document_role(name):
+            fields[name] = "…"
+            raise _Unusable(DOCUMENT_TOO_LARGE)
         if not isinstance(item, str):
             _check(item, depth)
         if len(fields) >= MAX_TABLE_COLUMNS:
@@ -98,17 +105,30 @@ def read_entries(entries: Iterator[Entry], part: Part, name: str = "url") -> Ite
     requests = Requests(column, [e.value for e in usable if isinstance(e.value, dict)], part)
     bare = not any(entry.fields for entry in sample)
     for line, value, fields, rejection in entries:
+        if not column and (column := next(filter(is_own_url, fields), "")):
+            part.found_column(column)  # The first documents had no URL, and this one has.
+            part.meet([column])
         url = fields.get(column)
         if rejection:
             yield unreadable(line, url if isinstance(url, str) else value, rejection)
         elif isinstance(value, str) and (bare or is_link(value)):
             yield Record(line, value)
         elif isinstance(url, str):
-            del fields[column]
-            yield requests.record(line, url, fields, value)
+            if column != "id" or not document_columns(fields):
+                del fields[column]
+            yield with_column_document(requests.record(line, url, fields, value), part)
+        elif url is None and (record := _document_alone(line, fields, column, part)):
+            yield record
         else:
             source = json.dumps(value, ensure_ascii=False)
-            yield unreadable(line, source, _NO_FIELD if url is None else _NOT_TEXT)
+            lacking = _NO_FIELD if column else _NO_TEXT
+            yield unreadable(line, source, lacking if url is None else _NOT_TEXT)
+
+
+def _document_alone(line: int, fields: dict[str, Any], column: str, part: Part) -> Record | None:
+    columns = {name: value for name, value in fields.items() if name != column}
+    record = with_column_document(Record(line, "", Detail(columns)), part)
+    return record if record.rejection or (record.detail and record.detail.document) else None
 
 
 def _as_row(entry: Entry) -> Row:

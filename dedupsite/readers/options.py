@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, field
 
-FORMATS = ("list", "csv", "xlsx", "json", "jsonl", "sitemap", "har", "cdx", "cdxj", "warc")
+FORMATS = (
+    *("list", "csv", "xlsx", "json", "jsonl", "sitemap", "har", "cdx", "cdxj", "warc"),
+    "documents",
+)
+DOCUMENT_ENDINGS = (".txt", ".html", ".htm")
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Reading:
 
     format: str = ""
     encoding: str = ""
-    column: str = ""  # The URL's column, as named in `columns`.
+    column: str = ""  # The URL's column, as named in `columns`. Documents may have none.
     columns: list[str] = field(default_factory=list)  # All that were met so far, in file order.
     sample: list[list[str]] = field(default_factory=list)  # The first rows, matching `columns`.
     warnings: list[str] = field(default_factory=list)  # What was passed over or guessed.

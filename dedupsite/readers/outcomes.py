@@ -14,6 +14,7 @@ from filters.reasons import IDENTICAL, why_duplicate
 from filters.rules import Rules
 
 NO_DETAIL = Detail({})
+SAME_TEXT = gettext_noop("same text")
 
 
 def file_label(name: str, part: str) -> str:
@@ -31,20 +32,26 @@ class Sighting(NamedTuple):
 
     @classmethod
     def in_batch(cls, name: str, batch: Batch, index: int, base: str | None) -> "Sighting":
-        """Without the record's columns, which would only fill memory."""
+        """Without its document or columns, which would only fill memory, but for a needed id."""
         detail = batch.details.get(index, NO_DETAIL)
-        detail = detail._replace(columns={}) if is_request(detail) else NO_DETAIL
+        if not batch.texts[index] and "id" in detail.columns:
+            detail = Detail({"id": detail.columns["id"]})
+        else:
+            detail = detail._replace(columns={}, document=None) if is_request(detail) else NO_DETAIL
         return cls(
             file_label(name, batch.part), batch.lines[index], batch.texts[index], base, detail
         )
 
     @property
     def address(self) -> str:
-        return absolute_url(self.url, self.base)
+        return self.url and absolute_url(self.url, self.base)
 
     @property
     def where(self) -> dict[str, Any]:
-        return {"file": self.file, "line": self.line, "url": self.url}
+        where = {"file": self.file, "line": self.line, "url": self.url}
+        if not self.url and "id" in self.detail.columns:
+            where["id"] = self.detail.columns["id"]
+        return where
 
 
 class Outcome(NamedTuple):
@@ -61,7 +68,9 @@ class Outcome(NamedTuple):
 
     @property
     def canonical(self) -> str | None:
-        return None if self.rejection else self.rules.canonical(self.sighting.address)
+        if self.rejection:
+            return None
+        return self.sighting.url and self.rules.canonical(self.sighting.address)
 
     @property
     def notes(self) -> list[str]:
@@ -72,6 +81,8 @@ class Outcome(NamedTuple):
         this, first = self.sighting, self.first
         if first is None:
             return [self.rejection] if self.rejection else []
+        if not this.url:
+            return [SAME_TEXT]
         reasons = why_duplicate(this.address, first.address, self.rules)
         if this.url != first.url and (this.url, first.url) != (this.address, first.address):
             left_out = [s.address.removesuffix(s.url.lstrip("/")) for s in (this, first)]

@@ -35,11 +35,16 @@ class Part:
     name: str = ""
     leads: bool = True  # No earlier part had records, so this one describes the file.
     encoding: str = ""
+    path: str = ""  # The id of a file that is one document. Unlike `name`, it is never cut.
+    texts: bool = True  # If not, only records without a URL need their documents.
     _warned: set[str] = field(default_factory=set)
 
     @property
     def one_of_several(self) -> bool:
         return bool(self.name)
+
+    def path_of(self, member: str) -> str:
+        return "/".join(filter(None, [self.path, member]))
 
     def found_format(self, name: str) -> None:
         if self.leads:
@@ -101,18 +106,22 @@ Reader = Callable[[Part], Iterator[Batch]]
 
 def read_parts(whole: Part, readers: Sequence[tuple[str, Reader]], kind: str) -> Iterator[Batch]:
     """Read each named member or sheet in turn. Those with no URLs are only warned about."""
-    if len(readers) == 1:
-        yield from readers[0][1](whole)
-        return
-    reading, found = whole.reading, False
+    return readers[0][1](whole) if len(readers) == 1 else read_each(whole, readers, kind)
+
+
+def read_each(whole: Part, readers: Iterable[tuple[str, Reader]], kind: str) -> Iterator[Batch]:
+    """As `read_parts`. A reader without a name reads documents, which belong to the whole."""
+    reading, found, described, tried = whole.reading, False, False, False
     question: tuple[str, Reading] | None = None
     for name, read in readers:
-        path = one_line(f"{whole.name}/{name}" if whole.name else name, 4096)[-255:]
-        part = replace(whole, name=path, leads=whole.leads and not found, _warned=set())
+        label = one_line("/".join(filter(None, [whole.name, name])), 4096)[-255:]
+        leads, tried = whole.leads and not described, True
+        part = replace(whole, name=label, path=whole.path_of(name), leads=leads, _warned=set())
         before = _snapshot(reading)
         try:
             for batch in read(part):
-                found = True
+                # A README.txt must not hide the format and column of the list that follows it.
+                found, described = True, described or bool(name)
                 yield batch
         except NoRecords as error:
             if isinstance(error, NoURLColumn) and not question:
@@ -120,12 +129,14 @@ def read_parts(whole: Part, readers: Sequence[tuple[str, Reader]], kind: str) ->
             vars(reading).update(vars(before))
             part.warn(f"passed over: {error}")
         except InputError as error:
-            raise type(error)(f"{one_line(name)}: {error}") from None
+            raise type(error)(f"{one_line(name)}: {error}" if name else error) from None
     if not found and question:
         vars(reading).update(vars(question[1]))
         raise NoURLColumn(question[0])
     if not found:
-        raise NoRecords(f"no {kind} holds URLs" if readers else "the file is empty")
+        raise NoRecords(
+            f"no {kind} holds URLs or documents" if tried else f"it is empty: no {kind}"
+        )
 
 
 def _snapshot(reading: Reading) -> Reading:

@@ -13,12 +13,13 @@ from dedupsite.readers.batch import (
 )
 from dedupsite.readers.cleaning import trimmed
 from dedupsite.readers.parts import SAMPLE_ROWS, Part
-from dedupsite.readers.storable import SURROGATE, storable_text, storable_value
+from dedupsite.readers.storable import SURROGATE, storable_text, storable_value, utf8_size
 from filters.phrases import gettext_noop
 
 BATCH_BYTES = 2_000_000
 NO_URL = gettext_noop("the URL is empty")
 TOO_LARGE = gettext_noop("the record's columns and body are larger than 4 MiB")
+DOCUMENT_TOO_LARGE = gettext_noop("the document is larger than 10 MB")
 _SHOWN_OF_LONG_TEXT = 200
 _to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -45,11 +46,13 @@ def batches(records: Iterable[Record], part: Part) -> Iterator[Batch]:
     for line, text, detail, rejection in records:
         text, fault = checked_text(trimmed(text), part)
         if detail:
-            detail, detail_size = _checked_detail(detail)
-            if detail_size > MAX_DETAIL_BYTES:
+            if detail.document and not text:
+                fault = None
+            detail, stored_size = _checked_detail(detail)
+            if stored_size > MAX_DETAIL_BYTES:
                 detail, fault = None, fault or TOO_LARGE
             else:
-                size += detail_size
+                size += stored_size + _document_size(detail)
                 batch.details[len(lines)] = detail
                 if detail.columns.keys() != names:
                     names = set(detail.columns)
@@ -100,8 +103,18 @@ def checked_text(text: str, part: Part) -> tuple[str, str | None]:
     return text.encode()[:MAX_URL_BYTES].decode(errors="ignore"), reason
 
 
+def detail_size(detail: Detail) -> int:
+    """Return what a checked detail counts towards the size of its batch."""
+    return _checked_detail(detail)[1] + _document_size(detail)
+
+
+def _document_size(detail: Detail) -> int:
+    document = detail.document
+    return utf8_size(document.text) + utf8_size(document.html) if document else 0
+
+
 def _checked_detail(detail: Detail) -> tuple[Detail, int]:
-    """Return the detail as it can be stored, and its size."""
+    """Return the detail as it can be stored, and its size without the document."""
     try:
         written = _to_json(detail.columns).encode()
     except ValueError:  # A lone surrogate, or a number that JSON lacks.

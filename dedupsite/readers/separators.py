@@ -8,6 +8,7 @@ from dedupsite.readers.batch import AmbiguousInput
 from dedupsite.readers.cleaning import is_full_url, is_link, is_path, is_url
 from dedupsite.readers.columns import find_name, name_rank
 from dedupsite.readers.delimited import ONE_COLUMN, delimited_rows
+from dedupsite.readers.document_fields import document_role
 from dedupsite.readers.parts import Part
 
 SEPARATORS = "\t,;|，"
@@ -29,6 +30,9 @@ class _Verdict(Enum):
 
 def find_separator(lines: list[str], part: Part) -> str | None:
     """Return the separator of a table with these first lines, or None for a plain list."""
+    # Texts are full of separators and URLs, so only their header can be trusted.
+    if separator := document_separator(lines):
+        return separator
     insisted = part.options.format == "csv" or bool(part.options.column)
     text = "\n".join(lines)
     splits = {
@@ -72,6 +76,21 @@ def find_separator(lines: list[str], part: Part) -> str | None:
             f"most lines have a {_NAMES[common[0]]}, which was read as part of the URL"
             + ("" if common[0] == " " else "; if the file is a table, use --format csv")
         )
+    return None
+
+
+def document_separator(lines: list[str]) -> str | None:
+    """Return the separator of a header that names a document, if the lines start with one."""
+    if len(lines) > 1 and document_role(lines[0].strip('"')):
+        listed = sum(is_link(line) and " " not in line for line in lines[1:])
+        return None if 2 * listed >= len(lines) - 1 else ONE_COLUMN
+    for line in lines[:10]:
+        for separator in SEPARATORS:
+            cells = [cell.strip(' "') for cell in line.split(separator, 1000)]
+            if any(map(_is_address, cells)):
+                return None
+            if len(cells) > 1 and any(map(document_role, cells)):
+                return separator
     return None
 
 

@@ -10,7 +10,7 @@ from dedupsite.readers.records import Record, sampled
 from dedupsite.readers.storable import SURROGATE, one_line
 from filters.phrases import gettext_noop
 
-_HTML = "this is an HTML page, not a list of URLs"
+_HTML = "this is an HTML page, not a list of URLs: for its text, use --format documents"
 _KEPT = ("lastmod", "changefreq", "priority")
 # XML cannot carry an undecodable byte, so it travels as a private character of the last plane.
 _SHIFT = 0x10FE00 - 0xDC00

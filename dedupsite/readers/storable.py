@@ -15,6 +15,10 @@ def storable_text(text: str) -> str:
     return _UNSTORABLE.sub(_spelled, text)
 
 
+def utf8_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
+
+
 def storable_value(value: Any) -> Any:
     if isinstance(value, str):
         return storable_text(value)

@@ -11,6 +11,7 @@ from dedupsite.readers.batch import InputError
 from dedupsite.readers.limits import MIB, Allowance
 
 CHUNK_BYTES = 512 * 1024
+HEAD_BYTES = 8192
 _MAX_WINDOW_BYTES = 256 * MIB
 _SIGNATURES = {
     "gzip": rb"\x1f\x8b",
@@ -54,9 +55,9 @@ def peek(chunks: Iterator[bytes], live: bool) -> tuple[bytes, Iterator[bytes]]:
     head = b""
     for chunk in chunks:
         head += chunk
-        if len(head) >= 8192 or (live and len(head) >= 8 and b"\n" in head):
+        if len(head) >= HEAD_BYTES or (live and len(head) >= 8 and b"\n" in head):
             break
-    return head[:8192], chain([head], chunks)
+    return head[:HEAD_BYTES], chain([head], chunks)
 
 
 def compression_of(head: bytes) -> str | None:

@@ -9,13 +9,16 @@ from typing import Any, NamedTuple
 from dedupsite.readers.batch import Detail
 from dedupsite.readers.cleaning import is_comment, is_link, is_path, is_url, trimmed
 from dedupsite.readers.columns import choose_column, find_name, name_rank, take_sample
+from dedupsite.readers.document_fields import document_columns, document_role
+from dedupsite.readers.documents import with_column_document
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, unreadable
 from dedupsite.readers.requests import Requests
 from dedupsite.readers.storable import one_line, unused_name
 from filters.phrases import gettext_noop
 
-_HEADER_WITHIN = 50
+HEADER_WITHIN = 50
+_SPILLS = gettext_noop("more cells than the header has; the text may lack its quotes")
 _FIGURE = re.compile(r"[-+]?\d[\d.,:/% -]*")
 
 
@@ -41,16 +44,22 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
     at = _header_index(sample, part)
     header = sample[at].cells if at is not None else []
     start = 0 if at is None else at + 1
-    if start == len(sample) and not any(map(is_link, header)) and any(map(_rank, header)):
+    if start == len(sample) and not any(map(is_link, header)) and _is_named(header):
         raise NoRecords("the table is empty below its header")
     base = part.options.base
-    data = [row for row in sample[start:] if not row.rejection and not _is_remark(row, 0, base)]
+    # A row that reaches its document is no comment, though a text or an id may start with #.
+    reach = next((i for i, cell in enumerate(header) if document_role(cell)), None)
+    data = [
+        row for row in sample[start:] if not row.rejection and not _is_remark(row, 0, base, reach)
+    ]
     widths = Counter(len(row.cells) for row in data).most_common()
     width = max(len(header), widths[0][0] if widths else 0)
     names = _names(header, max([width, *(size for size, _ in widths)]))
     shown = [dict(zip(names, row.cells, strict=False)) for row in data]
     column = choose_column(names, shown, part)
-    index, requests = names.index(column), Requests(column, shown, part)
+    index, requests = names.index(column) if column else len(names), Requests(column, shown, part)
+    documents = [name for name in document_columns(names) if name != column]
+    reach = reach if documents else None
     if titles := [row.line for row in sample[: at or 0] if not _is_remark(row, 0, base)]:
         part.warn(f"passed over {len(titles)} row(s) above the header, from line {titles[0]}")
     if not header and any(cell in ("POST", "PUT", "PATCH") for row in data for cell in row.cells):
@@ -60,32 +69,39 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
         if rejection:
             yield unreadable(line, str(cells[0]), rejection)
             continue
-        if _is_remark(row, index, base):
+        if _is_remark(row, index, base, reach):
             continue
         if len(cells) > len(names):
             names = _names(header, len(cells))
         columns = dict(zip(names, cells, strict=False))
-        cell = columns.pop(column, None)
+        cell = columns.get(column) if documents and column == "id" else columns.pop(column, None)
         if not separator:
             _unlink(columns, column, cell)
         text = "" if cell is None else str(cell)
+        if documents and not separator:  # A sheet does not store the empty cells at a row's end.
+            columns = {**columns, **{name: "" for name in documents if name not in columns}}
         if cells == header:
             yield Record(line, text, None, gettext_noop("repeats the header"))
+        elif documents and separator and not text.strip() and any(cells[len(header) :]):
+            yield unreadable(line, separator.join(cells), _SPILLS)
         elif header and separator in (",", ";", "|") and _overflows(row, width, index, part):
             reason = gettext_noop("more cells than the header has; the URL may lack its quotes")
             yield Record(line, text, Detail(columns), reason)
         else:
-            yield requests.record(line, text, columns, columns)
+            record = requests.record(line, text, columns, columns)
+            yield with_column_document(record, part) if documents else record
 
 
 def _filled(row: Row) -> int:
     return sum(cell is not None and bool(str(cell).strip()) for cell in row.cells)
 
 
-def _is_remark(row: Row, url_index: int, base: str | None) -> bool:
+def _is_remark(row: Row, url_index: int, base: str | None, reach: int | None = None) -> bool:
     """`#1,https://…` is a numbered row, and `#https://…,200` one that is commented out."""
     first = row.cells[0]
     if not isinstance(first, str) or not is_comment(first.lstrip(), base):
+        return False
+    if reach is not None and len(row.cells) > reach and not is_url(first.lstrip("# ")):
         return False
     if re.fullmatch(r"#[A-Z/0!?]{3,7}", first):  # A spreadsheet's #N/A or #REF!.
         return False
@@ -128,8 +144,28 @@ def _rank(cell: Any) -> int:
     return name_rank(cell) if isinstance(cell, str) and len(cell) < 80 else 0
 
 
+def _is_named(header: Sequence[Any]) -> bool:
+    return any(_rank(cell) or document_role(cell) for cell in header)
+
+
+def _document_header(sample: list[Row]) -> int | None:
+    """Return the place of a row that names a document, and is fuller than all above it."""
+    fullest = 0
+    for at, row in enumerate(sample[:HEADER_WITHIN]):
+        if row.rejection or _is_remark(row, 0, None):
+            continue
+        if _filled(row) > fullest and any(map(document_role, row.cells)):
+            below = [other.cells[0] for other in sample[at + 1 :]]
+            listed = _filled(row) == 1 and 2 * sum(map(is_link, below)) > len(below)
+            return None if listed or any(map(_is_address, row.cells)) else at
+        fullest = max(fullest, _filled(row))
+    return None
+
+
 def _header_index(sample: list[Row], part: Part) -> int | None:
     """Return the header's place. When in doubt a row is data, which is never lost unseen."""
+    if (documented := _document_header(sample)) is not None:
+        return documented
     linked = [
         {i for i, cell in enumerate(row.cells) if _is_address(cell)} if not row.rejection else set()
         for row in sample
@@ -139,7 +175,7 @@ def _header_index(sample: list[Row], part: Part) -> int | None:
     width = usual.most_common(1)[0][0] if usual else 1
     best: tuple[tuple[bool, int, int], int] | None = None
     above: list[int] = []
-    for at, row in enumerate(sample[:_HEADER_WITHIN]):
+    for at, row in enumerate(sample[:HEADER_WITHIN]):
         if linked[at]:
             above.append(at)
         if linked[at] or row.rejection or len(above) > 3:

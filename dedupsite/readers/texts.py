@@ -4,11 +4,12 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from dedupsite.readers.batch import AmbiguousInput, Batch
 from dedupsite.readers.cleaning import is_comment, is_link, is_url, trimmed, without_suffix
 from dedupsite.readers.delimited import delimited_rows
+from dedupsite.readers.document_fields import DOCUMENT_KEY
 from dedupsite.readers.limits import MAX_RECORD_CHARS
 from dedupsite.readers.parts import NoRecords, NoURLColumn, Part
 from dedupsite.readers.plain import read_plain
@@ -24,13 +25,14 @@ _SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])
 _MAY_SEPARATE = re.compile(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
 _XML = re.compile(r"<(?:[?!]|[A-Za-z][\w.:-]*(?:[\s>]|/>|\Z))")
 _JSON = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
+_JSON_TOKEN = re.compile(rf'(?:{DOCUMENT_KEY}|")(?:[^"\\]++|\\.)*+"?|[][]')
 _CDX = re.compile(r"CDX(?: [A-Za-z])+$|\S*[)/]\S* \d{14} \S+ \S+ (?:\d{3}|-) ")
 _CDXJ = re.compile(r"\S+ \d{4,17} \{|[!@](?:OpenWayback-CDXJ|meta|context) ")
 
 
 def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
     head, lines, chunks = _first_lines(chunks, part, live)
-    evident = _structured_format(lines)
+    evident = structured_format(lines)
     kind = part.options.format or evident
     if kind is None or kind == "csv":
         yield from _read_list_or_table(head, lines, chunks, part)
@@ -105,6 +107,8 @@ def _first_lines(
             size = _HEAD_CHARS
             if head[0] == "{" and not _LINE_END.search(head, 0, size):
                 size, head, chunks = _past_first_line(head, chunks)
+                if not size:  # Stands for a record, and for the lines that may follow it.
+                    return head, ["{}", "{}"], chain([head], chunks)
             lines = _lines_of(head[:size], part, ended=False)
             return head, lines or _lines_of(head, part, ended=True), chain([head], chunks)
         if live and "\n" in chunk:
@@ -115,7 +119,10 @@ def _first_lines(
 
 
 def _past_first_line(head: str, chunks: Iterator[str]) -> tuple[int, str, Iterator[str]]:
-    """Only a second line tells JSON Lines from one long document. Return how much to look at."""
+    """Only a second line tells JSON Lines from one long value. Return how much to look at.
+
+    That is nothing if the line is a record whose document is too long to look past.
+    """
     held, size = deque([head]), len(head)
     while not _LINE_END.search(held[-1]) and size <= MAX_RECORD_CHARS:
         if (chunk := next(chunks, None)) is None:
@@ -126,8 +133,19 @@ def _past_first_line(head: str, chunks: Iterator[str]) -> tuple[int, str, Iterat
         held.append(next(chunks, ""))
         if _SECOND_LINE.search(held[-2] + held[-1]):
             return size + len(held[-1]), "".join(held), chunks
+    looked_at = 0 if size > MAX_RECORD_CHARS and _is_long_record("".join(held)) else _HEAD_CHARS
     held.popleft()
-    return _HEAD_CHARS, head, chain((held.popleft() for _ in range(len(held))), chunks)
+    return looked_at, head, chain((held.popleft() for _ in range(len(held))), chunks)
+
+
+def _is_long_record(start: str) -> bool:
+    """Say whether JSON is largely a document of its own, as opposed to one in a list."""
+    depth = 0
+    for token in islice(_JSON_TOKEN.finditer(start), 100_000):
+        depth += (token[0] == "[") - (token[0] == "]")
+        if token[1] and depth == 0 and token.end() - token.start() > len(start) // 4:
+            return True
+    return False
 
 
 def _lines_of(text: str, part: Part, ended: bool) -> list[str]:
@@ -150,10 +168,10 @@ def _is_surely_list(lines: list[str], part: Part) -> bool:
     if part.options.format:
         return part.options.format == "list"
     bare = sum(is_link(line) and not _MAY_SEPARATE.search(line) for line in lines)
-    return bare >= len(lines) / 2 and not _structured_format(lines)
+    return bare >= len(lines) / 2 and not structured_format(lines)
 
 
-def _structured_format(lines: list[str]) -> str | None:
+def structured_format(lines: list[str]) -> str | None:
     lines = [line for line in lines if not line.startswith(("// ", "/* "))]
     if not lines:
         return None

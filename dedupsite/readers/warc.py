@@ -2,12 +2,12 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from warcio.statusandheaders import StatusAndHeadersParser, StatusAndHeadersParserException
 
-from dedupsite.readers.batch import Detail, InputError
+from dedupsite.readers.batch import InputError
+from dedupsite.readers.captures import MAX_BLOCK_BYTES, capture_record
 from dedupsite.readers.cleaning import is_full_url
 from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoRecords, Part
@@ -17,23 +17,21 @@ from dedupsite.readers.streams import CHUNK_BYTES, ChunkFile
 # warcio's own iterator passes a truncated file as a shorter one and reads lines of any length,
 # so only its header parser is used.
 _WARC_HEADERS = StatusAndHeadersParser(["WARC/"])
-_HTTP_HEADERS = StatusAndHeadersParser(["HTTP/"], verify=False)
 _MAX_HEADER_BYTES = MIB
-_HTTP_HEAD_BYTES = 32 * 1024
 
 
 def read_warc(chunks: Iterator[bytes], part: Part) -> Iterator[Record]:
     part.found_format("warc")
     part.found_encoding("utf-8")
-    return sampled(_captures(io.BufferedReader(ChunkFile(chunks))), "url", part)
+    return sampled(_captures(io.BufferedReader(ChunkFile(chunks)), part), "url", part)
 
 
-def _captures(file: io.BufferedIOBase) -> Iterator[Record]:
+def _captures(file: io.BufferedIOBase, part: Part) -> Iterator[Record]:
     """Requests, metadata and the crawler's own logs are about a capture, and are not one."""
     number, found = 0, False
     while headers := _next_headers(file, number + 1):
         number += 1
-        start = _pass_block(file, headers.get_header("Content-Length") or "", number)
+        block = _pass_block(file, headers.get_header("Content-Length") or "", number)
         kind = (headers.get_header("WARC-Type") or "").lower()
         url = headers.get_header("WARC-Target-URI") or ""
         if url.startswith("<") and url.endswith(">"):
@@ -42,7 +40,7 @@ def _captures(file: io.BufferedIOBase) -> Iterator[Record]:
             kind in ("resource", "conversion") and is_full_url(url)
         ):
             found = True
-            yield Record(number, url, Detail(_columns(kind, headers, start)))
+            yield capture_record(number, url, headers, block, part)
     if not found:
         raise NoRecords("the WARC file holds no responses")
 
@@ -64,34 +62,16 @@ def _next_headers(file: io.BufferedIOBase, number: int) -> Any:
 
 
 def _pass_block(file: io.BufferedIOBase, length: str, number: int) -> bytes:
-    """Read to the end of a record's content, and return its start."""
+    """Read to the end of a record's content, and return as much as a document could need."""
     if not length.isdecimal() or len(length) > 18:
         raise _damaged(number)
-    start = file.read(min(int(length), _HTTP_HEAD_BYTES))
+    start = file.read(min(int(length), MAX_BLOCK_BYTES + 1))
     left = int(length) - len(start)
     while left:
         if not (chunk := file.read(min(left, CHUNK_BYTES))):
             raise _cut_short()
         left -= len(chunk)
     return start
-
-
-def _columns(kind: str, headers: Any, start: bytes) -> dict[str, str]:
-    status, content_type = None, headers.get_header("Content-Type")
-    if kind in ("response", "revisit"):
-        content_type = None
-        with suppress(StatusAndHeadersParserException, EOFError):
-            if start.startswith(b"HTTP/"):
-                http = _HTTP_HEADERS.parse(io.BytesIO(start))
-                status, content_type = http.get_statuscode(), http.get_header("Content-Type")
-    found = {
-        "record": kind,
-        "time": headers.get_header("WARC-Date"),
-        "status": status,
-        "type": content_type,
-        "digest": headers.get_header("WARC-Payload-Digest"),
-    }
-    return {name: value[:255] for name, value in found.items() if value}
 
 
 def _damaged(number: int) -> InputError:

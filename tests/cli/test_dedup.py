@@ -11,7 +11,9 @@ import termios
 import pytest
 
 from dedupsite.catalog.models import Upload
+from dedupsite.cli.inputs import batches_of
 from dedupsite.jobs.models import Job
+from dedupsite.readers import ReadOptions
 from tests.support.commands import PYTHON, dedupsite, environment, wait_for
 from tests.support.uploads import numbered
 
@@ -131,3 +133,53 @@ def test_an_earlier_report_is_replaced_only_by_a_run_that_writes_one(tmp_path):
     assert report.read_text() == "earlier\n" * 999
     dedupsite("dedup", "monday.txt", "--report", report)
     assert len(report.read_text().splitlines()) == 3
+
+
+@pytest.fixture
+def pages(tmp_path):
+    (folder := tmp_path / "pages").mkdir()
+    for name, content in {"a.txt": "One", "b.html": "<p>One", "c.txt": TUESDAY}.items():
+        (folder / name).write_text(content, "utf-8")
+    return folder
+
+
+@pytest.mark.parametrize("command", [["dedup"], ["similar", "--keep=1"]])
+def test_documents_without_urls_are_counted_and_reported_but_not_printed(pages, tmp_path, command):
+    result = dedupsite(*command, "pages", "--report", "report")
+    assert result.stdout == TUESDAY
+    assert result.stderr.splitlines()[:2] == [
+        "Note on 2 of the records: no URL, so compared by its text.",
+        "4 records: 3 new, 1 duplicate, 0 rejected",
+    ]
+    assert json.loads((tmp_path / "report").read_text("utf-8").splitlines()[1]) == {
+        "file": "pages",
+        "line": 2,
+        "url": "",
+        "id": "b.html",
+        "status": "duplicate",
+        "canonical": "",
+        "first": {"file": "pages", "line": 1, "url": "", "id": "a.txt"},
+        "reason": "same text",
+        "note": "no URL, so compared by its text",
+    }
+
+
+def test_a_folder_goes_into_a_collection(transactional_db, pages):
+    (pages / "a.txt").write_text(MONDAY, "utf-8")
+    (pages / "b.html").unlink()
+    assert dedupsite("dedup", "pages", "--collection=c").stdout == NEW
+
+
+def test_a_report_may_not_lie_in_a_folder_that_is_read(pages):
+    assert "part of the folder" in dedupsite("dedup", "pages", "--report", "pages/r").stderr
+
+
+def test_as_prose_a_loose_file_is_one_document_named_by_its_path(pages):
+    (pages / "d.jsonl").write_text('{"id": 7, "text": "Two"}')
+    paths = ["./pages/b.html", "pages/c.txt", "pages/d.jsonl"]
+    details = [batch.details[0] for _, batch in batches_of(paths, ReadOptions(), prose=True)]
+    assert [(detail.columns["id"], detail.document.text) for detail in details] == [
+        ("./pages/b.html", "One"),
+        ("pages/c.txt", TUESDAY),
+        (7, "Two"),
+    ]

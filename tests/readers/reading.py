@@ -54,3 +54,9 @@ def zip_of(members, method=zipfile.ZIP_DEFLATED):
         for name, content in members.items():
             archive.writestr(name, content)
     return file.getvalue()
+
+
+def documents(content, **options):
+    """Each record's text to compare, or None where it has no document."""
+    details = (found.detail for found in read(content, **options))
+    return [detail.document.text if detail and detail.document else None for detail in details]

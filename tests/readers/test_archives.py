@@ -64,6 +64,12 @@ def test_the_unpacked_size_is_limited(packing, monkeypatch):
         read(PACKERS[packing](LIST * 3))
 
 
+def test_the_members_are_limited(monkeypatch):
+    monkeypatch.setattr("dedupsite.readers.limits.MAX_MEMBERS", 3)
+    with pytest.raises(InputError, match="more than 3 members"):
+        read(zip_of({"a": A, "b": zip_of({"c": B, "d": C})}))
+
+
 def packed_often():
     content = LIST
     for _ in range(5):
@@ -81,7 +87,6 @@ def tar():
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: zip_of({str(n): "" for n in range(10_001)}, 0), "10,000 members"),
         (lambda: zip_of({"a": "", "b": "no links"}), "no member of the archive holds URLs"),
         (lambda: zip_of({"a": A, "b": gzip.compress(LIST)[:-9]}), "^b: .*cut short"),
         (lambda: zip_of({"a": LIST}, 0).replace(b"/a/7", b"/a/8"), "damaged"),

@@ -19,7 +19,7 @@ def sample(kind, rows=3):
 
 
 @pytest.mark.parametrize("packing", [None, *PACKERS])
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("kind", WRITERS)
 def test_every_format_is_known_by_its_content_in_every_packing(kind, packing):
     content = PACKERS.get(packing, bytes)(sample(kind))
     file = File(io.BytesIO(content))
@@ -28,7 +28,7 @@ def test_every_format_is_known_by_its_content_in_every_packing(kind, packing):
     assert understood(content).format == kind
 
 
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("kind", WRITERS)
 def test_what_a_reading_reports_can_be_given_back_as_options(kind):
     content = sample(kind)
     reading = understood(content)
@@ -39,7 +39,7 @@ def test_what_a_reading_reports_can_be_given_back_as_options(kind):
 
 @pytest.mark.parametrize(
     ("kind", "named"),
-    [("list", named) for named in FORMATS if named not in ("list", "csv")]
+    [("list", named) for named in FORMATS if named not in ("list", "csv", "documents")]
     + [("json", "har"), ("json", "list"), ("xlsx", "csv"), ("warc", "list"), ("sitemap", "csv")],
 )
 def test_a_wrong_format_names_the_option(kind, named):
@@ -81,6 +81,7 @@ def test_a_plain_list_loads_no_heavy_library():
     program = (
         "import io, sys; from dedupsite.readers import read_batches;"
         f"list(read_batches(io.BytesIO(b'{A}')));"
-        "print(*{'django', 'openpyxl', 'warcio', 'charset_normalizer', 'xml'} & set(sys.modules))"
+        "print(*{'django', 'openpyxl', 'warcio', 'charset_normalizer', 'xml', 'resiliparse',"
+        "'brotli'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program]).strip() == b""

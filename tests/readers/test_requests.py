@@ -8,7 +8,7 @@ FORM = "application/x-www-form-urlencoded"
 
 
 def request(content):
-    return read(content if isinstance(content, str) else json.dumps(content))[0].detail[1:]
+    return read(content if isinstance(content, str) else json.dumps(content))[0].detail[1:4]
 
 
 def har(*requests):
@@ -66,7 +66,7 @@ def test_a_bad_method_is_rejected():
 
 def test_a_method_may_first_appear_late():
     content = f'{{"url": "{A}"}}\n' * 500 + f'{{"url": "{A}", "method": "POST", "body": "x"}}'
-    assert read(content)[-1].detail[1:] == ("POST", b"x", "")
+    assert read(content)[-1].detail[1:4] == ("POST", b"x", "")
 
 
 def test_a_huge_response_does_not_cost_a_har_its_request():

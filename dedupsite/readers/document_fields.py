@@ -1,0 +1,30 @@
+"""Knows the columns and JSON fields that hold a document, by their names."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+_ROLES = {"text": "text", "正文": "text", "html": "html"}
+# Objects that wrap a page. Under any other, such as `request` or `link`, a `text` is not its own.
+_WRAPPERS = {
+    *("response", "page", "document", "doc", "article", "content", "data", "result", "record"),
+    *("item", "source", "attributes", "fields"),
+}
+# For where the JSON cannot be parsed: a document's key, up to the quote that opens its value.
+DOCUMENT_KEY = r'(?i:"(text|html|正文|\\u6b63\\u6587)")\s*:\s*"'
+
+
+def document_role(name: Any) -> str | None:
+    """Return "text" or "html" for a column that holds one."""
+    return _role(name) if isinstance(name, str) and len(name) < 80 else None
+
+
+def document_columns(names: Iterable[str]) -> list[str]:
+    """Return those that may hold a document, the least nested first."""
+    return sorted(filter(document_role, names), key=lambda name: name.count("."))
+
+
+@lru_cache(maxsize=4096)
+def _role(name: str) -> str | None:
+    *parents, leaf = name.strip().casefold().split(".")
+    return _ROLES.get(leaf) if all(each.strip("_") in _WRAPPERS for each in parents) else None
