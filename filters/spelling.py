@@ -43,3 +43,8 @@ def split_as_written(url: str) -> Written:
 def mask_credentials(text: str) -> str:
     """Hide the user name and password, also in text that is not a valid URL."""
     return _CREDENTIALS.sub(r"\1***@", text) if "@" in text else text
+
+
+def mask_in_prose(text: str) -> str:
+    """Hide those of the URLs in a text, in which an `@` may also be just an e-mail address."""
+    return re.sub(r"://[^\s/\\?#]+@", "://***@", text) if "@" in text else text

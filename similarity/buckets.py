@@ -1,4 +1,4 @@
-"""Hash tables that find the stored fingerprints which share a key with a given one, and are near."""
+"""Hash tables that find the fingerprints which share a key with a given one, and are near it."""
 
 from typing import NamedTuple
 

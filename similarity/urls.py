@@ -77,7 +77,9 @@ def find_clusters(
     """Cluster distinct canonical URLs. An empty string in the list joins no cluster."""
     crowded = _crowded_contexts(canonicals, slugs) if slugs and kind == "template" else ()
     shaper = Shaper(spelled_names(significant), crowded)
-    found = _by_tokens(canonicals, shaper) if kind == "simhash" else _by_shape(canonicals, shaper, kind)
+    found = (
+        _by_tokens(canonicals, shaper) if kind == "simhash" else _by_shape(canonicals, shaper, kind)
+    )
     return sorted(found, key=lambda cluster: (-len(cluster.members), cluster.representative))
 
 

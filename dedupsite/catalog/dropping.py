@@ -10,7 +10,7 @@ from django.db.models import F
 
 from dedupsite.catalog import bulk, sql
 from dedupsite.catalog.ledgers import DOCUMENTS, URLS, Ledger, end_of
-from dedupsite.catalog.models import Collection, Duplicate, Keyspace, Pair, Url
+from dedupsite.catalog.models import Collection, DocumentKey, Duplicate, Keyspace, Pair, Url
 from dedupsite.catalog.verdicts import NO_HOST
 
 PAIRS_A_STEP = 3000
@@ -29,6 +29,15 @@ def store_rulings(collection: Collection, rulings: Sequence[Ruling]) -> None:
     # A URL stays for a later document of it that is kept.
     shielded = {first for _, first in bulk.rows_at(Duplicate, keyspace, kept, "first_place")}
     _put_in_force(keyspace, rulings, shielded)
+
+
+def urls_going_with(collection: Collection, rulings: Sequence[Ruling]) -> list[Ruling]:
+    """A URL goes with its first document. Return the rulings for those first seen without one."""
+    keyspace, drops = collection.keyspace_id, {r.place: r for r in rulings if not r.kept}
+    urls = {first for _, first in bulk.rows_at(Duplicate, keyspace, drops, "first_place")}
+    bare = urls - {place for (place,) in bulk.rows_at(DocumentKey, keyspace, urls)}
+    documents = sql.first_later_documents(keyspace, bare)
+    return [drops[place]._replace(place=url) for url, place in documents.items() if place in drops]
 
 
 def _store_pairs(collection: Collection, rulings: Sequence[Ruling]) -> None:

@@ -53,7 +53,11 @@ class Entry:
     @property
     def label(self) -> str:
         """What to call it: its URL, or failing that its id, or where it stood."""
-        return self.text if self.text or self.rejection else " ".join(str(self.sighting.identifier).split())
+        return (
+            self.text
+            if self.text or self.rejection
+            else " ".join(str(self.sighting.identifier).split())
+        )
 
     @property
     def sighting(self) -> Sighting:

@@ -80,7 +80,9 @@ def _parse(
         if skip < len(batch):
             rest = batch.after(skip) if skip else batch
             keyed = key_batch(rest, upload.collection.rules, upload.base)
-            yield _Parsed(keyed, hosts_of(keyed), pack_documents(keyed), file.tell(), _stored_form(reading))
+            yield _Parsed(
+                keyed, hosts_of(keyed), pack_documents(keyed), file.tell(), _stored_form(reading)
+            )
         skip = max(0, skip - len(batch))
     if skip:
         raise JobFailed(_READS_DIFFERENTLY)
@@ -106,7 +108,9 @@ def _store(upload: Upload, parsed: _Parsed) -> None:
     )
     if parsed.documents:
         documents = {places[index]: packed for index, packed in parsed.documents.items()}
-        texts = store_documents(collection.pk, documents, dict(zip(places, parsed.hosts, strict=True)))
+        texts = store_documents(
+            collection.pk, documents, dict(zip(places, parsed.hosts, strict=True))
+        )
         fingerprints = dict(zip(places, parsed.keyed.fingerprints, strict=True))
         store_keys(collection.keyspace_id, texts, fingerprints)
 

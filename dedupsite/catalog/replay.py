@@ -9,7 +9,15 @@ from django.db.models.functions import Length
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.documents import text_numbers
-from dedupsite.catalog.models import Collection, Forgotten, Record, RecordDetail, Rejection, Text, Upload
+from dedupsite.catalog.models import (
+    Collection,
+    Forgotten,
+    Record,
+    RecordDetail,
+    Rejection,
+    Text,
+    Upload,
+)
 from dedupsite.catalog.verdicts import hosts_of
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.readers import Batch, Detail

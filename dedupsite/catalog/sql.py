@@ -5,7 +5,16 @@ from collections.abc import Collection, Sequence
 from itertools import repeat
 
 from dedupsite.catalog import bulk
-from dedupsite.catalog.models import DocumentKey, Duplicate, Host, Record, RecordDetail, Rejection, Repeat, Url
+from dedupsite.catalog.models import (
+    DocumentKey,
+    Duplicate,
+    Host,
+    Record,
+    RecordDetail,
+    Rejection,
+    Repeat,
+    Url,
+)
 from dedupsite.readers import Detail
 
 
@@ -51,7 +60,8 @@ def texts_with(collection: int, digests: Collection[bytes]) -> dict[bytes, int]:
 def first_documents(keyspace: int, places: Collection[int]) -> dict[int, int]:
     """For those of the places that have a document, return the first with that URL and text."""
     digests = dict(bulk.rows_at(DocumentKey, keyspace, places, "digest"))
-    distinct, firsts = list(set(digests.values())), {}
+    distinct = list(set(digests.values()))
+    firsts: dict[bytes, int] = {}
     for start in range(0, len(distinct), 10_000):
         firsts.update(
             bulk.fetch(
@@ -63,6 +73,20 @@ def first_documents(keyspace: int, places: Collection[int]) -> dict[int, int]:
             )
         )
     return {place: firsts.get(digest, place) for place, digest in digests.items()}
+
+
+def first_later_documents(keyspace: int, urls: Collection[int]) -> dict[int, int]:
+    """For those of the URLs whose duplicates have documents, return the earliest one's place."""
+    return {
+        url: place
+        for some in bulk.number_lists(urls)
+        for url, place in bulk.fetch(
+            "SELECT d.first_place, MIN(d.place) "
+            f"FROM catalog_duplicate d {bulk.using('duplicate_by_first')} {bulk.in_this_order()} "
+            "catalog_documentkey k ON k.keyspace_id = d.keyspace_id AND k.place = d.place "
+            f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place IN {some} GROUP BY d.first_place"
+        )
+    }
 
 
 def documents_with(collection: int, texts: Collection[int]) -> dict[int, int]:

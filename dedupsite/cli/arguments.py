@@ -1,10 +1,11 @@
 """The subcommands and their options. Each is run by the module of its name."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from dedupsite.cli.options import add_reading_options, add_rule_options
+from similarity.methods import DEFAULTS
 from similarity.shapes import KINDS
 
 
@@ -65,6 +66,53 @@ def _similar(parser: ArgumentParser) -> None:
     add_rule_options(parser)
 
 
+def _neardup(parser: ArgumentParser) -> None:
+    """print clusters of near-duplicate documents as JSON Lines, or the records thinned by them"""
+    parser.add_argument(
+        "files",
+        nargs="*",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="a file or folder, or - for standard input",
+    )
+    parser.add_argument(
+        "--collection", metavar="NAME", help="in place of files; it saves --method and --threshold"
+    )
+    parser.add_argument("--method", choices=DEFAULTS, help="default: combined")
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        metavar="T",
+        help="the least similarity (0.5), or for simhash the most differing bits (3)",
+    )
+    parser.add_argument(
+        "--keep",
+        nargs="?",
+        const="1",
+        action=_CountOrFile,
+        metavar="N",
+        help="print the unclustered records, and one (or N) from each cluster",
+    )
+    parser.add_argument("--report", metavar="PATH", help="with --keep: write what went, and why")
+    add_reading_options(parser)
+
+
+class _CountOrFile(Action):
+    """For an option whose number can be left out, so that the next word may be a file."""
+
+    def __call__(
+        self, parser: ArgumentParser, arguments: Namespace, word: Any, option: str | None = None
+    ) -> None:
+        try:
+            setattr(arguments, self.dest, _at_least(1)(word))
+        except ArgumentTypeError as error:
+            raise ArgumentError(self, str(error)) from None
+        except ValueError:
+            setattr(arguments, self.dest, 1)
+            arguments.files = [*arguments.files, word]
+
+
 def _at_least(least: int) -> Callable[[str], int]:
     def number(text: str) -> int:
         if not least <= int(text) <= 10**9:
@@ -78,7 +126,9 @@ def _export(parser: ArgumentParser) -> None:
     """print a collection's kept URLs, or its other records"""
     parser.add_argument("name", metavar="NAME")
     parser.add_argument(
-        "--what", choices=["kept", "documents", "dropped", "duplicates", "rejections", "report"], default="kept"
+        "--what",
+        choices=["kept", "documents", "dropped", "duplicates", "rejections", "report"],
+        default="kept",
     )
     parser.add_argument("--format", choices=["text", "csv", "jsonl", "xlsx"], default="text")
     parser.add_argument("--upload", help="only this upload, by number or file name")
@@ -115,7 +165,18 @@ def _work(parser: ArgumentParser) -> None:
 
 COMMANDS: dict[str, Callable[[ArgumentParser], None]] = {
     add.__name__.removeprefix("_"): add
-    for add in (_serve, _dedup, _similar, _export, _stats, _rules, _remove, _forget, _work)
+    for add in (
+        _serve,
+        _dedup,
+        _similar,
+        _neardup,
+        _export,
+        _stats,
+        _rules,
+        _remove,
+        _forget,
+        _work,
+    )
 }
 
 

@@ -1,7 +1,7 @@
 """`similar --collection`: brings the stored clusters up to date, and prints them."""
 
 from argparse import Namespace
-from typing import IO
+from typing import IO, Any
 
 from django.db import transaction
 from django.db.models import Count, Sum
@@ -24,12 +24,17 @@ from dedupsite.review.scheduling import change_settings, request_run, review_of
 
 def similar_in_collection(arguments: Namespace, report: IO[str] | None) -> None:
     collection = existing_collection(arguments.collection)
-    clustering = _up_to_date(collection, arguments.significant, arguments.slugs)
+    settings: dict[str, Any] = {"near_urls": True} if arguments.by == "simhash" else {}
+    if arguments.significant is not None:
+        settings["significant"] = arguments.significant
+    if arguments.slugs is not None:
+        settings["slugs"] = arguments.slugs or None
+    clustering = up_to_date(collection, **settings)
     chosen = Filter(kind=arguments.by, state="any")
     sizes = chosen.select(clustering).aggregate(clusters=Count("*"), urls=Sum("size", default=0))
     say(describe_clusters(arguments.by, **sizes))
-    if arguments.keep and Decision.objects.filter(collection=collection, undone_at=None).exists():
-        say("--keep does not heed review decisions; `dedupsite export` prints the reviewed list.")
+    if arguments.keep:
+        warn_of_decisions(collection, "export")
     try:
         if not arguments.keep:
             for line in as_json_lines(collection, clustering, chosen):
@@ -41,24 +46,23 @@ def similar_in_collection(arguments: Namespace, report: IO[str] | None) -> None:
             _write_report(collection, thinning, report)
         for places in map(thinning.kept, url_places(collection)):
             texts = dict(bulk.rows_at(Record, collection.pk, places, "text"))
-            write_lines(texts[place] for place in places if place in texts)
+            write_lines(texts[place] for place in places if texts.get(place))
     except ExportFailed as error:
         raise CommandFailed(str(error)) from None
 
 
-def _up_to_date(
-    collection: Collection, significant: list[str] | None, slugs: int | None
-) -> Clustering:
+def warn_of_decisions(collection: Collection, command: str) -> None:
+    if Decision.objects.filter(collection=collection, undone_at=None).exists():
+        say(f"--keep does not heed review decisions; `dedupsite {command}` does.")
+
+
+def up_to_date(collection: Collection, **settings: Any) -> Clustering:
     """Save the settings that were given, and see a run through."""
     while True:
         with transaction.atomic():
             locked = lock_collection(collection.pk).collection
             review = review_of(locked)
-            change_settings(
-                locked,
-                review.significant if significant is None else significant,
-                review.slugs if slugs is None else slugs or None,
-            )
+            change_settings(locked, **settings)
             job = request_run(locked, wake_worker=False)
         finish(job)
         review.refresh_from_db()

@@ -11,10 +11,10 @@ def run(arguments: Namespace) -> None:
     with database():
         collection = existing_collection(arguments.name)
         counts = ("records", "new", "duplicate", "rejected", "forgotten", "dropped", "kept")
-        counts += ("documents",)
         stats = {
             "name": collection.name,
             **{count: getattr(collection, count) for count in counts},
+            "documents": collection.documents,
             "uploads": collection.uploads.count(),
             "unfinished_uploads": collection.uploads.filter(finished_at=None).count(),
             "partial_uploads": [upload.name for upload in collection.uploads.partial()],

@@ -1,15 +1,29 @@
-"""Thins a list to a few URLs from each cluster, for `similar --keep`."""
+"""Thins a list to a few members from each cluster, for `--keep`."""
 
 import json
 from collections.abc import Iterable
 from typing import Any
 
 from dedupsite.readers.outcomes import Sighting
+from similarity.nearness import Nearness
 from similarity.urls import Found
 
 
 def describe_clusters(kind: str, clusters: int, urls: int) -> str:
     return f"{urls:,} URLs in {clusters:,} {kind} cluster{'s' * (clusters != 1)}"
+
+
+def describe_text_clusters(clusters: int, members: int) -> str:
+    return f"{members:,} documents in {clusters:,} cluster{'s' * (clusters != 1)}"
+
+
+def record_line(sighting: Sighting) -> str:
+    """Write a record as JSON, with its columns and its document."""
+    detail = sighting.detail
+    row = ({"url": sighting.url} if sighting.url else {}) | detail.columns
+    if document := detail.document:
+        row |= document.columns or {"text": document.text}
+    return json.dumps(row, ensure_ascii=False)
 
 
 class Thinning:
@@ -30,5 +44,21 @@ class Thinning:
 
     def report_line(self, row: dict[str, Any], position: int, representative: Sighting) -> str:
         reason = f"similar ({self._kind}): {self.dropped[position].pattern}"
+        row |= {"status": "dropped", "first": representative.where, "reason": reason}
+        return json.dumps(row, ensure_ascii=False) + "\n"
+
+
+class TextThinning:
+    """Says which documents go. Each cluster is a representative, and its members in order."""
+
+    def __init__(self, clusters: Iterable[tuple[int, dict[int, Nearness]]], keep: int) -> None:
+        self.dropped: dict[int, tuple[int, Nearness]] = {}
+        for representative, members in clusters:
+            for going in [member for member in members if member != representative][keep - 1 :]:
+                self.dropped[going] = (representative, members[going])
+
+    def report_line(self, row: dict[str, Any], position: int, representative: Sighting) -> str:
+        similarity, distance = self.dropped[position][1]
+        reason = f"similar (text): similarity {similarity:.2f}, distance {distance}"
         row |= {"status": "dropped", "first": representative.where, "reason": reason}
         return json.dumps(row, ensure_ascii=False) + "\n"

@@ -47,6 +47,12 @@ class Sighting(NamedTuple):
         return self.url and absolute_url(self.url, self.base)
 
     @property
+    def identifier(self) -> Any:
+        """The record's own id, or failing that its URL, or where it stood."""
+        given = next((v for name, v in self.detail.columns.items() if name.lower() == "id"), None)
+        return (self.url or f"{self.file}:{self.line}") if given in (None, "") else given
+
+    @property
     def where(self) -> dict[str, Any]:
         where = {"file": self.file, "line": self.line, "url": self.url}
         if not self.url and "id" in self.detail.columns:

@@ -9,7 +9,15 @@ class ReviewConfig(AppConfig):
     def ready(self) -> None:
         from dedupsite.catalog import signals
         from dedupsite.jobs.kinds import Kind, register
-        from dedupsite.review import clustering, deciding, deletion, near_urls, parts, scheduling, undoing
+        from dedupsite.review import (
+            clustering,
+            deciding,
+            deletion,
+            near_urls,
+            parts,
+            scheduling,
+            undoing,
+        )
         from dedupsite.review.texts import run as texts
 
         register("cluster", Kind(clustering.cluster_collection))

@@ -15,12 +15,12 @@ from dedupsite.review import sql
 from dedupsite.review.deciding import apply_policies
 from dedupsite.review.deletion import delete_clustering
 from dedupsite.review.filing import Filer
-from dedupsite.review.models import Clustering, Crowded, DirtyGroup, Review, Revisit
 from dedupsite.review.groups import mark_dirty
+from dedupsite.review.models import Clustering, Crowded, DirtyGroup, Review, Revisit
+from dedupsite.review.scheduling import request_rebuild, review_of
 from dedupsite.review.texts.filing import reconsider_texts
 from dedupsite.review.texts.histogram import histogram_of
 from dedupsite.review.texts.run import match_waiting, take_in_documents
-from dedupsite.review.scheduling import request_rebuild, review_of
 from dedupsite.review.waste import wasteful_hosts
 
 PLACES_A_PART = 100_000

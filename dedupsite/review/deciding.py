@@ -111,7 +111,10 @@ def apply_policies(lease: Lease, clustering: Clustering) -> None:
     policies = Decision.objects.filter(
         collection=clustering.collection_id, standing=True, undone_at=None
     )
-    filer, undecided = Filer(clustering), Cluster.objects.filter(clustering=clustering, undecided=True)
+    filer, undecided = (
+        Filer(clustering),
+        Cluster.objects.filter(clustering=clustering, undecided=True),
+    )
     # "Keep all" goes first, so that it spares its members from the others.
     for policy in sorted(policies, key=lambda p: (p.action != Action.KEEP_ALL, -p.pk)):
         clusters = undecided.filter(_covered_by(policy, filer))

@@ -11,8 +11,8 @@ from dedupsite.catalog.exports.writers import inert
 from dedupsite.catalog.ledgers import URLS
 from dedupsite.catalog.models import Collection, Record
 from dedupsite.review.forming import in_steps
-from dedupsite.review.members import Members, Shown
 from dedupsite.review.groups import LED_KINDS
+from dedupsite.review.members import Members, Shown
 from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue import Filter, current_clustering, members_of
 from similarity.nearness import text_cluster_json

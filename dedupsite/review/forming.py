@@ -13,7 +13,17 @@ from dedupsite.catalog.models import Collection, Pair
 from dedupsite.catalog.verdicts import NO_HOST, host_key
 from dedupsite.review import sql
 from dedupsite.review.filing import Filer
-from dedupsite.review.groups import BOTH, KIND_OF, KINDS, REPEATING, TEXT, ledger_of, names_from, short_key, stored_names
+from dedupsite.review.groups import (
+    BOTH,
+    KIND_OF,
+    KINDS,
+    REPEATING,
+    TEXT,
+    ledger_of,
+    names_from,
+    short_key,
+    stored_names,
+)
 from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue import keep_all_decisions
 from filters.canonical import host_of

@@ -24,7 +24,9 @@ class Shown(NamedTuple):
 class Members:
     """Looks up places of any kind of cluster together, with a fixed number of queries."""
 
-    def __init__(self, collection: Collection, clustering: Clustering, places: Several[int]) -> None:
+    def __init__(
+        self, collection: Collection, clustering: Clustering, places: Several[int]
+    ) -> None:
         self.entries = {entry.place: entry for entry in entries_at(collection, list(places))}
         texts = {p: entry.text_number for p, entry in self.entries.items() if entry.text_number}
         self._firsts = DOCUMENTS.firsts(collection.keyspace_id, texts)

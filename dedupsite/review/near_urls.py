@@ -37,7 +37,8 @@ def match_urls(
         for places in in_steps([p for p in sorted({*old, *new}) if old.get(p) != new.get(p)]):
             with lease.step():
                 _replace(
-                    filer.clustering, *({p: rows[p] for p in places if p in rows} for rows in (old, new))
+                    filer.clustering,
+                    *({p: rows[p] for p in places if p in rows} for rows in (old, new)),
                 )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import F
 
 from dedupsite.catalog import bulk
-from dedupsite.catalog.dropping import PAIRS_A_STEP, Ruling, store_rulings
+from dedupsite.catalog.dropping import PAIRS_A_STEP, Ruling, store_rulings, urls_going_with
 from dedupsite.catalog.models import Collection, Pair
 from dedupsite.review.eligible import singled_out, taken_out
 from dedupsite.review.groups import ledger_of
@@ -70,14 +70,15 @@ def rule_on(
         if len(left) > 1:
             rulings += [Ruling(place, decision.pk, left[0], place not in going) for place in left]
             out |= going
-    store_rulings(collection, rulings)
+    urls = urls_going_with(collection, rulings)
+    store_rulings(collection, rulings + urls)
     finished = [lot.cluster.pk for lot in lots if lot.last]
     Cluster.objects.filter(pk__in=finished).update(undecided=False)
     Decision.objects.filter(pk=decision.pk).update(
         clusters=F("clusters") + len(finished),
         dropped=F("dropped") + sum(not ruling.kept for ruling in rulings),
     )
-    return sorted(places)
+    return sorted(places | {ruling.place for ruling in urls})
 
 
 def _cleared(collection: Collection, places: set[int]) -> set[int]:

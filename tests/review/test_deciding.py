@@ -55,7 +55,7 @@ def test_a_member_taken_out_stays_out_and_kept():
     clustered(SEARCH)
     taking_out = decided(queue()[0], Action.TAKE_OUT, place=2)
     assert (queue()[0].size, queue()[0].representative) == (3, 3)
-    change_settings(current(), ["other"], None)
+    change_settings(current(), significant=["other"])
     settle()
     decided(queue()[0])
     assert kept_paths() == ["/s?q=1", "/s?q=2"]
@@ -160,7 +160,7 @@ def test_a_bulk_decision_takes_only_what_matches_the_filter():
 
 def test_old_clusters_stay_readable_until_the_new_ones_are_ready():
     clustered(SEARCH)
-    change_settings(current(), ["q"], None)
+    change_settings(current(), significant=["q"])
     seen = []
     run_job(Review.objects.get().job_id, lambda _: seen.append(patterns()))
     assert (seen[0], seen[-1]) == (["/s?q"], [])
@@ -209,7 +209,7 @@ def test_a_policy_follows_its_pattern_into_another_spelling():
 def test_a_policy_does_not_widen_with_the_settings():
     clustered(["/s?do=a&q=1", "/s?do=a&q=2", "/s?do=b&q=1"])
     for significant in (["do"], []):
-        change_settings(current(), significant, None)
+        change_settings(current(), significant=significant)
         settle()
         if significant:
             decided(queue()[0], standing=True)

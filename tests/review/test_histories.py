@@ -4,13 +4,14 @@ import random
 
 import pytest
 
+from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.exports.streams import all_entries
 from dedupsite.catalog.forgetting import forget
 from dedupsite.catalog.rekeying import start_rekey
 from dedupsite.catalog.withdrawal import start_withdrawal
 from dedupsite.review import clustering, deciding, forming, rulings
+from dedupsite.review.eligible import taken_out
 from dedupsite.review.exports import found_in
-from dedupsite.review.filing import taken_out
 from dedupsite.review.models import Action, Decision, Review
 from dedupsite.review.queue import Filter, members_of
 from dedupsite.review.scheduling import change_settings
@@ -67,7 +68,8 @@ def remove(rng):
 
 
 def change(rng):
-    change_settings(current(), rng.choice([[], ["a"]]), rng.choice([None, 2, 4]))
+    significant, slugs = rng.choice([[], ["a"]]), rng.choice([None, 2, 4])
+    change_settings(current(), significant=significant, slugs=slugs)
 
 
 def urls():
@@ -85,7 +87,7 @@ def check():
     canonicals = [""] * (max(entries) + 1)
     for place in entries.keys() - taken_out(collection):
         canonicals[place] = entries[place].outcome.canonical
-    for kind in KINDS:
+    for kind in KINDS if review.near_urls else KINDS[:-1]:
         stored = [
             c for some in found_in(review.current, Filter(kind, state="any")) for _, c in some
         ]
@@ -108,6 +110,7 @@ def test_stored_clusters_equal_fresh_ones_and_every_dropped_url_has_a_kept_one(s
     rng = random.Random(seed)
     events = [*[upload] * 3, *[decide] * 7, decide_in_bulk, undo_one, rekey, rekey, forget_one]
     events += [forget_one, remove, change]
+    change_settings(get_or_create_collection("c"), near_urls=seed % 2 == 1)
     for event in [upload, upload, *rng.sample(events, len(events))]:
         event(rng)
         settle()

@@ -1,5 +1,6 @@
 """The main job as a person does it, in Chromium against `dedupsite serve`."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from playwright.sync_api import expect
 
 from dedupsite.stack.programs import find_program
 from tests.support.commands import sign_in
+from tests.support.texts import article, edited, warc_of
 from tests.support.uploads import numbered
 
 
@@ -95,3 +97,32 @@ def test_decide_undo_and_export_by_keyboard(page, processes):
     with page.expect_download() as download:
         page.keyboard.press("e")
     assert Path(download.value.path()).read_text().split() == [*items[:2], searches[1]]
+
+
+def test_upload_a_warc_open_the_differences_and_decide(page, processes, tmp_path):
+    sign_in(page, processes.serve()[1])
+    text, script = article(1), "&lt;script&gt;document.title = 1&lt;/script&gt;"
+    bodies = {"a": text, "b": edited(text, 1), "c": edited(edited(text, 5), 2), "d": article(2)}
+    file = tmp_path / "crawl.warc"
+    file.write_bytes(
+        warc_of(
+            (f"https://example.com/{name}", "text/html", f"<p>{script} {body}</p>".encode())
+            for name, body in bodies.items()
+        )
+    )
+    page.locator("[type=file]").set_input_files(file)
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="Download the new URLs").wait_for()
+    page.get_by_role("link", name="default", exact=True).click()
+    page.get_by_role("link", name="Clusters", exact=True).click()
+    page.locator("a.pattern").click()
+    expect(page.locator(".comparison")).to_contain_text("<script>document.title = 1</script>")
+    page.locator("tr", has_text="example.com/b").get_by_role("link", name="Differences").click()
+    expect(page.locator(".comparison mark").last).to_have_text("typo1")
+
+    page.keyboard.press("p")
+    expect(page.locator("#kept strong")).to_have_text("2", timeout=30_000)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export the kept documents").click()
+    kept = map(json.loads, Path(download.value.path()).read_text().splitlines())
+    assert [(row["url"][-1], "typo1" in row["text"]) for row in kept] == [("b", True), ("d", False)]

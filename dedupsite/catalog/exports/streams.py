@@ -7,8 +7,8 @@ from django.db.models.functions import Length
 
 from dedupsite.catalog import bulk, sql
 from dedupsite.catalog.documents import documents_at, light_lots
-from dedupsite.catalog.ledgers import DOCUMENTS
 from dedupsite.catalog.entries import Entry, entries_at
+from dedupsite.catalog.ledgers import DOCUMENTS
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Span, Upload, Url
 
 _WINDOW = 2000

@@ -29,7 +29,7 @@ _FIRST = ["file", "line", "url"]
 
 @dataclass
 class Table:
-    """Kept URLs and documents come back in their files' own columns. The rest lead with the verdict's."""
+    """What is kept comes back in its files' own columns. The rest lead with the verdict's."""
 
     collection: Collection
     upload: Upload | None
@@ -79,7 +79,9 @@ class Table:
             names += [
                 self._url_column if n == column else n for n in upload.reading.get("columns", [])
             ]
-        return list(dict.fromkeys([*names, self._url_column, *self._request_columns, *self._text_columns]))
+        return list(
+            dict.fromkeys([*names, self._url_column, *self._request_columns, *self._text_columns])
+        )
 
     def rows(self) -> Iterator[list[Any]]:
         """Yield a value for each name in the header."""

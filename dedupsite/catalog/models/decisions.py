@@ -33,7 +33,7 @@ class _Drop(models.Model):
     """
 
     pk = models.CompositePrimaryKey("keyspace", "place")
-    keyspace = loose_key("Keyspace")
+    keyspace = loose_key("catalog.Keyspace")
     place = models.BigIntegerField()
     stand_in = models.BigIntegerField()
     decision = models.BigIntegerField()

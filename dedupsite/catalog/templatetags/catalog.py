@@ -4,14 +4,15 @@ from django import template
 from django.utils.translation import gettext
 
 from filters.reasons import RULE
-from filters.spelling import mask_credentials
+from filters.spelling import mask_credentials, mask_in_prose
 
 register = template.Library()
 
 
 @register.filter
-def masked(text: object) -> str:
-    return mask_credentials(str(text))
+def masked(text: object, kind: str = "") -> str:
+    """Hide passwords in a URL, or with the kind "text", in the URLs of a document."""
+    return (mask_in_prose if kind == "text" else mask_credentials)(str(text))
 
 
 @register.filter

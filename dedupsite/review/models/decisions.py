@@ -61,7 +61,9 @@ class Decision(models.Model):
         if self.keep > 1:
             return gettext("Keep %d") % self.keep
         return (
-            gettext("Keep a chosen member") if self.member or self.place else gettext("Keep the representative")
+            gettext("Keep a chosen member")
+            if self.member or self.place
+            else gettext("Keep the representative")
         )
 
     def get_absolute_url(self) -> str:

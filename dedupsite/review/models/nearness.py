@@ -31,7 +31,7 @@ class Unmatched(models.Model):
 
 
 class Signature(models.Model):
-    """Of a text without its boilerplate. Bytes, because a top bit would overflow a signed column."""
+    """Of a text without its boilerplate. As a number, a SimHash would overflow its column."""
 
     pk = models.CompositePrimaryKey("clustering", "place")
     clustering = loose_key("Clustering")
@@ -47,7 +47,7 @@ class _Near(models.Model):
     """How near this is to its group's leader, which may be itself."""
 
     pk = models.CompositePrimaryKey("clustering", "place")
-    clustering = loose_key("Clustering")
+    clustering = loose_key("review.Clustering")
     place = models.BigIntegerField()
     leader = models.BigIntegerField()
     similarity = models.FloatField()

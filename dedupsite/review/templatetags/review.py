@@ -38,7 +38,9 @@ def review_of_url(collection: Collection, entry: Entry, own: Entry) -> dict[str,
                 clusters += group.filter(name_keys__contains=str(row.names_key)).defer("name_keys")
         if own.text_number and clusterable_documents(collection, [own.place]):
             for leader in leaders_of(clustering, [own.text_number]).values():
-                clusters += Cluster.objects.filter(clustering=clustering, group_key=text_group(leader))
+                clusters += Cluster.objects.filter(
+                    clustering=clustering, group_key=text_group(leader)
+                )
     return {
         "collection": collection,
         "dropped_by": {entry.dropped_by, own.document_dropped_by},

@@ -55,7 +55,7 @@ def outgrown_hosts(clustering: Clustering, first: int, last: int) -> list[int]:
 
 
 def renew(lease: Lease, clustering: Clustering, hosts: list[int], last: int) -> None:
-    """Work the hosts' boilerplate out. Where it changes, their texts are queued in the same step."""
+    """Work the hosts' boilerplate out. A step that changes one also queues its texts."""
     collection, lease.job.total = clustering.collection_id, len(hosts)
     for host in hosts[lease.job.done :]:
         texts = Text.objects.filter(collection=collection, host_key=host, place__lte=last)

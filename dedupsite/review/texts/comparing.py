@@ -10,6 +10,7 @@ import numpy as np
 from dedupsite.catalog.documents import text_of, texts_of
 from dedupsite.review.models import Clustering
 from dedupsite.review.texts.boilerplates import Boilerplates
+from filters.spelling import mask_in_prose
 from similarity.boilerplate import common_words, words_within
 from similarity.compiling import Array
 from similarity.shingles import shingled
@@ -49,7 +50,7 @@ def compare(clustering: Clustering, first: int, second: int) -> Comparison:
     That is what the similarity counts, and it takes linear time, as an edit script would not.
     """
     common = Boilerplates(clustering).of_texts({first, second})
-    texts = [text_of(clustering.collection_id, number) for number in (first, second)]
+    texts = [mask_in_prose(text_of(clustering.collection_id, n)) for n in (first, second)]
     sides = [common_words(text, common[n]) for text, n in zip(texts, (first, second), strict=True)]
     shingles = [shingled(Runs(words, np.array([0, len(words)]))).hashes for words, _, _ in sides]
     lines = []

@@ -54,7 +54,7 @@ def refile_texts(
 
 
 def reconsider_texts(collection: Collection, clustering: Clustering, numbers: set[int]) -> None:
-    """After documents have left or come back: let go of texts that have none, and queue new ones."""
+    """After documents leave or return: let go of the texts that have none, and queue new ones."""
     texts = documents_with(collection.pk, numbers)
     present = {texts[place] for place in clusterable_documents(collection, texts)}
     gone = numbers - present

@@ -39,7 +39,9 @@ def take_in_documents(lease: Lease, clustering: Clustering, first: int, last: in
         count = min(MOST_PARTS, -(-len(hosts) // _HOSTS_A_PART))
         own = {"clustering_id": clustering.pk, "last": last}
         lease.job.total += count
-        share(lease, "cluster: boilerplate", [own | {"hosts": hosts[n::count]} for n in range(count)])
+        share(
+            lease, "cluster: boilerplate", [own | {"hosts": hosts[n::count]} for n in range(count)]
+        )
     match_waiting(lease, clustering, mark)
 
 

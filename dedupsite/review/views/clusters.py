@@ -11,8 +11,8 @@ from dedupsite.catalog.paging import page_of_places
 from dedupsite.catalog.views.pages import live_collection
 from dedupsite.review.deciding import decisions_about
 from dedupsite.review.differences import parameters_of
-from dedupsite.review.members import Members, Shown, with_differences
 from dedupsite.review.filing import Filer
+from dedupsite.review.members import Members, Shown, with_differences
 from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue import current_clustering, members_of
 from dedupsite.review.views.pages import may_review, review_page

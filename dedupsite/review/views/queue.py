@@ -12,8 +12,8 @@ from dedupsite.catalog.models import Collection
 from dedupsite.catalog.paging import page_of
 from dedupsite.catalog.views.pages import live_collection, text_download
 from dedupsite.review import exports
-from dedupsite.review.members import Members, with_differences
 from dedupsite.review.forms import FilterForm, SettingsForm
+from dedupsite.review.members import Members, with_differences
 from dedupsite.review.models import Cluster, Clustering, Review
 from dedupsite.review.queue import current_clustering, decisions_under_way, tally
 from dedupsite.review.scheduling import change_settings, request_run

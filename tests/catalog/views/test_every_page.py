@@ -26,7 +26,8 @@ MARKUP = "<img src=x onerror=alert(1)>"
 @pytest.fixture
 def upload():
     url = f"https://ann:hunter2@example.com/{MARKUP}"
-    rows = [f"url,{MARKUP}", f"{url},{url}", f"{url}/,{MARKUP}", f"bad://ann:hunter2@{MARKUP},"]
+    rows = [f"url,{MARKUP},text", f"{url},{url},{url}", f"{url}/,{MARKUP},{url} more"]
+    rows.append(f"bad://ann:hunter2@{MARKUP},,")
     return imported(rows, MARKUP, MARKUP, column="url")
 
 
@@ -53,6 +54,10 @@ def pages(upload, admin_user):
                 arguments = {name: known[name] for name in route.pattern.converters}
                 found.append(reverse(f"admin:{route.name}", kwargs=arguments))
     found += [f"{upload.get_absolute_url()}?show={name}" for name in ("duplicate", "rejected")]
+    found += [
+        reverse("admin:review_cluster_detail", args=[upload.collection_id, each.pk])
+        for each in Cluster.objects.all()
+    ]
     found.append(reverse("admin:review_cluster_queue", args=[upload.collection_id]) + "?state=any")
     jobs = reverse("admin:jobs_job_changelist")
     return {*found, reverse("admin:index"), jobs, f"{jobs}{upload.job_id}/change/"}

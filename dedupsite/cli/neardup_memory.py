@@ -1,0 +1,103 @@
+"""`neardup` on files: nothing is stored, and Django is never loaded."""
+
+import gc
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.inputs import batches_of
+from dedupsite.cli.options import reading_options
+from dedupsite.cli.terminal import Tally, say, write_lines
+from dedupsite.cli.thinning import TextThinning, describe_text_clusters, record_line
+from dedupsite.readers.keys import key_batch
+from dedupsite.readers.outcomes import NO_DETAIL, Outcome, Sighting, file_label
+from filters.canonical import host_of
+from filters.rules import Rules
+from similarity.methods import Method
+from similarity.nearness import Nearness, text_cluster_json
+from similarity.texts import cluster_texts
+
+_RULES = Rules()
+
+
+class _Record(NamedTuple):
+    sighting: Sighting
+    host: str
+    rejection: str | None
+
+
+def neardup_in_memory(arguments: Namespace, method: Method, report: IO[str] | None) -> None:
+    gc.disable()  # Many objects and no cycles: collecting would only cost time.
+    records = _read(arguments)
+    texts = {n: d.text for n, r in enumerate(records) if (d := r.sighting.detail.document)}
+    if not texts:
+        raise CommandFailed(
+            "no record has a document: give a `text` or `html` column, a WARC, "
+            "or .txt and .html files"
+        )
+    numbers = list(texts)
+    hosts = [records[number].host for number in numbers]
+    clusters = [
+        (numbers[c.representative], {numbers[m.position]: Nearness(*m[1:]) for m in c.members})
+        for c in cluster_texts(texts.values(), method.name, method.threshold, hosts=hosts)
+    ]
+    summary = describe_text_clusters(len(clusters), sum(len(members) for _, members in clusters))
+    if bare := sum(not record.rejection for record in records) - len(texts):
+        say(f"{bare:,} of the records have no document, and so join no cluster.")
+    if not arguments.keep:
+        write_lines(_cluster_line(records, *cluster) for cluster in clusters)
+        say(summary)
+        return
+    thinning = TextThinning(clusters, arguments.keep)
+    if report:
+        report.writelines(_report_lines(records, thinning))
+    kept = [r for n, r in enumerate(records) if n not in thinning.dropped and not r.rejection]
+    for record in kept:  # One by one, since each may have megabytes.
+        write_lines([record_line(record.sighting)])
+    say(f"{summary}: {len(thinning.dropped):,} dropped, {len(kept):,} kept")
+
+
+def _read(arguments: Namespace) -> list[_Record]:
+    options, records = reading_options(arguments), []
+    tally, seen = Tally(_RULES, options.base), {b""}
+    texts: dict[str, str] = {}  # So that exact copies take the memory of one.
+    for name, batch in batches_of(arguments.files, options, prose=True):
+        keyed, label, before = (
+            key_batch(batch, _RULES, options.base),
+            file_label(name, batch.part),
+            len(seen),
+        )
+        for index, canonical in enumerate(keyed.canonicals):
+            rejection = batch.rejections.get(index)
+            detail = NO_DETAIL if rejection else batch.details.get(index, NO_DETAIL)
+            if document := detail.document:
+                document = document._replace(
+                    text=texts.setdefault(document.text, document.text),
+                    html=document.html if arguments.keep else "",
+                )
+                detail = detail._replace(document=document)
+            sighting = Sighting(label, batch.lines[index], batch.texts[index], options.base, detail)
+            records.append(_Record(sighting, canonical and host_of(canonical), rejection))
+        seen.update(keyed.fingerprints)
+        tally.add(name, keyed, len(seen) - before)
+    tally.say()
+    return records
+
+
+def _cluster_line(records: list[_Record], representative: int, members: dict[int, Nearness]) -> str:
+    sightings = ((records[number].sighting, near) for number, near in members.items())
+    return text_cluster_json(
+        records[representative].sighting.identifier,
+        ((sighting.identifier, sighting.url, near) for sighting, near in sightings),
+    )
+
+
+def _report_lines(records: list[_Record], thinning: TextThinning) -> Iterator[str]:
+    for number, (sighting, _, rejection) in enumerate(records):
+        outcome = Outcome(sighting, _RULES, rejection=rejection)
+        if number in thinning.dropped:
+            representative = records[thinning.dropped[number][0]].sighting
+            yield thinning.report_line(outcome.report_row(), number, representative)
+        else:
+            yield outcome.report_line()
