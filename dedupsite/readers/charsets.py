@@ -1,6 +1,7 @@
 """A whole page's bytes to text, by what it declares and by what its bytes bear out."""
 
 import re
+from collections.abc import Callable
 
 from dedupsite.readers import guessing
 from dedupsite.readers.batch import InputError
@@ -29,11 +30,16 @@ def is_text(content: bytes, content_type: str = "") -> bool:
     return wide or bool(marked_encoding(head)[0]) or not is_binary(head)
 
 
-def page_text(content: bytes, content_type: str = "", named: str | None = None) -> str:
+def page_text(
+    content: bytes,
+    content_type: str = "",
+    named: str | None = None,
+    on_guess: Callable[[str], None] | None = None,
+) -> str:
     """Decode by the byte order mark, `named`, the header, a meta tag or a guess, in that order.
 
     A declaration that the bytes contradict is passed over. This never fails: a byte that cannot be
-    read becomes a lone surrogate.
+    read becomes a lone surrogate. `on_guess` is told of any guess other than UTF-8.
     """
     evident, mark = marked_encoding(content[:HEAD_BYTES])
     header = _header_codec(content_type)
@@ -51,9 +57,12 @@ def page_text(content: bytes, content_type: str = "", named: str | None = None) 
         declared.insert(0 if unlikely else len(declared), "utf-8")
     for codec in declared:
         text = _decoded(content, codec)
-        if SURROGATE.subn("", text, foreign // 20 + 1)[1] <= foreign // 20:
+        if guessing.decodes(content, codec) or SURROGATE.subn("", text)[1] <= foreign // 20:
             return text
-    return _decoded(content, _guess(content))
+    codec = _guess(content)
+    if on_guess and codec != "utf-8":
+        on_guess(codec)
+    return _decoded(content, codec)
 
 
 def _decoded(content: bytes, codec: str) -> str:

@@ -6,8 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.cleaning import is_url
-from dedupsite.readers.document_fields import document_role
+from dedupsite.readers.document_fields import document_role, is_document_header
 from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MAX_TABLE_COLUMNS
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE
 from dedupsite.readers.tables import HEADER_WITHIN, Row
@@ -110,9 +109,9 @@ def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
                 raise InputError(f"too many quotes are never closed, up to line {line}") from None
         if len(row.cells) > MAX_TABLE_COLUMNS:
             row = Row(line, feed.taken[:1], gettext_noop("more than 16,384 cells"))
-        if line <= HEADER_WITHIN and not documents and not any(map(is_url, row.cells)):
+        if line <= HEADER_WITHIN and not documents and is_document_header(row.cells):
             documents = [at for at, cell in enumerate(row.cells) if document_role(cell)]
-            feed.longest = MAX_DOCUMENT_RECORD_CHARS if documents else MAX_RECORD_CHARS
+            feed.longest = MAX_DOCUMENT_RECORD_CHARS
         if row.cells:
             yield row
         line += len(feed.taken)

@@ -1,8 +1,10 @@
 """Knows the columns and JSON fields that hold a document, by their names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
+
+from dedupsite.readers.cleaning import is_path, is_url
 
 _ROLES = {"text": "text", "正文": "text", "html": "html"}
 # Objects that wrap a page. Under any other, such as `request` or `link`, a `text` is not its own.
@@ -22,6 +24,14 @@ def document_role(name: Any) -> str | None:
 def document_columns(names: Iterable[str]) -> list[str]:
     """Return those that may hold a document, the least nested first."""
     return sorted(filter(document_role, names), key=lambda name: name.count("."))
+
+
+def is_document_header(cells: Sequence[Any]) -> bool:
+    """A row with an address is data. Names such as `page.html` and `meta.lang` only look so."""
+    return any(map(document_role, cells)) and not any(
+        (is_url(cell) or is_path(cell)) and ("/" in cell or cell.startswith("www."))
+        for cell in cells
+    )
 
 
 @lru_cache(maxsize=4096)

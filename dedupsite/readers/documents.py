@@ -1,6 +1,7 @@
 """Gives a record its document, from its columns or from a page's bytes."""
 
 import re
+from functools import partial
 from typing import Any
 
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail, Document
@@ -64,9 +65,12 @@ def with_page_document(
         return _too_large(record, detail)
     if _is_unused(record, len(content), part):
         return record
-    # A capture has its own encoding, whatever was said of the file around it.
-    named = None if record.text else part.options.encoding
-    text = storable_text(page_text(content, content_type, named))
+    if record.text:  # A capture has its own encoding, whatever was said of the file around it.
+        text = page_text(content, content_type)
+    else:
+        warn = partial(_warn_of_guess, detail.columns.get("id", "the file"), part)
+        text = page_text(content, named=part.options.encoding, on_guess=warn)
+    text = storable_text(text)
     if html or looks_like_page(text):
         text = main_text(text)
     if utf8_size(text) > MAX_DOCUMENT_BYTES:
@@ -76,6 +80,10 @@ def with_page_document(
 
 def looks_like_page(text: str) -> bool:
     return bool(_PAGE.match(text[:4096]))
+
+
+def _warn_of_guess(name: str, part: Part, codec: str) -> None:
+    part.warn(f"the encoding of {name} was guessed to be {codec}; if wrong, use --encoding", codec)
 
 
 def _as_text(value: Any) -> str | None:

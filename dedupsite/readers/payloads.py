@@ -69,7 +69,8 @@ def _unpacked(body: bytes, coding: str) -> bytes:
 
 
 def _streams(body: bytes, new_decompressor: Callable[[], Any]) -> bytes | None:
-    content, signature = b"", body[:2]
+    content: bytes = b""
+    signature = body[:2]
     for _ in range(_MAX_STREAMS):
         decompressor = new_decompressor()
         content += decompressor.decompress(body, _ENOUGH - len(content))

@@ -8,7 +8,7 @@ from dedupsite.readers.batch import AmbiguousInput
 from dedupsite.readers.cleaning import is_full_url, is_link, is_path, is_url
 from dedupsite.readers.columns import find_name, name_rank
 from dedupsite.readers.delimited import ONE_COLUMN, delimited_rows
-from dedupsite.readers.document_fields import document_role
+from dedupsite.readers.document_fields import document_role, is_document_header
 from dedupsite.readers.parts import Part
 
 SEPARATORS = "\t,;|，"
@@ -84,12 +84,12 @@ def document_separator(lines: list[str]) -> str | None:
     if len(lines) > 1 and document_role(lines[0].strip('"')):
         listed = sum(is_link(line) and " " not in line for line in lines[1:])
         return None if 2 * listed >= len(lines) - 1 else ONE_COLUMN
-    for line in lines[:10]:
+    for number, line in enumerate(lines[:10]):
+        if number and _is_address(lines[number - 1]):
+            break
         for separator in SEPARATORS:
             cells = [cell.strip(' "') for cell in line.split(separator, 1000)]
-            if any(map(_is_address, cells)):
-                return None
-            if len(cells) > 1 and any(map(document_role, cells)):
+            if len(cells) > 1 and is_document_header(cells):
                 return separator
     return None
 

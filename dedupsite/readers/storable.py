@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 # Decoding leaves the byte 0xNN that it cannot read as the lone surrogate U+DCNN.
@@ -12,6 +13,10 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def storable_text(text: str) -> str:
     r"""Spell out NULs, undecodable bytes and lone surrogates, as `\x00`, `\xff` and `\ud800`."""
+    # On a long text, encoding finds a surrogate many times faster than the pattern does.
+    with suppress(UnicodeError):
+        if b"\0" not in text.encode():
+            return text
     return _UNSTORABLE.sub(_spelled, text)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dedupsite.readers.batch import Detail
 from dedupsite.readers.cleaning import is_comment, is_link, is_path, is_url, trimmed
 from dedupsite.readers.columns import choose_column, find_name, name_rank, take_sample
-from dedupsite.readers.document_fields import document_columns, document_role
+from dedupsite.readers.document_fields import document_columns, document_role, is_document_header
 from dedupsite.readers.documents import with_column_document
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, unreadable
@@ -154,10 +154,8 @@ def _document_header(sample: list[Row]) -> int | None:
     for at, row in enumerate(sample[:HEADER_WITHIN]):
         if row.rejection or _is_remark(row, 0, None):
             continue
-        if _filled(row) > fullest and any(map(document_role, row.cells)):
-            below = [other.cells[0] for other in sample[at + 1 :]]
-            listed = _filled(row) == 1 and 2 * sum(map(is_link, below)) > len(below)
-            return None if listed or any(map(_is_address, row.cells)) else at
+        if _filled(row) > fullest and is_document_header(row.cells):
+            return at
         fullest = max(fullest, _filled(row))
     return None
 

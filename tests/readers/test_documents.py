@@ -128,6 +128,15 @@ def test_which_fields_are_documents(fields, text):
     assert documents(as_jsonl([{"url": A, **fields}] * 2)) == [text, text]
 
 
+def test_nested_fields_are_found_again_in_the_table_that_they_were_exported_to():
+    content = f"url,meta.lang,response.html\n{A},en,<p>One\n,en,<p>Two"
+    assert (urls(content), documents(content)) == ([A, ""], ["One", "Two"])
+
+
+def test_a_cell_that_says_html_does_not_make_its_row_a_header():
+    assert urls(f"{A},html,200\n{B},text,200") == [A, B]
+
+
 def test_texts_beside_a_list_of_urls_are_passed_over_with_a_warning():
     content = json.dumps({"results": [A], "messages": [{"text": "Done"}]})
     assert urls(content) == [A]
