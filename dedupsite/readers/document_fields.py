@@ -1,5 +1,6 @@
 """Knows the columns and JSON fields that hold a document, by their names."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -12,6 +13,7 @@ _WRAPPERS = {
     *("response", "page", "document", "doc", "article", "content", "data", "result", "record"),
     *("item", "source", "attributes", "fields"),
 }
+_NO_NAME = re.compile(r"/|^www\.|\.(?:com|org|net|edu|gov|cn|uk|de|io)$")
 # For where the JSON cannot be parsed: a document's key, up to the quote that opens its value.
 DOCUMENT_KEY = r'(?i:"(text|html|正文|\\u6b63\\u6587)")\s*:\s*"'
 
@@ -29,8 +31,7 @@ def document_columns(names: Iterable[str]) -> list[str]:
 def is_document_header(cells: Sequence[Any]) -> bool:
     """A row with an address is data. Names such as `page.html` and `meta.lang` only look so."""
     return any(map(document_role, cells)) and not any(
-        (is_url(cell) or is_path(cell)) and ("/" in cell or cell.startswith("www."))
-        for cell in cells
+        (is_url(cell) or is_path(cell)) and _NO_NAME.search(cell) for cell in cells
     )
 
 

@@ -69,11 +69,11 @@ def _unpacked(body: bytes, coding: str) -> bytes:
 
 
 def _streams(body: bytes, new_decompressor: Callable[[], Any]) -> bytes | None:
-    content: bytes = b""
-    signature = body[:2]
+    content, signature = b"", body[:2]
     for _ in range(_MAX_STREAMS):
         decompressor = new_decompressor()
-        content += decompressor.decompress(body, _ENOUGH - len(content))
+        piece: bytes = decompressor.decompress(body, _ENOUGH - len(content))
+        content += piece
         if len(content) >= _ENOUGH:
             return content
         if not decompressor.eof:

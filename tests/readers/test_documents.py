@@ -135,6 +135,7 @@ def test_nested_fields_are_found_again_in_the_table_that_they_were_exported_to()
 
 def test_a_cell_that_says_html_does_not_make_its_row_a_header():
     assert urls(f"{A},html,200\n{B},text,200") == [A, B]
+    assert urls("example.com,html\nexample.org,pdf") == ["example.com", "example.org"]
 
 
 def test_texts_beside_a_list_of_urls_are_passed_over_with_a_warning():
