@@ -72,7 +72,8 @@ def _streams(body: bytes, new_decompressor: Callable[[], Any]) -> bytes | None:
     content, signature = b"", body[:2]
     for _ in range(_MAX_STREAMS):
         decompressor = new_decompressor()
-        content += decompressor.decompress(body, _ENOUGH - len(content))
+        piece: bytes = decompressor.decompress(body, _ENOUGH - len(content))
+        content += piece
         if len(content) >= _ENOUGH:
             return content
         if not decompressor.eof:
