@@ -41,7 +41,7 @@ def near_urls(canonicals: Sequence[str]) -> dict[int, Match]:
     leaders, matches = Leaders(_METHOD, tokens, _BANDING, tokens.names_agree), {}
     for start in range(0, len(positions), _URLS_A_LOT):
         lot = positions[start : start + _URLS_A_LOT]
-        sets = tokens.add(lot, [canonicals[n] for n in lot], [hosts[n] for n in lot])
+        sets = tokens.add(lot, [canonicals[n] for n in lot])
         matches.update(leaders.match(lot, sign_in_bands(sets, _BANDING))[0])
     return matches
 
@@ -60,12 +60,14 @@ class _Tokens:
     def __init__(self) -> None:
         self._sets: dict[int, tuple[Runs, Runs, int]] = {}
 
-    def add(self, positions: list[int], canonicals: list[str], hosts: list[str]) -> Runs:
-        parts = [split_url(url)[1:] for url in canonicals]
-        # In hex, a host's name is one word.
-        salts = words_of([host.encode().hex() for host in hosts]).hashes
-        sets = _sorted_sets([f"{path} {query}" for path, query in parts], salts)
-        names = _sorted_sets([_name_in(path) for path, _ in parts], salts)
+    def add(self, positions: list[int], canonicals: list[str]) -> Runs:
+        parts = [split_url(url) for url in canonicals]
+        # In hex, a host and its port are one word.
+        salts = words_of(
+            [origin.partition("//")[2].encode().hex() for origin, _, _ in parts]
+        ).hashes
+        sets = _sorted_sets([f"{path} {query}" for _, path, query in parts], salts)
+        names = _sorted_sets([_name_in(path) for _, path, _ in parts], salts)
         self._sets.update((position, (sets, names, n)) for n, position in enumerate(positions))
         return sets
 

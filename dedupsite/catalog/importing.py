@@ -74,7 +74,7 @@ def _parse(
 ) -> Iterator[_Parsed]:
     """Go on after the records that are stored, the `last` of which must be met again."""
     skip = upload.records
-    for batch in read_batches(file, ReadOptions(**upload.options), reading):
+    for batch in read_batches(file, ReadOptions(**upload.options), reading, name=upload.name):
         if 0 < skip <= len(batch) and (batch.lines[skip - 1], batch.texts[skip - 1]) != last:
             raise JobFailed(_READS_DIFFERENTLY)
         if skip < len(batch):

@@ -8,6 +8,8 @@ from dedupsite.cli.options import add_reading_options, add_rule_options
 from similarity.methods import DEFAULTS
 from similarity.shapes import KINDS
 
+_FILE = "a file or folder, or - for standard input"
+
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -24,7 +26,7 @@ def _serve(parser: ArgumentParser) -> None:
 
 def _dedup(parser: ArgumentParser) -> None:
     """print the new URLs as written, in input order"""
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a file, or - for standard input")
+    parser.add_argument("files", nargs="+", metavar="FILE", help=_FILE)
     parser.add_argument(
         "--collection", metavar="NAME", help="check against this collection, and add to it"
     )
@@ -38,7 +40,7 @@ def _dedup(parser: ArgumentParser) -> None:
 
 def _similar(parser: ArgumentParser) -> None:
     """print clusters of similar URLs as JSON Lines, or the list thinned by them"""
-    parser.add_argument("files", nargs="*", metavar="FILE", help="a file, or - for standard input")
+    parser.add_argument("files", nargs="*", metavar="FILE", help=_FILE)
     parser.add_argument(
         "--collection", metavar="NAME", help="in place of files; it saves --significant and --slugs"
     )
@@ -74,7 +76,7 @@ def _neardup(parser: ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="FILE",
-        help="a file or folder, or - for standard input",
+        help=_FILE,
     )
     parser.add_argument(
         "--collection", metavar="NAME", help="in place of files; it saves --method and --threshold"

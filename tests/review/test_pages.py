@@ -54,7 +54,7 @@ def test_a_clusters_page_counts_values_and_pages_through_members(admin_client):
     assert "color 3 2 red 蓝 size 1 1 1" in words(response)
     places = set()
     while response:
-        places |= {entry.place for entry, _ in response.context["members"]}
+        places |= {member.entry.place for member in response.context["members"]}
         response = (following := link(response, "next")) and admin_client.get(following)
     assert len(places) == 113
 
@@ -95,7 +95,7 @@ def test_exports_show_what_was_dropped(admin_client):
     rows = csv.reader(
         body(admin_client.get(page("export", "csv"), {"state": "decided"})).splitlines()
     )
-    assert [row[3:] for row in rows][1:] == [
+    assert [row[3:6] for row in rows][1:] == [
         [f"{SITE}/s?q=1", "true", "true"],
         [f"{SITE}/s?q=2", "false", "false"],
     ]

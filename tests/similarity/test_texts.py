@@ -121,6 +121,7 @@ def test_a_bad_method_or_threshold_is_named(arguments, cause):
         ("a.com/blog/how-to-clean-a-url-list", "a.com/blog/how-to-clean-a-url-list/amp/", True),
         ("a.com/news/如何清理网址列表", "a.com/news/如何清理网址列表吧", True),
         ("a.com/blog/how-to-clean-a-url-list", "b.com/blog/how-to-clean-a-url-list", False),
+        ("a.com/blog/how-to-clean", "a.com:8080/blog/how-to-clean", False),
         ("a.com/account/login", "a.com/account/logout", False),
         ("a.com/a/b/c/d/e/f/g/h/i/login", "a.com/a/b/c/d/e/f/g/h/i/logout", False),
         ("a.com/login?a=1&b=2&c=3&d=4&e=5", "a.com/logout?a=1&b=2&c=3&d=4&e=5", False),

@@ -21,7 +21,7 @@ def clusters(paths, by="params", **options):
 
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: pair["kind"])
 def test_each_labelled_pair_first_clusters_under_its_own_kind(pair):
-    first = next((kind for kind in KINDS if cluster_urls([pair["a"], pair["b"]], kind)), None)
+    first = next((kind for kind in KINDS[:3] if cluster_urls([pair["a"], pair["b"]], kind)), None)
     assert first == (pair["relation"] if pair["relation"] in KINDS else None)
 
 

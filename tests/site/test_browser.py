@@ -120,6 +120,7 @@ def test_upload_a_warc_open_the_differences_and_decide(page, processes, tmp_path
     page.locator("tr", has_text="example.com/b").get_by_role("link", name="Differences").click()
     expect(page.locator(".comparison mark").last).to_have_text("typo1")
 
+    expect(page.locator("tr.selected")).to_contain_text("example.com/b")
     page.keyboard.press("p")
     expect(page.locator("#kept strong")).to_have_text("2", timeout=30_000)
     with page.expect_download() as download:
