@@ -1,4 +1,4 @@
-"""What each character counts as in a word, as tables that compiled code can read.
+"""What each character counts as in a word, as a table that compiled code can read.
 
 A character is entered when it is first met: all 1.1 million would take seconds at every start.
 """
@@ -8,12 +8,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-UNKNOWN, SEPARATOR, LETTER, ALONE = range(4)
-# Added to the above for a character that does not normalise to one other, whatever its neighbours.
-CONTEXTUAL = 4
+# An entry holds a character's normal form above these flags, and is 0 while it is unknown.
+SEPARATOR, LETTER, ALONE = 1, 2, 4
+CONTEXTUAL = 8  # It does not normalise to one character, whatever its neighbours.
+FLAG_BITS = 4
 
-KINDS = np.zeros(0x110000, np.uint8)
-FOLDED = np.zeros(0x110000, np.uint32)
+TABLE = np.zeros(0x110000, np.uint32)
 
 # Han, kana, bopomofo and Hangul syllables.
 _CJK = (
@@ -46,9 +46,7 @@ def learn(codes: Iterable[int]) -> None:
         form = normalised(chr(code))
         kinds = {kind_of(character) for character in form}
         simple = (len(form) == 1 or kinds == {SEPARATOR}) and not any(map(_combines, form))
-        # In this order, another thread never reads half an entry.
-        FOLDED[code] = ord(form[0])
-        KINDS[code] = kind_of(form[0]) + CONTEXTUAL * (not simple)
+        TABLE[code] = ord(form[0]) << FLAG_BITS | kind_of(form[0]) | CONTEXTUAL * (not simple)
 
 
 def _combines(character: str) -> bool:

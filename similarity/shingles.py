@@ -57,13 +57,17 @@ def _shingled(words: Array, bounds: Array) -> tuple[Array, Array]:
     shingles, ends = np.empty(len(words), np.uint64), np.zeros(len(bounds), np.int64)
     count = 0
     for text in range(len(bounds) - 1):
-        width = min(WIDTH, bounds[text + 1] - bounds[text])
-        for start in range(bounds[text], bounds[text + 1] - max(width, 1) + 1):
-            shingle = np.uint64(width)
-            for at in range(start, start + width):
-                shingle = shingle * GOLDEN + words[at]
-            shingles[count] = mix(shingle)
-            count += 1
+        own, out = words[bounds[text] : bounds[text + 1]], shingles[count:]
+        for n in range(len(own) - 2):
+            out[n] = mix(
+                ((np.uint64(3) * GOLDEN + own[n]) * GOLDEN + own[n + 1]) * GOLDEN + own[n + 2]
+            )
+        if 0 < len(own) < WIDTH:
+            short = np.uint64(len(own))
+            for word in own:
+                short = short * GOLDEN + word
+            out[0] = mix(short)
+        count += max(len(own) - 2, min(len(own), 1))
         ends[text + 1] = count
     return shingles[:count], ends
 

@@ -122,6 +122,11 @@ def _weighted(features: Array, weights: Array) -> Array:
 
 
 @kernel
+def _top(features: Array, at: int) -> np.uint32:
+    return np.uint32(features[min(at, len(features) - 1)] >> np.uint64(32))
+
+
+@kernel
 def _band_keys(hashes: Array, bounds: Array, bands: int, rows: int) -> Array:
     count = -(-bands * rows // 32) * 32  # Whole vectors are faster than a remainder.
     factors, offsets = np.empty(count, np.uint32), np.empty(count, np.uint32)
@@ -131,10 +136,16 @@ def _band_keys(hashes: Array, bounds: Array, bands: int, rows: int) -> Array:
     keys, least = np.empty((len(bounds) - 1, bands), np.uint32), np.empty(count, np.uint32)
     for text in range(len(keys)):
         least[:] = 0xFFFFFFFF
-        for feature in hashes[bounds[text] : bounds[text + 1]]:
-            top = np.uint32(feature >> np.uint64(32))
+        own = hashes[bounds[text] : bounds[text + 1]]
+        # Four features a pass spare most loads and stores. Taking the last twice does no harm.
+        for at in range(0, len(own), 4):
+            a, b = _top(own, at), _top(own, at + 1)
+            c, d = _top(own, at + 2), _top(own, at + 3)
             for n in range(count):
-                least[n] = np.minimum(least[n], np.uint32(factors[n] * top + offsets[n]))
+                factor, offset = factors[n], offsets[n]
+                ab = min(np.uint32(factor * a + offset), np.uint32(factor * b + offset))
+                cd = min(np.uint32(factor * c + offset), np.uint32(factor * d + offset))
+                least[n] = min(least[n], min(ab, cd))
         for band in range(bands):
             key = GOLDEN
             for n in range(band * rows, (band + 1) * rows):

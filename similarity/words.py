@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from similarity import characters
-from similarity.characters import ALONE, CONTEXTUAL, LETTER, SEPARATOR, UNKNOWN
+from similarity.characters import CONTEXTUAL, FLAG_BITS, LETTER, SEPARATOR, TABLE, learn, normalised
 from similarity.compiling import Array, kernel, mix
 
 _FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+_SHORTEST_GAP = 16
 
 
 class Runs(NamedTuple):
@@ -24,11 +24,14 @@ class Runs(NamedTuple):
 
 def words_of(texts: Sequence[str]) -> Runs:
     """Hash the words of each text in order, after NFKC and case folding."""
-    codes, bounds, contextual = _encoded(texts)
-    if contextual.any():
-        pairs = zip(texts, contextual, strict=True)
-        codes, bounds, _ = _encoded([characters.normalised(t) if c else t for t, c in pairs])
-    return Runs(*_split(codes, bounds, characters.KINDS, characters.FOLDED, np.empty(0, np.int64)))
+    words, contextual = _words(texts)
+    if not (again := np.flatnonzero(contextual).tolist()):
+        return words
+    exact, _ = _words([_prepared(texts[number]) for number in again])
+    runs = [words.run(number) for number in range(len(texts))]
+    for n, number in enumerate(again):
+        runs[number] = exact.run(n)
+    return Runs(np.concatenate(runs), np.cumsum([0, *map(len, runs)]))
 
 
 def located_words(text: str) -> tuple[Array, Array]:
@@ -36,56 +39,57 @@ def located_words(text: str) -> tuple[Array, Array]:
 
     This is for display: a word with a ligature or a loose accent hashes otherwise than above.
     """
-    codes, bounds, _ = _encoded([text])
-    edges = np.empty(2 * len(codes) + 2, np.int64)
-    hashes, _ = _split(codes, bounds, characters.KINDS, characters.FOLDED, edges)
-    return hashes, edges[: 2 * len(hashes)].reshape(-1, 2)
+    words, _ = _words([text])
+    entries = TABLE[_codes(text)]
+    within, letter = entries & SEPARATOR == 0, entries & LETTER > 0
+    joined = np.concatenate([[False], letter[1:] & letter[:-1], [False]])[: len(text) + 1]
+    starts, ends = (np.flatnonzero(within & ~side) for side in (joined[:-1], joined[1:]))
+    return words.hashes, np.column_stack([starts, ends + 1])
 
 
-def _encoded(texts: Sequence[str]) -> tuple[Array, Array, Array]:
-    """Return the code points, each text's bounds, and which texts the tables cannot normalise."""
-    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
-    bounds = np.cumsum([0, *map(len, texts)], dtype=np.int64)
-    contextual, unknown = _survey(codes, bounds, characters.KINDS)
-    if unknown:
-        characters.learn(np.unique(codes[characters.KINDS[codes] == UNKNOWN]).tolist())
-        contextual, _ = _survey(codes, bounds, characters.KINDS)
-    return codes, bounds, contextual
+def _prepared(text: str) -> str:
+    """Normalise the stretches that the table cannot. The whole would cost more than all else."""
+    marked = np.flatnonzero(TABLE.take(_codes(text)) & CONTEXTUAL).tolist()
+    pieces, done, start = [], 0, marked[0]
+    for at, following in zip(marked, [*marked[1:], len(text) + _SHORTEST_GAP], strict=True):
+        if following > at + _SHORTEST_GAP:
+            start = max(start - 1, 0)  # An accent combines with the character before it.
+            pieces += [text[done:start], normalised(text[start : at + 1])]
+            done, start = at + 1, following
+    return "".join([*pieces, text[done:]])
+
+
+def _codes(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def _words(texts: Sequence[str]) -> tuple[Runs, Array]:
+    """Split by the table alone. The second result says which texts it cannot normalise."""
+    codes, bounds = _codes("".join(texts)), np.cumsum([0, *map(len, texts)])
+    while True:
+        hashes, ends, contextual, unknown = _split(codes, bounds, TABLE)
+        if not unknown:
+            return Runs(hashes, ends), contextual
+        learn(np.unique(codes[TABLE[codes] == 0]).tolist())
 
 
 @kernel
-def _survey(codes: Array, bounds: Array, kinds: Array) -> tuple[Array, bool]:
-    contextual, unknown = np.zeros(len(bounds) - 1, np.bool_), False
+def _split(codes: Array, bounds: Array, table: Array) -> tuple[Array, Array, Array, bool]:
+    """The inner loop has no branch, since the ends of words cannot be predicted."""
+    hashes, ends = np.empty(len(codes) + 1, np.uint64), np.zeros(len(bounds), np.int64)
+    contextual, unknown, count = np.zeros(len(bounds) - 1, np.bool_), False, np.uint64(0)
     for text in range(len(contextual)):
-        highest = 0
+        word, before, met = _FNV_BASIS, np.int64(0), np.int64(0)
         for code in codes[bounds[text] : bounds[text + 1]]:
-            unknown |= kinds[code] == UNKNOWN
-            highest = max(highest, kinds[code])
-        contextual[text] = highest >= CONTEXTUAL
-    return contextual, unknown
-
-
-@kernel
-def _split(
-    codes: Array, bounds: Array, kinds: Array, folded: Array, edges: Array
-) -> tuple[Array, Array]:
-    """Fills `edges` unless it is empty."""
-    hashes, ends = np.empty(len(codes), np.uint64), np.zeros(len(bounds), np.int64)
-    count = 0
-    for text in range(len(bounds) - 1):
-        at, end = bounds[text], bounds[text + 1]
-        while at < end:
-            start, kind = at, kinds[codes[at]] % CONTEXTUAL
-            at += 1
-            if kind == SEPARATOR:
-                continue
-            word = (_FNV_BASIS ^ np.uint64(folded[codes[start]])) * _FNV_PRIME
-            while kind != ALONE and at < end and kinds[codes[at]] % CONTEXTUAL == LETTER:
-                word = (word ^ np.uint64(folded[codes[at]])) * _FNV_PRIME
-                at += 1
-            hashes[count] = mix(word)
-            if len(edges):
-                edges[2 * count], edges[2 * count + 1] = start, at
-            count += 1
-        ends[text + 1] = count
-    return hashes[:count], ends
+            entry = np.int64(table[code])
+            starts = before & entry & LETTER == 0
+            word = ((_FNV_BASIS if starts else word) ^ np.uint64(entry >> FLAG_BITS)) * _FNV_PRIME
+            within = entry & SEPARATOR == 0
+            count += np.uint64(starts & within)
+            hashes[count * np.uint64(within)] = word  # Separators all go to the spare slot 0.
+            before, met, unknown = entry, met | entry, unknown | (entry == 0)
+        ends[text + 1], contextual[text] = count, met & CONTEXTUAL > 0
+    words = hashes[1 : ends[-1] + 1]
+    for n in range(len(words)):
+        words[n] = mix(words[n])
+    return words, ends, contextual, unknown

@@ -32,6 +32,8 @@ def server_url():
 
 def start_pytest(arguments, database_url="", **streams):
     environment = {**os.environ, "TEST_DATABASE_URL": database_url}
+    # The tests start hundreds of processes, which would each compile the whole source.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     command = [sys.executable, "-m", "pytest", "-ra", *arguments]
     return subprocess.Popen(command, env=environment, **streams)
 

@@ -1,5 +1,6 @@
 from django.apps import AppConfig
 from django.core import checks
+from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
 
 
@@ -11,9 +12,11 @@ class CatalogConfig(AppConfig):
         from dedupsite.catalog import deletion, importing, previews, rekeying, withdrawal
         from dedupsite.catalog.checks import check_character_set
         from dedupsite.catalog.exports.downloads import write_export
+        from dedupsite.catalog.statistics import describe_tables
         from dedupsite.jobs.kinds import Kind, register
 
         checks.register(check_character_set, checks.Tags.database)
+        post_migrate.connect(describe_tables)
         register("import", Kind(importing.import_upload))
         register("withdraw upload", Kind(withdrawal.withdraw_upload, cancellable=False))
         register("preview rules", Kind(previews.preview_rules, quick=True))

@@ -53,7 +53,7 @@ def rows_at(model: type[Model], owner: int, places: Collection[int], *columns: s
     """Return the place and the columns of the owner's rows at these places, in no set order."""
     if not places:
         return []
-    select = f"SELECT {', '.join(['place', *columns])} {_owned(model, owner)} AND place"
+    select = f"SELECT {', '.join(['place', *columns])} {_owned(model, owner, 'PRIMARY')} AND place"
     first, last = min(places), max(places)
     if last - first < 2 * len(places):  # So dense that one range is cheaper than a look-up each.
         wanted = set(places)
@@ -140,8 +140,9 @@ def _owner_column(model: type[Model]) -> str:
     return next(f"{field.name}_id" for field in model._meta.fields if field.is_relation)
 
 
-def _owned(model: type[Model], owner: int) -> str:
-    return f"FROM {model._meta.db_table} WHERE {_owner_column(model)} = {owner:d}"
+def _owned(model: type[Model], owner: int, index: str = "") -> str:
+    table = f"{model._meta.db_table} {index and using(index)}"
+    return f"FROM {table} WHERE {_owner_column(model)} = {owner:d}"
 
 
 def _bounded(columns: list[Sequence[str]], start: int, end: int) -> Iterator[slice]:

@@ -57,6 +57,7 @@ def test_compiled_code_is_loaded_only_when_used():
 _AWKWARD = [
     *"aAßİ1 .…½㍿ﬁΣς中文ｶﾞか\u3099각\u1100\u1161\u11a8é\u0301กั้ب\u064e😀\ufe0f<\u0338¨",
     "\ud800",
+    "x" * 16,
 ]
 
 
