@@ -11,8 +11,12 @@ register = template.Library()
 
 @register.filter
 def masked(text: object, kind: str = "") -> str:
-    """Hide passwords in a URL, or with the kind "text", in the URLs of a document."""
-    return (mask_in_prose if kind == "text" else mask_credentials)(str(text))
+    """Hide passwords in a URL, in the URLs of a "text", or in a "cell" that may be either."""
+    shown = str(text)
+    prose = kind == "text" or (
+        kind == "cell" and " " in shown.partition("@")[0].strip() and "://" not in shown[:10]
+    )
+    return (mask_in_prose if prose else mask_credentials)(shown)
 
 
 @register.filter
