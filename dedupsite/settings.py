@@ -12,6 +12,8 @@ DATABASE_URL, REDIS_URL = environment.server_urls(HOME)
 WORKERS = environment.positive_number("DEDUPSITE_WORKERS", 2)
 LEASE_SECONDS = environment.positive_number("DEDUPSITE_LEASE_SECONDS", 30)
 MAX_UPLOAD_BYTES = environment.positive_number("DEDUPSITE_MAX_UPLOAD_BYTES", 2 * 1024**3)
+FILES_ROOT = Path(os.environ.get("DEDUPSITE_FILES_ROOT") or HOME / "exchange")
+INBOX_SETTLE_SECONDS = environment.positive_number("DEDUPSITE_INBOX_SETTLE_SECONDS", 15)
 
 SECRET_KEY = os.environ.get("DEDUPSITE_SECRET_KEY") or secret_key(HOME)
 DEBUG = False
@@ -92,7 +94,8 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 RQ_QUEUES = {"dedupsite": {"URL": REDIS_URL, "SERIALIZER": "rq.serializers.JSONSerializer"}}
-RQ_SHOW_ADMIN_LINK = False  # Its pages let any staff user empty a queue.
+RQ = {"WORKER_CLASS": "dedupsite.jobs.rq_worker.BeatingWorker"}
+RQ_SHOW_ADMIN_LINK = False  # Its pages are served behind a permission instead.
 
 LOGGING = {
     "version": 1,

@@ -1,8 +1,11 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import RedirectView
+
+from dedupsite.jobs.views import rq_routes
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("admin/rq/", include(rq_routes())),
     path("admin/", admin.site.urls),
 ]

@@ -18,6 +18,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Playwright keeps an event loop in the main thread, in which Django would refuse to query.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+
 
 def pytest_addoption(parser):
     parser.addoption("--server-pass", action="store_true", help="run only the database tests")

@@ -11,12 +11,14 @@ class CatalogConfig(AppConfig):
     def ready(self) -> None:
         from dedupsite.catalog import deletion, importing, previews, rekeying, withdrawal
         from dedupsite.catalog.checks import check_character_set
+        from dedupsite.catalog.chores import register_chores
         from dedupsite.catalog.exports.downloads import write_export
         from dedupsite.catalog.statistics import describe_tables
         from dedupsite.jobs.kinds import Kind, register
 
         checks.register(check_character_set, checks.Tags.database)
         post_migrate.connect(describe_tables)
+        register_chores()
         register("import", Kind(importing.import_upload))
         register("withdraw upload", Kind(withdrawal.withdraw_upload, cancellable=False))
         register("preview rules", Kind(previews.preview_rules, quick=True))

@@ -50,6 +50,12 @@ def get_or_create_collection(name: str, rules: Rules | None = None) -> Collectio
         return Collection.objects.named(name).get()
 
 
+def live_collection_for_job(collection_id: int) -> Collection:
+    if collection := Collection.objects.live().filter(pk=collection_id).first():
+        return collection
+    raise JobFailed("the collection was deleted")
+
+
 def lock_collection(collection_id: int) -> CollectionLock:
     """Become the collection's only writer until the transaction ends.
 

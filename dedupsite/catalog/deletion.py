@@ -20,13 +20,14 @@ from dedupsite.catalog.models import (
     RecordDetail,
     Rejection,
     Repeat,
+    TakenFile,
     Text,
     Upload,
     Url,
 )
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.lease import Lease
-from dedupsite.jobs.models import Job
+from dedupsite.jobs.models import Job, Schedule
 
 _ROWS_A_STEP = 10_000
 
@@ -38,7 +39,9 @@ def start_deletion(collection: Collection) -> None:
         CollectionLock.objects.select_for_update().filter(pk=collection.pk).first()
         if not Collection.objects.live().filter(pk=collection.pk).update(name_digest=None):
             return
+        schedules = Schedule.objects.filter(collection_id=collection.pk)
         jobs = [
+            *schedules.values_list("job", flat=True),
             *collection.uploads.values_list("job", flat=True),
             *collection.exports.values_list("job", flat=True),
             collection.rekey_job_id,
@@ -46,6 +49,7 @@ def start_deletion(collection: Collection) -> None:
         for job in Job.objects.unfinished():
             if job.pk in jobs:
                 cancel(job)
+        schedules.delete()
         enqueue("delete collection", collection.name, {"collection_id": collection.pk})
 
 
@@ -59,7 +63,7 @@ def delete_collection(lease: Lease, collection_id: int) -> None:
     keyspaces = list(filter(None, (collection.keyspace_id, collection.next_keyspace_id)))
     for keyspace_id in keyspaces:
         _empty_keyspace(lease, keyspace_id)
-    for stored in (Pair, Forgotten, Rejection, Document, Text, RecordDetail, Record):
+    for stored in (Pair, Forgotten, Rejection, Document, Text, RecordDetail, Record, TakenFile):
         empty(lease, stored, collection_id)
     for upload in collection.uploads.all():
         upload.file.delete(save=False)

@@ -106,26 +106,28 @@ def withdraw_rulings(collection: Collection, decision: int) -> list[int]:
     return places
 
 
-def release(collection: Collection, first: int, last: int) -> list[int]:
+def release(collection: Collection, places: Sequence[int]) -> list[int]:
     """Let go of places that are being erased or forgotten, and return those kept again.
 
     What stood in for a dropped one takes over its dependants. Those of a kept one are kept again.
     """
-    window, pairs = (first, last), Pair.objects.filter(collection=collection)
-    pairs.filter(place__range=window).delete()
-    pairs.filter(stand_in__range=window, kept=True).delete()
-    released = {*_release(URLS, collection, window), *_release(DOCUMENTS, collection, window)}
-    pairs.filter(stand_in__range=window).delete()
+    pairs = Pair.objects.filter(collection=collection)
+    if not pairs.exists():
+        return []
+    pairs.filter(place__in=places).delete()
+    pairs.filter(stand_in__in=places, kept=True).delete()
+    released = {*_release(URLS, collection, places), *_release(DOCUMENTS, collection, places)}
+    pairs.filter(stand_in__in=places).delete()
     return sorted(released)
 
 
-def _release(ledger: Ledger, collection: Collection, window: tuple[int, int]) -> list[int]:
+def _release(ledger: Ledger, collection: Collection, places: Sequence[int]) -> list[int]:
     keyspace = collection.keyspace_id
     dropped = ledger.model.objects.filter(keyspace=keyspace)
-    links = dict(dropped.filter(place__range=window).values_list("place", "stand_in"))
-    gone, _ = dropped.filter(place__range=window).delete()
+    links = dict(dropped.filter(place__in=places).values_list("place", "stand_in"))
+    gone, _ = dropped.filter(place__in=places).delete()
 
-    dependants = dropped.filter(stand_in__range=window)
+    dependants = dropped.filter(stand_in__in=places)
     relied_on = set(dependants.values_list("stand_in", flat=True).distinct())
     heirs = {place: end_of(links, place) for place in relied_on & links.keys()}
     bulk.repoint(ledger.model, keyspace, "stand_in", heirs)

@@ -31,7 +31,7 @@ def erase_records(collection: Collection, upload_id: int, first: int, last: int)
     Where a later record repeats an erased one, the earliest such record, its heir, becomes new.
     """
     window = (first, last)
-    release(collection, first, last)
+    release(collection, range(first, last + 1))
     _erase_duplicates(collection.keyspace_id, window)
     urls, heirs = _erase_urls(collection.keyspace_id, window)
     forgotten, forgotten_heirs = _erase_forgotten(collection.pk, window)

@@ -1,4 +1,7 @@
-"""Forgetting a URL, so that it counts as new the next time it comes."""
+"""Forgetting URLs, so that they count as new the next time they come."""
+
+from collections import Counter
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import F
@@ -6,8 +9,20 @@ from django.db.models import F
 from dedupsite.catalog import bulk, signals, sql
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.dropping import release
-from dedupsite.catalog.models import DocumentKey, Duplicate, Forgotten, Record, Repeat, Upload, Url
+from dedupsite.catalog.ledgers import URLS
+from dedupsite.catalog.models import (
+    Collection,
+    DocumentKey,
+    Duplicate,
+    Forgotten,
+    Record,
+    Repeat,
+    Upload,
+    Url,
+)
 from dedupsite.catalog.verdicts import take_from_hosts
+
+_PLACES_A_QUERY = 5000
 
 
 def forget(collection_id: int, place: int) -> bool:
@@ -18,27 +33,40 @@ def forget(collection_id: int, place: int) -> bool:
     """
     with transaction.atomic():
         collection = take_turn(collection_id).collection
-        keyspace = collection.keyspace_id
-        if duplicate := Duplicate.objects.filter(keyspace=keyspace, place=place).first():
-            place = duplicate.first_place
-        url = Url.objects.filter(keyspace=keyspace, place=place).first()
-        if url is None:
-            return False
-        Forgotten.objects.create(collection_id=collection_id, place=place, first_place=place)
-        sql.copy_duplicates_to_forgotten(collection_id, keyspace, place)
-        duplicates = Duplicate.objects.filter(keyspace=keyspace, first_place=place)
-        later = list(duplicates.values_list("place", flat=True))
-        versions = [version for (version,) in bulk.rows_at(DocumentKey, keyspace, later)]
-        firsts = {place, *sql.first_documents(keyspace, versions).values()}
-        bulk.delete_at(DocumentKey, keyspace, [place, *versions])
-        repeats, _ = duplicates.delete()
-        for model in (Repeat, Url):
-            model.objects.filter(keyspace=keyspace, place=place).delete()
-        take_from_hosts(keyspace, {url.host_key: 1}, {url.host_key: repeats})
-        upload = Record.objects.get(collection=collection_id, place=place).upload_id
-        Upload.objects.filter(pk=upload).update(forgotten=F("forgotten") + 1)
-        released = [kept for first in firsts for kept in release(collection, first, first)]
-        signals.url_forgotten.send(
-            Url, collection=collection, places=[place, *versions], released=released
-        )
-        return True
+        firsts = list(URLS.firsts(collection.keyspace_id, [place]).values())
+        forget_urls(collection, firsts)
+        return bool(firsts)
+
+
+def forget_urls(collection: Collection, places: Sequence[int]) -> None:
+    """Forget the URLs that were first seen at these places. The caller holds the lock."""
+    if not places:
+        return
+    keyspace = collection.keyspace_id
+    hosts = dict(bulk.rows_at(Url, keyspace, places, "host_key"))
+    duplicates = Duplicate.objects.filter(keyspace=keyspace, first_place__in=places)
+    later = dict(duplicates.values_list("place", "first_place"))
+    versions = sql.first_documents(keyspace, later)
+    rows = [*zip(places, places, strict=True), *later.items()]
+    bulk.insert(Forgotten, collection.pk, "place first_place", rows)
+    duplicates.delete()
+    bulk.delete_at(DocumentKey, keyspace, [*places, *versions])
+    for model in (Repeat, Url):
+        bulk.delete_at(model, keyspace, places)
+    take_from_hosts(
+        keyspace, Counter(hosts.values()), Counter(map(hosts.__getitem__, later.values()))
+    )
+    uploads = Counter(
+        upload for _, upload in bulk.rows_at(Record, collection.pk, places, "upload_id")
+    )
+    for upload, count in uploads.items():
+        Upload.objects.filter(pk=upload).update(forgotten=F("forgotten") + count)
+    counting = sorted({*places, *versions.values()})
+    released = [
+        kept
+        for start in range(0, len(counting), _PLACES_A_QUERY)
+        for kept in release(collection, counting[start : start + _PLACES_A_QUERY])
+    ]
+    signals.url_forgotten.send(
+        Url, collection=collection, places=[*places, *versions], released=released
+    )

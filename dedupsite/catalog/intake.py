@@ -1,12 +1,14 @@
 """Accepts a file as an upload, and queues its import."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files import File
-from django.db import transaction
+from django.db import Error, transaction
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
@@ -50,18 +52,26 @@ def add_upload(
     wake_worker: bool = True,
 ) -> Upload:
     """Store the file and queue its import, behind that of `after`. Nothing is kept on failure."""
-    name = re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", name)[-255:]
-    upload = Upload(collection=collection, name=name, size=file.size, user=user)
-    upload.options = asdict(options or ReadOptions())
-    upload.file.save(name, file, save=False)
-    with transaction.atomic():
-        try:
-            upload.save()
-            queue_import(upload, after, wake_worker)
-        except BaseException:
-            upload.file.delete(save=False)
-            raise
+    with stored_upload(collection, file, name) as upload, transaction.atomic():
+        upload.user, upload.options = user, asdict(options or ReadOptions())
+        upload.save()
+        queue_import(upload, after, wake_worker)
     return upload
+
+
+@contextmanager
+def stored_upload(collection: Collection, file: File, name: str) -> Iterator[Upload]:
+    """Store the file, and give an unsaved upload. The file goes unless the block saves that."""
+    name = re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", name)[-255:]
+    upload = Upload(collection=collection, name=name, size=file.size, options=asdict(ReadOptions()))
+    upload.file.save(name, file, save=False)
+    try:
+        yield upload
+    finally:
+        # If the database cannot say, the commit may have gone through, and the file must stay.
+        with suppress(Error):
+            if not Upload.objects.filter(pk=upload.pk, file=upload.file.name).exists():
+                upload.file.delete(save=False)
 
 
 def queue_import(upload: Upload, after: Upload | None = None, wake_worker: bool = True) -> None:

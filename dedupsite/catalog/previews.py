@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from dedupsite.catalog.collections import live_collection_for_job
 from dedupsite.catalog.entries import Entry, entries_at
 from dedupsite.catalog.models import Collection, Url
 from dedupsite.catalog.replay import replay
@@ -49,9 +50,7 @@ def start_preview(collection: Collection, rules: Rules, wake_worker: bool = True
 
 def preview_rules(lease: Lease, collection_id: int, rules: dict[str, Any]) -> None:
     """Leave a Preview's fields as the job's position."""
-    collection = Collection.objects.live().filter(pk=collection_id).first()
-    if collection is None:
-        raise JobFailed("the collection was deleted")
+    collection = live_collection_for_job(collection_id)
     proposed, preview, after = Rules.from_json(rules), Preview(), 0
     total = min(MOST_RECORDS, sum(upload.records for upload in collection.uploads.all()))
     firsts: dict[bytes, int] = {}

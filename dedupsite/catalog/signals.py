@@ -5,7 +5,7 @@ from django.dispatch import Signal
 # These three are sent inside the transaction that makes the change, under the collection's lock.
 records_added = Signal()
 keys_changed = Signal()  # After a re-key or a withdrawal, which can change any verdict.
-# With the `places` of the URL and of its documents, and those that they `released` by standing in.
+# With the `places` of the URLs and their documents, and those that they `released` by standing in.
 url_forgotten = Signal()
 
 # Sent with the job's `lease` before the catalog's own rows go, and again if the job restarts.

@@ -158,9 +158,12 @@ def add_to_hosts(keyspace: int, rows: Sequence[tuple[int, int, int, str]]) -> No
     bulk.insert(Host, keyspace, "host_key urls duplicates name", rows, adding)
 
 
-def copy_duplicates_to_forgotten(collection: int, keyspace: int, first_place: int) -> None:
-    bulk.execute(
-        "INSERT INTO catalog_forgotten (collection_id, place, first_place) "
-        f"SELECT {collection:d}, place, first_place FROM catalog_duplicate "
-        f"WHERE keyspace_id = {keyspace:d} AND first_place = {first_place:d}"
+def urls_last_seen_before(keyspace: int, first: int, last: int, before: int) -> list[int]:
+    """Return the URLs in a range of places that have no duplicate at `before` or later."""
+    rows = bulk.fetch(
+        f"SELECT u.place FROM catalog_url u {bulk.using('PRIMARY')} "
+        f"WHERE u.keyspace_id = {keyspace:d} AND u.place BETWEEN {first:d} AND {last:d} "
+        f"AND NOT EXISTS (SELECT 1 FROM catalog_duplicate d {bulk.using('duplicate_by_first')} "
+        f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place = u.place AND d.place >= {before:d})"
     )
+    return [place for (place,) in rows]

@@ -4,11 +4,14 @@ import logging
 import threading
 import time
 
+from django.conf import settings
 from django.db import Error, connection
 
+from dedupsite.jobs import clock
 from dedupsite.jobs.execution import run_job
+from dedupsite.jobs.heartbeats import Pulse
 from dedupsite.jobs.kinds import is_quick
-from dedupsite.jobs.models import Job
+from dedupsite.jobs.models import Job, Role
 
 logger = logging.getLogger(__name__)
 
@@ -16,9 +19,17 @@ POLL_SECONDS = 0.25
 
 
 def work_forever() -> None:
-    """Run quick jobs in a lane of their own, so that they never wait behind bulk work."""
+    """Run quick jobs in a lane of their own, so that they never wait behind bulk work.
+
+    Where there is no Redis, and so no beat, it also starts the schedules.
+    """
+    pulse = Pulse(Role.RUNNER)
+    pulse.keep_beating(clock.TICK_SECONDS, also=None if settings.REDIS_URL else clock.tick)
     threading.Thread(target=_work_lane, args=(True,), daemon=True).start()
-    _work_lane(False)
+    try:
+        _work_lane(False)
+    finally:
+        pulse.stop()
 
 
 def work_until_idle() -> None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from django.conf import settings
 from django.db.models import Q
@@ -20,6 +20,25 @@ logger = logging.getLogger(__name__)
 REDIS_DOWN = gettext_noop("Redis cannot be reached. This is saved, and runs when Redis is back.")
 # A job behind a queue that never empties is woken again after this many leases, just in case.
 _PATIENCE = 20
+_PRIORITY_STEPS = ("", "\x06\x163", "\x06\x166", "\x06\x169")
+
+
+class Depths(NamedTuple):
+    """How many messages wait in each queue."""
+
+    celery: int
+    rq: int
+
+
+def queue_depths() -> Depths | None:
+    """Returns None if Redis cannot be reached."""
+    from redis import RedisError
+
+    try:
+        with _connect() as redis:
+            return _depths(redis)
+    except RedisError:
+        return None
 
 
 def wake(jobs: Iterable[Job]) -> None:
@@ -41,16 +60,14 @@ def sweep() -> None:
 def _publish(jobs: list[Job], only_if_lost: bool) -> None:
     # Imported here because the embedded mode needs none of it, and starts faster without.
     from kombu.exceptions import OperationalError
-    from redis import Redis, RedisError
+    from redis import RedisError
 
     try:
         # Celery takes many seconds to give up on a Redis that is down, so ask it directly first.
-        with Redis.from_url(
-            settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2, retry=None
-        ) as redis:
-            waiting = _messages_waiting(redis)
+        with _connect() as redis:
+            depths = _depths(redis)
             for job in jobs:
-                if not (only_if_lost and waiting[is_quick(job.kind)]):
+                if not (only_if_lost and (depths.rq if is_quick(job.kind) else depths.celery)):
                     _send(job, redis)
     except (RedisError, OperationalError) as error:
         unsent = Job.objects.filter(pk__in=[job.pk for job in jobs]).unheld()
@@ -58,12 +75,22 @@ def _publish(jobs: list[Job], only_if_lost: bool) -> None:
             logger.warning("Jobs are waiting for Redis: %s", error)
 
 
-def _messages_waiting(redis: "Redis") -> dict[bool, bool]:
-    """Say whether the bulk queue (False) and the quick one (True) hold any message."""
-    return {
-        False: bool(redis.llen(settings.CELERY_TASK_DEFAULT_QUEUE)),
-        True: bool(redis.llen("rq:queue:dedupsite")),
-    }
+def _connect() -> "Redis":
+    from redis import Redis
+
+    return Redis.from_url(
+        settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2, retry=None
+    )
+
+
+def _depths(redis: "Redis") -> Depths:
+    # Celery keeps a list for each step of priority.
+    lists = [settings.CELERY_TASK_DEFAULT_QUEUE + step for step in _PRIORITY_STEPS]
+    with redis.pipeline(transaction=False) as pipeline:
+        for name in (*lists, "rq:queue:dedupsite"):
+            pipeline.llen(name)
+        *celery, rq = pipeline.execute()
+    return Depths(sum(celery), rq)
 
 
 def _send(job: Job, redis: "Redis") -> None:

@@ -18,8 +18,10 @@ class ReviewConfig(AppConfig):
             scheduling,
             undoing,
         )
+        from dedupsite.review.chores import register_chores
         from dedupsite.review.texts import run as texts
 
+        register_chores()
         register("cluster", Kind(clustering.cluster_collection))
         register("cluster: count slugs", Kind(parts.count_slugs))
         register("cluster: file URLs", Kind(parts.file_urls))

@@ -11,6 +11,8 @@ from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.models import Job, State
 from dedupsite.review.models import Review, Revisit
 
+_MOST_MOVED_ONE_BY_ONE = 500
+
 
 def review_of(collection: Collection) -> Review:
     return Review.objects.get_or_create(collection=collection)[0]
@@ -53,7 +55,10 @@ def request_revisit(collection: Collection, places: Iterable[int], moved: bool =
 def after_forgetting(
     collection: Collection, places: list[int], released: list[int], **_: Any
 ) -> None:
-    request_revisit(collection, places, moved=True)
+    if len(places) > _MOST_MOVED_ONE_BY_ONE:
+        request_rebuild(collection)
+    else:
+        request_revisit(collection, places, moved=True)
     request_revisit(collection, released)
 
 

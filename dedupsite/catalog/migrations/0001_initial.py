@@ -166,6 +166,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="TakenFile",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "collection",
+                        "digest",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("digest", dedupsite.catalog.fields.DigestField()),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="catalog.collection",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Upload",
             fields=[
                 (

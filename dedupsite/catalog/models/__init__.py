@@ -5,6 +5,7 @@ from dedupsite.catalog.models.decisions import Dropped, DroppedDocument, Pair
 from dedupsite.catalog.models.derived import DocumentKey, Duplicate, Host, Repeat, Url
 from dedupsite.catalog.models.documents import Document, Text
 from dedupsite.catalog.models.exports import Export
+from dedupsite.catalog.models.inbox import TakenFile
 from dedupsite.catalog.models.records import Forgotten, Record, RecordDetail, Rejection
 from dedupsite.catalog.models.uploads import Span, Upload
 
@@ -26,6 +27,7 @@ __all__ = [
     "Rejection",
     "Repeat",
     "Span",
+    "TakenFile",
     "Text",
     "Upload",
     "Url",

@@ -7,6 +7,8 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.jobs.kinds import KINDS
+
 
 class State(models.TextChoices):
     WAITING = "waiting", _("Waiting")
@@ -72,6 +74,7 @@ class Job(models.Model):
         verbose_name = _("job")
         verbose_name_plural = _("jobs")
         default_permissions = ("view", "change")
+        permissions = [("manage_rq", "Can use RQ's own pages")]
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.subject}"
@@ -83,6 +86,10 @@ class Job(models.Model):
     @property
     def stopped(self) -> bool:
         return self.state in STOPPED
+
+    @property
+    def can_be_cancelled(self) -> bool:
+        return self.unfinished and (self.kind not in KINDS or KINDS[self.kind].cancellable)
 
     @property
     def percent(self) -> int:

@@ -1,10 +1,11 @@
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from dedupsite.jobs import control
+from dedupsite.jobs import control, views
 from dedupsite.jobs.models import Job
 
 
@@ -16,6 +17,14 @@ class JobAdmin(admin.ModelAdmin):
     actions = ("cancel", "retry")
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
+
+    def get_urls(self) -> list[URLPattern]:
+        routes = {"queues": "queues/", "cancel": "<int:pk>/cancel/", "retry": "<int:pk>/retry/"}
+        own = [
+            path(route, self.admin_site.admin_view(getattr(views, name)), name=f"jobs_job_{name}")
+            for name, route in routes.items()
+        ]
+        return own + super().get_urls()
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -1,0 +1,3 @@
+from dedupsite.jobs.admin import jobs, schedules
+
+__all__ = ["jobs", "schedules"]

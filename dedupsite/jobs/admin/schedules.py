@@ -1,0 +1,101 @@
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
+from django.urls import URLPattern, path
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from dedupsite.jobs.chores import REGISTRY
+from dedupsite.jobs.forms import chore_fields, schedule_form
+from dedupsite.jobs.models import Schedule
+from dedupsite.jobs.schedules import plan, results_of, run_now
+
+_OWN_FIELDS = ("name", "collection_id", "cron", "time_zone", "enabled")
+
+
+@admin.register(Schedule)
+class ScheduleAdmin(admin.ModelAdmin):
+    list_display: Any = ("name", "does", "cron", "next_run", "last_result")
+    list_select_related = ("job",)
+    ordering = ("name",)
+    actions = None
+    change_list_template = "jobs/schedules.html"
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(self.run))
+        return [path("<int:pk>/run/", view, name="jobs_schedule_run"), *super().get_urls()]
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return (*self.list_display, *["run_button"] * self.has_change_permission(request))
+
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **_: Any
+    ) -> Any:
+        return schedule_form()
+
+    def get_fieldsets(self, request: HttpRequest, obj: Schedule | None = None) -> Any:
+        if obj and not self.has_change_permission(request, obj):
+            return [
+                (None, {"fields": ["name", "does", *_OWN_FIELDS[2:], "next_run", "last_result"]})
+            ]
+        own = [*_OWN_FIELDS, *(["next_run", "last_result"] if obj else [])]
+        return [
+            (None, {"fields": own}),
+            *(
+                (chore.label, {"fields": [*chore_fields(n)]})
+                for n, chore in REGISTRY.ranked().items()
+            ),
+        ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Schedule | None = None) -> Any:
+        return ("does", "next_run", "last_result")
+
+    def save_model(self, request: HttpRequest, obj: Schedule, form: Any, change: bool) -> None:
+        # Not the whole row: a run may have started since it was read.
+        obj.save(update_fields=[*_OWN_FIELDS, "chores"] if change else None)
+        if not change or {"cron", "time_zone", "enabled"} & {*form.changed_data}:
+            plan(obj, timezone.now())
+
+    def run(self, request: HttpRequest, pk: int) -> HttpResponse:
+        if not self.has_change_permission(request):
+            raise PermissionDenied
+        schedule = get_object_or_404(Schedule, pk=pk)
+        if run_now(pk):
+            messages.success(request, _("“%s” has been started.") % schedule)
+        else:
+            messages.warning(request, _("“%s” is running already.") % schedule)
+        return redirect("admin:jobs_schedule_changelist")
+
+    @admin.display(description=_("does"))
+    def does(self, schedule: Schedule) -> str:
+        context = {
+            "collection": REGISTRY.collections().get(schedule.collection_id or 0),
+            "chores": [
+                (chore.label, schedule.chores[name].values())
+                for name, chore in REGISTRY.ranked().items()
+                if name in schedule.chores
+            ],
+        }
+        return render_to_string("jobs/chores.html", context)
+
+    @admin.display(description=_("next run"), ordering="next_run_at")
+    def next_run(self, schedule: Schedule) -> str:
+        if not (schedule.enabled and schedule.next_run_at):
+            return str(_("Switched off"))
+        local = schedule.next_run_at.astimezone(ZoneInfo(schedule.time_zone))
+        return f"{local:%Y-%m-%d %H:%M} {schedule.time_zone}"
+
+    @admin.display(description=_("last result"))
+    def last_result(self, schedule: Schedule) -> str:
+        job = schedule.job
+        return render_to_string("jobs/result.html", {"job": job, "said": job and results_of(job)})
+
+    @admin.display(description="")
+    def run_button(self, schedule: Schedule) -> str:
+        return render_to_string("jobs/run_button.html", {"schedule": schedule})

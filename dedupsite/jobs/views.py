@@ -1,0 +1,81 @@
+"""The queue states page, and django-rq's own pages behind a permission."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin, messages
+from django.contrib.auth.decorators import permission_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from dedupsite.jobs import control
+from dedupsite.jobs.history import last_hour
+from dedupsite.jobs.models import Job, State
+from dedupsite.jobs.states import queue_states
+
+_UNFINISHED_SHOWN, _ENDED_SHOWN = 50, 10
+
+may_control = permission_required("jobs.change_job", raise_exception=True)
+
+
+@permission_required("jobs.view_job", raise_exception=True)
+def queues(request: HttpRequest) -> HttpResponse:
+    states, whole = queue_states(), Job.objects.filter(parent=None)
+    depth, rate = last_hour()
+    context = {
+        "title": _("Queues"),
+        "states": states,
+        "counts": [(state, states.counts[state]) for state in State],
+        "with_redis": bool(settings.REDIS_URL),
+        "charts": [(_("Waiting jobs"), depth), (_("Records stored a second"), rate)],
+        "jobs": [
+            *whole.unfinished().order_by("state", "pk")[:_UNFINISHED_SHOWN],
+            *whole.filter(state=State.FAILED).order_by("-pk")[:_ENDED_SHOWN],
+            *whole.filter(state__in=[State.DONE, State.CANCELLED]).order_by("-pk")[:_ENDED_SHOWN],
+        ],
+    }
+    return TemplateResponse(request, "jobs/queues.html", admin.site.each_context(request) | context)
+
+
+@require_POST
+@may_control
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    if not control.cancel(get_object_or_404(Job, pk=pk)):
+        messages.warning(request, _("That job has ended, or is of a kind that must finish."))
+    return redirect("admin:jobs_job_queues")
+
+
+@require_POST
+@may_control
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    if not control.retry(get_object_or_404(Job, pk=pk)):
+        messages.warning(request, _("Only a failed or cancelled job can be retried."))
+    return redirect("admin:jobs_job_queues")
+
+
+def rq_routes() -> tuple[list[URLPattern], str]:
+    """By themselves, these pages let any staff user empty a queue, and crash without Redis."""
+    from django_rq.urls import get_admin_urlpatterns
+    from redis import RedisError
+
+    def guarded(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+        @admin.site.admin_view
+        @permission_required("jobs.manage_rq", raise_exception=True)
+        @wraps(view)
+        def page(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            try:
+                if settings.REDIS_URL and not arguments.get("queue_index"):
+                    return view(request, **arguments)
+            except RedisError:
+                messages.error(request, _("RQ's pages need Redis, which cannot be reached."))
+            return redirect("admin:jobs_job_queues")
+
+        return page
+
+    return get_admin_urlpatterns(view_wrapper=guarded), "django_rq"
