@@ -10,6 +10,8 @@ from similarity.compiling import Array, kernel, mix
 
 _FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _SHORTEST_GAP = 16
+# Python sorts a run of accents in quadratic time, so one longer than any language has is cut.
+_LONGEST_RUN = 200
 
 
 class Runs(NamedTuple):
@@ -50,12 +52,13 @@ def located_words(text: str) -> tuple[Array, Array]:
 def _prepared(text: str) -> str:
     """Normalise the stretches that the table cannot. The whole would cost more than all else."""
     marked = np.flatnonzero(TABLE.take(_codes(text)) & CONTEXTUAL).tolist()
-    pieces, done, start = [], 0, marked[0]
+    pieces, done, start, run = [], 0, marked[0], 0
     for at, following in zip(marked, [*marked[1:], len(text) + _SHORTEST_GAP], strict=True):
-        if following > at + _SHORTEST_GAP:
-            start = max(start - 1, 0)  # An accent combines with the character before it.
+        run = run + 1 if following == at + 1 else 0
+        if following > at + _SHORTEST_GAP or run == _LONGEST_RUN:
+            start = max(start - 1, done)  # An accent combines with the character before it.
             pieces += [text[done:start], normalised(text[start : at + 1])]
-            done, start = at + 1, following
+            done, start, run = at + 1, following, 0
     return "".join([*pieces, text[done:]])
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from similarity import HammingIndex, hamming, simhash
+from similarity.characters import normalised
 from similarity.methods import Method
 from similarity.shingles import shingle_sets
 from similarity.signatures import Signatures, sign, simhashes, weighted_simhash
@@ -136,3 +137,12 @@ def test_the_index_returns_exactly_what_brute_force_does(bits, distance, seed):
     for query in [*centres, *(near_a_centre() for _ in range(10))]:
         distances = sorted((hamming(query, f), n) for n, f in enumerate(stored))
         assert index.near(query) == [(n, d) for d, n in distances if d <= distance]
+
+
+def test_an_endless_run_of_accents_is_normalised_in_short_pieces(monkeypatch):
+    pieces = []
+    monkeypatch.setattr("similarity.words.normalised", lambda t: pieces.append(t) or normalised(t))
+    text = "e" + "\u0316\u0301" * 1000
+    before, _, after = words_of([f"before {text} after"]).hashes
+    assert [before, after] == list(words_of(["before after"]).hashes)
+    assert ("".join(pieces), max(map(len, pieces))) == (text, 201)
