@@ -162,6 +162,12 @@ def test_the_cluster_page_marks_what_differs_and_greys_the_boilerplate(admin_cli
     assert "similarity 0.95, distance" in words(admin_client.get(page("queue")))
 
 
+def test_an_excerpt_that_ends_inside_a_url_does_not_show_its_password():
+    text = f"{'x' * 139} ftp://bob:hunter2345@example.com/ {A}"
+    added(("/a", text), ("/b", text))
+    assert queue(kind="text")[0].pattern == f"{'x' * 139} ftp://***@example.co…"
+
+
 def test_a_pasted_article_or_whole_page_finds_its_near_copies(admin_client):
     added(*((f"/p{'x' * n}", framed(article(n))) for n in range(20)), ("/copy", framed(edited(B))))
     for pasted in (B, framed(B)):

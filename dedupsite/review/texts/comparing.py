@@ -34,8 +34,9 @@ def excerpts(clustering: Clustering, numbers: Several[int]) -> dict[int, str]:
     """Return the start of each text, from its first word that is not boilerplate."""
     common, found = Boilerplates(clustering).of_texts(numbers), {}
     for texts in texts_of(clustering.collection_id, numbers):
-        for number, text in texts.items():
-            start = 0
+        for number, whole in texts.items():
+            # Masked before it is cut, since half a URL would not be known for one.
+            text, start = mask_in_prose(whole), 0
             if len(common[number]):
                 _, edges, ignored = common_words(text[:_EXCERPT_SOUGHT_IN], common[number])
                 start = edges[np.argmin(ignored), 0] if len(edges) else 0
