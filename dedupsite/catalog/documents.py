@@ -69,6 +69,13 @@ def text_numbers(collection: int, places: Collection[int]) -> dict[int, int]:
     return dict(bulk.rows_at(Document, collection, places, "text"))
 
 
+def without_text(collection: int, places: Collection[int]) -> set[int]:
+    """Return those of the places that have a page or a file in which no text was found."""
+    empty = sql.texts_with(collection, [readers.text_digest("")]).values() if places else ()
+    rows = bulk.rows_at(Document, collection, places, "text", "text_column") if empty else ()
+    return {place for place, number, column in rows if number in empty and not column}
+
+
 def erase_documents(collection: int, first: int, last: int) -> int:
     """Erase and count the documents at these places. Texts go if no other record has them."""
     documents = Document.objects.filter(collection=collection, place__range=(first, last))

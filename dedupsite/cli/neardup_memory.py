@@ -30,12 +30,14 @@ class _Record(NamedTuple):
 def neardup_in_memory(arguments: Namespace, method: Method, report: IO[str] | None) -> None:
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
     records = _read(arguments)
-    texts = {n: d.text for n, r in enumerate(records) if (d := r.sighting.detail.document)}
-    if not texts:
+    documents = {n: d for n, r in enumerate(records) if (d := r.sighting.detail.document)}
+    if not documents:
         raise CommandFailed(
             "no record has a document: give a `text` or `html` column, a WARC, "
             "or .txt and .html files"
         )
+    # That no text was found in two pages does not make them alike.
+    texts = {n: d.text for n, d in documents.items() if d.text or d.text_column}
     numbers = list(texts)
     hosts = [records[number].host for number in numbers]
     clusters = [
@@ -43,8 +45,10 @@ def neardup_in_memory(arguments: Namespace, method: Method, report: IO[str] | No
         for c in cluster_texts(texts.values(), method.name, method.threshold, hosts=hosts)
     ]
     summary = describe_text_clusters(len(clusters), sum(len(members) for _, members in clusters))
-    if bare := sum(not record.rejection for record in records) - len(texts):
+    if bare := sum(not record.rejection for record in records) - len(documents):
         say(f"{bare:,} of the records have no document, and so join no cluster.")
+    if textless := len(documents) - len(texts):
+        say(f"No text was found in {textless:,} of the documents, and so they join no cluster.")
     if not arguments.keep:
         write_lines(_cluster_line(records, *cluster) for cluster in clusters)
         say(summary)

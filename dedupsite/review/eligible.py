@@ -4,6 +4,7 @@ from collections.abc import Collection as Several
 from collections.abc import Iterable
 
 from dedupsite.catalog import bulk
+from dedupsite.catalog.documents import without_text
 from dedupsite.catalog.ledgers import DOCUMENTS
 from dedupsite.catalog.models import Collection, RecordDetail, Url
 from dedupsite.catalog.sql import places_of
@@ -24,9 +25,12 @@ def clusterable(collection: Collection, places: Several[int]) -> list[int]:
 
 
 def clusterable_documents(collection: Collection, places: Several[int]) -> dict[int, bool]:
-    """For each document that was neither forgotten nor taken out, say if it repeats another."""
+    """For each document that was neither forgotten nor taken out, say if it repeats another.
+
+    Pages in which no text was found are left out: that does not make them alike.
+    """
     firsts = DOCUMENTS.firsts(collection.keyspace_id, places)
-    out = taken_out(collection) if firsts else set()
+    out = taken_out(collection) | without_text(collection.pk, {*firsts.values()}) if firsts else ()
     return {p: p != first for p, first in firsts.items() if p not in out and first not in out}
 
 

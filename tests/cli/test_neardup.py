@@ -45,6 +45,18 @@ def test_keep_prints_what_remains_and_reports_what_went_on_files_and_stored(tmp_
         assert went[1]["reason"] == "similar (text): similarity 1.00, distance 0"
 
 
+@pytest.mark.usefixtures("transactional_db")
+def test_pages_in_which_no_text_is_found_join_no_cluster(tmp_path):
+    pages = [{"html": "<img src=a.png>"}, {"html": "<script>b()</script>"}, *[{"text": ""}] * 2]
+    records = [{"id": n, "url": f"https://example.com/{n}", **page} for n, page in enumerate(pages)]
+    file = tmp_path / "pages.jsonl"
+    file.write_text("\n".join(lines_of(records)))
+    dedupsite("dedup", file, "--collection=c")
+    for source in (file, "--collection=c"):
+        (cluster,) = rows(dedupsite("neardup", source).stdout)
+        assert (cluster["representative"], [m["id"] for m in cluster["members"]]) == (2, [2, 3])
+
+
 def test_loose_files_are_documents(tmp_path):
     (tmp_path / "a.txt").write_text(A)
     (tmp_path / "b.html").write_text(f"<html><script>x()</script><body><p>{A}</p>")
