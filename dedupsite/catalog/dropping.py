@@ -40,6 +40,14 @@ def urls_going_with(collection: Collection, rulings: Sequence[Ruling]) -> list[R
     return [drops[place]._replace(place=url) for url, place in documents.items() if place in drops]
 
 
+def later_documents(collection: Collection, urls: Sequence[int]) -> dict[int, int]:
+    """Return the URL of each kept document that came with a duplicate of one of these."""
+    keyspace = collection.keyspace_id
+    duplicates = Duplicate.objects.filter(keyspace=keyspace, first_place__in=urls)
+    url_of = dict(duplicates.values_list("place", "first_place"))
+    return {place: url_of[place] for place in DOCUMENTS.kept_among(keyspace, url_of)}
+
+
 def _store_pairs(collection: Collection, rulings: Sequence[Ruling]) -> None:
     again = bulk.or_update("collection_id, place, decision, stand_in", "kept")
     bulk.insert(Pair, collection.pk, "place decision stand_in kept", rulings, again)

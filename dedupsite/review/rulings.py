@@ -6,12 +6,20 @@ from typing import NamedTuple
 from django.db.models import F
 
 from dedupsite.catalog import bulk
-from dedupsite.catalog.dropping import PAIRS_A_STEP, Ruling, store_rulings, urls_going_with
+from dedupsite.catalog.documents import text_numbers, without_text
+from dedupsite.catalog.dropping import (
+    PAIRS_A_STEP,
+    Ruling,
+    later_documents,
+    store_rulings,
+    urls_going_with,
+)
 from dedupsite.catalog.models import Collection, Pair
 from dedupsite.review.eligible import singled_out, taken_out
 from dedupsite.review.groups import ledger_of
 from dedupsite.review.models import Action, Cluster, Clustering, Decision
 from dedupsite.review.queue import keep_all_decisions, members_of
+from dedupsite.review.texts.filing import leaders_of, text_group
 
 
 class Lot(NamedTuple):
@@ -62,6 +70,7 @@ def rule_on(
     kept = {ledger: ledger.kept_among(collection.keyspace_id, places) for ledger in ledgers}
     spared = _cleared(collection, places) if unseen else set()
     rulings: list[Ruling] = []
+    dropped_from: dict[int, Cluster] = {}
     for lot in lots:
         own = kept[ledger_of(lot.cluster.kind)]
         left = [place for place in lot.places if place in own and place not in out]
@@ -70,8 +79,13 @@ def rule_on(
         if len(left) > 1:
             rulings += [Ruling(place, decision.pk, left[0], place not in going) for place in left]
             out |= going
+            dropped_from |= dict.fromkeys(going if lot.cluster.kind == "text" else (), lot.cluster)
     urls = urls_going_with(collection, rulings)
-    store_rulings(collection, rulings + urls)
+    versions = (
+        _other_versions(collection, dropped_from, [r.place for r in urls]) if dropped_from else []
+    )
+    saving = [Ruling(place, decision.pk, place, kept=True) for place in versions]
+    store_rulings(collection, rulings + urls + saving)
     finished = [lot.cluster.pk for lot in lots if lot.last]
     Cluster.objects.filter(pk__in=finished).update(undecided=False)
     Decision.objects.filter(pk=decision.pk).update(
@@ -79,6 +93,24 @@ def rule_on(
         dropped=F("dropped") + sum(not ruling.kept for ruling in rulings),
     )
     return sorted(places | {ruling.place for ruling in urls})
+
+
+def _other_versions(
+    collection: Collection, dropped_from: dict[int, Cluster], urls: list[int]
+) -> list[int]:
+    """Return the kept documents that the URLs of dropped ones have outside their clusters.
+
+    Ruling these kept saves a URL that gave an error page at first, and its own page later.
+    """
+    later = later_documents(collection, [*dropped_from, *urls])
+    others = later.keys() - dropped_from.keys()
+    if not (others := others - without_text(collection.pk, others)):
+        return []
+    texts = text_numbers(collection.pk, others)
+    leaders = leaders_of(next(iter(dropped_from.values())).clustering, set(texts.values()))
+    # A large cluster's further members are dropped in a later step.
+    groups = {cluster.group_key for cluster in dropped_from.values()}
+    return [place for place, n in texts.items() if text_group(leaders.get(n, n)) not in groups]
 
 
 def _cleared(collection: Collection, places: set[int]) -> set[int]:

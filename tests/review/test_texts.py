@@ -92,6 +92,16 @@ def test_a_known_url_with_other_content_is_a_document_and_dropping_one_keeps_the
     assert row["note"] == f"decision {decision.pk} dropped its document in favour of {SITE}/a"
 
 
+def test_a_url_stays_for_a_later_document_that_is_unlike_its_dropped_one(monkeypatch):
+    monkeypatch.setattr(rulings, "PAIRS_A_STEP", 2)
+    added(("/a", A), ("/b", A), ("/c", A), ("/b", B), ("/c", edited(A)))
+    decided(queue(kind="text")[0])
+    assert (kept_paths(), kept_texts()) == (["/a", "/b"], [A, B])
+    start_rekey(current().pk, Rules.of("trackers"))
+    settle()
+    assert (kept_paths(), kept_texts()) == (["/a", "/b"], [A, B])
+
+
 def test_a_document_without_a_url_does_not_stand_for_one_in_the_clean_list():
     added((None, A), ("/a", edited(A)), (None, edited(A, 1)))
     decided(queue(kind="text")[0])
