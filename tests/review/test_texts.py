@@ -92,6 +92,16 @@ def test_a_known_url_with_other_content_is_a_document_and_dropping_one_keeps_the
     assert row["note"] == f"decision {decision.pk} dropped its document in favour of {SITE}/a"
 
 
+def test_a_url_stays_for_a_later_document_that_is_unlike_its_dropped_one(monkeypatch):
+    monkeypatch.setattr(rulings, "PAIRS_A_STEP", 2)
+    added(("/a", A), ("/b", A), ("/c", A), ("/b", B), ("/c", edited(A)))
+    decided(queue(kind="text")[0])
+    assert (kept_paths(), kept_texts()) == (["/a", "/b"], [A, B])
+    start_rekey(current().pk, Rules.of("trackers"))
+    settle()
+    assert (kept_paths(), kept_texts()) == (["/a", "/b"], [A, B])
+
+
 def test_a_document_without_a_url_does_not_stand_for_one_in_the_clean_list():
     added((None, A), ("/a", edited(A)), (None, edited(A, 1)))
     decided(queue(kind="text")[0])
@@ -160,6 +170,12 @@ def test_the_cluster_page_marks_what_differs_and_greys_the_boilerplate(admin_cli
     assert f'<span class="boilerplate">{article("head 0", 300)}</span>' in html
     assert "<b>" not in html
     assert "similarity 0.95, distance" in words(admin_client.get(page("queue")))
+
+
+def test_an_excerpt_that_ends_inside_a_url_does_not_show_its_password():
+    text = f"{'x' * 139} ftp://bob:hunter2345@example.com/ {A}"
+    added(("/a", text), ("/b", text))
+    assert queue(kind="text")[0].pattern == f"{'x' * 139} ftp://***@example.co…"
 
 
 def test_a_pasted_article_or_whole_page_finds_its_near_copies(admin_client):
