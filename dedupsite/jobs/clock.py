@@ -22,3 +22,4 @@ def tick() -> None:
             connection.close()
         except Exception:
             logger.exception("The clock stumbled")
+            connection.close()

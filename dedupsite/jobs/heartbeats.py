@@ -15,6 +15,7 @@ from dedupsite.jobs.models import Heartbeat, Role, from_now
 INTERVAL = 5
 SILENCE = 4 * INTERVAL  # After so many seconds, a process counts as gone.
 _KEPT_SECONDS = 24 * 3600
+_GOODBYE_SECONDS = 1
 
 
 class Pulse:
@@ -46,11 +47,14 @@ class Pulse:
         threading.Thread(target=loop, daemon=True).start()
 
     def stop(self) -> None:
+        """A signal handler may call this in mid-query, so it uses another thread's connection."""
         self._stopped.set()
-        self._write(stopped=True)
+        goodbye = threading.Thread(target=self._write, args=(True,), daemon=True)
+        goodbye.start()
+        goodbye.join(_GOODBYE_SECONDS)
 
     def _write(self, stopped: bool) -> None:
-        with suppress(Error):
+        with suppress(Exception):  # Not all of a driver's errors come wrapped as Django's.
             if not Heartbeat.objects.filter(pk=self._name).update(seen_at=Now(), stopped=stopped):
                 Heartbeat.objects.filter(seen_at__lt=from_now(-_KEPT_SECONDS)).delete()
                 Heartbeat.objects.create(

@@ -73,7 +73,8 @@ def do_chores(
                 job.position = {"done": done, "said": [*job.position.get("said", []), *said]}
                 job.done, job.total = len(done), len(chores)
     if problems := [line for line in results_of(job) if line.problem]:
-        raise JobFailed("; ".join(p.phrase % p.values for p in problems[:_SHOWN_PROBLEMS]))
+        causes = "; ".join(p.phrase % p.values for p in problems[:_SHOWN_PROBLEMS])
+        raise JobFailed(f"not all went well: {causes}")
 
 
 def results_of(job: Job) -> list[Said]:

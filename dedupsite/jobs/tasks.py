@@ -7,16 +7,22 @@ from celery.signals import worker_ready, worker_shutdown
 from dedupsite.celery import app
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.heartbeats import Pulse
-from dedupsite.jobs.models import Role
+from dedupsite.jobs.models import Job, Role
 
 
 @app.task(name="dedupsite.run_job")
 def run_bulk_job(job_id: int) -> None:
-    run_job(job_id)
+    _answer(job_id)
 
 
 def run_quick_job(job_id: int) -> None:
-    run_job(job_id)
+    _answer(job_id)
+
+
+def _answer(job_id: int) -> None:
+    if not run_job(job_id):
+        # The message came too early and is used up, so the sweep must not wait for it.
+        Job.objects.filter(pk=job_id).update(woken_at=None)
 
 
 @worker_ready.connect

@@ -10,7 +10,7 @@ from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -61,6 +61,7 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
 
 def rq_routes() -> tuple[list[URLPattern], str]:
     """By themselves, these pages let any staff user empty a queue, and crash without Redis."""
+    from django_rq.stats_views import stats_json
     from django_rq.urls import get_admin_urlpatterns
     from redis import RedisError
 
@@ -78,4 +79,5 @@ def rq_routes() -> tuple[list[URLPattern], str]:
 
         return page
 
-    return get_admin_urlpatterns(view_wrapper=guarded), "django_rq"
+    figures = path("stats.json", guarded(stats_json), name="home_json")
+    return [figures, *get_admin_urlpatterns(view_wrapper=guarded)], "django_rq"

@@ -3,7 +3,8 @@ from redis import Redis
 
 from dedupsite.jobs.kinds import KINDS, Kind
 from dedupsite.jobs.models import Job, from_now
-from dedupsite.jobs.waking import sweep
+from dedupsite.jobs.tasks import run_bulk_job
+from dedupsite.jobs.waking import queue_depths, sweep
 from tests.support.commands import dedupsite, wait_for
 from tests.support.uploads import counts, fresh, numbered, queued
 
@@ -56,3 +57,14 @@ def test_a_quick_job_runs_on_rq(redis_server, variables, processes, settings, mo
     processes.start("dedupsite", "rqworker", "dedupsite", serializer, **variables)
     wait_for(lambda: fresh(upload).finished_at)
     assert counts(fresh(upload)) == (3, 0, 0)
+
+
+def test_a_message_that_comes_during_a_pause_does_not_delay_the_next(redis_server, settings):
+    job = queued(numbered(1)).job
+    Job.objects.update(held_until=from_now(60), woken_at=from_now(0))
+    run_bulk_job(job.pk)
+    Job.objects.update(held_until=None)
+    settings.REDIS_URL = redis_server.url
+    Job.objects.update(kind="export")
+    sweep()
+    assert queue_depths() == (0, 1)
