@@ -1,10 +1,12 @@
 """Turns environment variables into settings, naming the variable when one is wrong."""
 
 import os
+import re
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs, quote, urlsplit
+from zoneinfo import ZoneInfo
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -17,6 +19,52 @@ def positive_number(name: str, default: int) -> int:
     if not (value.isascii() and value.isdigit() and int(value)):
         raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}")
     return int(value)
+
+
+def whole_number(name: str, default: int) -> int:
+    value = os.environ.get(name) or str(default)
+    if not (value.isascii() and value.isdigit()):
+        raise ImproperlyConfigured(f"{name} must be a whole number, not {value!r}")
+    return int(value)
+
+
+def switch(name: str) -> bool:
+    value = os.environ.get(name) or "0"
+    if value not in ("0", "1"):
+        raise ImproperlyConfigured(f"{name} must be 0 or 1, not {value!r}")
+    return value == "1"
+
+
+def folder(name: str, default: Path) -> Path:
+    return Path(os.environ.get(name) or default).expanduser().absolute()
+
+
+def time_zone(name: str) -> str:
+    value = os.environ.get(name) or "UTC"
+    try:
+        return ZoneInfo(value).key
+    except (KeyError, ValueError, OSError):
+        raise ImproperlyConfigured(
+            f"{name} must be a time zone such as Asia/Shanghai, not {value!r}"
+        ) from None
+
+
+class Origin(NamedTuple):
+    host: str
+    host_and_port: str
+
+
+def https_origin(name: str) -> Origin | None:
+    """Return the variable's host, spelt as a browser sends it."""
+    if not (value := os.environ.get(name)):
+        return None
+    found = re.fullmatch(r"https://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?", value.lower())
+    if not found:
+        raise ImproperlyConfigured(
+            f"{name} must be https:// and a host name in ASCII, with no path, "
+            "as in https://dedup.example.com"
+        )
+    return Origin(found[1], found[1] + (found[2] or "").removesuffix(":443"))
 
 
 def comma_list(name: str) -> list[str]:

@@ -1,6 +1,7 @@
-"""Every setting, read from the environment. docs/running.md lists the variables."""
+"""Every setting, read from the environment. docs/deployment.md lists the variables."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 
 from dedupsite import environment
@@ -19,7 +20,7 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", *environment.comma_list("DEDUPSITE_AL
 ROOT_URLCONF = "dedupsite.urls"
 DATABASES = {"default": environment.database(DATABASE_URL)}
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
-TIME_ZONE = os.environ.get("DEDUPSITE_TIME_ZONE") or "UTC"
+TIME_ZONE = environment.time_zone("DEDUPSITE_TIME_ZONE")
 LANGUAGE_CODE = "en"
 
 INSTALLED_APPS = [
@@ -30,12 +31,16 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_rq",
+    "dedupsite.access",
+    "dedupsite.deployment",
     "dedupsite.jobs",
     "dedupsite.catalog",
     "dedupsite.review",
 ]
 MIDDLEWARE = [
+    "dedupsite.deployment.health.HealthMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -44,6 +49,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 TEMPLATES = [
     {
@@ -71,10 +77,38 @@ AUTH_PASSWORD_VALIDATORS = [
 SESSION_COOKIE_NAME = "dedupsite_session"
 CSRF_COOKIE_NAME = "dedupsite_csrf"
 
+_PUBLIC = environment.https_origin("DEDUPSITE_PUBLIC_URL")
+PROXIES = environment.whole_number("DEDUPSITE_PROXIES", 1 if _PUBLIC else 0)
+if _PUBLIC:
+    ALLOWED_HOSTS.append(_PUBLIC.host)
+    CSRF_TRUSTED_ORIGINS = [f"https://{_PUBLIC.host_and_port}"]
+    CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _PUBLIC.host_and_port
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = environment.whole_number("DEDUPSITE_HSTS_SECONDS", 365 * 86400)
+    SECURE_HSTS_PRELOAD = environment.switch("DEDUPSITE_HSTS_PRELOAD")
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD
+
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# By address alone, one person would lock a whole office out; by name alone, anyone the admin.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "dedupsite.access.signing_in.client_address"
+AXES_LOCKOUT_CALLABLE = "dedupsite.access.signing_in.locked_out"
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
+AXES_SENSITIVE_PARAMETERS: list[str] = []  # The log says who was locked out. Never the password.
+
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True  # Serves from the packages themselves, with no collectstatic.
-MEDIA_ROOT = HOME / "files"  # No route serves it.
+MEDIA_ROOT = environment.folder("DEDUPSITE_STORAGE_ROOT", HOME / "files")  # No route serves it.
 FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.receiving.LimitedUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = HOME  # On the same disk, storing an upload is a rename.
 DATA_UPLOAD_MAX_NUMBER_FILES = 500

@@ -2,6 +2,7 @@
 
 from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from ipaddress import ip_address
 from typing import Any, NoReturn
 
 from dedupsite.cli.options import add_reading_options, add_rule_options
@@ -22,6 +23,24 @@ def _serve(parser: ArgumentParser) -> None:
         "--stack", action="store_true", help="also start a private MariaDB or MySQL, and Redis"
     )
     parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
+    parser.add_argument(
+        "--host", type=ip_address, default="127.0.0.1", metavar="IP", help="default: 127.0.0.1"
+    )
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        default=[],
+        choices=["web", "celery", "beat", "rq"],
+        help="run only these parts, and apply no migration",
+    )
+
+
+def _move(parser: ArgumentParser) -> None:
+    """copy the embedded mode's data into an empty MySQL or MariaDB database"""
+    parser.add_argument("folder", nargs="?", metavar="FOLDER", help="default: the data folder")
+    parser.add_argument(
+        "--stack", action="store_true", help="into the private stack, in place of DATABASE_URL"
+    )
 
 
 def _dedup(parser: ArgumentParser) -> None:
@@ -169,6 +188,7 @@ COMMANDS: dict[str, Callable[[ArgumentParser], None]] = {
     add.__name__.removeprefix("_"): add
     for add in (
         _serve,
+        _move,
         _dedup,
         _similar,
         _neardup,

@@ -25,12 +25,12 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def database() -> Iterator[None]:
+def database(migrate: bool = True) -> Iterator[None]:
     """Set Django up and apply pending migrations. Models can be imported only inside the block."""
     with _plain_errors():
         from dedupsite.jobs.execution import JobFailed, Postponed
 
-        _migrate()
+        _migrate(allowed=migrate)
         try:
             yield
         except Postponed:
@@ -98,7 +98,7 @@ def _plain_errors() -> Iterator[None]:
         raise CommandFailed(f"the database cannot be used: {error.args[-1]}") from None
 
 
-def _migrate() -> None:
+def _migrate(allowed: bool = True) -> None:
     from django.db.migrations.executor import MigrationExecutor
 
     # Commands that start together on an empty database must not both create its tables.
@@ -106,5 +106,7 @@ def _migrate() -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if not allowed:
+                raise CommandFailed("the database is not up to date; run `dedupsite migrate` first")
             say("Preparing the database.")
             call_command("migrate", verbosity=0, interactive=False, skip_checks=False)

@@ -6,6 +6,7 @@ import signal
 import time
 from argparse import Namespace
 from contextlib import nullcontext, suppress
+from io import StringIO
 
 from dedupsite.cli.django_setup import database
 from dedupsite.cli.errors import CommandFailed
@@ -24,30 +25,41 @@ def run(arguments: Namespace) -> None:
         # nohup ignores SIGHUP on purpose.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
+    only, host = arguments.only, str(arguments.host)
     try:
-        port = services.free_port(arguments.port)
+        port = services.free_port(host, arguments.port) if not only or "web" in only else None
         servers = private_servers(data_folder()) if arguments.stack else nullcontext(Group())
-        with suppress(KeyboardInterrupt), servers as group, database():
-            _serve(port, group)
+        # Parts of a site run on several machines, where no file lock keeps migrations apart.
+        with suppress(KeyboardInterrupt), servers as group, database(migrate=not only):
+            _serve(host, port, only, group)
     except StackError as error:
         raise CommandFailed(str(error)) from None
 
 
-def _serve(port: int, servers: Group) -> None:
+def _serve(host: str, port: int | None, only: list[str], servers: Group) -> None:
     from django.conf import settings
+    from django.core.management import call_command
     from django.db import connection
 
     from dedupsite.jobs.mode import describe_mode
 
-    _create_admin()
+    call_command("check", stdout=StringIO())
+    parts = services.workers(bool(settings.REDIS_URL), settings.WORKERS)
+    if port is not None:
+        parts["web"] = services.web_server(host, port)
+        _create_admin()
+    if missing := [name for name in only if name not in parts]:
+        raise CommandFailed(f"--only {missing[0]} needs REDIS_URL; without Redis, run `work`")
     mode = describe_mode()
     connection.close()
     # The children keep to these servers, even if a stack is started on this folder later.
     os.environ.update(DATABASE_URL=settings.DATABASE_URL, REDIS_URL=settings.REDIS_URL)
-    workers = services.workers(bool(settings.REDIS_URL), settings.WORKERS)
-    with Group(*workers, services.web_server(port)) as site:
+    with Group(*(part for name, part in parts.items() if not only or name in only)) as site:
         say(f"{mode}. Data is in {settings.HOME}")
-        say(f"Serving at http://{services.HOST}:{port}/ (Ctrl-C stops it)")
+        if port is None:
+            say(f"Running {', '.join(only)} (Ctrl-C stops it)")
+        else:
+            say(f"Serving at http://{services.authority(host, port)}/ (Ctrl-C stops it)")
         while True:
             time.sleep(0.5)
             servers.revive()
