@@ -33,6 +33,7 @@ def pytest_collection_modifyitems(config, items):
         item
         for item in items
         if item.get_closest_marker("server") or {"db", "transactional_db"} & {*item.fixturenames}
+        if not item.get_closest_marker("embedded")
     ]
     if not os.environ.get("TEST_DATABASE_URL"):
         for item in items:

@@ -40,7 +40,8 @@ def provide_groups(apps: Apps = installed, **_: Any) -> None:
     """
     try:
         roles, groups, permissions = (
-            apps.get_model(name).objects for name in ("access.Role", "auth.Group", "auth.Permission")
+            apps.get_model(name).objects
+            for name in ("access.Role", "auth.Group", "auth.Permission")
         )
     except LookupError:  # A migration to a state without these tables.
         return

@@ -4,20 +4,17 @@ import re
 
 import pytest
 from django.contrib import admin
-from django.contrib.auth.models import Permission
 from django.urls import reverse
 
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.models import Collection, Export, Forgotten, Upload
+from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.previews import start_preview
 from dedupsite.catalog.verdicts import host_key
-from dedupsite.jobs.models import Job
 from dedupsite.jobs.runner import work_until_idle
 from dedupsite.review.deciding import decide
 from dedupsite.review.models import Cluster, Decision
 from filters.rules import Rules
-from tests.support.pages import address, words
 from tests.support.uploads import imported
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -63,17 +60,6 @@ def pages(upload, admin_user):
     return {*found, reverse("admin:index"), jobs, f"{jobs}{upload.job_id}/change/"}
 
 
-@pytest.fixture
-def staff(client, django_user_model):
-    def sign_in(*permissions):
-        user = django_user_model.objects.create_user("staff", is_staff=True)
-        user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
-        client.force_login(user)
-        return client
-
-    return sign_in
-
-
 def test_users_text_is_escaped_passwords_are_masked_and_assets_are_local(admin_client, pages):
     responses = [admin_client.get(page) for page in pages]
     assert {response.status_code for response in responses} == {200, 302, 405}
@@ -82,44 +68,3 @@ def test_users_text_is_escaped_passwords_are_masked_and_assets_are_local(admin_c
     assert MARKUP not in shown
     assert "hunter2" not in shown
     assert not re.search(r"""(src|href|action)=["']?(\w+:|//)""", shown)
-
-
-def test_anonymous_visitors_are_sent_to_sign_in(client, pages):
-    for page in pages:
-        assert client.get(page).url.startswith(reverse("admin:login"))
-        assert client.post(page).url.startswith(reverse("admin:login"))
-
-
-def test_staff_without_permissions_see_no_data(staff, pages):
-    client = staff()
-    for page in pages:
-        for response in (client.get(page), client.post(page)):
-            if page not in (reverse("admin:index"), address("upload_activity")):
-                assert response.status_code in (403, 405), page
-            assert "onerror" not in response.text
-
-
-def test_viewers_can_read_but_change_nothing(staff, pages, upload):
-    client = staff("view_collection", "view_upload", "view_record", "view_job", "view_cluster")
-    assert "Records 3" in words(client.get(upload.get_absolute_url()))
-    Job.objects.update(state="failed")
-    for page in pages:
-        client.post(
-            page,
-            {
-                "name": "x",
-                "preview": "",
-                "choice": "all",
-                "action": "retry",
-                "_selected_action": upload.job_id,
-            },
-        )
-    assert list(Job.objects.values_list("state", flat=True)) == ["failed"] * 4
-    assert list(Collection.objects.live()) == [upload.collection]
-    assert [model.objects.count() for model in (Upload, Export, Forgotten)] == [1, 1, 0]
-    assert Decision.objects.get().undone_at is None
-
-
-def test_uploading_does_not_grant_adding_collections(staff):
-    response = staff("add_upload").post(address("upload_example"))
-    assert "you may not add one" in words(response)

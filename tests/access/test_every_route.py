@@ -1,0 +1,237 @@
+"""Who may read and who may change, for every route. A new route needs a line in ROUTES."""
+
+import pytest
+from django.conf import settings
+from django.contrib.auth.models import Group, User
+from django.contrib.contenttypes.models import ContentType
+
+from dedupsite.catalog.exports.downloads import start_export
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.previews import start_preview
+from dedupsite.catalog.rekeying import start_rekey
+from dedupsite.catalog.verdicts import host_key
+from dedupsite.jobs.control import cancel
+from dedupsite.review.queue import current_clustering
+from filters.rules import Rules
+from tests.support.review import decided, queue, settle
+from tests.support.routes import Route, Who, address_of, attempt, payload, registered, section
+from tests.support.uploads import current, imported, queued
+
+ANYONE, STAFF, VIEWER, REVIEWER, OPERATOR, ADMIN, NOBODY = Who
+PRIVATE = "confidential"  # In the names and the URLs, which only a viewer may see.
+OLD = "the old password"
+NEW = {"password1": "a new password", "password2": "a new password"}
+OWN = {"old_password": OLD} | {f"new_{name}": value for name, value in NEW.items()}
+SURE = {"post": "yes"}
+USERS_FIELD = "?app_label=auth&model_name=user&field_name=groups"
+
+ROUTES = {
+    "health": Route(ANYONE),
+    "/": Route(ANYONE, path="/"),
+    "/admin/(?P<url>.*)$": Route(STAFF, path="/admin/jsi18n"),
+    **section(
+        "admin:",
+        "upload",
+        index=Route(STAFF),
+        login=Route(ANYONE),
+        logout=Route(ask=STAFF),
+        password_change=Route(STAFF, STAFF, OWN),
+        password_change_done=Route(STAFF),
+        jsi18n=Route(STAFF),
+        view_on_site=Route(STAFF),
+        autocomplete=Route(ADMIN, query=USERS_FIELD),
+        app_list=Route(VIEWER),
+    ),
+    **section(
+        "admin:auth_group_",
+        "group",
+        changelist=Route(ADMIN),
+        add=Route(ADMIN, ADMIN, {"name": "x"}),
+        change=Route(ADMIN, ADMIN, {"name": "x"}),
+        delete=Route(ADMIN, ADMIN, SURE),
+        history=Route(ADMIN),
+    ),
+    "/admin/auth/group/<path:object_id>/": Route(STAFF, path="/admin/auth/group/1/"),
+    **section(
+        "admin:auth_user_",
+        "user",
+        changelist=Route(ADMIN),
+        add=Route(ADMIN, ADMIN, {"username": "x", **NEW}),
+        change=Route(
+            ADMIN, ADMIN, {"username": "x", "date_joined_0": "2020-01-01", "date_joined_1": "0:00"}
+        ),
+        password_change=Route(ADMIN, ADMIN, NEW),
+        delete=Route(ADMIN, ADMIN, SURE),
+        history=Route(ADMIN),
+    ),
+    "/admin/auth/user/<path:object_id>/": Route(STAFF, path="/admin/auth/user/1/"),
+    **section(
+        "admin:jobs_job_",
+        "stopped_job",
+        changelist=Route(
+            VIEWER, OPERATOR, {"action": "retry", "_selected_action": "{stopped_job}"}
+        ),
+        add=Route(),
+        change=Route(VIEWER),
+        delete=Route(),
+        history=Route(VIEWER),
+    ),
+    "/admin/jobs/job/<path:object_id>/": Route(STAFF, path="/admin/jobs/job/1/"),
+    **section(
+        "admin:catalog_collection_",
+        "collection",
+        changelist=Route(VIEWER),
+        add=Route(OPERATOR, OPERATOR, {"name": "x"}),
+        change=Route(VIEWER, OPERATOR, {"name": "x"}),
+        delete=Route(OPERATOR, OPERATOR),
+        history=Route(VIEWER),
+        urls=Route(VIEWER),
+        repeated=Route(VIEWER),
+        hosts=Route(VIEWER),
+        host=Route(VIEWER),
+        record=Route(VIEWER),
+        find=Route(ask=VIEWER, data={"q": "example.com"}),
+        forget=Route(change=OPERATOR),
+        rules=Route(VIEWER, OPERATOR, {"preview": ""}),
+        preview=Route(OPERATOR, OPERATOR),
+        rules_cancel=Route(OPERATOR, OPERATOR, subject="rekeyed"),
+        download=Route(VIEWER),
+        exports=Route(VIEWER, ask=VIEWER, data={"what": "kept", "format": "text"}),
+        export=Route(VIEWER),
+        export_delete=Route(change=OPERATOR),  # That of someone else.
+    ),
+    **section(
+        "admin:catalog_upload_",
+        "upload",
+        changelist=Route(VIEWER),
+        add=Route(OPERATOR, OPERATOR, {"collection": "x", "text": "https://example.com/"}),
+        example=Route(change=OPERATOR),
+        activity=Route(STAFF),
+        change=Route(VIEWER),
+        status=Route(VIEWER),
+        download=Route(VIEWER),
+        reading=Route(VIEWER, OPERATOR, {"encoding": "utf-8"}),
+        cancel=Route(change=OPERATOR, subject="waiting_upload"),
+        retry=Route(change=OPERATOR, subject="stopped_upload"),
+        delete=Route(OPERATOR, OPERATOR),
+    ),
+    **section(
+        "admin:review_cluster_",
+        "collection",
+        changelist=Route(VIEWER),
+        queue=Route(VIEWER),
+        export=Route(VIEWER),
+        texts=Route(VIEWER),
+        detail=Route(VIEWER),
+        log=Route(VIEWER),
+        decision=Route(VIEWER),
+        decide=Route(change=REVIEWER, data={"choice": "one", "version": "{cluster_version}"}),
+        bulk=Route(change=REVIEWER, data={"choice": "one", "version": "{queue_version}"}),
+        undo=Route(change=REVIEWER),
+        settings=Route(OPERATOR, OPERATOR, {"method": "combined", "threshold": 0.5}),
+    ),
+}
+
+
+@pytest.fixture
+def world(transactional_db):
+    """The values that routes take, by the name of the argument or the subject."""
+    urls = [f"https://example.com/{PRIVATE}/{page}?q={n}" for page in "ab" for n in (1, 2)]
+    upload, owner = imported(urls, name=PRIVATE), User.objects.create_user("owner")
+    export = start_export(Table(upload.collection, upload, "report"), "csv", owner)
+    preview = start_preview(upload.collection, Rules.of("aggressive"))
+    settle()
+    decision = decided(queue()[0])
+    settle()
+    cluster = queue()[0]
+    waiting, stopped = queued(urls, PRIVATE), queued(urls, PRIVATE)
+    cancel(stopped.job)
+    start_rekey(waiting.collection_id, Rules.of("aggressive"))
+    return {
+        "app_label": "catalog",
+        "cluster_id": cluster.pk,
+        "cluster_version": cluster.version,
+        "collection": upload.collection_id,
+        "content_type_id": ContentType.objects.get_for_model(upload).pk,
+        "decision_id": decision.pk,
+        "export_id": export.pk,
+        "format_name": "csv",
+        "group": Group.objects.create(name="spare").pk,
+        "host_key": host_key("example.com"),
+        "job_id": preview.pk,
+        "place": 1,
+        "queue_version": current_clustering(current()).version,
+        "rekeyed": waiting.collection_id,
+        "stopped_job": stopped.job_id,
+        "stopped_upload": stopped.pk,
+        "upload": upload.pk,
+        "user": owner.pk,
+        "waiting_upload": waiting.pk,
+    }
+
+
+@pytest.fixture
+def visitors(transactional_db, client):
+    """Each kind of visitor's user and session key."""
+    found = {ANYONE: (None, "")}
+    for who in (STAFF, VIEWER, REVIEWER, OPERATOR, ADMIN):
+        user = User.objects.create_user(who.name, "", OLD, is_staff=True, is_superuser=who == ADMIN)
+        user.groups.set(Group.objects.filter(name=who.name.title()))
+        client.cookies.clear()
+        client.force_login(user)
+        found[who] = (user, client.session.session_key)
+    return found
+
+
+def test_every_route_says_who_may_use_it():
+    assert set(registered()) == set(ROUTES)
+
+
+@pytest.mark.embedded  # It is slow, and no permission depends on the database.
+def test_each_visitor_reads_and_changes_only_what_the_table_says(client, world, visitors):
+    faults, arguments = [], registered()
+    # All reads come first, because a rollback does not bring a deleted file back.
+    for changing in (False, True):
+        for name, route in ROUTES.items():
+            address = address_of(name, route, arguments[name], world)
+            for who, (user, session) in visitors.items():
+                if who == ADMIN and route.read < ADMIN and route.change != ADMIN:
+                    continue  # A group has shown that the route works.
+                client.cookies.clear()
+                options = {}
+                if user and route.headers:
+                    options["headers"] = route.headers(user)
+                elif user:
+                    client.cookies[settings.SESSION_COOKIE_NAME] = session
+                if changing:
+                    options["data"] = payload(route, world)
+                    options |= {"content_type": "application/json"} if route.json else {}
+                method = route.method if changing else "get"
+                outcome = attempt(getattr(client, method), address, **options)
+                if fault := fault_of(route, who, changing, outcome):
+                    faults.append(f"{method} {name} as {who.name}: {fault} ({outcome.status})")
+    assert not faults, "\n".join(faults)
+
+
+def fault_of(route, who, changing, outcome):
+    stated = [each for each in (route.change, route.ask) if changing and each is not None]
+    least = min(stated, default=route.read)
+    may_write = changing and route.change is not None and who >= route.change
+    if outcome.written and not may_write:
+        return f"wrote to {sorted(outcome.written)}"
+    if who < VIEWER and PRIVATE.encode() in outcome.content:
+        return "showed data"
+    if who < min(least, route.read if changing else NOBODY) and not outcome.refused:
+        return "was not refused"
+    if who >= least and (stated or not changing) and (outcome.refused or outcome.status >= 400):
+        return "was refused"
+    if may_write and not outcome.written:
+        return "changed nothing, so the refusals prove nothing"
+    return "failed" if outcome.status >= 500 else None
+
+
+def test_stored_files_have_no_address(admin_client, transactional_db):
+    name = imported(["https://example.com/"]).file.name
+    assert (settings.MEDIA_ROOT / name).stat().st_mode & 0o077 == 0
+    for prefix in ("/", "/files/", "/media/", "/static/", "/static/files/"):
+        assert admin_client.get(prefix + name).status_code == 404
