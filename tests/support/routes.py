@@ -47,7 +47,9 @@ class Route:
 
 def section(prefix, subject="", headers=None, **routes):
     return {
-        prefix + name: replace(route, subject=route.subject or subject, headers=headers)
+        prefix + name: replace(
+            route, subject=route.subject or subject, headers=route.headers or headers
+        )
         for name, route in routes.items()
     }
 
