@@ -50,6 +50,7 @@ def start_deletion(collection: Collection) -> None:
             if job.pk in jobs:
                 cancel(job)
         schedules.delete()
+        signals.collection_hidden.send(Collection, collection=collection)
         enqueue("delete collection", collection.name, {"collection_id": collection.pk})
 
 

@@ -34,4 +34,5 @@ class ReviewConfig(AppConfig):
         signals.records_added.connect(scheduling.request_run)
         signals.keys_changed.connect(scheduling.request_rebuild)
         signals.url_forgotten.connect(scheduling.after_forgetting)
+        signals.collection_hidden.connect(deletion.cancel_runs)
         signals.deleting_collection.connect(deletion.delete_review)

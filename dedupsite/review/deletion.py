@@ -31,10 +31,13 @@ def delete_clustering(lease: Lease, clustering: Clustering) -> None:
         clustering.delete()
 
 
-def delete_review(lease: Lease, collection: Collection, **_: Any) -> None:
+def cancel_runs(collection: Collection, **_: Any) -> None:
     for review in Review.objects.filter(collection=collection):
         for job in filter(None, (review.job, review.active_job)):
             cancel(job)
+
+
+def delete_review(lease: Lease, collection: Collection, **_: Any) -> None:
     for clustering in Clustering.objects.filter(collection=collection):
         delete_clustering(lease, clustering)
     empty(lease, Revisit, collection.pk)
