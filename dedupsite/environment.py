@@ -23,6 +23,14 @@ def comma_list(name: str) -> list[str]:
     return [item.strip() for item in os.environ.get(name, "").split(",") if item.strip()]
 
 
+def package_folder(name: str) -> Path:
+    """Find an installed package without importing it."""
+    spec = find_spec(name)
+    if spec is None or spec.origin is None:
+        raise ImproperlyConfigured(f"the package {name} is not installed")
+    return Path(spec.origin).parent
+
+
 def server_urls(home: Path) -> tuple[str, str]:
     """Return the database's URL and Redis's. Commands beside `serve --stack` get its servers."""
     stack = {} if os.environ.get("DATABASE_URL") else running_stack(home)

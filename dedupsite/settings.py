@@ -34,10 +34,12 @@ INSTALLED_APPS = [
     "dedupsite.jobs",
     "dedupsite.catalog",
     "dedupsite.review",
+    "dedupsite.api",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "dedupsite.api.middleware.json_errors",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -72,7 +74,8 @@ SESSION_COOKIE_NAME = "dedupsite_session"
 CSRF_COOKIE_NAME = "dedupsite_csrf"
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_PACKAGE / "static"]
+# As an installed app, django-ninja would be imported by every command, which takes long.
+STATICFILES_DIRS = [_PACKAGE / "static", environment.package_folder("ninja") / "static"]
 WHITENOISE_USE_FINDERS = True  # Serves from the packages themselves, with no collectstatic.
 MEDIA_ROOT = HOME / "files"  # No route serves it.
 FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.receiving.LimitedUploadHandler"]

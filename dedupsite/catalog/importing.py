@@ -1,21 +1,20 @@
 """The import job: from an upload's file to committed rows, a batch at a time."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import IO, Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import F
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog import signals, sql
+from dedupsite.catalog import signals
 from dedupsite.catalog.collections import lock_collection, take_turn
-from dedupsite.catalog.documents import Packed, pack_documents, store_documents, store_keys
-from dedupsite.catalog.models import Record, Span, Upload
+from dedupsite.catalog.documents import Packed, pack_documents
+from dedupsite.catalog.models import Record, Upload
 from dedupsite.catalog.readahead import read_ahead
-from dedupsite.catalog.verdicts import hosts_of, store_verdicts
+from dedupsite.catalog.storing import store_batch
+from dedupsite.catalog.verdicts import hosts_of
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.readers import InputError, Reading, ReadOptions, read_batches
@@ -93,39 +92,7 @@ def _stored_form(reading: Reading) -> dict[str, Any]:
 
 
 def _store(upload: Upload, parsed: _Parsed) -> None:
-    batch = parsed.keyed.batch
     lock = take_turn(upload.collection_id)
-    collection = lock.collection
-    if collection.keyspace_id != upload.collection.keyspace_id:
+    if lock.collection.keyspace_id != upload.collection.keyspace_id:
         raise Postponed(gettext_noop("Going on under the collection's new rules."))
-    places = range(lock.last_place + 1, lock.last_place + 1 + len(batch))
-
-    sql.insert_records(collection.pk, upload.pk, places[0], batch.lines, batch.texts)
-    sql.insert_rejections(collection.pk, [(places[i], why) for i, why in batch.rejections.items()])
-    sql.insert_details(collection.pk, [(places[i], detail) for i, detail in batch.details.items()])
-    new, duplicate = store_verdicts(
-        collection.keyspace_id, places, parsed.keyed.fingerprints, parsed.hosts
-    )
-    if parsed.documents:
-        documents = {places[index]: packed for index, packed in parsed.documents.items()}
-        texts = store_documents(
-            collection.pk, documents, dict(zip(places, parsed.hosts, strict=True))
-        )
-        fingerprints = dict(zip(places, parsed.keyed.fingerprints, strict=True))
-        store_keys(collection.keyspace_id, texts, fingerprints)
-
-    span = upload.spans.filter(last_place=lock.last_place).first()
-    if span is None or span.part != batch.part:
-        span = Span(upload=upload, first_place=places[0], part=batch.part)
-    span.last_place = lock.last_place = places[-1]
-    span.save()
-    lock.save(update_fields=["last_place"])
-    upload.notes = Counter(upload.notes) + parsed.keyed.notes
-    Upload.objects.filter(pk=upload.pk).update(
-        new=F("new") + len(new),
-        duplicate=F("duplicate") + duplicate,
-        rejected=F("rejected") + len(batch.rejections),
-        documents=F("documents") + len(parsed.documents),
-        notes=upload.notes,
-        reading=parsed.reading,
-    )
+    store_batch(lock, upload, parsed.keyed, parsed.hosts, parsed.documents, reading=parsed.reading)

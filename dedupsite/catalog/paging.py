@@ -45,7 +45,7 @@ def page_of(
     keys: list[Key] = []
     for part in reversed(parts) if backward else parts:
         ordered = part.order_by(*(f"-{name}" if falling else name for name in fields))
-        for beyond in _beyond(before or after, fields, "lt" if falling else "gt"):
+        for beyond in ranges_beyond(before or after, fields, "lt" if falling else "gt"):
             if len(keys) <= PAGE_SIZE:
                 keys += ordered.filter(beyond).values_list(*fields)[: PAGE_SIZE + 1 - len(keys)]
     more, keys = len(keys) > PAGE_SIZE, keys[:PAGE_SIZE]
@@ -89,7 +89,7 @@ def _cursor(text: str | None, fields: Sequence[str]) -> Key | None:
     return None
 
 
-def _beyond(cursor: Key | None, fields: Sequence[str], comparison: str) -> list[Q]:
+def ranges_beyond(cursor: Key | None, fields: Sequence[str], comparison: str) -> list[Q]:
     """One plain index range for each field, nearest first. Databases plan their OR badly."""
     if cursor is None:
         return [Q()]

@@ -2,8 +2,9 @@
 
 from django.dispatch import Signal
 
-# These three are sent inside the transaction that makes the change, under the collection's lock.
+# These four are sent inside the transaction that makes the change, under the collection's lock.
 records_added = Signal()
+records_checked = Signal()  # Added by one call to the API, of which many more may follow.
 keys_changed = Signal()  # After a re-key or a withdrawal, which can change any verdict.
 # With the `places` of the URL and of its documents, and those that they `released` by standing in.
 url_forgotten = Signal()

@@ -160,6 +160,16 @@ def _stats(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
 
 
+def _token(parser: ArgumentParser) -> None:
+    """create, list or revoke tokens for the HTTP API"""
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    create = actions.add_parser("create", help="print a new token", allow_abbrev=False)
+    create.add_argument("user", metavar="USER")
+    create.add_argument("--name", default="", help="what the token is for")
+    actions.add_parser("list", help="print each token's number, user and name as JSON Lines")
+    actions.add_parser("revoke", help="end a token").add_argument("id", type=int, metavar="ID")
+
+
 def _work(parser: ArgumentParser) -> None:
     """run jobs with the built-in runner"""
     parser.add_argument("--until-idle", action="store_true", help="end when no job is unfinished")
@@ -177,6 +187,7 @@ COMMANDS: dict[str, Callable[[ArgumentParser], None]] = {
         _rules,
         _remove,
         _forget,
+        _token,
         _work,
     )
 }

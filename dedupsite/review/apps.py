@@ -30,6 +30,7 @@ class ReviewConfig(AppConfig):
         register("decide", Kind(deciding.decide_in_background))
         register("undo", Kind(undoing.undo_in_background, cancellable=False))
         signals.records_added.connect(scheduling.request_run)
+        signals.records_checked.connect(scheduling.request_paced_run)
         signals.keys_changed.connect(scheduling.request_rebuild)
         signals.url_forgotten.connect(scheduling.after_forgetting)
         signals.deleting_collection.connect(deletion.delete_review)

@@ -3,13 +3,17 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Q
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.control import enqueue
-from dedupsite.jobs.models import Job, State
+from dedupsite.jobs.models import Job, State, from_now
 from dedupsite.review.models import Review, Revisit
+
+PACE_SECONDS = 60
+_PACED = gettext_noop("Waiting up to a minute for more URLs from the API.")
 
 
 def review_of(collection: Collection) -> Review:
@@ -26,7 +30,24 @@ def request_run(collection: Collection, wake_worker: bool = True, **_: Any) -> J
             "cluster", collection.name, arguments, after=review.job, wake_worker=wake_worker
         )
         review.save(update_fields=["job"])
+    elif review.job.message == _PACED:
+        # The sweep wakes it.
+        paced = Job.objects.filter(pk=review.job.pk, state=State.WAITING, message=_PACED)
+        paced.update(held_until=None, message="")
+        review.job.refresh_from_db()
     return review.job
+
+
+def request_paced_run(collection: Collection, **_: Any) -> None:
+    """As `request_run`, for a stream of small additions: it starts about one run a minute."""
+    latest = review_of(collection).job
+    if latest and latest.state == State.WAITING:
+        return
+    lately = Q(finished_at=None) | Q(finished_at__gt=from_now(-PACE_SECONDS))
+    too_soon = latest is not None and Job.objects.filter(lately, pk=latest.pk).exists()
+    job = request_run(collection, wake_worker=not too_soon)
+    if too_soon:
+        Job.objects.filter(pk=job.pk).update(held_until=from_now(PACE_SECONDS), message=_PACED)
 
 
 def request_rebuild(collection: Collection, **_: Any) -> None:

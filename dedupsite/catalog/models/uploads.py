@@ -1,4 +1,4 @@
-"""An upload: one file added to a collection."""
+"""An upload: one file added to a collection, or one day's URLs from the API."""
 
 import secrets
 
@@ -39,6 +39,8 @@ class Upload(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(_("uploaded"), auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
+    # Set on a day's URLs from the API. They have no file and no import, and finish with each call.
+    day = models.DateField(null=True)
 
     options = models.JSONField(default=dict)  # The fields of ReadOptions.
     reading = models.JSONField(default=dict)  # The fields of Reading, but for its sample.

@@ -25,6 +25,9 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
     upload = live_upload(pk)
     if request.method == "POST" and not request.user.has_perm("catalog.change_upload"):
         raise PermissionDenied
+    if upload.day:
+        messages.info(request, _("These URLs came through the API, so there is no file to read."))
+        return redirect(upload)
     form = ReadingForm(request.POST or request.GET or upload.options)
     reading, rows, fault = Reading(), [], ""
     if form.is_valid():

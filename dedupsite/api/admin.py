@@ -1,0 +1,11 @@
+from django.contrib import admin
+
+from dedupsite.api import views
+from dedupsite.api.models import Token
+from dedupsite.catalog.admin.base import RoutedAdmin
+
+
+@admin.register(Token)
+class TokenAdmin(RoutedAdmin):
+    stock_routes = ()
+    routes = {"changelist": ("", views.tokens), "revoke": ("<key:pk>/revoke/", views.revoke)}

@@ -1,0 +1,104 @@
+"""The answer to `check`, and its memory for callers that retry."""
+
+import json
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from dedupsite.api.models import Answer
+from dedupsite.catalog import checking
+from dedupsite.catalog.collections import take_turn
+from dedupsite.catalog.models import Collection
+from dedupsite.readers.keys import KeyedBatch
+from filters.fingerprints import fingerprint
+from filters.rules import Rules
+
+KEPT_FOR = timedelta(days=7)
+_EXPIRED_A_CALL = 100
+
+Results = list[dict[str, str | None]]
+
+
+class KeyReused(Exception):
+    """The Idempotency-Key belongs to other URLs."""
+
+
+class Retry(NamedTuple):
+    """What a retry of a call is known by."""
+
+    key_digest: bytes
+    urls_digest: bytes
+
+    @classmethod
+    def of(cls, user_id: int, key: str, urls: Sequence[str]) -> "Retry":
+        return cls(fingerprint(json.dumps([user_id, key])), fingerprint(json.dumps(urls)))
+
+
+def look(collection: Collection, urls: Sequence[str]) -> Results:
+    return _results(urls, *checking.look(collection, urls))
+
+
+def record(collection: Collection, urls: Sequence[str], retry: Retry | None = None) -> Results:
+    """Record the URLs in one transaction, which also stores the answer for a retry.
+
+    A retry records nothing and gets the first answer. Raises KeyReused, or Postponed during a
+    re-key.
+    """
+    # Asked before the lock too, so that a retry is answered even during a re-key.
+    if retry and (answer := _earlier(collection, retry)):
+        return _again(urls, answer)
+    keyed = checking.key_urls(urls, collection.rules)  # While other callers have the lock.
+    with transaction.atomic():
+        lock = take_turn(collection.pk)
+        if retry and (answer := _earlier(collection, retry)):
+            return _again(urls, answer)
+        if lock.collection.keyspace_id != collection.keyspace_id:
+            keyed = checking.key_urls(urls, lock.collection.rules)
+        new = checking.record(lock, keyed)
+        if retry:
+            _keep(lock.collection, retry, new)
+    return _results(urls, keyed, new)
+
+
+def _results(urls: Sequence[str], keyed: KeyedBatch, new: Sequence[int]) -> Results:
+    results: Results = [
+        {"url": url, "status": "duplicate", "canonical": canonical}
+        for url, canonical in zip(urls, keyed.canonicals, strict=True)
+    ]
+    for index in new:
+        results[index]["status"] = "new"
+    for index, reason in keyed.batch.rejections.items():
+        results[index].update(status="rejected", canonical=None, reason=reason)
+    return results
+
+
+def _earlier(collection: Collection, retry: Retry) -> Answer | None:
+    # By the digest alone, or the database might choose to read the collection's whole week.
+    for answer in Answer.objects.filter(key_digest=retry.key_digest):
+        if answer.collection_id == collection.pk and answer.created_at > timezone.now() - KEPT_FOR:
+            if answer.urls_digest != retry.urls_digest:
+                raise KeyReused
+            return answer
+    return None
+
+
+def _again(urls: Sequence[str], answer: Answer) -> Results:
+    bits = int(answer.new, 16)
+    new = [index for index in range(len(urls)) if bits >> index & 1]
+    return _results(urls, checking.key_urls(urls, Rules.from_json(answer.rules)), new)
+
+
+def _keep(collection: Collection, retry: Retry, new: Sequence[int]) -> None:
+    """Each call clears more expired answers than it adds, so no schedule has to."""
+    Answer.objects.create(
+        collection=collection,
+        rules=collection.keyspace.rules,
+        new=f"{sum(1 << index for index in new):x}",
+        **retry._asdict(),
+    )
+    old = Answer.objects.filter(collection=collection, created_at__lte=timezone.now() - KEPT_FOR)
+    if expired := list(old.values_list("pk", flat=True)[:_EXPIRED_A_CALL]):
+        Answer.objects.filter(pk__in=expired).delete()

@@ -1,0 +1,61 @@
+"""Lists that go forward by cursor. Unlike the site's pages, they end rather than start over."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+from ninja import Field, Schema
+from ninja.errors import HttpError
+
+from dedupsite.catalog.paging import Key, ranges_beyond
+
+
+class Paging(Schema):
+    cursor: str | None = Field(
+        None,
+        pattern=r"^[0-9]{1,18}(\.[0-9]{1,18})?$",
+        description="The `next` of the page before.",
+    )
+    limit: int = Field(100, ge=1, le=1000)
+
+
+class Slice(NamedTuple):
+    ids: list[int]
+    next: str | None
+
+
+def slice_of(
+    parts: Sequence[QuerySet[Any]],
+    paging: Paging,
+    fields: Sequence[str] = ("place",),
+    descending: bool = False,
+) -> Slice:
+    """`parts` follow each other in the order of `fields`: integers, of which the last is unique."""
+    cursor = _cursor(paging, len(fields))
+    keys: list[Key] = []
+    for part in parts:
+        ordered = part.order_by(*(f"-{name}" if descending else name for name in fields))
+        for beyond in ranges_beyond(cursor, fields, "lt" if descending else "gt"):
+            if len(keys) <= paging.limit:
+                keys += ordered.filter(beyond).values_list(*fields)[: paging.limit + 1 - len(keys)]
+    return _cut(keys, paging.limit)
+
+
+def slice_of_places(places: Sequence[int], paging: Paging) -> Slice:
+    """The same, for places that are in memory and in order."""
+    (after,) = _cursor(paging, 1) or (0,)
+    return _cut([(place,) for place in places if place > after], paging.limit)
+
+
+def _cursor(paging: Paging, length: int) -> Key | None:
+    if paging.cursor is None:
+        return None
+    cursor = tuple(map(int, paging.cursor.split(".")))
+    if len(cursor) != length:
+        raise HttpError(422, "cursor: it is not from this list")
+    return cursor
+
+
+def _cut(keys: list[Key], limit: int) -> Slice:
+    following = ".".join(map(str, keys[limit - 1])) if len(keys) > limit else None
+    return Slice([key[-1] for key in keys[:limit]], following)

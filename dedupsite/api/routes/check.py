@@ -1,0 +1,71 @@
+"""The route by which crawlers share a collection's memory."""
+
+from typing import Annotated, Literal
+
+from django.http import HttpRequest, JsonResponse
+from ninja import Header, Router, Schema
+from pydantic import Field, ValidationError
+
+from dedupsite.api import answers
+from dedupsite.api.access import BROWSE, Bearer, caller, require
+from dedupsite.api.bodies import large_json
+from dedupsite.api.errors import invalid_body, or_error
+from dedupsite.api.lookups import collection_named
+from dedupsite.api.schemas import Body
+from dedupsite.readers.batch import MAX_BATCH_RECORDS
+
+MAX_BODY_BYTES = 64 * 2**20
+
+router = Router(tags=["Check"])
+
+
+class Question(Body):
+    urls: list[str] = Field(max_length=MAX_BATCH_RECORDS, examples=[["https://example.com/"]])
+    record: bool = Field(True, description="With false, nothing is stored.")
+
+
+class Result(Schema):
+    url: str = Field(description="As it was sent.")
+    status: Literal["new", "duplicate", "rejected"]
+    canonical: str | None = Field(description="Null for a rejected URL.")
+    reason: str = Field("", description="Only for a rejected URL.")
+
+
+class Results(Schema):
+    results: list[Result]
+
+
+_BODY = {
+    "required": True,
+    "content": {"application/json": {"schema": Question.model_json_schema()}},
+}
+
+
+@router.post(
+    "/collections/{name}/check",
+    auth=Bearer(*BROWSE),
+    response=or_error(Results, 400, 409, 413),
+    openapi_extra={"requestBody": _BODY},
+)
+def check_urls(
+    request: HttpRequest,
+    name: str,
+    key: Annotated[str | None, Header(alias="Idempotency-Key")] = None,  # type: ignore[misc]
+) -> JsonResponse:
+    """Say which URLs are new, in order, and record them. Each is new to exactly one caller.
+
+    For 7 days, a retry with the same `Idempotency-Key` and URLs gets the first answer.
+    """
+    collection = collection_named(name)
+    try:
+        question = Question.model_validate(large_json(request, MAX_BODY_BYTES))
+    except ValidationError as error:
+        raise invalid_body(error) from None
+    if question.record:
+        require(caller(request), "catalog.add_upload")
+        retry = answers.Retry.of(caller(request).pk, key, question.urls) if key else None
+        results = answers.record(collection, question.urls, retry)
+    else:
+        results = answers.look(collection, question.urls)
+    # Passing thousands of results through their schema would take longer than storing them.
+    return JsonResponse({"results": results}, json_dumps_params={"separators": (",", ":")})

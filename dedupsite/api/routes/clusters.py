@@ -1,0 +1,126 @@
+"""A collection's clusters, and their members."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from django.http import HttpRequest
+from ninja import Field, Query, Router, Schema
+from ninja.errors import HttpError
+
+from dedupsite.api.access import REVIEW, Bearer
+from dedupsite.api.errors import or_error
+from dedupsite.api.lookups import Id, collection_named, numbered
+from dedupsite.api.paging import Paging, slice_of, slice_of_places
+from dedupsite.api.schemas import Page
+from dedupsite.catalog.models import Collection
+from dedupsite.review import models
+from dedupsite.review.forms import FilterForm
+from dedupsite.review.members import Members, Shown
+from dedupsite.review.queue import current_clustering, members_of
+
+Kind = Literal["params", "template", "variant", "simhash", "text"]
+
+router = Router(tags=["Review"], auth=Bearer(*REVIEW))
+
+
+class ClusterPaging(Paging):
+    kind: Kind | None = None
+    host: str | None = None
+    state: Literal["undecided", "decided", "any"] = "undecided"
+
+
+class Member(Schema):
+    id: int = Field(description="The record's rank in the collection's order.")
+    url: str = Field(description="As written. Empty for a document without one.")
+    label: str = Field(description="The URL, or failing that the document's id or its position.")
+    kept: bool
+    similarity: float | None = Field(description="To the representative, in `text` and `simhash`.")
+    distance: int | None
+
+
+class Cluster(Schema):
+    id: int
+    version: str = Field(description="A decision must give this back.")
+    kind: Kind
+    pattern: str
+    size: int
+    kept: int
+    decided: bool
+    representative: Member
+
+
+class Clusters(Page):
+    results: list[Cluster]
+
+
+class ClusterMembers(Page):
+    results: list[Member]
+
+
+@router.get("/collections/{name}/clusters", response=or_error(Clusters))
+def list_clusters(request: HttpRequest, name: str, paging: Query[ClusterPaging]) -> dict[str, Any]:
+    """The largest comes first. Without `kind`, clusters with the same members show as one."""
+    collection = collection_named(name)
+    state = "" if paging.state == "undecided" else paging.state
+    form = FilterForm({"kind": paging.kind, "host": paging.host, "state": state})
+    if not form.is_valid():
+        raise HttpError(422, "host: it is not a host name")
+    clustering = current_clustering(collection)
+    if clustering is None:
+        return {"results": [], "next": None}
+    matching = form.filter().select(clustering)
+    ids, following = slice_of([matching], paging, ("size", "id"), descending=True)
+    clusters = models.Cluster.objects.filter(pk__in=ids).defer("name_keys").order_by("-size", "-id")
+    results = _described(collection, clustering, list(clusters), paging.kind)
+    return {"results": results, "next": following}
+
+
+@router.get("/collections/{name}/clusters/{id}/members", response=or_error(ClusterMembers))
+def list_members(request: HttpRequest, name: str, id: Id, paging: Query[Paging]) -> dict[str, Any]:
+    """In the order in which they came, the representative among them."""
+    collection = collection_named(name)
+    cluster = current_cluster(collection, id)
+    places, following = slice_of_places(members_of(cluster.clustering, [cluster])[id], paging)
+    members = Members(collection, cluster.clustering, places).of(cluster.kind, places)
+    return {"results": list(map(_member, members)), "next": following}
+
+
+def current_cluster(collection: Collection, pk: int) -> models.Cluster:
+    clusters = models.Cluster.objects.filter(clustering=current_clustering(collection))
+    return numbered(clusters.select_related("clustering"), pk)
+
+
+def _described(
+    collection: Collection,
+    clustering: models.Clustering,
+    clusters: Sequence[models.Cluster],
+    kind: str | None,
+) -> list[dict[str, Any]]:
+    """A cluster is left out if its representative has been removed since the last run."""
+    found = Members(collection, clustering, {cluster.representative for cluster in clusters})
+    return [
+        {
+            "id": cluster.pk,
+            "version": cluster.version,
+            "kind": kind or cluster.kind,
+            "pattern": cluster.pattern,
+            "size": cluster.size,
+            "kept": cluster.kept,
+            "decided": not cluster.undecided,
+            "representative": _member(representative),
+        }
+        for cluster in clusters
+        for representative in found.of(cluster.kind, [cluster.representative])
+    ]
+
+
+def _member(member: Shown) -> dict[str, Any]:
+    near = member.nearness
+    return {
+        "id": member.entry.place,
+        "url": member.entry.text,
+        "label": member.entry.label,
+        "kept": not (member.dropped or member.repeats),
+        "similarity": round(near.similarity, 4) if near else None,
+        "distance": near.distance if near else None,
+    }

@@ -1,0 +1,94 @@
+"""Deciding about a cluster, and undoing it."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from django.http import HttpRequest
+from ninja import Field, Router, Schema, Status
+from pydantic import model_validator
+
+from dedupsite.api.access import REVIEW, Bearer, caller
+from dedupsite.api.errors import or_error
+from dedupsite.api.lookups import Id, collection_named, numbered
+from dedupsite.api.routes.clusters import current_cluster
+from dedupsite.api.schemas import Body, Job
+from dedupsite.review import deciding, models, undoing
+from dedupsite.review.forms import MOST_KEPT
+
+Action = Literal["keep", "keep_all", "take_out"]
+
+router = Router(tags=["Review"])
+
+
+class NewDecision(Body):
+    version: str = Field(description="The cluster's, as it was listed.")
+    action: Action
+    keep: int = Field(1, ge=1, le=MOST_KEPT, description="For `keep`: how many.")
+    member: Id | None = Field(
+        None, description="The one to keep in the representative's place, or to take out."
+    )
+    standing: bool = Field(False, description="Decide later members in the same way.")
+
+    @model_validator(mode="after")
+    def _fits_the_action(self) -> Self:
+        if self.keep > 1 and (self.action != "keep" or self.member):
+            raise ValueError("`keep` goes only with the action keep, and without `member`")
+        if self.action == "keep_all" and self.member:
+            raise ValueError("keep_all takes no `member`")
+        if self.action == "take_out" and (self.standing or not self.member):
+            raise ValueError("take_out needs a `member`, and cannot be `standing`")
+        return self
+
+
+class Decision(Schema):
+    id: int
+    action: Action
+    keep: int
+    standing: bool
+    dropped: int = Field(description="How many members it dropped.")
+    made_at: datetime
+    undone_at: datetime | None
+    job: Job | None = Field(description="Set if it is so large that it runs in the background.")
+
+    @staticmethod
+    def resolve_action(decision: models.Decision) -> str:
+        return decision.action.replace(" ", "_")
+
+
+@router.post(
+    "/collections/{name}/clusters/{id}/decide",
+    auth=Bearer(*REVIEW, "review.add_decision"),
+    response=or_error(Decision, 400, 409, status=201),
+)
+def decide(request: HttpRequest, name: str, id: Id, body: NewDecision) -> Status:
+    """A cluster that has changed or been decided since it was listed gives 409."""
+    collection = collection_named(name)
+    decision = models.Decision(
+        collection=collection,
+        user=caller(request),
+        action=body.action.replace("_", " "),
+        keep=body.keep,
+        standing=body.standing,
+    )
+    deciding.decide(decision, current_cluster(collection, id).pk, body.version, body.member)
+    return Status(201, _decision(decision.pk))
+
+
+@router.get("/decisions/{id}", auth=Bearer(*REVIEW), response=or_error(Decision))
+def get_decision(request: HttpRequest, id: Id) -> models.Decision:
+    return _decision(id)
+
+
+@router.post(
+    "/decisions/{id}/undo",
+    auth=Bearer(*REVIEW, "review.change_decision"),
+    response=or_error(Decision, 409),
+)
+def undo_decision(request: HttpRequest, id: Id) -> models.Decision:
+    """What it dropped is kept again. Other decisions stand."""
+    undoing.undo(_decision(id), caller(request))
+    return _decision(id)
+
+
+def _decision(pk: int) -> models.Decision:
+    return numbered(models.Decision.objects.filter(collection__name_digest__isnull=False), pk)

@@ -1,0 +1,75 @@
+"""Starting an export, following it, and fetching its file."""
+
+from datetime import datetime
+from typing import Literal
+
+from django.http import FileResponse, HttpRequest
+from ninja import Field, Router, Schema, Status
+from ninja.errors import HttpError
+
+from dedupsite.api.access import BROWSE, Bearer, caller
+from dedupsite.api.errors import or_error
+from dedupsite.api.lookups import Id, collection_named, numbered
+from dedupsite.api.schemas import Body, Job
+from dedupsite.catalog import models
+from dedupsite.catalog.exports import downloads
+from dedupsite.catalog.exports.tables import Table
+
+router = Router(tags=["Exports"], auth=Bearer(*BROWSE))
+
+_FILE = {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+class NewExport(Body):
+    what: Literal["kept", "documents", "dropped", "duplicates", "rejections", "report"] = "kept"
+    format: Literal["text", "csv", "jsonl", "xlsx"] = "text"
+    upload: Id | None = Field(None, description="Only the records of this upload.")
+
+
+class Export(Schema):
+    id: int
+    name: str
+    created_at: datetime
+    ready: bool = Field(description="Whether the file can be fetched.")
+    size: int
+    job: Job | None
+
+    @staticmethod
+    def resolve_ready(export: models.Export) -> bool:
+        return bool(export.file)
+
+
+@router.post("/collections/{name}/exports", response=or_error(Export, 400, 409, status=202))
+def start_export(request: HttpRequest, name: str, body: NewExport) -> Status:
+    """Queue the job that writes the file."""
+    collection = collection_named(name)
+    upload = numbered(collection.uploads.all(), body.upload) if body.upload else None
+    if upload and upload.in_progress:
+        raise HttpError(409, "the list is not complete until the import has finished")
+    table = Table(collection, upload, body.what)
+    return Status(202, downloads.start_export(table, body.format, caller(request)))
+
+
+@router.get("/exports/{id}", response=or_error(Export))
+def get_export(request: HttpRequest, id: Id) -> models.Export:
+    return _export(id)
+
+
+@router.get(
+    "/exports/{id}/file", response=or_error(None, 409), openapi_extra={"responses": {200: _FILE}}
+)
+def download_export(request: HttpRequest, id: Id) -> FileResponse:
+    """It gives 409 until the export is ready."""
+    export = _export(id)
+    if not export.file:
+        job = export.job
+        cause = ": ".join(filter(None, [job.state, job.message])) if job else "gone"
+        raise HttpError(409, f"the export has no file; its job is {cause}")
+    try:
+        return FileResponse(export.file.open("rb"), as_attachment=True, filename=export.name)
+    except FileNotFoundError:
+        raise HttpError(404, "the export's file is no longer in the file storage") from None
+
+
+def _export(pk: int) -> models.Export:
+    return numbered(models.Export.objects.filter(collection__name_digest__isnull=False), pk)

@@ -1,0 +1,24 @@
+"""The shapes that several routes share."""
+
+from typing import Literal
+
+from ninja import Field, Schema
+from pydantic import BaseModel, ConfigDict
+
+
+class Body(BaseModel):
+    """A request's JSON. A misspelt field is an error, so that no default applies by accident."""
+
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+
+class Page(Schema):
+    next: str | None = Field(description="The `cursor` of the next page; null on the last.")
+
+
+class Job(Schema):
+    id: int
+    kind: str
+    state: Literal["waiting", "running", "done", "failed", "cancelled"]
+    percent: int
+    message: str = Field(description="Why it waits or failed.")

@@ -1,0 +1,57 @@
+"""Adds one batch of records to the end of a collection, for imports and for the API alike."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db.models import F
+
+from dedupsite.catalog import sql
+from dedupsite.catalog.documents import Packed, store_documents, store_keys
+from dedupsite.catalog.models import CollectionLock, Span, Upload
+from dedupsite.catalog.verdicts import store_verdicts
+from dedupsite.readers.keys import KeyedBatch
+
+
+def store_batch(
+    lock: CollectionLock,
+    upload: Upload,
+    keyed: KeyedBatch,
+    hosts: Sequence[str],
+    documents: Mapping[int, Packed],
+    **upload_fields: Any,
+) -> list[int]:
+    """Store the records with their verdicts and totals, and return the indexes of the new ones.
+
+    The caller has taken its turn, and keyed the batch by the locked collection's rules.
+    `upload_fields` are saved with the totals.
+    """
+    batch, collection = keyed.batch, lock.collection
+    places = range(lock.last_place + 1, lock.last_place + 1 + len(batch))
+
+    sql.insert_records(collection.pk, upload.pk, places[0], batch.lines, batch.texts)
+    sql.insert_rejections(collection.pk, [(places[i], why) for i, why in batch.rejections.items()])
+    sql.insert_details(collection.pk, [(places[i], detail) for i, detail in batch.details.items()])
+    new, duplicate = store_verdicts(collection.keyspace_id, places, keyed.fingerprints, hosts)
+    if documents:
+        placed = {places[index]: packed for index, packed in documents.items()}
+        texts = store_documents(collection.pk, placed, dict(zip(places, hosts, strict=True)))
+        fingerprints = dict(zip(places, keyed.fingerprints, strict=True))
+        store_keys(collection.keyspace_id, texts, fingerprints)
+
+    span = upload.spans.filter(last_place=lock.last_place).first()
+    if span is None or span.part != batch.part:
+        span = Span(upload=upload, first_place=places[0], part=batch.part)
+    span.last_place = lock.last_place = places[-1]
+    span.save()
+    lock.save(update_fields=["last_place"])
+    upload.notes = Counter(upload.notes) + keyed.notes
+    Upload.objects.filter(pk=upload.pk).update(
+        new=F("new") + len(new),
+        duplicate=F("duplicate") + duplicate,
+        rejected=F("rejected") + len(batch.rejections),
+        documents=F("documents") + len(documents),
+        notes=upload.notes,
+        **upload_fields,
+    )
+    return [place - places[0] for place in new]

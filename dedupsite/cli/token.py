@@ -1,0 +1,50 @@
+"""`dedupsite token`."""
+
+import json
+from argparse import Namespace
+
+from dedupsite.cli.django_setup import database
+from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.terminal import say, write_out
+from dedupsite.readers.storable import storable_text
+
+
+def run(arguments: Namespace) -> None:
+    with database():
+        {"create": _create, "list": _list, "revoke": _revoke}[arguments.action](arguments)
+
+
+def _create(arguments: Namespace) -> None:
+    from django.contrib.auth.models import User
+
+    from dedupsite.api.tokens import create_token
+
+    user = User.objects.filter(username=storable_text(arguments.user), is_active=True).first()
+    if user is None:
+        raise CommandFailed(f"there is no active user {arguments.user!r}")
+    token, secret = create_token(user, storable_text(arguments.name))
+    say(f"Token {token.pk} has the permissions of {user}. It is shown only once.")
+    write_out(f"{secret}\n")
+
+
+def _list(arguments: Namespace) -> None:
+    from dedupsite.api.models import Token
+
+    for token in Token.objects.select_related("user").order_by("pk"):
+        row = {
+            "id": token.pk,
+            "user": token.user.get_username(),
+            "name": token.name,
+            "start": token.start,
+            "created_at": token.created_at.isoformat(timespec="seconds"),
+        }
+        write_out(json.dumps(row, ensure_ascii=False) + "\n")
+
+
+def _revoke(arguments: Namespace) -> None:
+    from dedupsite.api.models import Token
+
+    deleted, _ = Token.objects.filter(pk=arguments.id).delete()
+    if not deleted:
+        raise CommandFailed(f"there is no token {arguments.id}")
+    say(f"Revoked token {arguments.id}.")
