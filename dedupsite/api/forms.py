@@ -1,9 +1,8 @@
 """Asking for a token."""
 
-from typing import Any
-
 from django import forms
 from django.contrib.auth.models import User
+from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.api.tokens import may_create_for
@@ -23,8 +22,8 @@ class TokenForm(forms.Form):
         empty_label=None,
     )
 
-    def __init__(self, creator: User, *args: Any) -> None:
-        super().__init__(*args, initial={"user": creator.pk})
+    def __init__(self, creator: User, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial={"user": creator.pk})
         self.creator = creator
 
     def clean_user(self) -> User:

@@ -50,7 +50,7 @@ _BODY = {
 def check_urls(
     request: HttpRequest,
     name: str,
-    key: Annotated[str | None, Header(alias="Idempotency-Key")] = None,  # type: ignore[misc]
+    key: Annotated[str | None, Header(alias="Idempotency-Key")] = None,
 ) -> JsonResponse:
     """Say which URLs are new, in order, and record them. Each is new to exactly one caller.
 
