@@ -12,6 +12,7 @@ from dedupsite.api.models import Answer
 from dedupsite.catalog import checking
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.models import Collection
+from dedupsite.jobs.execution import Postponed
 from dedupsite.readers.keys import KeyedBatch
 from filters.fingerprints import fingerprint
 from filters.rules import Rules
@@ -44,12 +45,18 @@ def look(collection: Collection, urls: Sequence[str]) -> Results:
 def record(collection: Collection, urls: Sequence[str], retry: Retry | None = None) -> Results:
     """Record the URLs in one transaction, which also stores the answer for a retry.
 
-    A retry records nothing and gets the first answer. Raises KeyReused, or Postponed during a
-    re-key.
+    A retry records nothing and gets the first answer, even during a re-key, when any other call
+    raises Postponed. Raises KeyReused.
     """
-    # Asked before the lock too, so that a retry is answered even during a re-key.
-    if retry and (answer := _earlier(collection, retry)):
-        return _again(urls, answer)
+    try:
+        return _record(collection, urls, retry)
+    except Postponed:
+        if retry and (answer := _earlier(collection, retry)):
+            return _again(urls, answer)
+        raise
+
+
+def _record(collection: Collection, urls: Sequence[str], retry: Retry | None) -> Results:
     keyed = checking.key_urls(urls, collection.rules)  # While other callers have the lock.
     with transaction.atomic():
         lock = take_turn(collection.pk)

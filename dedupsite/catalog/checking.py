@@ -11,6 +11,7 @@ from dedupsite.catalog.models import Collection, CollectionLock, Upload
 from dedupsite.catalog.storing import store_batch
 from dedupsite.catalog.verdicts import hosts_of
 from dedupsite.readers import Batch, Reading, ReadOptions
+from dedupsite.readers.batch import MAX_URL_BYTES
 from dedupsite.readers.cleaning import trimmed
 from dedupsite.readers.keys import KeyedBatch, key_batch
 from dedupsite.readers.limits import Allowance
@@ -22,12 +23,13 @@ from filters.rules import Rules
 def key_urls(urls: Sequence[str], rules: Rules) -> KeyedBatch:
     """Take each string as a table's cell is taken: trimmed, and rejected if it is unusable."""
     part = Part(ReadOptions(), Reading(), Allowance(), encoding="utf-8")
-    batch = Batch(range(1, len(urls) + 1), [])
+    batch = Batch(range(1, len(urls) + 1), list(urls))
     for index, url in enumerate(urls):
-        text, fault = checked_text(trimmed(url), part)
-        batch.texts.append(text)
-        if fault:
-            batch.rejections[index] = fault
+        # Most need no closer look. No invisible mark, and no white space but " ", is printable.
+        if not (0 < len(url) <= MAX_URL_BYTES // 4 and url.isprintable() and " " not in url):
+            batch.texts[index], fault = checked_text(trimmed(url), part)
+            if fault:
+                batch.rejections[index] = fault
     return key_batch(batch, rules)
 
 

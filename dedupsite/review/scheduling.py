@@ -40,11 +40,11 @@ def request_run(collection: Collection, wake_worker: bool = True, **_: Any) -> J
 
 def request_paced_run(collection: Collection, **_: Any) -> None:
     """As `request_run`, for a stream of small additions: it starts about one run a minute."""
-    latest = review_of(collection).job
-    if latest and latest.state == State.WAITING:
+    review = Review.objects.filter(collection=collection)
+    if review.filter(job__state=State.WAITING).exists():
         return
-    lately = Q(finished_at=None) | Q(finished_at__gt=from_now(-PACE_SECONDS))
-    too_soon = latest is not None and Job.objects.filter(lately, pk=latest.pk).exists()
+    lately = Q(job__state=State.RUNNING) | Q(job__finished_at__gt=from_now(-PACE_SECONDS))
+    too_soon = review.filter(lately).exists()
     job = request_run(collection, wake_worker=not too_soon)
     if too_soon:
         Job.objects.filter(pk=job.pk).update(held_until=from_now(PACE_SECONDS), message=_PACED)

@@ -21,11 +21,11 @@ A, B, C = (f"https://example.com/{name}" for name in "abc")
 @pytest.mark.parametrize("record", [True, False])
 def test_answers_come_in_order_with_the_callers_own_text(api, record):
     imported([A])
-    urls = ["HTTPS://example.com/a#x", " example.com/b ", B, "mailto:a@b"]
+    urls = ["HTTPS://example.com/a#x", " example.com/b ", f"\ufeff{B}\xa0", "mailto:a@b"]
     assert api.check(urls, record=record).json()["results"] == [
         {"url": urls[0], "status": "duplicate", "canonical": A},
         {"url": urls[1], "status": "new", "canonical": B},
-        {"url": B, "status": "duplicate", "canonical": B},
+        {"url": urls[2], "status": "duplicate", "canonical": B},
         {
             "url": "mailto:a@b",
             "status": "rejected",
