@@ -40,11 +40,13 @@ INSTALLED_APPS = [
     "dedupsite.jobs",
     "dedupsite.catalog",
     "dedupsite.review",
+    "dedupsite.api",
 ]
 MIDDLEWARE = [
     "dedupsite.deployment.health.HealthMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "dedupsite.api.middleware.json_errors",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -108,7 +110,8 @@ AXES_ENABLE_ADMIN = False
 AXES_SENSITIVE_PARAMETERS: list[str] = []  # The log says who was locked out. Never the password.
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_PACKAGE / "static"]
+# As an installed app, django-ninja would be imported by every command, which takes long.
+STATICFILES_DIRS = [_PACKAGE / "static", environment.package_folder("ninja") / "static"]
 WHITENOISE_USE_FINDERS = True  # Serves from the packages themselves, with no collectstatic.
 MEDIA_ROOT = environment.folder("DEDUPSITE_STORAGE_ROOT", HOME / "files")  # No route serves it.
 FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.receiving.LimitedUploadHandler"]

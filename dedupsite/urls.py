@@ -10,4 +10,5 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/rq/", include(rq_routes())),
     path("admin/", admin.site.urls),
+    path("api/", include("dedupsite.api.urls")),
 ]

@@ -214,6 +214,7 @@ class Migration(migrations.Migration):
                 ("size", models.BigIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="uploaded")),
                 ("finished_at", models.DateTimeField(null=True)),
+                ("day", models.DateField(null=True)),
                 ("options", models.JSONField(default=dict)),
                 ("reading", models.JSONField(default=dict)),
                 ("notes", models.JSONField(default=dict)),
