@@ -24,6 +24,9 @@ DATABASES = {"default": environment.database(DATABASE_URL)}
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
 TIME_ZONE = environment.time_zone("DEDUPSITE_TIME_ZONE")
 LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [_PACKAGE / "locale"]
+FORMAT_MODULE_PATH = "dedupsite.locale"
 
 INSTALLED_APPS = [
     "dedupsite.apps.SiteConfig",
@@ -37,6 +40,7 @@ INSTALLED_APPS = [
     "django_rq",
     "dedupsite.access",
     "dedupsite.deployment",
+    "dedupsite.language",
     "dedupsite.jobs",
     "dedupsite.catalog",
     "dedupsite.review",
@@ -48,6 +52,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "dedupsite.api.middleware.json_errors",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "dedupsite.language.middleware.page_language",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -80,6 +85,9 @@ AUTH_PASSWORD_VALIDATORS = [
 # Cookies ignore the port, so the default names would clash with other Django sites on localhost.
 SESSION_COOKIE_NAME = "dedupsite_session"
 CSRF_COOKIE_NAME = "dedupsite_csrf"
+LANGUAGE_COOKIE_NAME = "dedupsite_language"
+LANGUAGE_COOKIE_AGE = 365 * 86400
+LANGUAGE_COOKIE_SAMESITE = "Lax"
 
 _PUBLIC = environment.https_origin("DEDUPSITE_PUBLIC_URL")
 PROXIES = environment.whole_number("DEDUPSITE_PROXIES", 1 if _PUBLIC else 0)
@@ -87,6 +95,7 @@ if _PUBLIC:
     ALLOWED_HOSTS.append(_PUBLIC.host)
     CSRF_TRUSTED_ORIGINS = [f"https://{_PUBLIC.host_and_port}"]
     CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    LANGUAGE_COOKIE_SECURE = True
     SECURE_SSL_HOST = _PUBLIC.host_and_port
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS = environment.whole_number("DEDUPSITE_HSTS_SECONDS", 365 * 86400)

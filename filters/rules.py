@@ -32,18 +32,20 @@ class Rule(NamedTuple):
 SWITCHES = {
     "scheme": Rule(gettext_noop("scheme"), loosening.ignore_scheme),
     "www": Rule(gettext_noop("www"), loosening.ignore_www),
-    "sessions": Rule(gettext_noop("session id"), loosening.ignore_sessions),
-    "path-case": Rule(gettext_noop("path case"), loosening.ignore_path_case),
-    "index-files": Rule(gettext_noop("index file"), loosening.ignore_index_files),
-    "trailing-slash": Rule(gettext_noop("trailing slash"), loosening.ignore_trailing_slash),
+    gettext_noop("sessions"): Rule(gettext_noop("session id"), loosening.ignore_sessions),
+    gettext_noop("path-case"): Rule(gettext_noop("path case"), loosening.ignore_path_case),
+    gettext_noop("index-files"): Rule(gettext_noop("index file"), loosening.ignore_index_files),
+    gettext_noop("trailing-slash"): Rule(
+        gettext_noop("trailing slash"), loosening.ignore_trailing_slash
+    ),
     "trackers": Rule(gettext_noop("tracker"), loosening.ignore_trackers),
-    "routes": Rule(gettext_noop("route"), loosening.ignore_routes),
+    gettext_noop("routes"): Rule(gettext_noop("route"), loosening.ignore_routes),
 }
 PRESETS = {
-    "safe": frozenset[str](),
-    "trackers": frozenset({"trackers"}),
+    gettext_noop("safe"): frozenset[str](),
+    gettext_noop("trackers"): frozenset({"trackers"}),
     # Not routes: ignoring those leaves one URL of a whole single-page application.
-    "aggressive": frozenset(SWITCHES) - {"routes"},
+    gettext_noop("aggressive"): frozenset(SWITCHES) - {"routes"},
 }
 
 
@@ -58,13 +60,21 @@ class Parameter(NamedTuple):
         """Read `NAME` or `NAME@HOST`."""
         name, at, host = text.strip().rpartition("@") if "@" in text else (text.strip(), "", "")
         if not name or not name.isprintable() or set(name) & set("&=?#, "):
-            raise InvalidRule(f"{text!r} is not one parameter's name, as in ref, utm_* or ref@host")
+            raise InvalidRule(
+                gettext_noop(
+                    "{text} is not one parameter's name, as in ref, utm_* or ref@host"
+                ).format(text=repr(text))
+            )
         try:
             if at and re.search(r"[/?#*]|:[0-9]*\Z", host):
                 raise InvalidURL
             return cls(name, host_of(canonical_url(f"https://{host}/")) if at else "")
         except InvalidURL:
-            raise InvalidRule(f"{host!r} in {text!r} is not a host name") from None
+            raise InvalidRule(
+                gettext_noop("{host} in {text} is not a host name").format(
+                    host=repr(host), text=repr(text)
+                )
+            ) from None
 
     def __str__(self) -> str:
         return f"{self.name}@{self.host}" if self.host else self.name
@@ -80,7 +90,7 @@ class Parameter(NamedTuple):
                 return parts
             return loosening.drop_pairs(parts, lambda pair: matches(name_of(pair)))
 
-        return Rule(f"parameter {self}", step)
+        return Rule(gettext_noop("parameter {name}").format(name=self), step)
 
 
 @dataclass(frozen=True)
@@ -96,13 +106,17 @@ class Rules:
     ) -> "Rules":
         chosen = PRESETS[preset].union(switches)
         if unknown := sorted(chosen - SWITCHES.keys()):
-            raise InvalidRule(f"there is no rule {unknown[0]!r}; choose from {', '.join(SWITCHES)}")
+            raise InvalidRule(
+                gettext_noop("there is no rule {name}; choose from {choices}").format(
+                    name=repr(unknown[0]), choices=", ".join(SWITCHES)
+                )
+            )
         return cls(chosen, frozenset(map(Parameter.parse, parameters)))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Rules":
         if stored.get("version", _FORMAT_VERSION) != _FORMAT_VERSION:
-            raise InvalidRule("a newer version of dedupsite wrote these rules")
+            raise InvalidRule(gettext_noop("a newer version of dedupsite wrote these rules"))
         return cls.of("safe", stored.get("ignore", ()), stored.get("parameters", ()))
 
     def to_json(self) -> dict[str, Any]:
@@ -115,7 +129,12 @@ class Rules:
     def __str__(self) -> str:
         preset = next((name for name, on in PRESETS.items() if on == self.switches), None)
         switches = [preset] if preset else self.to_json()["ignore"]
-        return ", ".join([*switches, *(f"parameter {p}" for p in sorted(self.parameters))])
+        return ", ".join(
+            [
+                *switches,
+                *(gettext_noop("parameter {name}").format(name=p) for p in sorted(self.parameters)),
+            ]
+        )
 
     @cached_property
     def steps(self) -> list[Rule]:

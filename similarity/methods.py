@@ -6,6 +6,8 @@ from itertools import accumulate, combinations
 from math import acos, ceil, comb, log, pi
 from typing import NamedTuple
 
+from filters.phrases import gettext_noop
+
 DEFAULTS = {"combined": 0.5, "simhash": 3}
 MOST_DISTANCE = 20
 
@@ -24,14 +26,24 @@ class Method:
     def of(cls, name: str = "combined", threshold: float | None = None) -> "Method":
         """Raises ValueError."""
         if name not in DEFAULTS:
-            raise ValueError(f"the method must be combined or simhash, not {name!r}")
+            raise ValueError(
+                gettext_noop("the method must be combined or simhash, not {name}").format(
+                    name=repr(name)
+                )
+            )
         value = DEFAULTS[name] if threshold is None else threshold
         if name == "combined" and not 0.1 <= value <= 1:
-            raise ValueError(f"the threshold must be a similarity from 0.1 to 1, not {value:g}")
+            raise ValueError(
+                gettext_noop(
+                    "the threshold must be a similarity from 0.1 to 1, not {value}"
+                ).format(value=f"{value:g}")
+            )
         if name == "simhash" and value not in range(MOST_DISTANCE + 1):
             raise ValueError(
-                "with the simhash method, the threshold must be a whole number of bits "
-                f"from 0 to {MOST_DISTANCE}, not {value:g}"
+                gettext_noop(
+                    "with the simhash method, the threshold must be a whole number of bits from "
+                    "0 to {limit}, not {value}"
+                ).format(limit=MOST_DISTANCE, value=f"{value:g}")
             )
         return cls(name, value)
 

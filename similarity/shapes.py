@@ -5,10 +5,16 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from filters.escapes import canonical_pairs, name_of
+from filters.phrases import gettext_noop
 from filters.rules import Rules, loosened
 from similarity.templates import with_ids, with_slugs
 
-KINDS = ("params", "template", "variant", "simhash")
+KINDS = (
+    gettext_noop("params"),
+    gettext_noop("template"),
+    gettext_noop("variant"),
+    gettext_noop("simhash"),
+)
 
 Names = tuple[str, ...]  # Sorted, with no name twice.
 Shape = tuple[str, Names]
@@ -21,7 +27,9 @@ def checked_names(names: Iterable[str]) -> list[str]:
     unique = sorted(set(names))
     for name in unique:
         if not name or not name.isprintable() or set(name) & set("&=?#*"):
-            raise ValueError(f"{name!r} is not one parameter's name")
+            raise ValueError(
+                gettext_noop("{name} is not one parameter's name").format(name=repr(name))
+            )
     return unique
 
 

@@ -4,15 +4,29 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.auth import admin as stock
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.forms import CheckboxSelectMultiple
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.access.labels import GroupsField, PermissionsField, group_label
 from dedupsite.access.signing_in import SignInForm
 
 admin.site.login_form = SignInForm
-admin.site.unregister(User)
+admin.site.unregister([Group, User])
+
+
+@admin.register(Group)
+class GroupAdmin(stock.GroupAdmin):
+    list_display = ("label",)
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        kwargs["form_class"] = PermissionsField
+        return super().formfield_for_manytomany(db_field, request, **kwargs)
+
+    @admin.display(description=_("group"), ordering="name")
+    def label(self, group: Group) -> str:
+        return group_label(group)
 
 
 @admin.register(User)
@@ -32,7 +46,9 @@ class UserAdmin(stock.UserAdmin):
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "groups":
-            kwargs["widget"] = CheckboxSelectMultiple
+            kwargs.update(widget=CheckboxSelectMultiple, form_class=GroupsField)
+        else:
+            kwargs["form_class"] = PermissionsField
         return super().formfield_for_manytomany(db_field, request, **kwargs)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
@@ -45,4 +61,4 @@ class UserAdmin(stock.UserAdmin):
 
     @admin.display(description=_("groups"))
     def group_names(self, user: User) -> str:
-        return ", ".join(sorted(group.name for group in user.groups.all()))
+        return _(", ").join(sorted(map(group_label, user.groups.all())))

@@ -6,6 +6,7 @@ from django.apps import apps as installed
 from django.apps.registry import Apps
 from django.contrib.auth.management import create_permissions
 from django.db import transaction
+from django.utils.translation import gettext_noop
 
 _VIEWER = {
     "catalog.view_collection",
@@ -30,7 +31,11 @@ _OPERATOR = _REVIEWER | {
     "jobs.change_schedule",
     "jobs.delete_schedule",
 }
-ROLES = {"Viewer": _VIEWER, "Reviewer": _REVIEWER, "Operator": _OPERATOR}
+ROLES = {
+    gettext_noop("Viewer"): _VIEWER,
+    gettext_noop("Reviewer"): _REVIEWER,
+    gettext_noop("Operator"): _OPERATOR,
+}
 
 
 def provide_groups(apps: Apps = installed, **_: Any) -> None:

@@ -2,6 +2,7 @@ from django.apps import AppConfig
 from django.core import checks
 from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 
 class CatalogConfig(AppConfig):
@@ -19,10 +20,16 @@ class CatalogConfig(AppConfig):
         checks.register(check_character_set, checks.Tags.database)
         post_migrate.connect(describe_tables)
         register_chores()
-        register("import", Kind(importing.import_upload))
-        register("withdraw upload", Kind(withdrawal.withdraw_upload, cancellable=False))
-        register("preview rules", Kind(previews.preview_rules, quick=True))
-        register("change rules", Kind(rekeying.rekey))
-        register("export", Kind(write_export, quick=True))
-        register("delete collection", Kind(deletion.delete_collection, cancellable=False))
-        register("delete fingerprints", Kind(deletion.delete_keyspace, cancellable=False))
+        register(gettext_noop("import"), Kind(importing.import_upload))
+        register(
+            gettext_noop("withdraw upload"), Kind(withdrawal.withdraw_upload, cancellable=False)
+        )
+        register(gettext_noop("preview rules"), Kind(previews.preview_rules, quick=True))
+        register(gettext_noop("change rules"), Kind(rekeying.rekey))
+        register(gettext_noop("export"), Kind(write_export, quick=True))
+        register(
+            gettext_noop("delete collection"), Kind(deletion.delete_collection, cancellable=False)
+        )
+        register(
+            gettext_noop("delete fingerprints"), Kind(deletion.delete_keyspace, cancellable=False)
+        )

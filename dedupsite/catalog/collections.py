@@ -53,7 +53,7 @@ def get_or_create_collection(name: str, rules: Rules | None = None) -> Collectio
 def live_collection_for_job(collection_id: int) -> Collection:
     if collection := Collection.objects.live().filter(pk=collection_id).first():
         return collection
-    raise JobFailed("the collection was deleted")
+    raise JobFailed(gettext_noop("the collection was deleted"))
 
 
 def lock_collection(collection_id: int) -> CollectionLock:
@@ -63,9 +63,11 @@ def lock_collection(collection_id: int) -> CollectionLock:
     """
     lock = CollectionLock.objects.select_for_update().filter(pk=collection_id).first()
     if lock is None or lock.collection.being_deleted:
-        raise JobFailed("the collection was deleted")
+        raise JobFailed(gettext_noop("the collection was deleted"))
     if lock.collection.keyspace.rules_version != RULES_VERSION:
-        raise JobFailed("a newer version of dedupsite made this collection; upgrade this worker")
+        raise JobFailed(
+            gettext_noop("a newer version of dedupsite made this collection; upgrade this worker")
+        )
     return lock
 
 

@@ -21,7 +21,9 @@ from dedupsite.readers import InputError, Reading, ReadOptions, read_batches
 from dedupsite.readers.keys import KeyedBatch, key_batch
 
 # An upgrade between two attempts can do this. Skipping by count would then lose or repeat records.
-_READS_DIFFERENTLY = "the file reads differently than when its import began; import it afresh"
+_READS_DIFFERENTLY = gettext_noop(
+    "the file reads differently than when its import began; import it afresh"
+)
 
 
 class _Parsed(NamedTuple):
@@ -38,7 +40,7 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         uploads = Upload.objects.select_related("collection__keyspace")
         upload = uploads.filter(pk=upload_id, job=lease.job).first()
         if upload is None:
-            raise JobFailed("the upload was removed, or read again")
+            raise JobFailed(gettext_noop("the upload was removed, or read again"))
         take_turn(upload.collection_id)  # Before a large file is opened in vain.
     row, reading, last = Upload.objects.filter(pk=upload_id), Reading(), _last_stored(upload)
     try:
@@ -53,7 +55,9 @@ def import_upload(lease: Lease, upload_id: int) -> None:
     except InputError as error:
         raise JobFailed(str(error)) from None
     except FileNotFoundError:
-        raise JobFailed("this worker cannot find the uploaded file in the file storage") from None
+        raise JobFailed(
+            gettext_noop("this worker cannot find the uploaded file in the file storage")
+        ) from None
     with lease.step():
         collection = lock_collection(upload.collection_id).collection
         row.update(finished_at=Now(), reading=_stored_form(reading))

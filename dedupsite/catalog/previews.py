@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from django.utils.translation import gettext_noop
+
 from dedupsite.catalog.collections import live_collection_for_job
 from dedupsite.catalog.entries import Entry, entries_at
 from dedupsite.catalog.models import Collection, Url
@@ -81,7 +83,7 @@ def preview_rules(lease: Lease, collection_id: int, rules: dict[str, Any]) -> No
         # Not a step: the work is in memory, and would start again after a crash.
         lease.report(preview.records, total)
     if not Collection.objects.live().filter(keyspace=collection.keyspace_id).exists():
-        raise JobFailed("the collection's rules changed during the preview")
+        raise JobFailed(gettext_noop("the collection's rules changed during the preview"))
     with lease.step() as job:
         job.position = asdict(preview)
 

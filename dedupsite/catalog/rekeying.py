@@ -4,6 +4,7 @@ from collections import Counter
 
 from django.db import transaction
 from django.db.models import F
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import signals
 from dedupsite.catalog.collections import (
@@ -45,7 +46,9 @@ def rekey(lease: Lease, collection_id: int, keyspace_id: int) -> None:
             if collection.keyspace_id == keyspace_id:
                 return
             if keyspace is None or keyspace.pk != keyspace_id:
-                raise JobFailed("the collection has changed since; apply the rules again")
+                raise JobFailed(
+                    gettext_noop("the collection has changed since; apply the rules again")
+                )
             gains = Counter(job.position.get("gains", {}))
             replayed = replay(collection, keyspace.parsed_rules, job.done)
             if replayed:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Max
 from django.db.models.functions import Length
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.documents import text_numbers
@@ -65,7 +66,11 @@ def replay(collection: Collection, rules: Rules, after: int) -> Replayed | None:
         keyed = key_batch(Batch(places, texts, details=own), rules, upload.base)
         if keyed.batch.rejections:
             index, reason = next(iter(keyed.batch.rejections.items()))
-            raise JobFailed(f"the stored URL at place {places[index]} no longer parses: {reason}")
+            raise JobFailed(
+                gettext_noop("the stored URL at place {place} no longer parses: {cause}").format(
+                    place=places[index], cause=reason
+                )
+            )
         keys.update(zip(places, zip(keyed.fingerprints, hosts_of(keyed), strict=True), strict=True))
     counting = [row for row in counting if row[0] in keys]  # All, unless some are being erased.
     return Replayed(

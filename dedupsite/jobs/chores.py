@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from django.forms import Field
 from django.utils.translation import gettext
 
+from dedupsite.language.stored import translate_stored
+
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
@@ -19,7 +21,10 @@ class Said(NamedTuple):
     problem: bool = False
 
     def __str__(self) -> str:
-        return gettext(self.phrase) % self.values
+        values = dict(self.values)
+        if "cause" in values:
+            values["cause"] = translate_stored(str(values["cause"]))
+        return gettext(self.phrase) % values
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from django.db import Error, connection
 from django.db.models import F
 from django.db.models.functions import Now
+from django.utils.translation import gettext_noop
 
 from dedupsite.jobs.kinds import KINDS
 from dedupsite.jobs.lease import Lease, LeaseLost
@@ -58,9 +59,17 @@ def run_job(job_id: int, after_step: Callable[[Job], None] | None = None) -> boo
 def _run(lease: Lease) -> None:
     job = lease.job
     if job.stalls > MAX_STALLS:
-        raise JobFailed(f"its worker died {MAX_STALLS} times in a row, perhaps for lack of memory")
+        raise JobFailed(
+            gettext_noop(
+                "its worker died {limit} times in a row, perhaps for lack of memory"
+            ).format(limit=MAX_STALLS)
+        )
     if job.kind not in KINDS:
-        raise JobFailed(f"this version of dedupsite has no job of the kind {job.kind!r}")
+        raise JobFailed(
+            gettext_noop("this version of dedupsite has no job of the kind {kind}").format(
+                kind=repr(job.kind)
+            )
+        )
     # Jobs make millions of short-lived rows, which the default would scan far too often.
     gc.set_threshold(_OBJECTS_A_COLLECTION)
     with lease.kept_alive():

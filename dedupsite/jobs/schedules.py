@@ -13,7 +13,7 @@ from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import UNFINISHED, Job, Schedule
 
-KIND = "schedule"
+KIND = gettext_noop("schedule")
 _SHOWN_PROBLEMS = 5
 
 
@@ -61,9 +61,13 @@ def do_chores(
     """Do each in turn. One that meets a problem lets the rest go on, and the run then fails."""
     job = lease.job
     if not Schedule.objects.filter(pk=schedule_id, job=job).exists():
-        raise JobFailed("the schedule was deleted, or has run again since")
+        raise JobFailed(gettext_noop("the schedule was deleted, or has run again since"))
     if unknown := chores.keys() - REGISTRY.chores.keys():
-        raise JobFailed(f"this version of dedupsite has no chore called {min(unknown)!r}")
+        raise JobFailed(
+            gettext_noop("this version of dedupsite has no chore called {name}").format(
+                name=repr(min(unknown))
+            )
+        )
     for name, chore in REGISTRY.ranked().items():
         if name in chores and name not in job.position.get("done", []):
             job.position.setdefault("chore", {})
@@ -74,7 +78,7 @@ def do_chores(
                 job.done, job.total = len(done), len(chores)
     if problems := [line for line in results_of(job) if line.problem]:
         causes = "; ".join(p.phrase % p.values for p in problems[:_SHOWN_PROBLEMS])
-        raise JobFailed(f"not all went well: {causes}")
+        raise JobFailed(gettext_noop("not all went well: {causes}").format(causes=causes))
 
 
 def results_of(job: Job) -> list[Said]:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Mapping, Sequence
 
+from django.utils.translation import gettext_noop
+
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.execution import JobFailed, run_job
 from dedupsite.jobs.lease import Lease
@@ -31,7 +33,7 @@ def share(lease: Lease, kind: str, parts: Sequence[Mapping[str, object]]) -> Non
             time.sleep(_POLL_SECONDS)
         lease.report(done + len(parts) - len(unfinished), job.total)
     if stopped := jobs.exclude(state=State.DONE).first():
-        raise JobFailed(stopped.message or "a part of it was cancelled")
+        raise JobFailed(stopped.message or gettext_noop("a part of it was cancelled"))
     job.done = done + len(parts)
     _clear(job)
 

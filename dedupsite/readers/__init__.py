@@ -13,6 +13,7 @@ from dedupsite.readers.options import FORMATS, Reading, ReadOptions
 from dedupsite.readers.parts import Part
 from dedupsite.readers.storable import one_line
 from filters import InvalidURL, canonical_url
+from filters.phrases import gettext_noop
 
 __all__ = [
     "AmbiguousInput",
@@ -59,7 +60,7 @@ def read_folder(
     from dedupsite.readers.folders import folder_files, path_chunks
 
     files = ((name, path_chunks(inner)) for name, inner in folder_files(path))
-    return read_files(files, _whole(options, reading, texts), "file in the folder")
+    return read_files(files, _whole(options, reading, texts), gettext_noop("file in the folder"))
 
 
 def _whole(options: ReadOptions | None, reading: Reading | None, texts: bool) -> Part:
@@ -73,11 +74,12 @@ def check_options(options: ReadOptions) -> None:
     """Raise InputError for an option that no file could satisfy."""
     if options.format and options.format not in FORMATS:
         raise InputError(
-            f"unknown format '{one_line(options.format, 40)}' (--format): "
-            f"choose from {', '.join(FORMATS)}"
+            gettext_noop("unknown format '{name}' (--format): choose from {choices}").format(
+                name=one_line(options.format, 40), choices=", ".join(FORMATS)
+            )
         )
     if options.format == "documents" and options.column:
-        raise AmbiguousInput("documents have no column to choose: leave out --column")
+        raise AmbiguousInput(gettext_noop("documents have no column to choose: leave out --column"))
     if options.encoding:
         codec_named(options.encoding)
     if options.base:
@@ -85,5 +87,5 @@ def check_options(options: ReadOptions) -> None:
             canonical_url(options.base)
         except (InvalidURL, UnicodeError):
             raise InputError(
-                "--base must be an absolute URL, such as https://example.com/"
+                gettext_noop("--base must be an absolute URL, such as https://example.com/")
             ) from None

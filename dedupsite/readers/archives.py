@@ -13,6 +13,7 @@ from dedupsite.readers.limits import MIB, Allowance, too_many_members
 from dedupsite.readers.parts import NoRecords
 from dedupsite.readers.storable import unused_name
 from dedupsite.readers.streams import CHUNK_BYTES
+from filters.phrases import gettext_noop
 
 _MAX_DIRECTORY_BYTES = 32 * MIB
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")
@@ -51,7 +52,7 @@ def opened_zip(
         try:
             archive = stack.enter_context(zipfile.ZipFile(cast(IO[bytes], guarded)))
         except _DAMAGE:
-            raise InputError("the zip or XLSX file is cut short or damaged") from None
+            raise InputError(gettext_noop("the zip or XLSX file is cut short or damaged")) from None
         guarded.listing = False
         _check(archive, allowance)
         yield archive
@@ -64,7 +65,9 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     if office and any(re.fullmatch(r"xl/[^/]+\.xml", name) for name in names):
         return True
     if office or {"mimetype", "content.xml"} <= names or "Index/Document.iwa" in names:
-        raise NoRecords("this kind of document cannot be read: save it as XLSX, CSV or text")
+        raise NoRecords(
+            gettext_noop("this kind of document cannot be read: save it as XLSX, CSV or text")
+        )
     return False
 
 
@@ -91,7 +94,7 @@ def member_chunks(
                 allowance.spend(len(chunk))
                 yield chunk
     except _DAMAGE:
-        raise InputError("the zip or XLSX file is cut short or damaged") from None
+        raise InputError(gettext_noop("the zip or XLSX file is cut short or damaged")) from None
 
 
 def _check(archive: zipfile.ZipFile, allowance: Allowance) -> None:
@@ -100,13 +103,15 @@ def _check(archive: zipfile.ZipFile, allowance: Allowance) -> None:
     allowance.expect(sum(member.file_size for member in listed))
     # A damaged length in the list of members makes zipfile take the later ones for a comment.
     if any(b"PK\x01\x02" in member.comment + member.extra for member in listed):
-        raise InputError("the zip or XLSX file is cut short or damaged")
+        raise InputError(gettext_noop("the zip or XLSX file is cut short or damaged"))
     for member in listed:
         if member.flag_bits & 1:
-            raise InputError("the zip file needs a password: unpack it first")
+            raise InputError(gettext_noop("the zip file needs a password: unpack it first"))
         # zipfile inflates the other methods without any bound on memory.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError("the zip file uses a method other than Deflate: unpack it first")
+            raise InputError(
+                gettext_noop("the zip file uses a method other than Deflate: unpack it first")
+            )
 
 
 def _name_of(member: zipfile.ZipInfo) -> str:

@@ -12,6 +12,7 @@ from dedupsite.readers.documents import looks_like_page, with_page_document
 from dedupsite.readers.parts import Part
 from dedupsite.readers.payloads import Undecodable, decoded_payload
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, Record
+from filters.phrases import gettext_noop
 
 # Room for the largest document with its headers, in chunks of a few bytes.
 MAX_BLOCK_BYTES = 2 * MAX_DOCUMENT_BYTES
@@ -47,10 +48,15 @@ def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part
         if not content or not (media or looks_like_page(content[:4096].decode("latin-1"))):
             return record
         if not is_text(content, content_type):
-            raise Undecodable("it is binary")
+            raise Undecodable(gettext_noop("it is binary"))
     except Undecodable as error:
-        columns["note"] = f"no document, because {error}"
-        part.warn(f"record {number} has {columns['note']}; any others have a note", "payload")
+        columns["note"] = gettext_noop("no document, because {cause}").format(cause=error)
+        part.warn(
+            gettext_noop("record {number} has {cause}; any others have a note").format(
+                number=number, cause=columns["note"]
+            ),
+            "payload",
+        )
         return record
     return with_page_document(record, content, part, media in _HTML, content_type)
 
@@ -74,7 +80,7 @@ def _content(http: Any, block: bytes, offset: int, part: Part) -> bytes:
     if not http:
         return block
     if offset == _HTTP_HEAD_BYTES:
-        raise Undecodable("its headers are too long")
+        raise Undecodable(gettext_noop("its headers are too long"))
     transfer, coding = (
         ",".join(value for name, value in http.headers if name.lower() == wanted)
         for wanted in ("transfer-encoding", "content-encoding")

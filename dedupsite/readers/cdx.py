@@ -34,7 +34,7 @@ def _cdx_records(chunks: Iterator[str]) -> Iterator[Record]:
         if cells[0] == "CDX":
             letters = cells[1:]
             if "a" not in letters:
-                raise InputError("the CDX file has no field for the original URL (a)")
+                raise InputError(gettext_noop("the CDX file has no field for the original URL (a)"))
             continue
         letters = letters or _WITHOUT_HEADER + ["?"] * (len(cells) - len(_WITHOUT_HEADER))
         extra, at = len(cells) - len(letters), letters.index("a")

@@ -12,6 +12,7 @@ from dedupsite.readers.document_fields import document_columns
 from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoURLColumn, Part
 from dedupsite.readers.storable import one_line
+from filters.phrases import gettext_noop
 
 T = TypeVar("T")
 
@@ -114,14 +115,18 @@ def _named(wanted: str, values: dict[str, list[Any]], part: Part) -> str:
         column = names[int(wanted) - 1] if 1 <= int(wanted) <= len(names) else None
     if column is None:
         raise NoURLColumn(
-            f"there is no column '{one_line(wanted, 60)}': give --column one of {_listed(names)}"
+            gettext_noop("there is no column '{wanted}': give --column one of {names}").format(
+                wanted=one_line(wanted, 60), names=_listed(names)
+            )
         )
     cells = values[column]
     relative = part.options.base and any(isinstance(cell, str) for cell in cells)
     if cells and not relative and not any(map(is_link, cells)):
         raise NoURLColumn(
-            f"the column '{one_line(column, 60)}' holds no URLs: choose another with --column, "
-            "or give --base if they are relative"
+            gettext_noop(
+                "the column '{column}' holds no URLs: choose another with --column, or give "
+                "--base if they are relative"
+            ).format(column=one_line(column, 60))
         )
     return column
 
@@ -149,7 +154,11 @@ def _beside_documents(values: dict[str, list[Any]], part: Part) -> str:
         return own
     column = _evident(likely, part)
     if name_rank(column) < 2:
-        part.warn(f"the column '{one_line(column, 60)}' was taken as the documents' URL")
+        part.warn(
+            gettext_noop("the column '{column}' was taken as the documents' URL").format(
+                column=one_line(column, 60)
+            )
+        )
     return column
 
 
@@ -176,17 +185,22 @@ def _evident(values: dict[str, list[Any]], part: Part) -> str:
     if not found and part.options.base:
         found = [name for name in values if ranks[name] >= 2 and values[name]]
     if not found:
+        hint = gettext_noop(" (of {names})").format(names=_listed(list(values))) if values else ""
         raise NoURLColumn(
-            f"no column holds URLs{f' (of {_listed(list(values))})' if values else ''}: "
-            "name one with --column, or the kind of file with --format"
+            gettext_noop(
+                "no column holds URLs{hint}: name one with --column, or the kind of file "
+                "with --format"
+            ).format(hint=hint)
         )
     order = {name: (ranks[name], -name.count(".")) for name in found}
     best = [name for name in found if order[name] == max(order.values())]
     rivals = best if ranks[best[0]] >= 2 else found
     if any(values[name] != values[best[0]] for name in rivals):
         raise AmbiguousInput(
-            f"several columns hold URLs ({_listed(rivals)}): choose one with --column, "
-            "by name or by number"
+            gettext_noop(
+                "several columns hold URLs ({names}): choose one with --column, by name or "
+                "by number"
+            ).format(names=_listed(rivals))
         )
     return best[0]
 

@@ -10,6 +10,7 @@ from dedupsite.readers.batch import AmbiguousInput, InputError
 from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.storable import one_line
+from filters.phrases import gettext_noop
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -46,8 +47,10 @@ def codec_named(name: str) -> str:
     except (LookupError, ValueError):
         pass
     raise InputError(
-        f"unknown encoding '{one_line(name, 40)}' (--encoding): "
-        "try utf-8, utf-16, gb18030, big5 or windows-1252"
+        gettext_noop(
+            "unknown encoding '{name}' (--encoding): try utf-8, utf-16, gb18030, big5 or "
+            "windows-1252"
+        ).format(name=one_line(name, 40))
     )
 
 
@@ -57,7 +60,7 @@ def decoded(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) -> Ite
     evident, mark = marked_encoding(head)
     if not (evident or "").startswith(("utf-16", "utf-32")) and is_binary(head):
         if not (named or "").startswith(("utf-16", "utf-32")):
-            raise NoRecords("the file is binary, not a list of URLs")
+            raise NoRecords(gettext_noop("the file is binary, not a list of URLs"))
         evident = named if named and named.endswith("e") else f"{named}-le"
     if evident:
         part.found_encoding(evident)
@@ -98,9 +101,19 @@ def is_binary(head: bytes) -> bool:
 
 
 def _not_in(named: str, actual: str | None = None) -> AmbiguousInput:
-    hint = f", but seems to be in {_USUAL_NAMES.get(actual, actual)}" if actual else ""
+    hint = (
+        gettext_noop(", but seems to be in {encoding}").format(
+            encoding=_USUAL_NAMES.get(actual, actual)
+        )
+        if actual
+        else ""
+    )
     named = _USUAL_NAMES.get(named, named)
-    return AmbiguousInput(f"the file is not in {named}{hint}: change --encoding, or leave it out")
+    return AmbiguousInput(
+        gettext_noop("the file is not in {named}{hint}: change --encoding, or leave it out").format(
+            named=named, hint=hint
+        )
+    )
 
 
 def _decode(chunks: Iterator[bytes], codec: str) -> Iterator[str]:
@@ -165,7 +178,11 @@ def _check_named(named: str, chunk: bytes, words: list[bytes], part: Part) -> No
             named, "utf-8" if guessing.is_utf8(words) else guessing.legacy_encoding(words)
         )
     if named != "utf-8" and guessing.is_utf8(words):
-        part.warn(f"read as {part.encoding}, as --encoding says, though it looks like UTF-8")
+        part.warn(
+            gettext_noop(
+                "read as {encoding}, as --encoding says, though it looks like UTF-8"
+            ).format(encoding=part.encoding)
+        )
 
 
 def _guess(head: bytes, words: list[bytes], part: Part) -> str:
@@ -186,13 +203,18 @@ def _guess(head: bytes, words: list[bytes], part: Part) -> str:
     if len(words) == 1 and sum(byte > 0x7F for byte in words[0]) <= 3:
         return "utf-8"  # A stray byte or a character cut in two, which costs only its record.
     other = guessing.detected(words)
+    hint = gettext_noop(" (perhaps {other})").format(other=other) if other else ""
     raise AmbiguousInput(
-        "the text is not UTF-8, and does not read as GB18030, Big5 or Windows-1252: "
-        "name its encoding with --encoding" + (f" (perhaps {other})" if other else "")
+        gettext_noop(
+            "the text is not UTF-8, and does not read as GB18030, Big5 or Windows-1252: "
+            "name its encoding with --encoding{hint}"
+        ).format(hint=hint)
     )
 
 
 def _doubt(codec: str, words: list[bytes]) -> str:
     example = one_line(b" ".join(words[:3]).decode(codec, "replace"), 40)
     name = _USUAL_NAMES.get(codec, codec)
-    return f"the encoding was guessed to be {name}; if '{example}' is garbled, use --encoding"
+    return gettext_noop(
+        "the encoding was guessed to be {name}; if '{example}' is garbled, use --encoding"
+    ).format(name=name, example=example)

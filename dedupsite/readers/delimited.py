@@ -48,7 +48,11 @@ class _Feed:
         quotes, count = sum(text.count('"') for text in self.taken), 0
         while quotes % 2:
             if not (text := self.again.popleft() if self.again else next(self._lines, "")):
-                raise InputError(f"the quote that opens on line {line} is never closed")
+                raise InputError(
+                    gettext_noop("the quote that opens on line {line} is never closed").format(
+                        line=line
+                    )
+                )
             quotes, count = quotes + text.count('"'), count + 1
         return count
 
@@ -106,7 +110,11 @@ def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
             row = _recovered(line, feed, separator, isinstance(error, _Overlong))
             reread += sum(len(text) + 16 for text in feed.again) if feed.size > 4096 else 0
             if reread > _MAX_REREAD_CHARS:
-                raise InputError(f"too many quotes are never closed, up to line {line}") from None
+                raise InputError(
+                    gettext_noop("too many quotes are never closed, up to line {line}").format(
+                        line=line
+                    )
+                ) from None
         if len(row.cells) > MAX_TABLE_COLUMNS:
             row = Row(line, feed.taken[:1], gettext_noop("more than 16,384 cells"))
         if line <= HEADER_WITHIN and not documents and is_document_header(row.cells):

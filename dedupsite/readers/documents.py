@@ -12,6 +12,7 @@ from dedupsite.readers.html_text import main_text
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, Record
 from dedupsite.readers.storable import storable_text, utf8_size
+from filters.phrases import gettext_noop
 
 _PAGE = re.compile(
     r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]"
@@ -68,7 +69,7 @@ def with_page_document(
     if record.text:  # A capture has its own encoding, whatever was said of the file around it.
         text = page_text(content, content_type)
     else:
-        warn = partial(_warn_of_guess, detail.columns.get("id", "the file"), part)
+        warn = partial(_warn_of_guess, detail.columns.get("id", gettext_noop("the file")), part)
         text = page_text(content, named=part.options.encoding, on_guess=warn)
     text = storable_text(text)
     if html or looks_like_page(text):
@@ -83,7 +84,12 @@ def looks_like_page(text: str) -> bool:
 
 
 def _warn_of_guess(name: str, part: Part, codec: str) -> None:
-    part.warn(f"the encoding of {name} was guessed to be {codec}; if wrong, use --encoding", codec)
+    part.warn(
+        gettext_noop(
+            "the encoding of {name} was guessed to be {codec}; if wrong, use --encoding"
+        ).format(name=name, codec=codec),
+        codec,
+    )
 
 
 def _as_text(value: Any) -> str | None:

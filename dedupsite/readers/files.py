@@ -13,6 +13,7 @@ from dedupsite.readers.records import batches
 from dedupsite.readers.signatures import OTHER_ARCHIVES, UNREADABLE, WARC, ZIP
 from dedupsite.readers.streams import compression_of, file_chunks, is_seekable, peek, unpacked
 from dedupsite.readers.texts import read_text, wrong_format
+from filters.phrases import gettext_noop
 
 
 def read_file(file: IO[bytes], part: Part, name: str) -> Iterator[Batch]:
@@ -39,7 +40,9 @@ def _read(
 ) -> Iterator[Batch]:
     """`file` is the chunks' source if it can seek. A `live` source may keep the reader waiting."""
     if layers > MAX_LAYERS:
-        raise InputError(f"the file is packed more than {MAX_LAYERS} times over")
+        raise InputError(
+            gettext_noop("the file is packed more than {limit} times over").format(limit=MAX_LAYERS)
+        )
     head, chunks = peek(chunks, live)
     if compression := compression_of(head):
         yield from _read(unpacked(chunks, compression, part.allowance), layers + 1, part)
@@ -51,7 +54,9 @@ def _read(
             empty = False
             yield batch
         if empty:
-            raise NoRecords("the file is empty, or holds only blank lines and comments")
+            raise NoRecords(
+                gettext_noop("the file is empty, or holds only blank lines and comments")
+            )
 
 
 def _read_zip(
@@ -73,16 +78,20 @@ def _read_zip(
                 (name, member_chunks(archive, member, part.allowance))
                 for name, member in members(archive).items()
             )
-            yield from read_files(files, part, "member of the archive", layers + 1)
+            yield from read_files(files, part, gettext_noop("member of the archive"), layers + 1)
 
 
 def _read_content(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) -> Iterator[Batch]:
     for start, name in OTHER_ARCHIVES.items():
         if re.match(start, head):
-            raise InputError(f"this is a {name} archive: unpack it, or pack its files as zip")
+            raise InputError(
+                gettext_noop(
+                    "this is a {name} archive: unpack it, or pack its files as zip"
+                ).format(name=name)
+            )
     for start, advice in UNREADABLE.items():
         if re.match(start, head):
-            raise NoRecords(f"this is {advice}")
+            raise NoRecords(gettext_noop("this is {what}").format(what=advice))
     named = part.options.format
     if re.match(WARC, head):
         from dedupsite.readers.warc import read_warc

@@ -13,6 +13,7 @@ from dedupsite.readers.cleaning import is_url
 from dedupsite.readers.limits import MAX_SHEET_ROWS
 from dedupsite.readers.markup import Elements
 from dedupsite.readers.streams import CHUNK_BYTES
+from filters.phrases import gettext_noop
 
 _FORMULA = re.compile(r'(?i)\s*=?\s*HYPERLINK\(\s*"((?:[^"]|"")*+)"\s*[,;)]')
 
@@ -44,7 +45,11 @@ def sheet_links(archive: zipfile.ZipFile, path: str) -> dict[tuple[int, int], st
                 links[place] = target
                 room -= 1
             if room < 0:
-                raise InputError(f"the sheet has more than {2 * MAX_SHEET_ROWS:,} links")
+                raise InputError(
+                    gettext_noop("the sheet has more than {limit} links").format(
+                        limit=f"{2 * MAX_SHEET_ROWS:,}"
+                    )
+                )
     return links
 
 
@@ -63,7 +68,7 @@ def _mentions_links(archive: zipfile.ZipFile, path: str) -> bool:
         found, tail = found or linked, data[-8:]
         without_row = 0 if linked or b"row" in data else without_row + len(chunk)
         if without_row > 64 * CHUNK_BYTES:
-            raise InputError("the sheet has a row of more than 32 MiB")
+            raise InputError(gettext_noop("the sheet has a row of more than 32 MiB"))
     return found
 
 

@@ -72,7 +72,9 @@ def read_json(chunks: Iterator[str], part: Part) -> Iterator[Record]:
 
 
 def _not_har() -> AmbiguousInput:
-    return AmbiguousInput("the file is not har (no log.entries): change --format, or leave it out")
+    return AmbiguousInput(
+        gettext_noop("the file is not har (no log.entries): change --format, or leave it out")
+    )
 
 
 class _Document:
@@ -93,7 +95,10 @@ class _Document:
         while first := self._stream.next_char():
             if first != "{" or (loose and not self._lists):
                 raise AmbiguousInput(
-                    "the JSON goes on after its end: if it has a record a line, use --format jsonl"
+                    gettext_noop(
+                        "the JSON goes on after its end: if it has a record a line, "
+                        "use --format jsonl"
+                    )
                 )
             yield from self._walk("", loose)
         if not self._lists and self._part.options.format == "har":
@@ -101,12 +106,16 @@ class _Document:
         entry = self._entry(1, loose)
         if not self._lists:
             if not loose:
-                raise NoRecords("the JSON is empty")
+                raise NoRecords(gettext_noop("the JSON is empty"))
             yield from read_entries(iter([entry]), self._part)
             return
         names = [name for name, value in entry.fields.items() if is_full_url(value)]
         if names and "log" not in loose and not self._part.options.column:
-            self._part.warn(f"passed over the URL in '{names[0]}', which is outside the list")
+            self._part.warn(
+                gettext_noop("passed over the URL in '{name}', which is outside the list").format(
+                    name=names[0]
+                )
+            )
 
     def _entry(self, number: int, value: Any) -> Entry:
         entry = entry_of(number, value)
@@ -145,7 +154,9 @@ class _Document:
         if self._held <= MAX_RECORD_CHARS:
             loose[key] = value
         elif not self._lists:
-            self._part.warn("passed over fields that are in no list, as there are too many")
+            self._part.warn(
+                gettext_noop("passed over fields that are in no list, as there are too many")
+            )
 
     def _list(
         self, name: str, values: Iterator[Any], loose: dict[str, Any], key: str
@@ -180,10 +191,18 @@ class _Document:
             if total == len(sample) and not any(entry.rejection for entry in sample):
                 self._keep(loose, key, [entry.value for entry in sample])
             if linked or worded or total > len(sample):
-                part.warn(f"passed over the list '{shown}'; to read it, name it with --column")
+                part.warn(
+                    gettext_noop(
+                        "passed over the list '{shown}'; to read it, name it with --column"
+                    ).format(shown=shown)
+                )
             return
         if self._lists:
-            part.warn(f"also read the list '{shown}'; to read only one, name it with --column")
+            part.warn(
+                gettext_noop(
+                    "also read the list '{shown}'; to read only one, name it with --column"
+                ).format(shown=shown)
+            )
         options = replace(part.options, column=wanted)
         inner = replace(part, options=options, leads=part.leads and not self._lists)
         self._lists += 1

@@ -8,6 +8,7 @@ from typing import Any
 from dedupsite.readers.batch import InputError
 from dedupsite.readers.document_fields import document_role
 from dedupsite.readers.limits import MAX_DEPTH, MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MIB
+from filters.phrases import gettext_noop
 
 # Stands in for a value that is too large to hold.
 OVERSIZED: Any = type("Oversized", (), {"__repr__": lambda self: "…"})()
@@ -20,7 +21,9 @@ DECODER = json.JSONDecoder(strict=False)
 
 
 def too_deep() -> InputError:
-    return InputError(f"the JSON is nested more than {MAX_DEPTH} levels deep")
+    return InputError(
+        gettext_noop("the JSON is nested more than {limit} levels deep").format(limit=MAX_DEPTH)
+    )
 
 
 class JSONStream:
@@ -75,7 +78,7 @@ class JSONStream:
         for _ in self._members("}"):
             key = self._sized_value()[0] if self.next_char() == '"' else None
             if not isinstance(key, str):
-                raise self._invalid("expecting a name in double quotes")
+                raise self._invalid(gettext_noop("expecting a name in double quotes"))
             self._take(":")
             yield key
 
@@ -113,7 +116,7 @@ class JSONStream:
         elif first == '"':
             self._skip_string()
         else:
-            raise self._invalid("a number is too long")
+            raise self._invalid(gettext_noop("a number is too long"))
         return OVERSIZED, 0
 
     def _decode(self, longest: int = MAX_RECORD_CHARS) -> tuple[Any, int] | None:
@@ -136,7 +139,7 @@ class JSONStream:
                         raise _cut_short() from None
                     raise self._invalid(problem, self._at + offset) from None
             except ValueError:
-                raise self._invalid("a number is too long") from None
+                raise self._invalid(gettext_noop("a number is too long")) from None
             else:
                 # A number may go on in the next chunk.
                 length = end - self._at
@@ -181,11 +184,13 @@ class JSONStream:
             return _cut_short()
         line = self._lines + self._text.count("\n", 0, at) + 1
         if self._text.startswith(("//", "/*"), at):
-            problem = "JSON has no comments"
+            problem = gettext_noop("JSON has no comments")
         return InputError(
-            f"the JSON is not valid on line {line}: {problem[0].lower()}{problem[1:]}"
+            gettext_noop("the JSON is not valid on line {line}: {cause}").format(
+                line=line, cause=problem[0].lower() + problem[1:]
+            )
         )
 
 
 def _cut_short() -> InputError:
-    return InputError("the JSON is cut short")
+    return InputError(gettext_noop("the JSON is cut short"))

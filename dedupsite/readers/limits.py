@@ -3,6 +3,7 @@
 import os
 
 from dedupsite.readers.batch import MAX_DETAIL_BYTES, InputError
+from filters.phrases import gettext_noop
 
 MIB = 1024 * 1024
 DEFAULT_UNPACKED_BYTES = 32 * 1024 * MIB
@@ -25,15 +26,18 @@ class Allowance:
     def __init__(self) -> None:
         setting = os.environ.get("DEDUPSITE_MAX_UNPACKED_BYTES") or str(DEFAULT_UNPACKED_BYTES)
         if not setting.isdecimal() or not int(setting):
-            raise InputError("DEDUPSITE_MAX_UNPACKED_BYTES must be a whole number above zero")
+            raise InputError(
+                gettext_noop("DEDUPSITE_MAX_UNPACKED_BYTES must be a whole number above zero")
+            )
         self._limit = int(setting)
         self._bytes = self._members = 0
 
     def expect(self, size: int) -> None:
         if self._bytes + size > self._limit:
             raise InputError(
-                f"the file unpacks to more than {self._limit:,} bytes "
-                "(DEDUPSITE_MAX_UNPACKED_BYTES)"
+                gettext_noop(
+                    "the file unpacks to more than {limit} bytes (DEDUPSITE_MAX_UNPACKED_BYTES)"
+                ).format(limit=f"{self._limit:,}")
             )
 
     def spend(self, size: int) -> None:
@@ -47,4 +51,6 @@ class Allowance:
 
 
 def too_many_members() -> InputError:
-    return InputError(f"the archive has more than {MAX_MEMBERS:,} members")
+    return InputError(
+        gettext_noop("the archive has more than {limit} members").format(limit=f"{MAX_MEMBERS:,}")
+    )

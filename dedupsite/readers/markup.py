@@ -5,6 +5,7 @@ from xml.parsers import expat
 
 from dedupsite.readers.batch import InputError
 from dedupsite.readers.limits import MAX_DEPTH, MAX_RECORD_CHARS
+from filters.phrases import gettext_noop
 
 # The tags from the root down, without their prefixes; the attributes; the element's own text.
 Element = tuple[tuple[str, ...], dict[str, str], str]
@@ -51,24 +52,38 @@ class Elements:
                     self._parser.Parse(piece)
                     # The parser holds an unfinished tag or comment whole, and every name it meets.
                     if self._unfinished > MAX_RECORD_CHARS:
-                        raise InputError("the XML has a tag or comment of more than 8 MiB")
+                        raise InputError(
+                            gettext_noop("the XML has a tag or comment of more than 8 MiB")
+                        )
                     if len(self._names) > _MAX_NAMES:
-                        raise InputError(f"the XML has more than {_MAX_NAMES:,} different names")
+                        raise InputError(
+                            gettext_noop("the XML has more than {limit} different names").format(
+                                limit=f"{_MAX_NAMES:,}"
+                            )
+                        )
                     ended, self._ended = self._ended, []
                     yield from ended
             self._parser.Parse(b"", True)
         except expat.ExpatError as error:
             if error.code in _AT_THE_END:
-                raise InputError("the XML is cut short") from None
+                raise InputError(gettext_noop("the XML is cut short")) from None
             problem = expat.ErrorString(error.code)
             if error.code == expat.errors.codes[expat.errors.XML_ERROR_INVALID_TOKEN]:
-                problem = "a character that is not allowed there, such as & for &amp;"
-            raise InputError(f"the XML is not valid on line {error.lineno}: {problem}") from None
+                problem = gettext_noop("a character that is not allowed there, such as & for &amp;")
+            raise InputError(
+                gettext_noop("the XML is not valid on line {line}: {cause}").format(
+                    line=error.lineno, cause=problem
+                )
+            ) from None
         yield from self._ended
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         if len(self._path) >= MAX_DEPTH:
-            raise InputError(f"the XML is nested more than {MAX_DEPTH} levels deep")
+            raise InputError(
+                gettext_noop("the XML is nested more than {limit} levels deep").format(
+                    limit=MAX_DEPTH
+                )
+            )
         self._unfinished = 0
         self._path += (name.rpartition(":")[2],)
         self.root = self._path[0]
@@ -87,4 +102,4 @@ class Elements:
 
 
 def _refuse_entity(*declaration: object) -> None:
-    raise InputError("the XML uses entities of its own, which are not allowed")
+    raise InputError(gettext_noop("the XML uses entities of its own, which are not allowed"))

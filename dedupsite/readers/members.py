@@ -16,6 +16,7 @@ from dedupsite.readers.records import BATCH_BYTES, Record, batches, detail_size
 from dedupsite.readers.signatures import has_signature
 from dedupsite.readers.storable import storable_text
 from dedupsite.readers.streams import peek
+from filters.phrases import gettext_noop
 
 FileReader = Callable[[Iterator[bytes], Part], Iterator[Batch]]
 
@@ -42,7 +43,7 @@ def read_members(
 def read_document(head: bytes, chunks: Iterator[bytes], part: Part) -> Iterator[Batch]:
     """Read a whole file, whose first bytes are `head`, as one document."""
     if not is_text(head):
-        raise NoRecords("the file is binary, not a text or an HTML page")
+        raise NoRecords(gettext_noop("the file is binary, not a text or an HTML page"))
     return _read_documents([_Member(1, "", chunks, True)], part)
 
 

@@ -92,10 +92,14 @@ def read_entries(entries: Iterator[Entry], part: Part, name: str = "url") -> Ite
     """
     sample, entries = take_sample(entries, Entry.cells)
     if not sample:
-        raise NoRecords("the JSON is empty")
+        raise NoRecords(gettext_noop("the JSON is empty"))
     usable = [entry for entry in sample if not entry.rejection]
     if not usable and not any(entry.fields for entry in sample):
-        raise NoRecords(f"no JSON record can be read; line {sample[0].line}: {sample[0].rejection}")
+        raise NoRecords(
+            gettext_noop("no JSON record can be read; line {line}: {cause}").format(
+                line=sample[0].line, cause=sample[0].rejection
+            )
+        )
     if sum(isinstance(entry.value, list) for entry in usable) > len(usable) / 2:
         yield from read_table(map(_as_row, entries), part)
         return

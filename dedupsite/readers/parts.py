@@ -10,6 +10,7 @@ from dedupsite.readers.batch import AmbiguousInput, Batch, InputError
 from dedupsite.readers.limits import Allowance
 from dedupsite.readers.options import Reading, ReadOptions
 from dedupsite.readers.storable import one_line
+from filters.phrases import gettext_noop
 
 MAX_COLUMNS = 500
 MAX_WARNINGS = 20
@@ -64,7 +65,9 @@ class Part:
         self.meet([name])
         self.found_column(name)
         if self.options.column and self.options.column.strip().lower() not in (name, "1"):
-            raise AmbiguousInput("this format has no column to choose: leave out --column")
+            raise AmbiguousInput(
+                gettext_noop("this format has no column to choose: leave out --column")
+            )
 
     def meet(self, names: Iterable[str]) -> None:
         columns = self.reading.columns
@@ -96,7 +99,7 @@ class Part:
             return
         self._warned.add(kind or message)
         if len(warnings) == MAX_WARNINGS - 1:
-            warnings.append("further warnings are left out")
+            warnings.append(gettext_noop("further warnings are left out"))
         else:
             warnings.append(one_line(f"{self.name}: {message}" if self.name else message, 500))
 
@@ -127,7 +130,7 @@ def read_each(whole: Part, readers: Iterable[tuple[str, Reader]], kind: str) -> 
             if isinstance(error, NoURLColumn) and not question:
                 question = f"{one_line(name)}: {error}", _snapshot(reading)
             vars(reading).update(vars(before))
-            part.warn(f"passed over: {error}")
+            part.warn(gettext_noop("passed over: {cause}").format(cause=error))
         except InputError as error:
             raise type(error)(f"{one_line(name)}: {error}" if name else error) from None
     if not found and question:
@@ -135,7 +138,9 @@ def read_each(whole: Part, readers: Iterable[tuple[str, Reader]], kind: str) -> 
         raise NoURLColumn(question[0])
     if not found:
         raise NoRecords(
-            f"no {kind} holds URLs or documents" if tried else f"it is empty: no {kind}"
+            gettext_noop("no {what} holds URLs or documents").format(what=kind)
+            if tried
+            else gettext_noop("it is empty: no {what}").format(what=kind)
         )
 
 

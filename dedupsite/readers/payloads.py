@@ -11,6 +11,7 @@ from dedupsite.readers import guessing
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES
 from dedupsite.readers.decoding import is_binary
 from dedupsite.readers.streams import HEAD_BYTES, compression_of
+from filters.phrases import gettext_noop
 
 _ENOUGH = MAX_DOCUMENT_BYTES + 1
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,16})[ \t]{0,9}(?:;[^\r\n]{0,999})?\r?\n")
@@ -32,7 +33,9 @@ def decoded_payload(body: bytes, transfer_encoding: str, content_encoding: str) 
         body = _joined(body)
     codings = [name for name in codings if name not in ("chunked", "identity", "none")]
     if len(codings) > _MAX_CODINGS:
-        raise Undecodable(f"it is encoded more than {_MAX_CODINGS} times over")
+        raise Undecodable(
+            gettext_noop("it is encoded more than {limit} times over").format(limit=_MAX_CODINGS)
+        )
     for name in reversed(codings):
         if not body or len(body) >= _ENOUGH:
             break
@@ -49,7 +52,7 @@ def _joined(body: bytes) -> bytes:
         content += body[size.end() : size.end() + length]
         at = min(size.end() + length, len(body))
     if at and len(body) - at > 20:
-        raise Undecodable("its chunks are damaged")
+        raise Undecodable(gettext_noop("its chunks are damaged"))
     return bytes(content) if at else body
 
 
@@ -64,8 +67,10 @@ def _unpacked(body: bytes, coding: str) -> bytes:
     if not is_binary(body[:HEAD_BYTES]) and (marked_up or guessing.decodes(body, "utf-8")):
         return body
     if coding in unpackers:
-        raise Undecodable(f"its {coding} data is cut short or damaged")
-    raise Undecodable("its content encoding is unknown")
+        raise Undecodable(
+            gettext_noop("its {coding} data is cut short or damaged").format(coding=coding)
+        )
+    raise Undecodable(gettext_noop("its content encoding is unknown"))
 
 
 def _streams(body: bytes, new_decompressor: Callable[[], Any]) -> bytes | None:

@@ -8,6 +8,7 @@ from dedupsite.readers.lines import split_lines
 from dedupsite.readers.parts import SAMPLE_ROWS, Part
 from dedupsite.readers.records import checked_text
 from dedupsite.readers.storable import SURROGATE
+from filters.phrases import gettext_noop
 
 
 def read_plain(chunks: Iterable[str], part: Part) -> Iterator[Batch]:
@@ -54,8 +55,15 @@ def _batch_of(lines: list[str], first_line: int, part: Part) -> Batch:
 def _warn_of_cells(batch: Batch, part: Part) -> None:
     for line, text in zip(batch.lines, batch.texts, strict=True):
         if "\t" in text or " http://" in text or " https://" in text:
-            found = "a tab in it" if "\t" in text else "a URL after a space"
-            part.warn(f"line {line} has {found}, and was read whole, as one URL", kind="cells")
+            found = (
+                gettext_noop("a tab in it") if "\t" in text else gettext_noop("a URL after a space")
+            )
+            part.warn(
+                gettext_noop("line {line} has {what}, and was read whole, as one URL").format(
+                    line=line, what=found
+                ),
+                kind="cells",
+            )
             return
 
 

@@ -110,8 +110,10 @@ class Requests:
         if "html" in str(found.get("type")) or _PAGE.match(str(body)):
             return None
         self._part.warn(
-            "the body beside a status code was taken as the request's; "
-            "if it is the response's, rename that column to response_body"
+            gettext_noop(
+                "the body beside a status code was taken as the request's; if it is the "
+                "response's, rename that column to response_body"
+            )
         )
         return body
 

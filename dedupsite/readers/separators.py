@@ -10,9 +10,17 @@ from dedupsite.readers.columns import find_name, name_rank
 from dedupsite.readers.delimited import ONE_COLUMN, delimited_rows
 from dedupsite.readers.document_fields import document_role, is_document_header
 from dedupsite.readers.parts import Part
+from filters.phrases import gettext_noop
 
 SEPARATORS = "\t,;|，"
-_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", "，": "comma", " ": "space"}
+_NAMES = {
+    "\t": gettext_noop("tab"),
+    ",": gettext_noop("comma"),
+    ";": gettext_noop("semicolon"),
+    "|": gettext_noop("bar"),
+    "，": gettext_noop("comma"),
+    " ": gettext_noop("space"),
+}
 # What follows a URL in a table, and hardly ever ends one.
 _VALUE = re.compile(
     r"(?i)(?:20[0-6]|30[1-8]|40[0-9]|41[0-8]|429|50[0-4])|\d{4}[-/]\d\d?[-/]\d\d?(?:[T ].*)?"
@@ -45,8 +53,10 @@ def find_separator(lines: list[str], part: Part) -> str | None:
         best = max(tables, key=lambda sep: _fit(splits[sep], sep))
         if best != "\t" and not insisted and all(map(is_url, lines)):
             part.warn(
-                f"read as a table, split at each {_NAMES[best]}; "
-                "if that is part of the URLs, use --format list"
+                gettext_noop(
+                    "read as a table, split at each {what}; if that is part of the URLs, use "
+                    "--format list"
+                ).format(what=_NAMES[best])
             )
         return best
     if doubtful := [sep for sep in splits if verdicts[sep] is _Verdict.DOUBT]:
@@ -58,8 +68,10 @@ def find_separator(lines: list[str], part: Part) -> str | None:
             names, [dict(zip(names, row, strict=False)) for row in splits[doubtful[0]]]
         )
         raise AmbiguousInput(
-            f"every line has a {_NAMES[doubtful[0]]} after the start of its URL: use --format csv "
-            "if the file is a table, or --format list if that is part of the URLs"
+            gettext_noop(
+                "every line has a {what} after the start of its URL: use --format csv if the "
+                "file is a table, or --format list if that is part of the URLs"
+            ).format(what=_NAMES[doubtful[0]])
         )
     if _is_one_column(lines, part):
         return ONE_COLUMN
@@ -72,9 +84,13 @@ def find_separator(lines: list[str], part: Part) -> str | None:
         return next((sep for sep in regular if sep != " "), ONE_COLUMN)
     common = [sep for sep in splits if _share(splits[sep]) > 0.5]
     if common and len(lines) > 1 and any(map(is_url, lines)):
+        hint = (
+            "" if common[0] == " " else gettext_noop("; if the file is a table, use --format csv")
+        )
         part.warn(
-            f"most lines have a {_NAMES[common[0]]}, which was read as part of the URL"
-            + ("" if common[0] == " " else "; if the file is a table, use --format csv")
+            gettext_noop(
+                "most lines have a {what}, which was read as part of the URL{hint}"
+            ).format(what=_NAMES[common[0]], hint=hint)
         )
     return None
 

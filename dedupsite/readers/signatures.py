@@ -3,14 +3,17 @@
 import re
 
 from dedupsite.readers.streams import compression_of
+from filters.phrases import gettext_noop
 
 ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 WARC = rb"\s*WARC/\d"
 UNREADABLE = {
-    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file: save it as XLSX or CSV",
-    rb"%PDF-": "a PDF document: save its URLs as text",
-    rb"\{\\rtf": "a rich text document: save it as plain text",
-    rb"PAR1[\x00-\x1f]|SQLite format 3": "a binary database: export it as CSV",
+    rb"\xd0\xcf\x11\xe0": gettext_noop(
+        "an old or password-protected Office file: save it as XLSX or CSV"
+    ),
+    rb"%PDF-": gettext_noop("a PDF document: save its URLs as text"),
+    rb"\{\\rtf": gettext_noop("a rich text document: save it as plain text"),
+    rb"PAR1[\x00-\x1f]|SQLite format 3": gettext_noop("a binary database: export it as CSV"),
 }
 # These may well hold URLs, so they are never just passed over.
 OTHER_ARCHIVES = {

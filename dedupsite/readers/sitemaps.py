@@ -10,7 +10,9 @@ from dedupsite.readers.records import Record, sampled
 from dedupsite.readers.storable import SURROGATE, one_line
 from filters.phrases import gettext_noop
 
-_HTML = "this is an HTML page, not a list of URLs: for its text, use --format documents"
+_HTML = gettext_noop(
+    "this is an HTML page, not a list of URLs: for its text, use --format documents"
+)
 _KEPT = ("lastmod", "changefreq", "priority")
 # XML cannot carry an undecodable byte, so it travels as a private character of the last plane.
 _SHIFT = 0x10FE00 - 0xDC00
@@ -48,16 +50,22 @@ def _records(chunks: Iterator[str]) -> Iterator[Record]:
             raise
     if elements.root == "sitemapindex":
         raise NoRecords(
-            "this is a sitemap index, which lists other sitemaps and no pages; "
-            "nothing is ever fetched, so download those sitemaps and give them instead"
+            gettext_noop(
+                "this is a sitemap index, which lists other sitemaps and no pages; nothing "
+                "is ever fetched, so download those sitemaps and give them instead"
+            )
         )
     if elements.root.lower() == "html":
         raise NoRecords(_HTML)
     if elements.root != "urlset":
         root = one_line(elements.root, 40)
-        raise NoRecords(f"the XML is not a sitemap: its root is <{root}>, not <urlset>")
+        raise NoRecords(
+            gettext_noop("the XML is not a sitemap: its root is <{root}>, not <urlset>").format(
+                root=root
+            )
+        )
     if not number:
-        raise NoRecords("the sitemap is empty")
+        raise NoRecords(gettext_noop("the sitemap is empty"))
 
 
 def _encoded(chunks: Iterator[str]) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from dedupsite.readers.batch import InputError
 from dedupsite.readers.limits import MIB, Allowance
+from filters.phrases import gettext_noop
 
 CHUNK_BYTES = 512 * 1024
 HEAD_BYTES = 8192
@@ -72,11 +73,17 @@ def unpacked(chunks: Iterator[bytes], compression: str, allowance: Allowance) ->
             allowance.spend(len(chunk))
             yield chunk
     except EOFError:
-        raise InputError(f"the {compression} file is cut short") from None
+        raise InputError(
+            gettext_noop("the {compression} file is cut short").format(compression=compression)
+        ) from None
     except errors as error:
         if getattr(error, "errno", None):  # The disk's fault, not the content's.
             raise
-        raise InputError(f"the {compression} file is damaged: {error}") from None
+        raise InputError(
+            gettext_noop("the {compression} file is damaged: {cause}").format(
+                compression=compression, cause=error
+            )
+        ) from None
 
 
 _Unpacker = Callable[[Iterator[bytes]], Iterator[bytes]]

@@ -40,12 +40,12 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
     """Yield a record for every row below the header that is neither empty nor a comment."""
     sample, rows = take_sample((row for row in rows if _filled(row)), lambda row: row.cells)
     if not sample:
-        raise NoRecords("the table is empty")
+        raise NoRecords(gettext_noop("the table is empty"))
     at = _header_index(sample, part)
     header = sample[at].cells if at is not None else []
     start = 0 if at is None else at + 1
     if start == len(sample) and not any(map(is_link, header)) and _is_named(header):
-        raise NoRecords("the table is empty below its header")
+        raise NoRecords(gettext_noop("the table is empty below its header"))
     base = part.options.base
     # A row that reaches its document is no comment, though a text or an id may start with #.
     reach = next((i for i, cell in enumerate(header) if document_role(cell)), None)
@@ -61,9 +61,17 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
     documents = [name for name in document_columns(names) if name != column]
     reach = reach if documents else None
     if titles := [row.line for row in sample[: at or 0] if not _is_remark(row, 0, base)]:
-        part.warn(f"passed over {len(titles)} row(s) above the header, from line {titles[0]}")
+        part.warn(
+            gettext_noop("passed over {count} row(s) above the header, from line {line}").format(
+                count=len(titles), line=titles[0]
+            )
+        )
     if not header and any(cell in ("POST", "PUT", "PATCH") for row in data for cell in row.cells):
-        part.warn("to compare these rows as requests, add a header that names method and body")
+        part.warn(
+            gettext_noop(
+                "to compare these rows as requests, add a header that names method and body"
+            )
+        )
     for row in islice(rows, start, None):
         line, cells, rejection = row
         if rejection:
@@ -127,7 +135,12 @@ def _overflows(row: Row, width: int, index: int, part: Part) -> bool:
         return False
     if "?" in cells[index] and re.fullmatch(r"\S+", cells[index + 1]):
         return True
-    part.warn(f"line {row.line} has more cells than the header; check its URL", kind="wide")
+    part.warn(
+        gettext_noop("line {line} has more cells than the header; check its URL").format(
+            line=row.line
+        ),
+        kind="wide",
+    )
     return False
 
 
@@ -193,7 +206,9 @@ def _header_index(sample: list[Row], part: Part) -> int | None:
         if best is None or score > best[0] or (score == best[0] and not named and filled == 1):
             best = score, at
     if best and not best[0][0] and best[0][2] < 2 and counts:
-        part.warn(f"line {sample[best[1]].line} was taken as the header")
+        part.warn(
+            gettext_noop("line {line} was taken as the header").format(line=sample[best[1]].line)
+        )
     return best[1] if best else None
 
 

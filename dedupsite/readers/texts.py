@@ -16,6 +16,7 @@ from dedupsite.readers.plain import read_plain
 from dedupsite.readers.records import Record, batches
 from dedupsite.readers.separators import SEPARATORS, find_separator
 from dedupsite.readers.tables import read_table
+from filters.phrases import gettext_noop
 
 _HEAD_CHARS = 256 * 1024
 _HEAD_LINES = 300
@@ -49,8 +50,12 @@ def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
 
 
 def wrong_format(named: str, evident: str | None = None) -> AmbiguousInput:
-    hint = f", but looks like {evident}" if evident else ""
-    return AmbiguousInput(f"the file is not {named}{hint}: change --format, or leave it out")
+    hint = gettext_noop(", but looks like {evident}").format(evident=evident) if evident else ""
+    return AmbiguousInput(
+        gettext_noop("the file is not {named}{hint}: change --format, or leave it out").format(
+            named=named, hint=hint
+        )
+    )
 
 
 def _could_be(kind: str, evident: str | None, lines: list[str]) -> bool:
@@ -90,9 +95,9 @@ def _read_list_or_table(
     whole = len(head) < _HEAD_CHARS and len(lines) < _HEAD_LINES
     relative = part.options.base and not any(" " in line for line in lines)
     if part.one_of_several and lines and whole and not relative and not any(map(is_link, lines)):
-        raise NoRecords("it holds no URLs")
+        raise NoRecords(gettext_noop("it holds no URLs"))
     if part.one_of_several and part.options.column not in (None, "1", "url"):
-        raise NoURLColumn("it is a plain list: leave out --column")
+        raise NoURLColumn(gettext_noop("it is a plain list: leave out --column"))
     yield from read_plain(chunks, part)
 
 

@@ -13,6 +13,7 @@ from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, sampled
 from dedupsite.readers.streams import CHUNK_BYTES, ChunkFile
+from filters.phrases import gettext_noop
 
 # warcio's own iterator passes a truncated file as a shorter one and reads lines of any length,
 # so only its header parser is used.
@@ -42,7 +43,7 @@ def _captures(file: io.BufferedIOBase, part: Part) -> Iterator[Record]:
             found = True
             yield capture_record(number, url, headers, block, part)
     if not found:
-        raise NoRecords("the WARC file holds no responses")
+        raise NoRecords(gettext_noop("the WARC file holds no responses"))
 
 
 def _next_headers(file: io.BufferedIOBase, number: int) -> Any:
@@ -75,8 +76,10 @@ def _pass_block(file: io.BufferedIOBase, length: str, number: int) -> bytes:
 
 
 def _damaged(number: int) -> InputError:
-    return InputError(f"the WARC file is damaged at record {number}")
+    return InputError(
+        gettext_noop("the WARC file is damaged at record {number}").format(number=number)
+    )
 
 
 def _cut_short() -> InputError:
-    return InputError("the WARC file is cut short")
+    return InputError(gettext_noop("the WARC file is cut short"))

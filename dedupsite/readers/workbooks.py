@@ -25,6 +25,7 @@ from dedupsite.readers.parts import Part, read_parts
 from dedupsite.readers.records import batches
 from dedupsite.readers.storable import one_line
 from dedupsite.readers.tables import Link, Row, read_table
+from filters.phrases import gettext_noop
 
 # Its warnings are about styles and other features that it drops, which hold no records.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -40,7 +41,7 @@ def read_workbook(archive: zipfile.ZipFile, part: Part) -> Iterator[Batch]:
     with closing(book):
         _check_complete(archive, len(book.sheetnames))
         sheets = [(str(s.title), partial(_read_sheet, archive, s)) for s in book.worksheets]
-        yield from read_parts(part, sheets, "sheet")
+        yield from read_parts(part, sheets, gettext_noop("sheet"))
 
 
 @contextmanager
@@ -53,8 +54,14 @@ def _as_input_error() -> Iterator[None]:
     except Exception as error:
         cause = error.__cause__ or error
         if "Entities" in type(cause).__name__:
-            raise InputError("the XLSX file uses XML entities, which are not allowed") from None
-        raise InputError(f"the XLSX file is damaged: {one_line(str(cause), 100)}") from None
+            raise InputError(
+                gettext_noop("the XLSX file uses XML entities, which are not allowed")
+            ) from None
+        raise InputError(
+            gettext_noop("the XLSX file is damaged: {cause}").format(
+                cause=one_line(str(cause), 100)
+            )
+        ) from None
 
 
 def _check_size(archive: zipfile.ZipFile, part: Part) -> None:
@@ -63,8 +70,10 @@ def _check_size(archive: zipfile.ZipFile, part: Part) -> None:
     part.allowance.spend(total)
     if total > MAX_WORKBOOK_BYTES or held > MAX_WORKBOOK_HELD_BYTES:
         raise InputError(
-            f"the workbook unpacks to more than {MAX_WORKBOOK_BYTES // MIB:,} MiB, or its texts "
-            f"and links to more than {MAX_WORKBOOK_HELD_BYTES // MIB} MiB: save it as CSV"
+            gettext_noop(
+                "the workbook unpacks to more than {total} MiB, or its texts and links to "
+                "more than {held} MiB: save it as CSV"
+            ).format(total=f"{MAX_WORKBOOK_BYTES // MIB:,}", held=MAX_WORKBOOK_HELD_BYTES // MIB)
         )
 
 
@@ -77,14 +86,14 @@ def _check_complete(archive: zipfile.ZipFile, loaded: int) -> None:
         with _as_input_error():
             listed = len(re.findall(rb"<(?:\w+:)?sheet\s", archive.read("xl/workbook.xml")))
         if listed > loaded:
-            raise InputError("the XLSX file is damaged: a sheet is missing")
+            raise InputError(gettext_noop("the XLSX file is damaged: a sheet is missing"))
 
 
 def _read_sheet(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Batch]:
     part.found_format("xlsx")
     for batch in batches(read_table(_rows(archive, sheet, part), part), part):
         if sheet.sheet_state != "visible":
-            part.warn("this sheet is hidden, and was read too")
+            part.warn(gettext_noop("this sheet is hidden, and was read too"))
         yield batch
 
 
@@ -100,7 +109,11 @@ def _rows(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Row]:
             return
         for number, row in some:
             if number > MAX_SHEET_ROWS:
-                raise InputError(f"the sheet has rows past XLSX's maximum of {MAX_SHEET_ROWS:,}")
+                raise InputError(
+                    gettext_noop("the sheet has rows past XLSX's maximum of {limit}").format(
+                        limit=f"{MAX_SHEET_ROWS:,}"
+                    )
+                )
             cells = [_value(cell) for cell in row]
             for index in range(len(cells)) if links else ():
                 if target := links.get((number, index + 1)):
@@ -126,7 +139,12 @@ def _linked(shown: Any, target: str, row: int, part: Part) -> Any:
         if target.rstrip("/") in (text.rstrip("/"), f"http://{text}".rstrip("/")):
             return shown
         if is_full_url(text) and not text.endswith(("...", "…")):
-            part.warn(f"row {row} shows one URL and links to another; the first was read", "link")
+            part.warn(
+                gettext_noop(
+                    "row {row} shows one URL and links to another; the first was read"
+                ).format(row=row),
+                "link",
+            )
             return shown
     link = Link(target)
     link.label = shown

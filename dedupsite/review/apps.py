@@ -1,5 +1,6 @@
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 
 class ReviewConfig(AppConfig):
@@ -22,15 +23,15 @@ class ReviewConfig(AppConfig):
         from dedupsite.review.texts import run as texts
 
         register_chores()
-        register("cluster", Kind(clustering.cluster_collection))
-        register("cluster: count slugs", Kind(parts.count_slugs))
-        register("cluster: file URLs", Kind(parts.file_urls))
-        register("cluster: match URLs", Kind(near_urls.match_urls))
-        register("cluster: boilerplate", Kind(texts.find_boilerplate))
-        register("cluster: sign texts", Kind(texts.sign_texts))
-        register("cluster: form clusters", Kind(parts.form_clusters))
-        register("decide", Kind(deciding.decide_in_background))
-        register("undo", Kind(undoing.undo_in_background, cancellable=False))
+        register(gettext_noop("cluster"), Kind(clustering.cluster_collection))
+        register(gettext_noop("cluster: count slugs"), Kind(parts.count_slugs))
+        register(gettext_noop("cluster: file URLs"), Kind(parts.file_urls))
+        register(gettext_noop("cluster: match URLs"), Kind(near_urls.match_urls))
+        register(gettext_noop("cluster: boilerplate"), Kind(texts.find_boilerplate))
+        register(gettext_noop("cluster: sign texts"), Kind(texts.sign_texts))
+        register(gettext_noop("cluster: form clusters"), Kind(parts.form_clusters))
+        register(gettext_noop("decide"), Kind(deciding.decide_in_background))
+        register(gettext_noop("undo"), Kind(undoing.undo_in_background, cancellable=False))
         signals.records_added.connect(scheduling.request_run)
         signals.records_checked.connect(scheduling.request_paced_run)
         signals.keys_changed.connect(scheduling.request_rebuild)

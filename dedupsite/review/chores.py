@@ -26,7 +26,7 @@ def recluster(lease: Lease, collection_id: int) -> list[Said]:
         wait_for(lease, job)
         job.refresh_from_db()
         if job.stopped:
-            cause = {"cause": job.message or "cancelled"}
+            cause = {"cause": job.message or gettext_noop("cancelled")}
             return [Said(gettext_noop("The clustering stopped: %(cause)s"), cause, problem=True)]
     clustering = current_clustering(collection)
     count = Filter().select(clustering).count() if clustering else 0

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.dropping import Ruling, store_rulings
@@ -85,11 +86,13 @@ def decide_in_background(
 ) -> None:
     decision = Decision.objects.filter(pk=decision_id).first()
     if decision is None:
-        raise JobFailed("the collection was deleted")
+        raise JobFailed(gettext_noop("the collection was deleted"))
     while True:
         clustering = current_clustering(decision.collection)
         if clustering is None or clustering.pk != clustering_id:
-            raise JobFailed("the clusters were rebuilt meanwhile; decide the rest again")
+            raise JobFailed(
+                gettext_noop("the clusters were rebuilt meanwhile; decide the rest again")
+            )
         clusters = Cluster.objects.filter(clustering=clustering)
         if decision.filter is not None:
             clusters = Filter(**decision.filter).select(clustering).filter(last_place__lte=seen)

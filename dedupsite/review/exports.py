@@ -5,6 +5,8 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
+from django.utils.translation import gettext_noop
+
 from dedupsite.catalog import bulk
 from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.writers import inert
@@ -34,7 +36,7 @@ def found_in(clustering: Clustering, chosen: Filter) -> Iterator[list[tuple[str,
             for c in clusters
         ]
     if current_clustering(clustering.collection) != clustering:
-        raise ExportFailed("the clusters were rebuilt during the export")
+        raise ExportFailed(gettext_noop("the clusters were rebuilt during the export"))
 
 
 def as_json_lines(collection: Collection, clustering: Clustering, chosen: Filter) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.language.stored import translate_stored
 from dedupsite.review.groups import KINDS
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue import Filter
@@ -24,7 +25,7 @@ def _size(label: Any) -> forms.IntegerField:
 class FilterForm(forms.Form):
     kind = forms.ChoiceField(
         required=False,
-        choices=[("", _("Every kind")), *((kind, kind) for kind in KINDS)],
+        choices=[("", _("Every kind")), *((kind, _(kind)) for kind in KINDS)],
         widget=forms.Select(attrs={"aria-label": _("Kind")}),
     )
     host = forms.CharField(
@@ -148,4 +149,4 @@ class SettingsForm(forms.Form):
         try:
             return checked_names(self.cleaned_data["significant"].replace(",", " ").split())
         except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
+            raise forms.ValidationError(translate_stored(str(error))) from None

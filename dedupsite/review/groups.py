@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
+from django.utils.translation import gettext_noop
+
 from dedupsite.catalog import bulk
 from dedupsite.catalog.ledgers import DOCUMENTS, URLS, Ledger
 from dedupsite.review.models import Clustering, DirtyGroup, Member
@@ -13,7 +15,7 @@ from similarity import shapes
 from similarity.shapes import Names
 
 # Of clusters with the same members, that of the earliest kind here is shown.
-KINDS = ("text", *shapes.KINDS)
+KINDS = (gettext_noop("text"), *shapes.KINDS)
 
 # The last byte of a group's key. A path with no id has the same members as params and as template.
 PARAMS, TEMPLATE, VARIANT, BOTH, SIMHASH, TEXT = b"p", b"t", b"v", b"b", b"s", b"x"

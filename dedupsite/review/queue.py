@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, F, Q, QuerySet, Sum
 from django.db.models.functions import Greatest
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.verdicts import host_key
@@ -15,6 +16,17 @@ from dedupsite.review import sql
 from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
 
 _MOST_COUNTED = 10_000
+
+# How the log names the parts of a decision's filter.
+FILTER_WORDS = (
+    gettext_noop("kind"),
+    gettext_noop("host"),
+    gettext_noop("least"),
+    gettext_noop("most"),
+    gettext_noop("state"),
+    gettext_noop("decided"),
+    gettext_noop("any"),
+)
 
 
 @dataclass(frozen=True)

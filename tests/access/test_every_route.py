@@ -30,6 +30,7 @@ USERS_FIELD = "?app_label=auth&model_name=user&field_name=groups"
 
 ROUTES = {
     "health": Route(ANYONE),
+    "set_language": Route(ANYONE, ask=ANYONE, data={"language": "zh-hans"}),
     "/": Route(ANYONE, path="/"),
     "/admin/(?P<url>.*)$": Route(STAFF, path="/admin/jsi18n"),
     **section(

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 
 def folder_named(name: str) -> Path | None:
@@ -21,7 +22,7 @@ def folder_named(name: str) -> Path | None:
 def ready_folder(name: str) -> Path:
     """Create the folder if need be. Raises OSError."""
     if (folder := folder_named(name)) is None:
-        raise PermissionError(0, "it is outside DEDUPSITE_FILES_ROOT")
+        raise PermissionError(0, gettext_noop("it is outside DEDUPSITE_FILES_ROOT"))
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 

@@ -122,7 +122,9 @@ def _take(lease: Lease, collection: Collection, path: Path, name: str, stamp: by
         if _open_for_writing(file) or _stamp(path, status := os.fstat(file.fileno())) != stamp:
             return False
         if status.st_size > settings.MAX_UPLOAD_BYTES:
-            raise OSError(0, "it is over the upload limit (DEDUPSITE_MAX_UPLOAD_BYTES)")
+            raise OSError(
+                0, gettext_noop("it is over the upload limit (DEDUPSITE_MAX_UPLOAD_BYTES)")
+            )
         content = _key(path, hashlib.file_digest(file, "blake2b").digest())
         source = File(file)
         source.size = status.st_size

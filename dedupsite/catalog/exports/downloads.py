@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.db import transaction
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
@@ -58,7 +59,7 @@ def write_export(lease: Lease, export_id: int) -> None:
     try:
         with lease.step():
             if not Export.objects.filter(pk=export_id).update(file=export.file.name, size=size):
-                raise JobFailed("the export was deleted")
+                raise JobFailed(gettext_noop("the export was deleted"))
     except BaseException:
         export.file.delete(save=False)
         raise

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from django.db.models import Max
 from django.db.models.functions import Length
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import bulk, sql
 from dedupsite.catalog.documents import documents_at, light_lots
@@ -96,4 +97,6 @@ def _windows(
             if progress:
                 progress(done)
     if not Collection.objects.live().filter(keyspace=collection.keyspace_id).exists():
-        raise ExportFailed("the collection was deleted or changed its rules during the export")
+        raise ExportFailed(
+            gettext_noop("the collection was deleted or changed its rules during the export")
+        )

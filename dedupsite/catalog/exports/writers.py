@@ -33,8 +33,15 @@ def check_fits(table: Table, format_name: str) -> None:
         return
     if table.length >= XLSX_ROWS or len(table.header) > _XLSX_COLUMNS:
         raise ExportFailed(
-            f"XLSX holds {XLSX_ROWS - 1:,} rows of {_XLSX_COLUMNS:,} columns, and this export has "
-            f"{table.length:,} of {len(table.header):,}; choose CSV or JSON Lines"
+            gettext_noop(
+                "XLSX holds {most_rows} rows of {most_columns} columns, and this export has "
+                "{rows} of {columns}; choose CSV or JSON Lines"
+            ).format(
+                most_rows=f"{XLSX_ROWS - 1:,}",
+                most_columns=f"{_XLSX_COLUMNS:,}",
+                rows=f"{table.length:,}",
+                columns=f"{len(table.header):,}",
+            )
         )
 
 
@@ -88,15 +95,19 @@ def _write_xlsx(table: Table, file: IO[bytes]) -> None:
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(chain([table.header], table.rows())):
             if number >= XLSX_ROWS:
-                raise ExportFailed("the export outgrew XLSX's rows; choose CSV or JSON Lines")
+                raise ExportFailed(
+                    gettext_noop("the export outgrew XLSX's rows; choose CSV or JSON Lines")
+                )
             for column, value in enumerate(row):
                 # Excel keeps 15 digits of a number, so a longer one goes as text.
                 if type(value) in (int, float) and abs(value) < 1e15:
                     sheet.write_number(number, column, value)
                 elif len(text := _as_text(value)) > _XLSX_CHARACTERS:
                     raise ExportFailed(
-                        f"row {number + 1} has a cell of more than XLSX's {_XLSX_CHARACTERS:,} "
-                        "characters; choose CSV or JSON Lines"
+                        gettext_noop(
+                            "row {row} has a cell of more than XLSX's {limit} characters; "
+                            "choose CSV or JSON Lines"
+                        ).format(row=number + 1, limit=f"{_XLSX_CHARACTERS:,}")
                     )
                 elif text:
                     _write_plain_string(sheet, number, column, text)

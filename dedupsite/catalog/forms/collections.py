@@ -9,6 +9,7 @@ from dedupsite.catalog.collections import validate_name
 from dedupsite.catalog.exports.tables import WHAT
 from dedupsite.catalog.exports.writers import FORMATS
 from dedupsite.catalog.models import Collection
+from dedupsite.language.stored import translate_stored
 from filters.fingerprints import fingerprint
 from filters.rules import InvalidRule, Parameter, Rules
 
@@ -58,7 +59,7 @@ class RulesForm(forms.Form):
         try:
             return frozenset(map(Parameter.parse, self.cleaned_data["parameters"].split()))
         except InvalidRule as error:
-            raise forms.ValidationError(str(error)) from None
+            raise forms.ValidationError(translate_stored(str(error))) from None
 
     def rules(self) -> Rules:
         return Rules(frozenset(self.cleaned_data["ignore"]), self.cleaned_data["parameters"])

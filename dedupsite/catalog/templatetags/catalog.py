@@ -3,7 +3,10 @@
 from django import template
 from django.utils.translation import gettext
 
+from dedupsite.catalog.exports.tables import WHAT
+from dedupsite.language.stored import translate_stored
 from filters.reasons import RULE
+from filters.rules import Rules
 from filters.spelling import mask_credentials, mask_in_prose
 
 register = template.Library()
@@ -32,8 +35,18 @@ def translated(phrases: str | list[str]) -> str:
 
 def _translate(phrase: str) -> str:
     if phrase.startswith(RULE):
-        return gettext("rule: %s") % gettext(phrase.removeprefix(RULE))
-    return gettext(phrase)
+        return gettext("rule: %s") % translate_stored(phrase.removeprefix(RULE))
+    return translate_stored(phrase)
+
+
+@register.filter
+def rule_names(rules: Rules) -> str:
+    return translated(str(rules).split(", "))
+
+
+@register.filter
+def export_label(what: str) -> str:
+    return str(WHAT.get(what, what))
 
 
 @register.filter

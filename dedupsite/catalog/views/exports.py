@@ -20,6 +20,7 @@ from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Export, Upload
 from dedupsite.catalog.views.collections import may_browse
 from dedupsite.catalog.views.pages import live_collection, render_page
+from dedupsite.language.stored import translate_stored
 
 SMALL = 10_000  # records
 
@@ -35,7 +36,7 @@ def index(request: HttpRequest, pk: int) -> HttpResponseBase:
         try:
             return _export(request, table, form.cleaned_data["format"])
         except ExportFailed as error:
-            messages.error(request, str(error))
+            messages.error(request, translate_stored(str(error)))
             return redirect(upload or request.path)
     exports = list(collection.exports.select_related("job", "user").order_by("-pk")[:100])
     return render_page(

@@ -19,6 +19,7 @@ from dedupsite.catalog.verdicts import host_key
 from dedupsite.catalog.views.collections import may_browse
 from dedupsite.catalog.views.pages import live_collection, render_page
 from dedupsite.jobs.execution import Postponed
+from dedupsite.language.stored import translate_stored
 from filters import InvalidURL
 from filters.canonical import host_of
 from filters.spelling import mask_credentials
@@ -77,7 +78,7 @@ def find(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         place = find_url(collection, text)
     except InvalidURL as error:
-        reason = {"reason": _(str(error))}
+        reason = {"reason": translate_stored(str(error))}
         messages.error(request, _("“%(text)s” is not a URL: %(reason)s.") % (shown | reason))
         return redirect(collection)
     if place is None:

@@ -7,11 +7,12 @@ from django.utils.translation import ngettext
 
 from dedupsite.jobs import control, views
 from dedupsite.jobs.models import Job
+from dedupsite.language.stored import translate_stored
 
 
 @admin.register(Job)
 class JobAdmin(admin.ModelAdmin):
-    list_display = ("id", "kind", "subject", "state", "progress", "attempts", "message")
+    list_display = ("id", "work", "subject", "state", "progress", "attempts", "says")
     list_filter = ("state",)
     fields = (*list_display[1:], "seconds", "created_at", "finished_at")
     actions = ("cancel", "retry")
@@ -37,6 +38,14 @@ class JobAdmin(admin.ModelAdmin):
 
     def has_control_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("jobs.change_job")
+
+    @admin.display(description=_("kind"), ordering="kind")
+    def work(self, job: Job) -> str:
+        return translate_stored(job.kind)
+
+    @admin.display(description=_("message"), ordering="message")
+    def says(self, job: Job) -> str:
+        return translate_stored(job.message)
 
     @admin.display(description=_("progress"))
     def progress(self, job: Job) -> str:

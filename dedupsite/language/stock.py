@@ -1,0 +1,28 @@
+"""Marks phrases that pages show, but that come from Django, Python or the operating system."""
+
+from django.utils.translation import gettext_noop
+
+PHRASES = (
+    # Permissions are stored under these names.
+    gettext_noop("Can add {what}"),
+    gettext_noop("Can change {what}"),
+    gettext_noop("Can delete {what}"),
+    gettext_noop("Can view {what}"),
+    gettext_noop("Can forget record"),
+    gettext_noop("Can use RQ's own pages"),
+    gettext_noop("content type"),
+    gettext_noop("log entry"),
+    gettext_noop("session"),
+    # The usual causes from the file system, the JSON parser and the XML parser.
+    gettext_noop("No such file or directory"),
+    gettext_noop("No space left on device"),
+    gettext_noop("Not a directory"),
+    gettext_noop("Permission denied"),
+    gettext_noop("expecting value"),
+    gettext_noop("expecting ',' delimiter"),
+    gettext_noop("expecting ':' delimiter"),
+    gettext_noop("expecting property name enclosed in double quotes"),
+    gettext_noop("mismatched tag"),
+    gettext_noop("syntax error"),
+    gettext_noop("junk after document element"),
+)
