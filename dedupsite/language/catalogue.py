@@ -10,6 +10,7 @@ from django.utils.translation.template import templatize
 ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "dedupsite/locale/zh_Hans/LC_MESSAGES/django.po"
 COMPILED = SOURCE.with_suffix(".mo")
+SOURCES = (SOURCE, SOURCE.with_stem("djangojs"))  # Django keeps its scripts' phrases apart.
 _KEYWORDS = ("gettext_noop", "gettext_lazy", "ngettext_lazy:1,2", "pgettext:1c,2")
 _KEYWORDS_IN_CONTEXT = ("pgettext_lazy:1c,2", "npgettext:1c,2,3", "npgettext_lazy:1c,2,3")
 
@@ -40,8 +41,9 @@ def merge_marked(target: Path) -> None:
 
 
 def untranslated(source: Path) -> str:
-    """The entries that lack a translation, as the catalogue has them."""
-    return _run("msgattrib", "--untranslated", "--no-wrap", source).partition("\n\n")[2]
+    """The entries that lack a translation or are flagged fuzzy, as the catalogue has them."""
+    found = (_run("msgattrib", which, source) for which in ("--untranslated", "--only-fuzzy"))
+    return "".join(entries.partition("\n\n")[2] for entries in found)
 
 
 def compile_catalogue(source: Path, target: Path) -> None:

@@ -1,8 +1,18 @@
 """Marks phrases that pages show, but that come from Django, Python or the operating system."""
 
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext_noop, ngettext_lazy
 
 PHRASES = (
+    # Django's own Chinese catalogue lacks these.
+    gettext_noop("Model name"),
+    gettext_noop("Add link"),
+    gettext_noop("Change or view list link"),
+    gettext_noop("After you’ve created a user, you’ll be able to edit more user options."),
+    gettext_noop("Error:"),
+    ngettext_lazy(
+        "This password is too short. It must contain at least %d character.",
+        "This password is too short. It must contain at least %d characters.",
+    ),
     # Permissions are stored under these names.
     gettext_noop("Can add {what}"),
     gettext_noop("Can change {what}"),

@@ -49,11 +49,11 @@ def _filled(template: str, values: dict[str, str]) -> str:
 
 @cache
 def _templates() -> list[tuple[str, re.Pattern[str]]]:
-    """The wordiest come first, so that a general one does not take a particular one's message."""
+    """The most particular come first: those that start with words, and of those the wordiest."""
     # The second kind are the problems of a schedule's run, which its job's message repeats.
     phrases = [key for key in compiled_messages(COMPILED) if isinstance(key, str)]
     found = [p for p in phrases if re.search(r"\{\w+\}|%\(cause\)s", p)]
-    found.sort(key=lambda phrase: (-len(_PLACEHOLDER.sub("", phrase)), phrase))
+    found.sort(key=lambda p: (bool(_PLACEHOLDER.match(p)), -len(_PLACEHOLDER.sub("", p)), p))
     return [(template, _pattern(template)) for template in found]
 
 

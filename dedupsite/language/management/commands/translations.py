@@ -15,7 +15,8 @@ class Command(BaseCommand):
             raise CommandError("this works only in a checkout")
         try:
             catalogue.merge_marked(catalogue.SOURCE)
-            catalogue.compile_catalogue(catalogue.SOURCE, catalogue.COMPILED)
+            for source in catalogue.SOURCES:
+                catalogue.compile_catalogue(source, source.with_suffix(".mo"))
             missing = catalogue.untranslated(catalogue.SOURCE)
         except FileNotFoundError as error:
             raise CommandError(f"{error.filename} is missing; gettext is needed") from None
