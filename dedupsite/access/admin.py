@@ -9,7 +9,7 @@ from django.forms import CheckboxSelectMultiple
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.access.labels import GroupsField, PermissionsField, group_label
+from dedupsite.access.labels import GroupsField, GroupsFilter, PermissionsField, group_label
 from dedupsite.access.signing_in import SignInForm
 
 admin.site.login_form = SignInForm
@@ -35,6 +35,7 @@ class UserAdmin(stock.UserAdmin):
         *stock.UserAdmin.add_fieldsets,
         (_("Permissions"), {"classes": ("wide",), "fields": ("groups", "is_staff")}),
     )
+    list_filter = ("is_staff", "is_superuser", "is_active", ("groups", GroupsFilter))
     filter_horizontal = ("user_permissions",)
     list_display = ("username", "email", "group_names", "is_staff", "is_superuser", "is_active")
 

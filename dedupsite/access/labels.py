@@ -1,5 +1,8 @@
 """Groups and permissions are stored under English names. These show them in the page's language."""
 
+from typing import Any
+
+from django.contrib.admin import RelatedFieldListFilter
 from django.contrib.auth.models import Group, Permission
 from django.forms import ModelMultipleChoiceField
 from django.utils.translation import gettext
@@ -15,6 +18,11 @@ def group_label(group: Group) -> str:
 class GroupsField(ModelMultipleChoiceField):
     def label_from_instance(self, obj: Group) -> str:
         return group_label(obj)
+
+
+class GroupsFilter(RelatedFieldListFilter):
+    def field_choices(self, field: Any, request: Any, model_admin: Any) -> list[tuple[Any, str]]:
+        return [(group.pk, group_label(group)) for group in Group.objects.order_by("name")]
 
 
 class PermissionsField(ModelMultipleChoiceField):

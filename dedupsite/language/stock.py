@@ -22,6 +22,11 @@ PHRASES = (
     gettext_noop("Can use RQ's own pages"),
     gettext_noop("content type"),
     gettext_noop("log entry"),
+    gettext_noop("access attempt"),
+    gettext_noop("access attempt expiration"),
+    gettext_noop("access failure"),
+    gettext_noop("access log"),
+    gettext_noop("Access admin page"),
     gettext_noop("session"),
     # The usual causes from the file system, the JSON parser and the XML parser.
     gettext_noop("No such file or directory"),
