@@ -16,6 +16,7 @@ from dedupsite.stack.processes import Group
 from dedupsite.stack.servers import private_servers
 
 BATCH = 1000
+HOST = "127.0.0.1"
 
 
 def post(server: HTTPConnection, token: str, path: str, body: object) -> dict[str, list[dict]]:
@@ -29,7 +30,7 @@ def post(server: HTTPConnection, token: str, path: str, body: object) -> dict[st
 
 def check_all(path: str, port: int, token: str) -> tuple[float, int]:
     """Return the seconds that the list takes, and how many of its URLs are new."""
-    server, new = HTTPConnection(services.HOST, port), 0
+    server, new = HTTPConnection(HOST, port), 0
     started = time.perf_counter()
     post(server, token, "/collections", {"name": "benchmark"})
     with open(path, encoding="utf-8") as lines:
@@ -50,9 +51,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
         with private_servers(Path(home)):
-            token, port = new_token(), services.free_port(0)
+            token, port = new_token(), services.free_port(HOST, 0)
             # No worker runs, so the time leaves out the clustering, as that of an import does.
-            with Group(services.web_server(port)):
+            with Group(services.web_server(HOST, port)):
                 seconds, new = check_all(path, port, token)
             peer = measure(*PYTHON, "benchmarks.peers", path, os.environ["REDIS_URL"])
     print("| Run | URLs/s | New | Ratio to the peer |\n|" + " --- |" * 4)

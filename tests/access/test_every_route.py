@@ -1,10 +1,13 @@
 """Who may read and who may change, for every route. A new route needs a line in ROUTES."""
 
+from io import BytesIO
+
 import pytest
 from django.conf import settings
 from django.contrib.auth.models import Group, User
 from django.contrib.contenttypes.models import ContentType
 
+from dedupsite.api.tokens import create_token
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.previews import start_preview
@@ -27,6 +30,12 @@ SURE = {"post": "yes"}
 SCHEDULE = {"name": "x", "cron": "@daily", "time_zone": "UTC", "clear": "on", "clear-days": 1}
 RQ_NAMES = ("result_id", "key", "scheduler_name", "cron_job_name")
 USERS_FIELD = "?app_label=auth&model_name=user&field_name=groups"
+KEEP = {"action": "keep", "version": "{cluster_version}"}
+
+
+def bearer(user):
+    return {"Authorization": f"Bearer {create_token(user)[1]}"}
+
 
 ROUTES = {
     "health": Route(ANYONE),
@@ -149,6 +158,38 @@ ROUTES = {
         undo=Route(change=REVIEWER),
         settings=Route(OPERATOR, OPERATOR, {"method": "combined", "threshold": 0.5}),
     ),
+    **section(
+        "admin:api_token_",
+        "token",
+        changelist=Route(STAFF, STAFF, {"name": "x"}),
+        revoke=Route(change=ADMIN),  # That of someone else.
+    ),
+    "api:openapi-json": Route(ANYONE),
+    "api:openapi-view": Route(ANYONE),
+    "api:api-root": Route(),
+    "/api/^v1/$": Route(path="/api/v1/"),
+    "/api/": Route(path="/api/"),
+    **section(
+        "api:",
+        headers=bearer,
+        check_urls=Route(change=OPERATOR, data={"urls": ["https://example.com/"]}, json=True),
+        list_collections=Route(VIEWER, OPERATOR, {"name": "x"}, json=True),
+        create_collection=Route(VIEWER, OPERATOR, {"name": "x"}, json=True),
+        get_collection=Route(VIEWER),
+        upload_file=Route(change=OPERATOR, data=lambda _: {"file": BytesIO(b"example.com/a")}),
+        get_upload=Route(VIEWER, subject="upload"),
+        get_job=Route(VIEWER, subject="job_id"),
+        list_urls=Route(VIEWER),
+        list_duplicates=Route(VIEWER),
+        list_clusters=Route(VIEWER),
+        list_members=Route(VIEWER, subject="cluster_id"),
+        decide=Route(change=REVIEWER, data=KEEP, json=True, subject="cluster_id"),
+        get_decision=Route(VIEWER, subject="decision_id"),
+        undo_decision=Route(change=REVIEWER, subject="decision_id"),
+        start_export=Route(change=VIEWER, data={"what": "kept", "format": "text"}, json=True),
+        get_export=Route(VIEWER, subject="export_id"),
+        download_export=Route(VIEWER, subject="export_id"),
+    ),
 }
 
 
@@ -179,12 +220,14 @@ def world(transactional_db):
         "group": Group.objects.create(name="spare").pk,
         "host_key": host_key("example.com"),
         "job_id": preview.pk,
+        "name": "c",
         "place": 1,
         "queue_version": current_clustering(current()).version,
         "rekeyed": waiting.collection_id,
         "schedule": scheduled({"import": {"folder": PRIVATE}}).pk,
         "stopped_job": stopped.job_id,
         "stopped_upload": stopped.pk,
+        "token": create_token(owner)[0].pk,
         "upload": upload.pk,
         "user": owner.pk,
         "waiting_job": waiting.job_id,

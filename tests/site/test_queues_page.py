@@ -21,7 +21,7 @@ def test_it_follows_a_running_job_a_stopped_worker_and_a_stopped_redis(
 ):
     admin_user.set_password("for this test")
     admin_user.save()
-    variables, port = {"REDIS_URL": redis_server.url}, free_port(0)
+    variables, port = {"REDIS_URL": redis_server.url}, free_port("127.0.0.1", 0)
     processes.start(
         "gunicorn",
         f"--bind=127.0.0.1:{port}",
@@ -33,7 +33,7 @@ def test_it_follows_a_running_job_a_stopped_worker_and_a_stopped_redis(
     worker = processes.celery("worker", "--concurrency=1", "--without-mingle", **variables)
     processes.celery("beat", **variables)
     processes.start("dedupsite", "rqworker", "dedupsite", **variables)
-    wait_for(lambda: _listening(port))
+    wait_for(lambda: _listening("127.0.0.1", port))
     sign_in(page, f"http://127.0.0.1:{port}/", "for this test")
     page.get_by_role("link", name="Queues").click()
 
