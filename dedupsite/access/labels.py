@@ -21,7 +21,7 @@ class GroupsField(ModelMultipleChoiceField):
 
 
 class GroupsFilter(RelatedFieldListFilter):
-    def field_choices(self, field: Any, request: Any, model_admin: Any) -> list[tuple[Any, str]]:
+    def field_choices(self, field: Any, request: Any, model_admin: Any) -> list[tuple[Any, Any]]:
         return [(group.pk, group_label(group)) for group in Group.objects.order_by("name")]
 
 
