@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from similarity.compiling import Array, kernel
+from filters.compiling import Array, kernel
 from similarity.shingles import WIDTH, in_lots, shingle_sets, shingled
 from similarity.words import Runs, located_words
 

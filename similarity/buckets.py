@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from similarity.compiling import Array, kernel
+from filters.compiling import Array, kernel
 
 EVERY = 2**62  # As a depth: look through a whole bucket.
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from operator import index
 from threading import Lock
 
+from filters.compiling import Array
 from similarity.buckets import EVERY, Buckets
-from similarity.compiling import Array
 from similarity.fingerprints import check_bits
 from similarity.methods import table_masks
 from similarity.signatures import as_words, table_keys

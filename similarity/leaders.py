@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from filters.compiling import Array
 from similarity.buckets import EVERY, Buckets
-from similarity.compiling import Array
 from similarity.methods import Banding, Method, banding_for
 from similarity.shingles import jaccard
 from similarity.signatures import Signatures, key_count

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from filters.canonical import host_of
-from similarity.compiling import Array
+from filters.compiling import Array
 from similarity.leaders import Leaders, Match
 from similarity.methods import Method, banding_for
 from similarity.shapes import split_url

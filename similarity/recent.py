@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable
 
-from similarity.compiling import Array
+from filters.compiling import Array
 
 _MOST_BYTES = 100_000_000
 _BYTES_AN_ENTRY = 300

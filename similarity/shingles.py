@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from similarity.compiling import GOLDEN, Array, kernel, mix
+from filters.compiling import GOLDEN, Array, kernel, mix
 from similarity.words import Runs, words_of
 
 WIDTH = 3

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from similarity.compiling import GOLDEN, Array, kernel, mix
+from filters.compiling import GOLDEN, Array, kernel, mix
 from similarity.methods import Banding, Method, banding_for, table_masks
 from similarity.words import Runs
 

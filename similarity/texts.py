@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from filters.compiling import Array
 from similarity.boilerplate import LEAST_TEXTS, NONE, boilerplate_of, own_shingles, sample_of
-from similarity.compiling import Array
 from similarity.leaders import Leaders, Match
 from similarity.methods import Method
 from similarity.recent import RecentSets

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from filters.compiling import Array, kernel, mix
 from similarity.characters import CONTEXTUAL, FLAG_BITS, LETTER, SEPARATOR, TABLE, learn, normalised
-from similarity.compiling import Array, kernel, mix
 
 _FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _SHORTEST_GAP = 16

@@ -3,11 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from dedupsite.stack.processes import Group
-from dedupsite.stack.programs import StackError, find_program
-from dedupsite.stack.redis import PrivateRedis
-from dedupsite.stack.sockets import socket_folder
+from dedupsite.stack.programs import find_program
 from tests.support.commands import Processes
+from tests.support.servers import private_redis
 
 settings.register_profile(
     "seeded",
@@ -59,13 +57,8 @@ def processes(tmp_path):
 
 @pytest.fixture
 def redis_server(tmp_path):
-    with socket_folder(tmp_path) as sockets:
-        try:
-            server = PrivateRedis(tmp_path, sockets)
-        except StackError as error:
-            pytest.skip(str(error))
-        with Group(server):
-            yield server
+    with private_redis(tmp_path) as server:
+        yield server
 
 
 @pytest.fixture(scope="module")

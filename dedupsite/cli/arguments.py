@@ -49,6 +49,9 @@ def _dedup(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--collection", metavar="NAME", help="check against this collection, and add to it"
     )
+    parser.add_argument(
+        "--filter", metavar="URL", help="check against this seen-filter, such as bloom:///tmp/seen"
+    )
     parser.add_argument("--background", action="store_true", help="only queue the import")
     parser.add_argument(
         "--report", metavar="PATH", help="write what became of each record, as JSON Lines"

@@ -13,9 +13,18 @@ def run(arguments: Namespace) -> None:
         raise CommandFailed("--background needs --collection")
     if arguments.background and arguments.report:
         raise CommandFailed("--report cannot be written with --background, which only queues")
+    if arguments.filter is not None and arguments.collection is not None:
+        raise CommandFailed("give either --filter or --collection")
     check_paths(arguments.files, arguments.report)
     options, rules = reading_options(arguments), given_rules(arguments)
     with report_file(arguments.report) as report:
+        if arguments.filter is not None:
+            from dedupsite.cli.dedup_filter import dedup_through_filter
+
+            dedup_through_filter(
+                arguments.filter, arguments.files, options, rules or Rules(), report
+            )
+            return
         if arguments.collection is None:
             from dedupsite.cli.dedup_memory import dedup_in_memory
 

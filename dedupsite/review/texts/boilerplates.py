@@ -12,8 +12,8 @@ from dedupsite.jobs.lease import Lease
 from dedupsite.review import sql
 from dedupsite.review.models import Boilerplate, Clustering
 from dedupsite.review.texts.filing import leaders_of, queue_texts
+from filters.compiling import Array
 from similarity.boilerplate import NONE, boilerplate_of, sample_of, stage_of
-from similarity.compiling import Array
 
 _MOST_CACHED_BYTES = 100_000_000
 

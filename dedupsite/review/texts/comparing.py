@@ -10,9 +10,9 @@ import numpy as np
 from dedupsite.catalog.documents import text_of, texts_of
 from dedupsite.review.models import Clustering
 from dedupsite.review.texts.boilerplates import Boilerplates
+from filters.compiling import Array
 from filters.spelling import mask_in_prose
 from similarity.boilerplate import common_words, words_within
-from similarity.compiling import Array
 from similarity.shingles import shingled
 from similarity.words import Runs
 

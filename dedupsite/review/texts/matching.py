@@ -14,8 +14,8 @@ from dedupsite.review.groups import mark_dirty
 from dedupsite.review.models import Clustering, Signature, TextMatch, Unmatched
 from dedupsite.review.texts.boilerplates import Boilerplates
 from dedupsite.review.texts.filing import leaders_of, refile_texts, text_group
+from filters.compiling import Array
 from similarity.boilerplate import own_shingles
-from similarity.compiling import Array
 from similarity.leaders import Leaders, Match
 from similarity.recent import RecentSets
 from similarity.shingles import in_lots

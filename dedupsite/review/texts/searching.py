@@ -11,8 +11,8 @@ from dedupsite.catalog.sql import texts_with
 from dedupsite.readers import text_digest
 from dedupsite.review.models import Boilerplate, Clustering, Signature
 from dedupsite.review.texts.boilerplates import Boilerplates, as_array
+from filters.compiling import Array
 from similarity.boilerplate import NONE, own_shingles
-from similarity.compiling import Array
 from similarity.methods import banding_for
 from similarity.shingles import jaccard, shingle_sets
 from similarity.signatures import as_words, simhashes

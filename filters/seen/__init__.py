@@ -1,0 +1,1 @@
+"""Seen-filters: each backend, and what they share. `opening.open_filter` chooses one by URL."""

@@ -1,0 +1,56 @@
+"""The compiled loops of Bloom filters. `stages` has a row of start, bits, hashes and limit."""
+
+import numpy as np
+
+from filters.compiling import Array, kernel, mix
+
+
+@kernel
+def _bit(hashes: Array, item: int, stages: Array, stage: int, number: int) -> int:
+    """Each is mixed anew: evenly spaced positions collide too often in a small stage."""
+    step = np.uint64(64 * stage + number) * (hashes[2 * item + 1] | np.uint64(1))
+    return stages[stage, 0] + np.int64(mix(hashes[2 * item] + step) % np.uint64(stages[stage, 1]))  # type: ignore[no-any-return]
+
+
+@kernel
+def holds(bits: Array, stages: Array, hashes: Array, item: int) -> bool:
+    for stage in range(len(stages) - 1, -1, -1):  # The later ones hold more.
+        for number in range(stages[stage, 2]):
+            bit = _bit(hashes, item, stages, stage, number)
+            if not bits[bit >> 3] & (128 >> (bit & 7)):
+                break
+        else:
+            return True
+    return False
+
+
+@kernel
+def add(bits: Array, count: Array, stages: Array, hashes: Array, answers: Array) -> int:
+    """Add items until the last stage is full, and return how many were answered.
+
+    `count[0]` goes up as each is added, so that it is right wherever the process may be killed.
+    """
+    last = len(stages) - 1
+    for item in range(len(answers)):
+        if count[0] >= stages[last, 3]:
+            return item
+        answers[item] = holds(bits, stages, hashes, item)
+        if not answers[item]:
+            for number in range(stages[last, 2]):
+                bit = _bit(hashes, item, stages, last, number)
+                bits[bit >> 3] |= 128 >> (bit & 7)
+            count[0] += 1
+    return len(answers)
+
+
+@kernel
+def positions(stages: Array, hashes: Array) -> Array:
+    """Return a row for each item, with its bits in one stage after another."""
+    result = np.empty((len(hashes) // 2, stages[:, 2].sum()), np.int64)
+    for item in range(len(result)):
+        column = 0
+        for stage in range(len(stages)):
+            for number in range(stages[stage, 2]):
+                result[item, column] = _bit(hashes, item, stages, stage, number)
+                column += 1
+    return result
