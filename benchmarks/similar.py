@@ -3,16 +3,21 @@
 import sys
 from pathlib import Path
 
-from benchmarks.measure import PYTHON, given_list, measure, print_table
+from benchmarks.measure import PYTHON, Run, given_list, measure, print_table
+
+
+def best_of_three(*command: str) -> Run:
+    """These runs are so short that one would mostly measure what else the machine was doing."""
+    return min(measure(*command) for _ in range(3))
 
 
 def main() -> None:
     path, records = given_list(__doc__)
-    uro = measure(str(Path(sys.executable).with_name("uro")), "-i", path)
+    uro = best_of_three(str(Path(sys.executable).with_name("uro")), "-i", path)
     pairs = [
         (
             f"`similar --keep 1 --by {kind}`",
-            measure(*PYTHON, "dedupsite", "similar", path, "--keep=1", f"--by={kind}"),
+            best_of_three(*PYTHON, "dedupsite", "similar", path, "--keep=1", f"--by={kind}"),
             "uro",
             uro,
         )

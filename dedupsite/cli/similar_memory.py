@@ -54,19 +54,21 @@ def _read(arguments: Namespace, reporting: bool) -> _Unique:
     unique, tally = _Unique(), Tally(rules, options.base)
     positions = {b"": -1}
     for name, batch in batches_of(arguments.files, options, texts=False):
-        keyed, before = key_batch(batch, rules, options.base), len(unique.texts)
+        keyed, before = key_batch(batch, rules, options.base, str.encode), len(unique.texts)
         requests = {index for index, detail in batch.details.items() if is_request(detail)}
+        new: list[int] = []
         for index, digest in enumerate(keyed.fingerprints):
-            new = digest not in positions
-            if new:
-                positions[digest] = len(unique.texts)
-                unique.texts.append(batch.texts[index])
-                unique.canonicals.append("" if index in requests else keyed.canonicals[index])
-            if reporting:
-                sighting = Sighting.in_batch(name, batch, index, options.base)
-                first = unique.sightings[positions[digest]] if digest and not new else None
-                unique.outcomes.append(Outcome(sighting, rules, first, batch.rejections.get(index)))
-                unique.sightings += [sighting] * new
+            if digest not in positions:
+                positions[digest] = before + len(new)
+                new.append(index)
+        unique.texts += map(batch.texts.__getitem__, new)
+        unique.canonicals += ["" if n in requests else keyed.canonicals[n] for n in new]
+        for index, digest in enumerate(keyed.fingerprints if reporting else ()):
+            sighting = Sighting.in_batch(name, batch, index, options.base)
+            is_new = positions[digest] == len(unique.sightings)
+            first = unique.sightings[positions[digest]] if digest and not is_new else None
+            unique.outcomes.append(Outcome(sighting, rules, first, batch.rejections.get(index)))
+            unique.sightings += [sighting] * is_new
         tally.add(name, keyed, len(unique.texts) - before)
     tally.say()
     return unique

@@ -1,6 +1,7 @@
 """The keys by which records are compared."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from dedupsite.readers.batch import Batch, Detail
@@ -31,8 +32,16 @@ class KeyedBatch:
     notes: Counter[str]  # How many records each of the notes above applies to.
 
 
-def key_batch(batch: Batch, rules: Rules, base: str | None = None) -> KeyedBatch:
-    """Work out the keys, and add the records that are not valid URLs to the batch's rejections."""
+def key_batch(
+    batch: Batch,
+    rules: Rules,
+    base: str | None = None,
+    digest: Callable[[str], bytes] = fingerprint,
+) -> KeyedBatch:
+    """Work out the keys, and add the records that are not valid URLs to the batch's rejections.
+
+    A caller that stores nothing, and holds the canonical URLs anyway, can give a cheaper `digest`.
+    """
     rejections, notes = batch.rejections, Counter[str]()
     canonical = rules.canonical if rules.steps else canonical_url
     canonicals = [""] * len(batch)
@@ -49,7 +58,7 @@ def key_batch(batch: Batch, rules: Rules, base: str | None = None) -> KeyedBatch
                 notes.update(notes_on(text, base))
         except InvalidURL as error:
             rejections[index] = str(error)
-    fingerprints = [fingerprint(url) if url else b"" for url in canonicals]
+    fingerprints = [digest(url) if url else b"" for url in canonicals]
     for index, detail in batch.details.items():
         if canonicals[index] and is_request(detail):
             fingerprints[index] = request_key(

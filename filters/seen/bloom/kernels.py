@@ -9,7 +9,9 @@ from filters.compiling import Array, kernel, mix
 def _bit(hashes: Array, item: int, stages: Array, stage: int, number: int) -> int:
     """Each is mixed anew: evenly spaced positions collide too often in a small stage."""
     step = np.uint64(64 * stage + number) * (hashes[2 * item + 1] | np.uint64(1))
-    return stages[stage, 0] + np.int64(mix(hashes[2 * item] + step) % np.uint64(stages[stage, 1]))  # type: ignore[no-any-return]
+    # Scaling a fraction of 52 bits is faster than a remainder, and as exact on every machine.
+    fraction = np.int64(mix(hashes[2 * item] + step) >> np.uint64(12)) * 2.0**-52
+    return int(stages[stage, 0]) + int(fraction * stages[stage, 1])
 
 
 @kernel
@@ -31,14 +33,20 @@ def add(bits: Array, count: Array, stages: Array, hashes: Array, answers: Array)
     `count[0]` goes up as each is added, so that it is right wherever the process may be killed.
     """
     last = len(stages) - 1
+    earlier, own = stages[:last], np.empty(stages[last, 2], np.uint64)
+    three, seven = np.uint64(3), np.uint64(7)
     for item in range(len(answers)):
         if count[0] >= stages[last, 3]:
             return item
-        answers[item] = holds(bits, stages, hashes, item)
+        # With no early exit, the processor fetches all the bytes at once.
+        unset = 0
+        for number in range(len(own)):
+            own[number] = _bit(hashes, item, stages, last, number)
+            unset |= ~bits[own[number] >> three] & (128 >> np.int64(own[number] & seven))
+        answers[item] = not unset or (last > 0 and holds(bits, earlier, hashes, item))
         if not answers[item]:
-            for number in range(stages[last, 2]):
-                bit = _bit(hashes, item, stages, last, number)
-                bits[bit >> 3] |= 128 >> (bit & 7)
+            for bit in own:
+                bits[bit >> three] |= 128 >> np.int64(bit & seven)
             count[0] += 1
     return len(answers)
 

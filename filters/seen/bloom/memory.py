@@ -1,6 +1,7 @@
 """A Bloom filter whose bits this process can reach: here its own, in the subclass a file's."""
 
 from contextlib import AbstractContextManager, nullcontext
+from typing import cast
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class MemoryBloom(BloomFilter):
                 )
             count = int(self._items[0])
         self._note_count(count)
-        return list(answers.tolist())
+        return cast(list[bool], answers.tolist())
 
     def _has(self, item: bytes) -> bool:
         with self._turn():

@@ -54,7 +54,7 @@ def test_memory_a_file_and_pieces_in_redis_have_the_same_frozen_bits(
     ]
     assert len(pieces) > 3
     assert b"".join(pieces)[: len(bits)] == (tmp_path / "seen").read_bytes()[4096:] == bits
-    assert sha256((tmp_path / "seen").read_bytes()).hexdigest()[:16] == "3cbe179999944e7a"
+    assert sha256((tmp_path / "seen").read_bytes()).hexdigest()[:16] == "089134cc7cb5372c"
     filters[0].clear()
     assert client.keys("{pieces}*") == [b"{pieces}:dedupsite"]
 
