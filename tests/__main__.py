@@ -1,4 +1,4 @@
-"""Runs every test on SQLite, and the database tests also on a private MariaDB or MySQL."""
+"""Runs every test once, with half of the database's on SQLite and half on MariaDB or MySQL."""
 
 import argparse
 import os
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from dedupsite.stack.mysql import PrivateMySQL
+from dedupsite.stack.mysql import PrivateMySQL, server_program
 from dedupsite.stack.processes import Group
 from dedupsite.stack.programs import StackError
 from dedupsite.stack.sockets import socket_folder
@@ -30,6 +30,13 @@ def server_url():
             yield servers[0].url if servers else ""
 
 
+def has_server():
+    try:
+        return bool(find_spec("MySQLdb") and server_program())
+    except StackError:
+        return False
+
+
 def start_pytest(arguments, database_url="", **streams):
     environment = {**os.environ, "TEST_DATABASE_URL": database_url}
     # The tests start hundreds of processes, which would each compile the whole source.
@@ -40,7 +47,10 @@ def start_pytest(arguments, database_url="", **streams):
 
 def main():
     parser = argparse.ArgumentParser(prog="./run test", description=__doc__, allow_abbrev=False)
-    parser.add_argument("--only", choices=["sqlite", "server"], help="run one of the two passes")
+    parser.add_argument(
+        "--only", choices=["sqlite", "server"], help="run all that one database can"
+    )
+    parser.add_argument("--both", action="store_true", help="run the database tests on both")
     options, rest = parser.parse_known_args()
     statuses = set()
     if options.only == "sqlite":
@@ -49,6 +59,7 @@ def main():
         with server_url() as url:
             statuses.add(start_pytest(["--server-pass", *rest], url).wait())
     else:
+        rest += ["--halves"] * (not options.both and has_server())
         # Side by side, to keep the whole short. The second's output is held back until the end.
         with start_pytest(rest) as first, server_url() as url, tempfile.TemporaryFile() as held:
             arguments = ["--server-pass", "-o", "cache_dir=.pytest_cache/server", *rest]

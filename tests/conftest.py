@@ -1,4 +1,5 @@
 import os
+from zlib import crc32
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,21 +23,23 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 
 def pytest_addoption(parser):
     parser.addoption("--server-pass", action="store_true", help="run only the database tests")
+    parser.addoption("--halves", action="store_true", help="leave half of those to the other pass")
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
 
 
+def passes_of(item, halves):
+    """Return where the test runs: True stands for MariaDB or MySQL, and False for SQLite."""
+    if item.get_closest_marker("server"):
+        return {True}
+    if item.get_closest_marker("embedded") or not {"db", "transactional_db"} & {*item.fixturenames}:
+        return {False}
+    return {crc32(item.nodeid.encode()) % 2 == 0} if halves else {False, True}
+
+
 def pytest_collection_modifyitems(config, items):
-    """Tests marked `server` run only on MariaDB or MySQL; those that use the database on both."""
-    if not config.getoption("--server-pass"):
-        items[:] = [item for item in items if not item.get_closest_marker("server")]
-        return
-    items[:] = [
-        item
-        for item in items
-        if item.get_closest_marker("server") or {"db", "transactional_db"} & {*item.fixturenames}
-        if not item.get_closest_marker("embedded")
-    ]
-    if not os.environ.get("TEST_DATABASE_URL"):
+    on_server, halves = config.getoption("--server-pass"), config.getoption("--halves")
+    items[:] = [item for item in items if on_server in passes_of(item, halves)]
+    if on_server and not os.environ.get("TEST_DATABASE_URL"):
         for item in items:
             item.add_marker(pytest.mark.skip(reason="needs MariaDB or MySQL, and mysqlclient"))
 
