@@ -15,6 +15,9 @@ def connect(url: str) -> Redis:
     """
     parts = urlsplit(url)
     query = {name: values[-1] for name, values in parse_qs(parts.query).items()}
+    # Decoded replies would be misread, and retries would break the promise above.
+    if refused := query.keys() & {"decode_responses", "retry_on_timeout", "retry_on_error"}:
+        raise ValueError(f"the URL cannot have the option {min(refused)!r}")
     if socket := query.pop("unix_socket", None):
         query.setdefault("db", parts.path.strip("/") or "0")
         credentials = "".join(parts.netloc.rpartition("@")[:2])

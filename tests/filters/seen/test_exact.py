@@ -137,6 +137,7 @@ def test_a_damaged_berkeley_db_is_an_error_every_time(opened, tmp_path, damage, 
         ("bloom://", {"error_rate": 1}, "below 1"),
         ("bloom://?scalable=maybe", {}, "true or false"),
         ("unix:///nowhere?capacty=5", {}, "unknown option: 'capacty'"),
+        ("unix:///nowhere?decode_responses=1", {}, "cannot have the option"),
         ("redis://127.0.0.1/seen", {}, "the database's number"),
     ],
 )
