@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db import transaction
 from django.utils import timezone
 
 from dedupsite.api.models import Answer
@@ -13,6 +12,7 @@ from dedupsite.catalog import checking
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.execution import Postponed
+from dedupsite.jobs.transactions import short_transaction
 from dedupsite.readers.keys import KeyedBatch
 from filters.fingerprints import fingerprint
 from filters.rules import Rules
@@ -58,7 +58,7 @@ def record(collection: Collection, urls: Sequence[str], retry: Retry | None = No
 
 def _record(collection: Collection, urls: Sequence[str], retry: Retry | None) -> Results:
     keyed = checking.key_urls(urls, collection.rules)  # While other callers have the lock.
-    with transaction.atomic():
+    with short_transaction():
         lock = take_turn(collection.pk)
         if retry and (answer := _earlier(collection, retry)):
             return _again(urls, answer)

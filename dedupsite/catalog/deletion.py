@@ -1,6 +1,5 @@
 """Deleting a collection or a keyspace, which may hold millions of rows."""
 
-from django.db import transaction
 from django.db.models import Model
 
 from dedupsite.catalog import bulk, signals
@@ -28,13 +27,14 @@ from dedupsite.catalog.models import (
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job, Schedule
+from dedupsite.jobs.transactions import short_transaction
 
 _ROWS_A_STEP = 10_000
 
 
 def start_deletion(collection: Collection) -> None:
     """Hide the collection and free its name at once, and leave its rows to a job."""
-    with transaction.atomic():
+    with short_transaction():
         # Waits for the import step in hand; later ones see the mark and stop.
         CollectionLock.objects.select_for_update().filter(pk=collection.pk).first()
         if not Collection.objects.live().filter(pk=collection.pk).update(name_digest=None):

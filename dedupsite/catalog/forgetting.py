@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from django.db import transaction
 from django.db.models import F
 
 from dedupsite.catalog import bulk, signals, sql
@@ -21,6 +20,7 @@ from dedupsite.catalog.models import (
     Url,
 )
 from dedupsite.catalog.verdicts import take_from_hosts
+from dedupsite.jobs.transactions import short_transaction
 
 _PLACES_A_QUERY = 5000
 
@@ -31,7 +31,7 @@ def forget(collection_id: int, place: int) -> bool:
     The records stay in their uploads' totals. Returns False if there was nothing to forget,
     and raises Postponed during a re-key.
     """
-    with transaction.atomic():
+    with short_transaction():
         collection = take_turn(collection_id).collection
         firsts = list(URLS.firsts(collection.keyspace_id, [place]).values())
         forget_urls(collection, firsts)

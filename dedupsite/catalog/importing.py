@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import IO, Any, NamedTuple
 
-from django.db import transaction
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
@@ -17,6 +16,7 @@ from dedupsite.catalog.storing import store_batch
 from dedupsite.catalog.verdicts import hosts_of
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.transactions import short_transaction
 from dedupsite.readers import InputError, Reading, ReadOptions, read_batches
 from dedupsite.readers.keys import KeyedBatch, key_batch
 
@@ -36,7 +36,7 @@ class _Parsed(NamedTuple):
 
 def import_upload(lease: Lease, upload_id: int) -> None:
     """Store every record of the upload exactly once, however often the job is interrupted."""
-    with transaction.atomic():
+    with short_transaction():
         uploads = Upload.objects.select_related("collection__keyspace")
         upload = uploads.filter(pk=upload_id, job=lease.job).first()
         if upload is None:

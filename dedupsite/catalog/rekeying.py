@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from django.db import transaction
 from django.db.models import F
 from django.utils.translation import gettext_noop
 
@@ -22,12 +21,13 @@ from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job
+from dedupsite.jobs.transactions import short_transaction
 from filters.rules import Rules
 
 
 def start_rekey(collection_id: int, rules: Rules, wake_worker: bool = True) -> Job:
     """Queue the change. From now on, uploads wait for it. Raises Postponed if one is under way."""
-    with transaction.atomic():
+    with short_transaction():
         collection = take_turn(collection_id).collection
         collection.next_keyspace = create_keyspace(rules)
         arguments = {"collection_id": collection_id, "keyspace_id": collection.next_keyspace.pk}

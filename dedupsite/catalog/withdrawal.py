@@ -3,8 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.db import transaction
-
 from dedupsite.catalog import signals
 from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.catalog.erasing import erase_records
@@ -13,6 +11,7 @@ from dedupsite.catalog.models import Upload
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job
+from dedupsite.jobs.transactions import short_transaction
 from dedupsite.readers import ReadOptions
 
 _RECORDS_A_STEP = 3000
@@ -22,7 +21,7 @@ def start_withdrawal(
     upload: Upload, then_read: ReadOptions | None = None, wake_worker: bool = True
 ) -> Job | None:
     """Stop any import and queue the withdrawal. Returns None if one is under way already."""
-    with transaction.atomic():
+    with short_transaction():
         lock_collection(upload.collection_id)
         fresh = Upload.objects.filter(pk=upload.pk).first()
         if fresh is None or (fresh.withdrawing and fresh.in_progress):

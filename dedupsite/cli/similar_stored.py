@@ -3,7 +3,6 @@
 from argparse import Namespace
 from typing import IO, Any
 
-from django.db import transaction
 from django.db.models import Count, Sum
 
 from dedupsite.catalog import bulk
@@ -16,6 +15,7 @@ from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.following import finish
 from dedupsite.cli.terminal import say, write_lines, write_out
 from dedupsite.cli.thinning import Thinning, describe_clusters
+from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review.exports import as_json_lines, found_in
 from dedupsite.review.models import Clustering, Decision
 from dedupsite.review.queue import Filter
@@ -59,7 +59,7 @@ def warn_of_decisions(collection: Collection, command: str) -> None:
 def up_to_date(collection: Collection, **settings: Any) -> Clustering:
     """Save the settings that were given, and see a run through."""
     while True:
-        with transaction.atomic():
+        with short_transaction():
             locked = lock_collection(collection.pk).collection
             review = review_of(locked)
             change_settings(locked, **settings)

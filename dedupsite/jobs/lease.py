@@ -5,14 +5,15 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
-from django.db import Error, connection, transaction
+from django.db import Error, connection
 from django.db.models import F
 
 from dedupsite.jobs.models import Job, State, from_now
+from dedupsite.jobs.transactions import short_transaction
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +74,7 @@ class Lease:
         A step that every attempt repeats does not advance, so it cannot keep a dying job alive.
         """
         job, started = self.job, time.monotonic()
-        with _dropped_if_idle(), transaction.atomic():
+        with short_transaction():
             yield job
             now = time.monotonic()
             job.seconds += now - self._last_step
@@ -119,18 +120,3 @@ class Lease:
                 logger.warning("Could not renew the lease of job %s: %s", self.job.pk, error)
             finally:
                 connection.close()
-
-
-@contextmanager
-def _dropped_if_idle() -> Iterator[None]:
-    """Have MySQL hang up on a worker that freezes inside a step, which frees its locks."""
-    if connection.vendor != "mysql":
-        yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SET SESSION wait_timeout = %s", [max(settings.LEASE_SECONDS, 5)])
-    try:
-        yield
-    finally:
-        with suppress(Error), connection.cursor() as cursor:
-            cursor.execute("SET SESSION wait_timeout = DEFAULT")

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
@@ -12,6 +11,7 @@ from dedupsite.jobs.cron import next_run
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import UNFINISHED, Job, Schedule
+from dedupsite.jobs.transactions import short_transaction
 
 KIND = gettext_noop("schedule")
 _SHOWN_PROBLEMS = 5
@@ -24,7 +24,7 @@ def start_due_runs() -> None:
     """
     due = Schedule.objects.filter(enabled=True, next_run_at__lte=Now())
     for pk in list(due.exclude(job__state__in=UNFINISHED).values_list("pk", flat=True)):
-        with transaction.atomic():
+        with short_transaction():
             schedule = due.select_for_update().annotate(now=Now()).filter(pk=pk).first()
             if schedule and _start(schedule):
                 plan(schedule, schedule.now)
@@ -32,7 +32,7 @@ def start_due_runs() -> None:
 
 def run_now(schedule_id: int) -> bool:
     """Start a run out of turn. Returns False if one is under way."""
-    with transaction.atomic():
+    with short_transaction():
         return _start(Schedule.objects.select_for_update().get(pk=schedule_id))
 
 

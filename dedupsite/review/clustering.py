@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-from django.db import transaction
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
@@ -11,6 +10,7 @@ from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.sharing import MOST_PARTS, share
+from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review import sql
 from dedupsite.review.deciding import apply_policies
 from dedupsite.review.deletion import delete_clustering
@@ -64,7 +64,7 @@ def cluster_collection(lease: Lease, collection_id: int) -> None:
 
 
 def _plan(lease: Lease, collection_id: int) -> tuple[Clustering, int]:
-    with transaction.atomic():
+    with short_transaction():
         lock = take_turn(collection_id)
         review = review_of(lock.collection)
         if review.active_job and review.active_job != lease.job and review.active_job.unfinished:

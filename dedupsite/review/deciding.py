@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -15,6 +14,7 @@ from dedupsite.catalog.models import Collection, Pair
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review import forming
 from dedupsite.review.filing import Filer
 from dedupsite.review.groups import LED_KINDS, group_keys, ledger_of, stored_names
@@ -41,7 +41,7 @@ def decide(decision: Decision, cluster_id: int, version: str, place: int | None 
     `place` is that of the member that was chosen or is taken out. Raises Refused, or Postponed
     during a re-key.
     """
-    with transaction.atomic():
+    with short_transaction():
         collection = take_turn(decision.collection_id).collection
         clustering = current_clustering(collection)
         cluster = Cluster.objects.filter(clustering=clustering, pk=cluster_id).first()
@@ -69,7 +69,7 @@ def decide(decision: Decision, cluster_id: int, version: str, place: int | None 
 
 def decide_in_bulk(decision: Decision, chosen: Filter, version: str) -> None:
     """Save the decision and queue it for the filter's clusters, if no URL has come in unseen."""
-    with transaction.atomic():
+    with short_transaction():
         clustering = current_clustering(take_turn(decision.collection_id).collection)
         last = chosen.select(clustering).order_by("pk").only("pk").last() if clustering else None
         if clustering is None or last is None:

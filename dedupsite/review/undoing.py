@@ -1,7 +1,6 @@
 """Undoing a decision. It stays in the log, and those made before and after it stand."""
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
@@ -10,6 +9,7 @@ from dedupsite.catalog.dropping import withdraw_rulings
 from dedupsite.catalog.models import Pair
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review.deciding import AT_ONCE, Refused, show_changes
 from dedupsite.review.eligible import singled_out
 from dedupsite.review.models import Action, Decision
@@ -18,7 +18,7 @@ from dedupsite.review.scheduling import request_revisit
 
 def undo(decision: Decision, user: User | None) -> None:
     """Raises Refused, or Postponed during a re-key."""
-    with transaction.atomic():
+    with short_transaction():
         collection = take_turn(decision.collection_id).collection
         row = Decision.objects.filter(pk=decision.pk)
         if not row.filter(undone_at=None).update(undone_at=Now(), undone_by=user):

@@ -8,12 +8,17 @@ import pytest
 from django.db import connection
 from django.db.models import Sum
 
+from dedupsite.api.answers import record
+from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.models import Duplicate, Host, Record, Repeat, Upload
+from dedupsite.catalog.rekeying import start_rekey
+from dedupsite.catalog.withdrawal import start_withdrawal
 from dedupsite.jobs.models import Job
 from dedupsite.review.models import Member
+from filters.rules import Rules
 from tests.support.commands import wait_for
-from tests.support.review import queue
-from tests.support.uploads import counts, fresh, kept, numbered, queued
+from tests.support.review import decided, queue, settle
+from tests.support.uploads import counts, current, fresh, kept, numbered, queued
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 SHORT_LEASE = {"DEDUPSITE_LEASE_SECONDS": "2"}
@@ -87,3 +92,27 @@ def test_a_worker_frozen_inside_a_step_neither_blocks_others_nor_counts_twice(pr
     assert frozen.wait(60) == 0
     assert counts(fresh(upload)) == (60_000, 0, 0)
     assert Record.objects.count() == 60_000
+
+
+@pytest.mark.server
+def test_no_lock_is_taken_that_a_frozen_process_could_keep(settings):
+    patience = []
+
+    def watch(execute, statement, values, many, context):
+        if "catalog_collectionlock" in statement and "FOR UPDATE" in statement:
+            execute("SELECT @@wait_timeout", None, False, context)
+            patience.append(context["cursor"].fetchone()[0])
+        return execute(statement, values, many, context)
+
+    with connection.execute_wrapper(watch):
+        upload = queued(numbered(20))
+        settle()
+        decided(queue()[0])
+        record(current(), ["https://example.com/"])
+        start_rekey(upload.collection_id, Rules.of("aggressive"))
+        settle()
+        start_withdrawal(fresh(upload))
+        settle()
+        start_deletion(current())
+    assert len(patience) > 10
+    assert set(patience) == {settings.LEASE_SECONDS}

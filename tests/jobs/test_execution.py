@@ -48,7 +48,7 @@ def test_a_step_of_a_worker_that_lost_its_lease_is_rolled_back(job_of, take_away
     take_away(job)
     with pytest.raises(LeaseLost), lease.step():
         Group.objects.create(name="written too late")
-    assert not Group.objects.exists()
+    assert not Group.objects.filter(name="written too late").exists()
 
 
 def test_a_job_goes_on_from_its_last_step_after_an_error(job_of):

@@ -16,7 +16,8 @@ PASSWORD = "a password for tests"
 
 
 def environment(**variables):
-    return {**os.environ, "DJANGO_SETTINGS_MODULE": "dedupsite.settings", **variables}
+    own = {"DJANGO_SETTINGS_MODULE": "dedupsite.settings", "DJANGO_ALLOW_ASYNC_UNSAFE": ""}
+    return {**os.environ, **own, **variables}
 
 
 def dedupsite(*words, stdin=None, **variables):

@@ -2,7 +2,6 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -11,6 +10,7 @@ from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.paging import page_of
 from dedupsite.catalog.views.pages import live_collection, text_download
+from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review import exports
 from dedupsite.review.forms import FilterForm, SettingsForm
 from dedupsite.review.members import Members, with_differences
@@ -66,7 +66,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
     form = SettingsForm(request.POST if request.method == "POST" else None, initial=initial)
     if not form.is_valid():
         return review_page(request, "settings", collection, title=_("Cluster settings"), form=form)
-    with transaction.atomic():
+    with short_transaction():
         locked = lock_collection(pk).collection
         change_settings(locked, **form.cleaned_data)
         request_run(locked)
