@@ -2,7 +2,7 @@
 
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from redis import Redis
+from redis import Redis, RedisCluster
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -32,4 +32,16 @@ def connect(url: str) -> Redis:
         client.connection_pool.make_connection()
     except TypeError as error:
         raise ValueError(f"the URL has an unknown option: {str(error).split()[-1]}") from None
+    return client
+
+
+def connect_to_cluster(url: str) -> RedisCluster:
+    """As `connect`, for `redis+cluster://` or `rediss+cluster://` and any one of the nodes."""
+    url = url.replace("+cluster://", "://", 1)
+    if urlsplit(url).path.strip("/") not in ("", "0"):
+        raise ValueError("a Redis Cluster has only database 0")
+    connect(url).close()  # Checks the options, which the cluster's client would drop unread.
+    client: RedisCluster = RedisCluster.from_url(
+        url, retry=Retry(NoBackoff(), 0), socket_connect_timeout=10, socket_timeout=60
+    )
     return client

@@ -64,6 +64,13 @@ def redis_server(tmp_path):
         yield server
 
 
+@pytest.fixture(scope="session")
+def redis(tmp_path_factory):
+    """For tests that keep to names of their own, and never stop it."""
+    with private_redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright

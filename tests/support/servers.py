@@ -1,13 +1,17 @@
 """Private servers for tests."""
 
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
+from redis import Redis
 
-from dedupsite.stack.processes import Group
-from dedupsite.stack.programs import StackError
+from dedupsite.stack.processes import Child, Group
+from dedupsite.stack.programs import StackError, find_program
 from dedupsite.stack.redis import PrivateRedis
+from dedupsite.stack.services import _listening, free_port
 from dedupsite.stack.sockets import socket_folder
+from tests.support.commands import wait_for
 
 
 @contextmanager
@@ -19,3 +23,33 @@ def private_redis(folder):
             pytest.skip(str(error))
         with Group(server):
             yield server
+
+
+def redis_on_port(folder, *options, tls=False):
+    """Return a Redis on loopback that is not started yet, and its port."""
+    if not (program := find_program("redis-server", "valkey-server")):
+        pytest.skip("needs Redis")
+    port = free_port("127.0.0.1", 0)
+    (folder := folder / str(port)).mkdir()
+    ports = ["--port", "0", "--tls-port", str(port)] if tls else ["--port", str(port)]
+    command = [program, "--bind", "127.0.0.1", *ports, "--dir", str(folder), *map(str, options)]
+    ready = partial(_listening, "127.0.0.1", port)
+    return Child("Redis", command, log=folder / "log", ready=ready), port
+
+
+@contextmanager
+def redis_cluster(folder):
+    """Give the URL of a cluster of three nodes."""
+    buses = [free_port("127.0.0.1", 0) for _ in range(3)]
+    nodes = dict(
+        redis_on_port(folder, "--cluster-enabled", "yes", "--cluster-port", b) for b in buses
+    )
+    with Group(*nodes):
+        ports = list(nodes.values())
+        clients = [Redis("127.0.0.1", port) for port in ports]
+        for n, client in enumerate(clients):
+            slots = 16384 * n // 3, 16384 * (n + 1) // 3 - 1
+            client.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+            client.execute_command("CLUSTER", "MEET", "127.0.0.1", ports[0], buses[0])
+        wait_for(lambda: all(each.cluster("info")["cluster_state"] == "ok" for each in clients))
+        yield f"redis+cluster://127.0.0.1:{ports[0]}"

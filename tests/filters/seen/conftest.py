@@ -5,13 +5,6 @@ from uuid import uuid4
 import pytest
 
 from filters import open_filter
-from tests.support.servers import private_redis
-
-
-@pytest.fixture(scope="session")
-def redis(tmp_path_factory):
-    with private_redis(tmp_path_factory.mktemp("redis")) as server:
-        yield server
 
 
 @pytest.fixture

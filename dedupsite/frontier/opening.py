@@ -1,0 +1,132 @@
+"""Chooses a backend by URL. Each is imported only when it is asked for."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, parse_qsl, unquote, urlencode, urlsplit
+
+from dedupsite.frontier import arguments
+from dedupsite.frontier.asynchronous import AsyncQueue
+from dedupsite.frontier.queues import Queue
+from dedupsite.frontier.store import ORDERS, OtherOrder, QueueError, Store
+
+DEFAULT_NAME = "requests"
+
+_SCHEMES = ("memory", "disk", "redis", "rediss", "unix", "redis+cluster", "rediss+cluster", "kafka")
+_OPTIONS = {"name": str, "order": str, "maxsize": int, "lease_seconds": float, "max_tries": int}
+
+
+def open_queue(
+    url: str,
+    *,
+    name: str = DEFAULT_NAME,
+    order: str | None = None,
+    maxsize: int | None = None,
+    lease_seconds: float | None = None,
+    max_tries: int | None = None,
+) -> Queue:
+    """Open the queue at this URL, and create it if need be. docs/queues.md has the options.
+
+    They can also stand in the URL's query. One that is left out keeps its stored value. Another
+    order is an error; other limits replace the stored ones, for every client. Raises QueueError,
+    or ValueError or TypeError for a bad URL or option.
+    """
+    return _opener(url, name, order, maxsize, lease_seconds, max_tries)()
+
+
+def open_async_queue(
+    url: str,
+    *,
+    name: str = DEFAULT_NAME,
+    order: str | None = None,
+    maxsize: int | None = None,
+    lease_seconds: float | None = None,
+    max_tries: int | None = None,
+) -> AsyncQueue:
+    """As `open_queue`, for an event loop. Await the result, or use it in `async with`."""
+    return AsyncQueue(_opener(url, name, order, maxsize, lease_seconds, max_tries))
+
+
+def open_request_queue(url: str, name: str) -> Queue:
+    """Open a queue of any order. A new one goes by priority, unless its URL says otherwise."""
+    if not url.lower().startswith("kafka:") and "order" not in parse_qs(url.partition("?")[2]):
+        with suppress(OtherOrder):
+            return open_queue(url, name=name, order="priority")
+    return open_queue(url, name=name)
+
+
+def _opener(url: str, name: str, *others: Any) -> Callable[[], Queue]:
+    if not isinstance(url, str):
+        raise TypeError(f"a queue's URL must be str, not {type(url).__name__}")
+    scheme, separator, rest = url.partition("://")
+    if (scheme := scheme.lower()) not in _SCHEMES or not separator:
+        listed = ", ".join(f"{known}://" for known in _SCHEMES)
+        raise ValueError(f"a queue's URL must start with one of {listed}")
+    address, _, query = rest.partition("?")
+    in_query = dict(parse_qsl(query, keep_blank_values=True))
+    if scheme not in ("memory", "disk"):
+        _check_server(scheme, address, in_query)
+    options = {key: _parsed(key, in_query.pop(key)) for key in _OPTIONS if key in in_query}
+    keywords = zip(_OPTIONS, (None if name == DEFAULT_NAME else name, *others), strict=True)
+    options |= {key: value for key, value in keywords if value is not None}
+    name, order = options.pop("name", DEFAULT_NAME), options.pop("order", None)
+    if not isinstance(name, str) or not name or not name.isprintable():
+        raise ValueError("a queue's name must be a printable string, and not empty")
+    if order is not None and order not in ORDERS:
+        raise ValueError(f"order must be fifo, lifo or priority, not {order!r}")
+    arguments.whole("maxsize", options.get("maxsize", 0), 0)
+    arguments.whole("max_tries", options.get("max_tries", 1), 1)
+    arguments.duration("lease_seconds", options.get("lease_seconds"))
+    return lambda: Queue(_store(scheme, address, in_query, name), order, options)
+
+
+def _parsed(option: str, text: str) -> Any:
+    try:
+        return _OPTIONS[option](text)
+    except ValueError:
+        wanted = "a whole number" if _OPTIONS[option] is int else "a number"
+        raise ValueError(f"{option} must be {wanted}, not {text!r}") from None
+
+
+def _check_server(scheme: str, address: str, query: dict[str, str]) -> None:
+    """An unescaped password spills into the port, path or query, which a driver would quote."""
+    try:
+        parts = urlsplit(f"//{address}")
+        if scheme != "kafka":
+            _ = parts.port
+        spilt = "@" in "".join(query) or "#" in address or (parts.netloc and "@" in parts.path)
+    except ValueError:
+        spilt = True
+    if spilt:
+        raise ValueError(
+            "the URL's host or port cannot be read; in a password, percent-encode / ? # [ and ]"
+        )
+
+
+def _store(scheme: str, address: str, query: dict[str, str], name: str) -> Store:
+    if scheme in ("memory", "disk"):
+        from dedupsite.frontier.local import DiskStore, MemoryStore
+
+        if query:
+            raise ValueError(
+                f"{scheme}:// has no option {next(iter(query))!r}; it takes {', '.join(_OPTIONS)}"
+            )
+        if scheme == "memory":
+            if address:
+                raise ValueError("memory:// takes no path, since it stores nothing")
+            return MemoryStore(name)
+        if not address:
+            raise ValueError("the URL names no folder, as in disk:///var/crawl/queues")
+        return DiskStore(Path(unquote(address)).absolute(), name)
+    if scheme == "kafka":
+        try:
+            from dedupsite.frontier.kafka import KafkaStore
+        except ModuleNotFoundError as error:
+            if error.name != "confluent_kafka":
+                raise
+            raise QueueError("kafka:// needs dedupsite installed with its [kafka] extra") from None
+        return KafkaStore(address, query, name)
+    from dedupsite.frontier.redis_store import RedisStore
+
+    return RedisStore(f"{scheme}://{address}?{urlencode(query)}", name)

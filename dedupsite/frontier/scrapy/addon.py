@@ -1,0 +1,15 @@
+"""Switches the three components on. A project's own setting for one of them still wins."""
+
+from scrapy.settings import BaseSettings
+
+_COMPONENTS = {
+    "DUPEFILTER_CLASS": "DupeFilter",
+    "REQUEST_FINGERPRINTER_CLASS": "RequestFingerprinter",
+    "SCHEDULER": "Scheduler",
+}
+
+
+class Addon:
+    def update_settings(self, settings: BaseSettings) -> None:
+        for setting, component in _COMPONENTS.items():
+            settings.set(setting, f"dedupsite.frontier.scrapy.{component}", priority="addon")

@@ -1,0 +1,63 @@
+"""Says when two of Scrapy's requests are the same."""
+
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+from scrapy.utils.request import RequestFingerprinterProtocol
+
+from filters.canonical import InvalidURL
+from filters.requests import request_key
+from filters.rules import PRESETS, InvalidRule, Rules
+
+
+class RequestFingerprinter:
+    """Gives the fingerprint that a collection with the same rules stores."""
+
+    def __init__(self, settings: BaseSettings) -> None:
+        if (preset := settings.get("DEDUPSITE_PRESET", "safe")) not in PRESETS:
+            raise InvalidRule(f"DEDUPSITE_PRESET is one of {', '.join(PRESETS)}, not {preset!r}")
+        self._rules = Rules.of(
+            preset,
+            settings.getlist("DEDUPSITE_IGNORE"),
+            settings.getlist("DEDUPSITE_IGNORE_PARAMS"),
+        )
+        self._headers = sorted({name.lower() for name in settings.getlist("DEDUPSITE_HEADERS")})
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler.settings)
+
+    def fingerprint(self, request: Request) -> bytes:
+        named = [
+            f"{name}:{_header(request, name)}" for name in self._headers if name in request.headers
+        ]
+        content_type = _header(request, "Content-Type") if request.body else ""
+        return request_key(request.method, self._url(request), request.body, content_type, named)
+
+    def _url(self, request: Request) -> str:
+        if request.meta.get("verbatim_url"):
+            return request.url
+        try:
+            return self._rules.canonical(request.url)
+        except InvalidURL:  # Scrapy also fetches file:, data: and s3: URLs.
+            return request.url
+
+
+def _header(request: Request, name: str) -> str:
+    return b", ".join(request.headers.getlist(name)).decode("latin-1").strip()
+
+
+def earlier_spellings(request: Request) -> list[str]:
+    """The URLs that redirected here, unless the redirects have come round in a circle."""
+    urls = request.meta.get("redirect_urls", [])
+    return [] if request.url in urls else list(urls)
+
+
+def is_respelling(request: Request, key: bytes, by: RequestFingerprinterProtocol) -> bool:
+    """Say whether it was redirected from its own duplicate, as from http to https.
+
+    Such a request has been seen, but its page has not.
+    """
+    return any(by.fingerprint(request.replace(url=u)) == key for u in earlier_spellings(request))

@@ -1,0 +1,86 @@
+"""What is Kafka's own, against confluent-kafka's built-in cluster."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from confluent_kafka import Consumer, Producer, TopicPartition
+
+from dedupsite.frontier import Empty, QueueError
+from tests.support.commands import wait_for
+
+pytestmark = pytest.mark.parametrize("backend", ["kafka"])
+
+
+def test_the_rest_is_refused_by_name(opened):
+    queue = opened()
+    refusals = {
+        "order='lifo'": lambda: opened(order="lifo"),
+        "maxsize": lambda: opened(maxsize=5),
+        "priorities": lambda: queue.put(1, priority=1),
+        "a seen-set": lambda: queue.put_if_unseen(1, "a"),
+        "a lease's length": lambda: queue.lease(seconds=5),
+        "counts": queue.qsize,
+        "peek": lambda: queue.peek(1),
+        "dead_letters": lambda: queue.dead_letters(1),
+        "retry_dead": queue.retry_dead,
+        "pausing": queue.pause,
+        "purge": queue.purge,
+    }
+    for what, call in refusals.items():
+        with pytest.raises(QueueError, match=f"only put, get and acknowledge, and not {what}"):
+            call()
+
+
+def test_a_group_shares_by_host_and_takes_over_what_was_not_acknowledged(opened):
+    members, urls = [opened(), opened()], [f"https://h{n % 9}.example/{n}" for n in range(900)]
+    leases = [[], []]
+
+    def lease_until_all_are_out(member, own):
+        def enough():
+            with suppress(Empty):
+                own.extend(member.lease_many(100, timeout=0.1))
+            return sum(map(len, leases)) >= len(urls)
+
+        wait_for(enough)
+
+    members[0].put_many({"url": url} for url in urls)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lease_until_all_are_out, members, leases))
+    got = [[lease.item["url"] for lease in own] for own in leases]
+    assert all(got)
+    for host in (f"//h{n}." for n in range(9)):
+        in_order = [url for url in urls if host in url]
+        assert sorted([url for url in own if host in url] for own in got) == [[], in_order]
+
+    assert all(members[0].ack_many(leases[0]))
+    *earlier, last = leases[1]
+    assert all(members[1].ack_many(earlier))
+    with pytest.raises(QueueError, match="not give_back"):
+        last.give_back()
+    members[1].close()
+    assert members[0].get_many(900, timeout=60) == [last.item]
+
+
+def test_an_acknowledgement_commits_nothing_past_an_open_lease(opened, kafka):
+    queue = opened()
+    name = queue._store._topic
+    observer = Consumer({"bootstrap.servers": kafka.removeprefix("kafka://"), "group.id": name})
+    foreign = Producer({"bootstrap.servers": kafka.removeprefix("kafka://")})
+    foreign.produce(name, b"\x80\x04K\x01.", b"-")
+    foreign.flush(30)
+    queue.put_many([1, 2, 3])
+
+    def committed():
+        offsets = observer.committed([TopicPartition(name, n) for n in range(4)], 30)
+        return max(each.offset for each in offsets)
+
+    first, *others = (queue.lease(timeout=60) for _ in range(3))
+    queue.ack_many(others)
+    assert (first.item, committed()) == (1, 1)
+    first.ack()
+    assert committed() == 4
+    observer.assign([TopicPartition(f"{name}.dead", n, 0) for n in range(4)])
+    dead = observer.poll(30)
+    assert (dead.value(), dead.headers()[0][0]) == (b"\x80\x04K\x01.", "reason")
+    observer.close()
