@@ -10,7 +10,7 @@ class CatalogConfig(AppConfig):
     verbose_name = _("Catalog")
 
     def ready(self) -> None:
-        from dedupsite.catalog import deletion, importing, previews, rekeying, withdrawal
+        from dedupsite.catalog import deletion, importing, previews, rekeying, sending, withdrawal
         from dedupsite.catalog.checks import check_character_set
         from dedupsite.catalog.chores import register_chores
         from dedupsite.catalog.exports.downloads import write_export
@@ -27,6 +27,7 @@ class CatalogConfig(AppConfig):
         register(gettext_noop("preview rules"), Kind(previews.preview_rules, quick=True))
         register(gettext_noop("change rules"), Kind(rekeying.rekey))
         register(gettext_noop("export"), Kind(write_export, quick=True))
+        register(sending.KIND, Kind(sending.send))
         register(
             gettext_noop("delete collection"), Kind(deletion.delete_collection, cancellable=False)
         )

@@ -43,6 +43,14 @@ class Chore:
     needs_collection: bool = True
     check: Callable[[dict[str, Any]], None] | None = None
 
+    def shown(self, chosen: dict[str, Any]) -> list[Any]:
+        """The options' values, with a choice as its label."""
+        fields = self.options()
+        return [
+            dict(getattr(fields.get(name), "choices", ())).get(value, value)
+            for name, value in chosen.items()
+        ]
+
 
 @dataclass
 class Registry:

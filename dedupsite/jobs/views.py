@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.jobs import control
+from dedupsite.jobs.glances import glances
 from dedupsite.jobs.history import last_hour
 from dedupsite.jobs.models import Job, State
 from dedupsite.jobs.states import queue_states
@@ -28,10 +29,14 @@ may_control = permission_required("jobs.change_job", raise_exception=True)
 def queues(request: HttpRequest) -> HttpResponse:
     states, whole = queue_states(), Job.objects.filter(parent=None)
     depth, rate = last_hour()
+    seen = glances() if request.user.has_perm("jobs.view_crawlqueue") else []
+    unusable = _("The request queue “%s” cannot be used.")
+    states.problems += [unusable % glance.queue.name for glance in seen if glance.error]
     context = {
         "title": _("Queues"),
         "states": states,
         "counts": [(state, states.counts[state]) for state in State],
+        "glances": seen,
         "with_redis": bool(settings.REDIS_URL),
         "charts": [(_("Waiting jobs"), depth), (_("Records stored a second"), rate)],
         "jobs": [

@@ -20,6 +20,7 @@ PHRASES = (
     gettext_noop("Can view {what}"),
     gettext_noop("Can forget record"),
     gettext_noop("Can use RQ's own pages"),
+    gettext_noop("Can fill, pause and purge request queues"),
     gettext_noop("content type"),
     gettext_noop("log entry"),
     gettext_noop("access attempt"),

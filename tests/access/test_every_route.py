@@ -14,6 +14,7 @@ from dedupsite.catalog.previews import start_preview
 from dedupsite.catalog.rekeying import start_rekey
 from dedupsite.catalog.verdicts import host_key
 from dedupsite.jobs.control import cancel
+from dedupsite.jobs.models import CrawlQueue
 from dedupsite.review.queue import current_clustering
 from filters.rules import Rules
 from tests.support.review import decided, queue, settle
@@ -30,6 +31,7 @@ SURE = {"post": "yes"}
 SCHEDULE = {"name": "x", "cron": "@daily", "time_zone": "UTC", "clear": "on", "clear-days": 1}
 RQ_NAMES = ("result_id", "key", "scheduler_name", "cron_job_name")
 USERS_FIELD = "?app_label=auth&model_name=user&field_name=groups"
+SEND = {"queue": "{crawl_queue}", "which": "all"}
 KEEP = {"action": "keep", "version": "{cluster_version}"}
 
 
@@ -103,6 +105,19 @@ ROUTES = {
         run=Route(change=OPERATOR),
     ),
     "/admin/jobs/schedule/<path:object_id>/": Route(STAFF, path="/admin/jobs/schedule/1/"),
+    **section(
+        "admin:jobs_crawlqueue_",
+        "crawl_queue",
+        changelist=Route(VIEWER),
+        add=Route(ADMIN, ADMIN, {"name": "x", "new_url": "{queue_url}"}),
+        change=Route(VIEWER, ADMIN, {"name": "x"}),
+        delete=Route(ADMIN, ADMIN, SURE),
+        history=Route(VIEWER),
+        # What these change is in the queue.
+        **dict.fromkeys(("pause", "resume", "retry"), Route(ask=OPERATOR)),
+        purge=Route(OPERATOR, ask=OPERATOR),
+    ),
+    "/admin/jobs/crawlqueue/<path:object_id>/": Route(STAFF, path="/admin/jobs/crawlqueue/1/"),
     # One guard is before all of these. What they change is in Redis.
     **{name: Route(OPERATOR) for name in registered() if name.startswith("django_rq:")},
     "/admin/jobs/job/<path:object_id>/": Route(STAFF, path="/admin/jobs/job/1/"),
@@ -125,6 +140,7 @@ ROUTES = {
         preview=Route(OPERATOR, OPERATOR),
         rules_cancel=Route(OPERATOR, OPERATOR, subject="rekeyed"),
         download=Route(VIEWER),
+        send=Route(OPERATOR, OPERATOR, SEND),
         exports=Route(VIEWER, ask=VIEWER, data={"what": "kept", "format": "text"}),
         export=Route(VIEWER),
         export_delete=Route(change=OPERATOR),  # That of someone else.
@@ -134,6 +150,7 @@ ROUTES = {
         "upload",
         changelist=Route(VIEWER),
         add=Route(OPERATOR, OPERATOR, {"collection": "x", "text": "https://example.com/"}),
+        send=Route(OPERATOR, OPERATOR, SEND),
         example=Route(change=OPERATOR),
         activity=Route(STAFF),
         change=Route(VIEWER),
@@ -195,7 +212,7 @@ ROUTES = {
 
 
 @pytest.fixture
-def world(transactional_db):
+def world(transactional_db, tmp_path):
     """The values that routes take, by the name of the argument or the subject."""
     urls = [f"https://example.com/{PRIVATE}/{page}?q={n}" for page in "ab" for n in (1, 2)]
     upload, owner = imported(urls, name=PRIVATE), User.objects.create_user("owner")
@@ -215,6 +232,8 @@ def world(transactional_db):
         "cluster_version": cluster.version,
         "collection": upload.collection_id,
         "content_type_id": ContentType.objects.get_for_model(upload).pk,
+        "crawl_queue": CrawlQueue.objects.create(name=PRIVATE, url=f"disk://{tmp_path}").pk,
+        "queue_url": f"disk://{tmp_path}",
         "decision_id": decision.pk,
         "export_id": export.pk,
         "format_name": "csv",

@@ -12,6 +12,8 @@ def held(name):
 
 def test_an_operator_has_every_permission_over_the_data_and_none_over_users(db):
     data = Permission.objects.filter(content_type__app_label__in=["catalog", "jobs", "review"])
+    # Whoever registers a queue chooses what the server connects to, and where it writes.
+    data = data.exclude(codename__in=[f"{verb}_crawlqueue" for verb in ("add", "change", "delete")])
     assert held("Viewer") < held("Reviewer") < held("Operator") == {p.codename for p in data}
     assert held("Viewer") == {p.codename for p in data if p.codename.startswith("view_")}
 

@@ -12,7 +12,7 @@ from dedupsite.catalog.admin.base import RoutedAdmin
 from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.forms.collections import CollectionForm
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.views import collections, exports, records, rules
+from dedupsite.catalog.views import collections, exports, records, rules, sending
 
 
 @admin.register(Collection)
@@ -39,6 +39,7 @@ class CollectionAdmin(RoutedAdmin):
         "export_delete": ("<key:pk>/exports/<key:export_id>/delete/", exports.delete),
         "find": ("<key:pk>/find/", records.find),
         "download": ("<key:pk>/download/", collections.download),
+        "send": ("<key:pk>/send/", sending.send_collection),
         "delete": ("<key:pk>/delete/", collections.delete),
     }
 

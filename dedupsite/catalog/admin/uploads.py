@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.admin.base import RoutedAdmin
 from dedupsite.catalog.models import Upload
-from dedupsite.catalog.views import home, reading, uploads
+from dedupsite.catalog.views import home, reading, sending, uploads
 
 
 @admin.register(Upload)
@@ -25,6 +25,7 @@ class UploadAdmin(RoutedAdmin):
         "download": ("<key:pk>/download/", uploads.download),
         "cancel": ("<key:pk>/cancel/", uploads.cancel),
         "reading": ("<key:pk>/reading/", reading.correct),
+        "send": ("<key:pk>/send/", sending.send_upload),
         "delete": ("<key:pk>/delete/", uploads.remove),
         "retry": ("<key:pk>/retry/", uploads.retry),
     }

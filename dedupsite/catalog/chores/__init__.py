@@ -4,6 +4,7 @@ from django import forms
 from django.db.models import F, Sum
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.catalog import sending
 from dedupsite.catalog.chores import clearing, exporting, inbox
 from dedupsite.catalog.chores.folders import FolderField
 from dedupsite.catalog.exports.writers import FORMATS
@@ -34,6 +35,7 @@ def register_chores() -> None:
             },
             check=exporting.check_apart_from_inbox,
         ),
+        "send": Chore(_("Send to queue"), 60, sending.send_as_chore, sending.send_fields),
         "clear": Chore(
             _("Clear old exports and job records"),
             90,

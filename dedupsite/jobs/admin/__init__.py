@@ -1,3 +1,3 @@
-from dedupsite.jobs.admin import jobs, schedules
+from dedupsite.jobs.admin import crawl_queues, jobs, schedules
 
-__all__ = ["jobs", "schedules"]
+__all__ = ["crawl_queues", "jobs", "schedules"]

@@ -77,7 +77,7 @@ class ScheduleAdmin(admin.ModelAdmin):
         context = {
             "collection": REGISTRY.collections().get(schedule.collection_id or 0),
             "chores": [
-                (chore.label, schedule.chores[name].values())
+                (chore.label, chore.shown(schedule.chores[name]))
                 for name, chore in REGISTRY.ranked().items()
                 if name in schedule.chores
             ],

@@ -1,5 +1,6 @@
-"""Jobs, the schedules that start some of them, and what the workers report of themselves."""
+"""Jobs, their schedules, what the workers report of themselves, and crawlers' queues."""
 
+from dedupsite.jobs.models.crawl_queues import CrawlQueue
 from dedupsite.jobs.models.jobs import STOPPED, UNFINISHED, Job, State, from_now
 from dedupsite.jobs.models.monitoring import Heartbeat, Role, Sample
 from dedupsite.jobs.models.schedules import Schedule
@@ -7,6 +8,7 @@ from dedupsite.jobs.models.schedules import Schedule
 __all__ = [
     "STOPPED",
     "UNFINISHED",
+    "CrawlQueue",
     "Heartbeat",
     "Job",
     "Role",

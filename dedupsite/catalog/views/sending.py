@@ -1,0 +1,48 @@
+"""The page on which a collection, or one upload of it, is sent to a request queue."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import permission_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+
+from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.sending import send_fields, start_sending
+from dedupsite.catalog.views.pages import live_collection, live_upload, render_page
+from dedupsite.jobs.models import CrawlQueue
+
+may_send = permission_required(
+    ["catalog.view_record", "jobs.control_crawlqueue"], raise_exception=True
+)
+
+
+@may_send
+def send_collection(request: HttpRequest, pk: int) -> HttpResponse:
+    return _page(request, live_collection(pk), None)
+
+
+@may_send
+def send_upload(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = live_upload(pk)
+    if upload.in_progress:
+        messages.warning(request, _("The list is not complete until the import has finished."))
+        return redirect(upload)
+    return _page(request, upload.collection, upload)
+
+
+def _page(request: HttpRequest, collection: Collection, upload: Upload | None) -> HttpResponse:
+    form = forms.Form(request.POST or None)
+    form.fields = send_fields()
+    if form.is_valid():
+        start_sending(collection, upload, **form.cleaned_data)
+        return redirect("admin:jobs_job_queues")
+    return render_page(
+        request,
+        "send",
+        title=_("Send to queue"),
+        collection=collection,
+        upload=upload,
+        form=form,
+        any_queue=CrawlQueue.objects.exists(),
+    )
