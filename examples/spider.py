@@ -29,7 +29,7 @@ class SiteSpider(Spider):
 
     def parse(self, response: Response, **_: Any) -> Iterator[Request | dict[str, Any]]:
         if isinstance(response, TextResponse):
-            yield {"url": response.url, "title": response.css("title::text").get()}
+            yield {"url": response.url, "html": response.text}
             for link in response.css("a::attr(href)").getall():
                 if (url := response.urljoin(link.strip())).lower().startswith(("http:", "https:")):
                     yield Request(url)

@@ -5,6 +5,8 @@ The names below are the public interface; the modules behind them may change.
 
 from filters.canonical import InvalidURL, canonical_url
 from filters.requests import request_fingerprint
+from filters.rule_files import load_rules
+from filters.scopes import InvalidRule
 from filters.seen.errors import CapacityWarning, FilterError
 from filters.seen.opening import open_filter
 from filters.seen.unique import unique
@@ -12,8 +14,10 @@ from filters.seen.unique import unique
 __all__ = [
     "CapacityWarning",
     "FilterError",
+    "InvalidRule",
     "InvalidURL",
     "canonical_url",
+    "load_rules",
     "open_filter",
     "request_fingerprint",
     "unique",

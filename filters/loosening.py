@@ -10,7 +10,7 @@ from filters.canonical import Parts, host_of
 
 Step = Callable[[Parts], Parts]  # It returns the very same object if it changes nothing.
 
-_is_tracker = re.compile(
+is_tracker = re.compile(
     r"(?:(?:utm|mtm|hsa)_[^=]*|pk_(?:campaign|kwd|keyword|source|medium|content|cid)"
     r"|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|gad_campaignid|srsltid|_ga|_gl"
     r"|fbclid|igshid|igsh|mibextid|msclkid|twclid|ttclid|yclid|ysclid|li_fat_id|_openstat"
@@ -20,11 +20,11 @@ _is_tracker = re.compile(
     re.IGNORECASE | re.ASCII,
 ).match
 # A plain `sid` is as often a story's or a section's id, so it needs a session's kind of value.
-_SESSION_PAIR = re.compile(
+is_session = re.compile(
     r"(?:jsessionid|phpsessid|aspsessionid[a-z]*|asp\.net_sessionid|sessid|sessionid|cfid|cftoken"
     r"|oscsid|zenid)(?:=.*)?|(?:sid|session_id)=[0-9a-z]{26,}",
     re.IGNORECASE,
-)
+).fullmatch
 # Not after a dot segment, which the removal would bring to life.
 _SESSION_IN_SEGMENT = re.compile(r"(?<!/\.)(?<!/\.\.)(?:;jsessionid=[^;/]*)+", re.IGNORECASE)
 _SESSION_SEGMENT = re.compile(r"/\(S\([0-9a-z]{24}\)\)(?=/)", re.IGNORECASE)
@@ -49,8 +49,17 @@ def bare_host(host: str) -> str:
     return host
 
 
+def lower_path(path: str) -> str:
+    path = path.lower()
+    return _LOWERED_ESCAPE.sub(lambda escape: escape[0].upper(), path) if "%" in path else path
+
+
+def is_known_noise(pair: str) -> bool:
+    return bool(is_tracker(pair) or is_session(pair))
+
+
 def ignore_trackers(parts: Parts) -> Parts:
-    return drop_pairs(parts, _is_tracker) if parts.pairs else parts
+    return drop_pairs(parts, is_tracker) if parts.pairs else parts
 
 
 def ignore_sessions(parts: Parts) -> Parts:
@@ -60,7 +69,7 @@ def ignore_sessions(parts: Parts) -> Parts:
         if shorter == path:
             break
         parts, path = parts._replace(path=shorter), shorter
-    return drop_pairs(parts, _SESSION_PAIR.fullmatch) if parts.pairs else parts
+    return drop_pairs(parts, is_session) if parts.pairs else parts
 
 
 def ignore_scheme(parts: Parts) -> Parts:
@@ -92,9 +101,7 @@ def ignore_trailing_slash(parts: Parts) -> Parts:
 
 
 def ignore_path_case(parts: Parts) -> Parts:
-    path = parts.path.lower()
-    if "%" in path:
-        path = _LOWERED_ESCAPE.sub(lambda escape: escape[0].upper(), path)
+    path = lower_path(parts.path)
     return parts if path == parts.path else parts._replace(path=path)
 
 

@@ -30,7 +30,8 @@ def why_duplicate(url: str, first: str, rules: Rules | None = None) -> list[str]
         reasons += _in_query(a.query, b.query, a_parts, b_parts)
     if a.fragment != b.fragment and a_parts.route == b_parts.route:
         reasons.append(_ESCAPES if a_parts.route else gettext_noop("fragment"))
-    reasons += _joining_rules(a_parts.joined(), b_parts.joined(), rules.steps if rules else [])
+    steps = rules.steps_for(a_parts.joined()) if rules else []
+    reasons += _joining_rules(a_parts.joined(), b_parts.joined(), steps)
     if not reasons or (url == without_white_space(url)) != (first == without_white_space(first)):
         reasons.append(gettext_noop("white space"))
     return list(dict.fromkeys(reasons))

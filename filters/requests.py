@@ -9,6 +9,7 @@ from urllib.parse import quote
 from filters.canonical import canonical_url
 from filters.escapes import canonical_pairs, name_of
 from filters.fingerprints import fingerprint, fingerprint_of_fields
+from filters.rules import Rules
 
 _FORM = re.compile(rb"[\w.%+\[\]$:*~-]+=[^&\s]*(?:&[^&\s]*)*")
 _OPENING_BOUNDARY = re.compile(rb"\s*--([^\r\n]{1,70})\r?\n")
@@ -22,13 +23,15 @@ def request_fingerprint(
     headers: Mapping[str, str] | None = None,
     *,
     include_headers: Iterable[str] = (),
+    rules: Rules | None = None,
 ) -> bytes:
     """Return 16 bytes that are equal for requests that ask for the same thing.
 
     Form bodies compare as queries do, JSON without regard to key order or white space, multipart
     without regard to the boundary, and others by their bytes. Content-Type says which a body is;
     without it, the body's look does. Only the headers in `include_headers` count themselves.
-    A GET without a body has its URL's fingerprint. Raises InvalidURL.
+    A GET without a body has its URL's fingerprint. `rules` come from `load_rules`.
+    Raises InvalidURL.
     """
     given = {name.lower(): value for name, value in (headers or {}).items()}
     wanted = [include_headers] if isinstance(include_headers, str) else include_headers
@@ -36,7 +39,8 @@ def request_fingerprint(
         f"{name}:{given[name].strip()}" for name in sorted({*map(str.lower, wanted)} & {*given})
     ]
     content = body.encode() if isinstance(body, str) else body or b""
-    return request_key(method, canonical_url(url), content, given.get("content-type", ""), named)
+    canonical = rules.canonical(url) if rules else canonical_url(url)
+    return request_key(method, canonical, content, given.get("content-type", ""), named)
 
 
 def request_key(

@@ -1,24 +1,17 @@
 """Rules: the differences between URLs that a person has chosen to ignore."""
 
-import fnmatch
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from filters import loosening
-from filters.canonical import InvalidURL, Parts, canonical_url, host_of, split_canonical
-from filters.escapes import canonical_pairs, name_of
+from filters.canonical import Parts, canonical_url, host_of, split_canonical
 from filters.loosening import Step
 from filters.phrases import gettext_noop
+from filters.scopes import InvalidRule, Parameter, Scope
 
 _FORMAT_VERSION = 1
-
-
-class InvalidRule(ValueError):
-    """A rule cannot be understood. The message says why."""
 
 
 class Rule(NamedTuple):
@@ -49,69 +42,25 @@ PRESETS = {
 }
 
 
-class Parameter(NamedTuple):
-    """A parameter to ignore, on one host or everywhere. `*` in the name matches anything."""
-
-    name: str
-    host: str = ""
-
-    @classmethod
-    def parse(cls, text: str) -> "Parameter":
-        """Read `NAME` or `NAME@HOST`."""
-        name, at, host = text.strip().rpartition("@") if "@" in text else (text.strip(), "", "")
-        if not name or not name.isprintable() or set(name) & set("&=?#, "):
-            raise InvalidRule(
-                gettext_noop(
-                    "{text} is not one parameter's name, as in ref, utm_* or ref@host"
-                ).format(text=repr(text))
-            )
-        try:
-            if at and re.search(r"[/?#*]|:[0-9]*\Z", host):
-                raise InvalidURL
-            return cls(name, host_of(canonical_url(f"https://{host}/")) if at else "")
-        except InvalidURL:
-            raise InvalidRule(
-                gettext_noop("{host} in {text} is not a host name").format(
-                    host=repr(host), text=repr(text)
-                )
-            ) from None
-
-    def __str__(self) -> str:
-        return f"{self.name}@{self.host}" if self.host else self.name
-
-    def rule(self, ignoring_www: bool) -> Rule:
-        spelled = canonical_pairs(quote(self.name, safe="%+;"))[0]
-        matches = re.compile(fnmatch.translate(spelled.replace("?", "[?]"))).match
-        same = loosening.bare_host if ignoring_www else str
-        host = same(self.host)
-
-        def step(parts: Parts) -> Parts:
-            if not parts.pairs or (host and same(loosening.host_in(parts)) != host):
-                return parts
-            return loosening.drop_pairs(parts, lambda pair: matches(name_of(pair)))
-
-        return Rule(gettext_noop("parameter {name}").format(name=self), step)
-
-
 @dataclass(frozen=True)
 class Rules:
     """Switches and ignored parameters. With none, only the certain duplicates are the same."""
 
     switches: frozenset[str] = frozenset()
     parameters: frozenset[Parameter] = frozenset()
+    host_switches: frozenset[tuple[str, str]] = frozenset()  # Each is a switch and its host.
 
     @classmethod
     def of(
         cls, preset: str = "safe", switches: Iterable[str] = (), parameters: Iterable[str] = ()
     ) -> "Rules":
-        chosen = PRESETS[preset].union(switches)
-        if unknown := sorted(chosen - SWITCHES.keys()):
-            raise InvalidRule(
-                gettext_noop("there is no rule {name}; choose from {choices}").format(
-                    name=repr(unknown[0]), choices=", ".join(SWITCHES)
-                )
-            )
-        return cls(chosen, frozenset(map(Parameter.parse, parameters)))
+        """A switch is `NAME` or `NAME@HOST`."""
+        chosen = [_switch(text) for text in sorted(PRESETS[preset].union(switches))]
+        return cls(
+            frozenset(name for name, host in chosen if not host),
+            frozenset(map(Parameter.parse, parameters)),
+            frozenset((name, host) for name, host in chosen if host),
+        )
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Rules":
@@ -122,35 +71,102 @@ class Rules:
     def to_json(self) -> dict[str, Any]:
         return {
             "version": _FORMAT_VERSION,
-            "ignore": [name for name in SWITCHES if name in self.switches],
+            "ignore": [*(name for name in SWITCHES if name in self.switches), *self.on_hosts],
             "parameters": sorted(map(str, self.parameters)),
         }
 
+    @property
+    def on_hosts(self) -> list[str]:
+        return [f"{name}@{host}" for name, host in sorted(self.host_switches)]
+
     def __str__(self) -> str:
         preset = next((name for name, on in PRESETS.items() if on == self.switches), None)
-        switches = [preset] if preset else self.to_json()["ignore"]
-        return ", ".join(
-            [
-                *switches,
-                *(gettext_noop("parameter {name}").format(name=p) for p in sorted(self.parameters)),
-            ]
+        switches = [preset] if preset else [name for name in SWITCHES if name in self.switches]
+        named = (gettext_noop("parameter {name}").format(name=p) for p in sorted(self.parameters))
+        return ", ".join([*switches, *self.on_hosts, *named])
+
+    def union(self, *others: "Rules") -> "Rules":
+        return Rules(
+            self.switches.union(*(other.switches for other in others)),
+            self.parameters.union(*(other.parameters for other in others)),
+            self.host_switches.union(*(other.host_switches for other in others)),
+        )
+
+    def without(self, other: "Rules") -> "Rules":
+        return Rules(
+            self.switches - other.switches,
+            self.parameters - other.parameters,
+            self.host_switches - other.host_switches,
         )
 
     @cached_property
     def steps(self) -> list[Rule]:
-        switched = [rule for name, rule in SWITCHES.items() if name in self.switches]
-        return switched + [p.rule("www" in self.switches) for p in sorted(self.parameters)]
+        """Every rule, in the order in which they apply."""
+        return [rule for _, rule in self._sited_steps]
+
+    def steps_for(self, canonical: str) -> list[Rule]:
+        """Those that can touch this URL, so that other sites' rules cost it nothing."""
+        by_site = self._steps_by_site
+        site = loosening.bare_host(host_of(canonical)) if len(by_site) > 1 else ""
+        return by_site.get(site, by_site[""])
 
     def canonical(self, url: str) -> str:
         """Return the URL's canonical form under these rules, which is again its own."""
-        canonical = canonical_url(url)
-        return loosened(canonical, self.steps) if self.steps else canonical
+        steps = self.steps_for(canonical := canonical_url(url))
+        return loosened(canonical, steps) if steps else canonical
 
     def trace(self, url: str) -> list[tuple[str, str]]:
         """Return each rule that changes the URL's default canonical form, with its result."""
-        trail: list[tuple[str, str]] = []
-        _settle(split_canonical(canonical_url(url)), self.steps, trail)
+        trail, canonical = list[tuple[str, str]](), canonical_url(url)
+        _settle(split_canonical(canonical), self.steps_for(canonical), trail)
         return trail
+
+    @cached_property
+    def _steps_by_site(self) -> dict[str, list[Rule]]:
+        by_site: dict[str, list[Rule]] = {"": []}
+        for site, rule in self._sited_steps:
+            for steps in [by_site.setdefault(site, by_site[""][:])] if site else by_site.values():
+                steps.append(rule)
+        return by_site
+
+    @cached_property
+    def _sited_steps(self) -> list[tuple[str, Rule]]:
+        scoped = []
+        for name, rule in SWITCHES.items():
+            hosts = sorted(host for switch, host in self.host_switches if switch == name)
+            scoped += [(Scope(host), rule) for host in ([""] if name in self.switches else hosts)]
+        for parameter in sorted(self.parameters):
+            label = gettext_noop("parameter {name}").format(name=parameter)
+            scoped.append((parameter.scope, Rule(label, parameter.step())))
+        return [(loosening.bare_host(scope.host), self._limited(scope, r)) for scope, r in scoped]
+
+    def _limited(self, scope: Scope, rule: Rule) -> Rule:
+        def is_on(switch: str, host: str) -> bool:
+            return switch in self.switches or (switch, host) in self.host_switches
+
+        site = loosening.bare_host(scope.host)
+        any_www = is_on("www", site)
+        hosts = [site, f"www.{site}", scope.host] if any_www else [scope.host]
+        any_case = any(is_on("path-case", host) for host in hosts)
+        return Rule(rule.label, scope.limit(rule.step, any_www, any_case))
+
+
+def _switch(text: str) -> tuple[str, str]:
+    name, at, where = text.partition("@")
+    if name not in SWITCHES:
+        raise InvalidRule(
+            gettext_noop("there is no rule {name}; choose from {choices}").format(
+                name=repr(name), choices=", ".join(SWITCHES)
+            )
+        )
+    host, path = Scope.parse(where, text) if at else Scope()
+    if path:
+        raise InvalidRule(
+            gettext_noop("{text} has a path, which only a parameter's rule can").format(
+                text=repr(text)
+            )
+        )
+    return name, loosening.bare_host(host) if name == "www" else host
 
 
 def loosened(canonical: str, steps: Sequence[Rule]) -> str:

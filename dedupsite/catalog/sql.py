@@ -77,16 +77,25 @@ def first_documents(keyspace: int, places: Collection[int]) -> dict[int, int]:
 
 def first_later_documents(keyspace: int, urls: Collection[int]) -> dict[int, int]:
     """For those of the URLs whose duplicates have documents, return the earliest one's place."""
-    return {
-        url: place
+    return dict(_later_documents(keyspace, urls, "d.first_place"))
+
+
+def later_documents(keyspace: int, urls: Collection[int]) -> dict[int, int]:
+    """Return the URL of each duplicate of theirs that is the first with its text."""
+    return {p: url for url, p in _later_documents(keyspace, urls, "d.first_place, k.digest")}
+
+
+def _later_documents(keyspace: int, urls: Collection[int], groups: str) -> list[tuple[int, int]]:
+    return [
+        row
         for some in bulk.number_lists(urls)
-        for url, place in bulk.fetch(
+        for row in bulk.fetch(
             "SELECT d.first_place, MIN(d.place) "
             f"FROM catalog_duplicate d {bulk.using('duplicate_by_first')} {bulk.in_this_order()} "
             "catalog_documentkey k ON k.keyspace_id = d.keyspace_id AND k.place = d.place "
-            f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place IN {some} GROUP BY d.first_place"
+            f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place IN {some} GROUP BY {groups}"
         )
-    }
+    ]
 
 
 def documents_with(collection: int, texts: Collection[int]) -> dict[int, int]:

@@ -122,6 +122,14 @@ def _neardup(parser: ArgumentParser) -> None:
     add_reading_options(parser)
 
 
+def _suggest(parser: ArgumentParser) -> None:
+    """print the rules that crawled pages bear out, as JSON Lines"""
+    parser.add_argument("files", nargs="+", metavar="FILE", help=_FILE)
+    parser.add_argument("--save", metavar="PATH", help="write the verified ones as a rules file")
+    add_reading_options(parser)
+    add_rule_options(parser)
+
+
 class _CountOrFile(Action):
     """For an option whose number can be left out, so that the next word may be a file."""
 
@@ -205,6 +213,7 @@ COMMANDS: dict[str, Callable[[ArgumentParser], None]] = {
         _dedup,
         _similar,
         _neardup,
+        _suggest,
         _export,
         _stats,
         _rules,

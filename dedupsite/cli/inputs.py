@@ -19,7 +19,7 @@ def name_of(path: str) -> str:
     return "stdin" if path == "-" else os.fsencode(path).decode(errors="replace")
 
 
-def check_paths(paths: Sequence[str], output: str | None) -> None:
+def check_paths(paths: Sequence[str], output: str | None, option: str = "--report") -> None:
     """Fail before any work is done, so that a mistyped last name leaves no half result."""
     for path in paths:
         if path == "-":
@@ -30,11 +30,11 @@ def check_paths(paths: Sequence[str], output: str | None) -> None:
             and os.path.isdir(path)
             and Path(path).resolve() in Path(output).resolve().parents
         ):
-            raise CommandFailed(f"--report would be read as part of the folder {name_of(path)}")
+            raise CommandFailed(f"{option} would be read as part of the folder {name_of(path)}")
         if output and os.path.exists(output) and os.path.samefile(path, output):
-            raise CommandFailed(f"--report would overwrite the input {name_of(path)}")
+            raise CommandFailed(f"{option} would overwrite the input {name_of(path)}")
     if output == "-":
-        raise CommandFailed("--report needs a file: standard output carries the URLs")
+        raise CommandFailed(f"{option} needs a file: standard output carries the results")
 
 
 @contextmanager

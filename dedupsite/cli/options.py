@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.readers.options import FORMATS, ReadOptions
-from filters.rules import PRESETS, SWITCHES, InvalidRule, Rules
+from filters import InvalidRule, load_rules
+from filters.rules import PRESETS, SWITCHES, Rules
 
 
 def add_reading_options(parser: ArgumentParser) -> None:
@@ -23,30 +24,32 @@ def reading_options(arguments: Namespace) -> ReadOptions:
 
 def add_rule_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("rules")
+    group.add_argument("--rules", metavar="PATH", help="a rules file, to which the others add")
     group.add_argument("--preset", choices=PRESETS, help="default: safe")
     group.add_argument(
         "--ignore",
         action="append",
-        metavar="RULE,...",
+        metavar="RULE[@HOST],...",
         help=f"also ignore any of: {', '.join(SWITCHES)}",
     )
     group.add_argument(
         "--ignore-param",
         action="append",
-        metavar="NAME[@HOST],...",
+        metavar="NAME[@HOST[/PATH]],...",
         help="also ignore these parameters; * matches anything",
     )
 
 
 def given_rules(arguments: Namespace) -> Rules | None:
     """Return the rules that the options spell out, or None if there were no such options."""
-    if not (arguments.preset or arguments.ignore or arguments.ignore_param):
+    if not (arguments.rules or arguments.preset or arguments.ignore or arguments.ignore_param):
         return None
     switches, parameters = (
         [item for value in values or () for item in value.split(",")]
         for values in (arguments.ignore, arguments.ignore_param)
     )
     try:
-        return Rules.of(arguments.preset or "safe", switches, parameters)
+        rules = Rules.of(arguments.preset or "safe", switches, parameters)
+        return rules.union(load_rules(arguments.rules)) if arguments.rules else rules
     except InvalidRule as error:
         raise CommandFailed(str(error)) from None

@@ -2,7 +2,7 @@ from django.contrib import admin
 
 from dedupsite.catalog.admin.base import RoutedAdmin
 from dedupsite.review.models import Cluster
-from dedupsite.review.views import clusters, decisions, queue, texts
+from dedupsite.review.views import clusters, decisions, queue, suggestions, texts
 
 
 @admin.register(Cluster)
@@ -16,6 +16,8 @@ class ClusterAdmin(RoutedAdmin):
         "export": ("<key:pk>/export/<slug:format_name>/", queue.export),
         "settings": ("<key:pk>/settings/", queue.settings),
         "texts": ("<key:pk>/texts/", texts.texts),
+        "suggestions": ("<key:pk>/suggestions/", suggestions.index),
+        "choose": ("<key:pk>/suggestions/choose/", suggestions.act),
         "detail": ("<key:pk>/<key:cluster_id>/", clusters.detail),
         "decide": ("<key:pk>/<key:cluster_id>/decide/", decisions.decide),
         "bulk": ("<key:pk>/decide/", decisions.decide_in_bulk),

@@ -20,6 +20,7 @@ class ReviewConfig(AppConfig):
             undoing,
         )
         from dedupsite.review.chores import register_chores
+        from dedupsite.review.suggestions import searching
         from dedupsite.review.texts import run as texts
 
         register_chores()
@@ -32,6 +33,7 @@ class ReviewConfig(AppConfig):
         register(gettext_noop("cluster: form clusters"), Kind(parts.form_clusters))
         register(gettext_noop("decide"), Kind(deciding.decide_in_background))
         register(gettext_noop("undo"), Kind(undoing.undo_in_background, cancellable=False))
+        register(searching.KIND, Kind(searching.search))
         signals.records_added.connect(scheduling.request_run)
         signals.records_checked.connect(scheduling.request_paced_run)
         signals.keys_changed.connect(scheduling.request_rebuild)

@@ -15,6 +15,7 @@ from dedupsite.review.models import (
     Member,
     Review,
     Revisit,
+    Search,
     Signature,
     SlugValue,
     TextMatch,
@@ -35,6 +36,9 @@ def cancel_runs(collection: Collection, **_: Any) -> None:
     for review in Review.objects.filter(collection=collection):
         for job in filter(None, (review.job, review.active_job)):
             cancel(job)
+    for search in Search.objects.filter(collection=collection):
+        if search.job:
+            cancel(search.job)
 
 
 def delete_review(lease: Lease, collection: Collection, **_: Any) -> None:

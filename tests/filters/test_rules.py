@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from filters import canonical_url
+from filters import InvalidRule, canonical_url, load_rules, request_fingerprint
+from filters.fingerprints import fingerprint
 from filters.reasons import why_duplicate
-from filters.rules import PRESETS, SWITCHES, InvalidRule, Rules
+from filters.rules import PRESETS, SWITCHES, Rules
 from tests.support.urls import PAIRS, ruled_urls
 
 PLAIN = "https://example.com/a/?x=1"
@@ -69,6 +70,50 @@ def test_parameters_are_ignored_by_name_pattern_and_host(parameter, query, left)
     assert canonical.partition("?")[2] == left
 
 
+def test_a_rule_holds_only_within_its_scope():
+    rules = Rules.of("safe", ["trailing-slash@a.example"], ["ref@a.example/博客/", "x@b.example"])
+    cases = {
+        "a.example/博客/?ref=1": "a.example/博客",
+        "a.example/博客/1?ref=1&x=1": "a.example/博客/1?x=1",
+        "a.example/博客s?ref=1": "a.example/博客s?ref=1",
+        "www.a.example/博客/?ref=1": "www.a.example/博客/?ref=1",
+        "b.example/博客/?ref=1&x=1": "b.example/博客/?ref=1",
+    }
+    for url, expected in cases.items():
+        assert rules.canonical(f"https://{url}") == canonical_url(f"https://{expected}")
+    wider = rules.union(Rules.of("safe", ["www@www.a.example", "path-case"], ["y@www.a.example/A"]))
+    assert wider.canonical("https://www.a.example/A/?y=1") == "https://a.example/a"
+    assert Rules.from_json(wider.to_json()) == wider
+    with pytest.raises(InvalidRule, match="only a parameter's rule"):
+        Rules.of(switches=["www@a.example/b"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_rules_file_of_version_1_opens(tmp_path, encoding):
+    text = '{"version": 1, "ignore": ["www@a.example"], "parameters": ["来源@a.example/b"]}'
+    (tmp_path / "r").write_text(text, encoding)
+    rules, url = load_rules(tmp_path / "r"), "https://www.a.example/b?来源=1"
+    assert rules.canonical(url) == "https://a.example/b"
+    assert request_fingerprint("GET", url, rules=rules) == fingerprint("https://a.example/b")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("ref", "not JSON"),
+        ("[]", "no rules file"),
+        ('{"version": 2, "more": 1}', "newer version"),
+        ('{"version": 1, "params": []}', "unknown field, 'params'"),
+        ('{"version": 1, "parameters": "ref"}', "must be a list of strings"),
+        ('{"version": 1, "ignore": ["ww"]}', "no rule 'ww'"),
+    ],
+)
+def test_a_bad_rules_file_is_refused_with_its_name_and_the_cause(tmp_path, text, cause):
+    (tmp_path / "r.json").write_text(text)
+    with pytest.raises(InvalidRule, match=rf"r\.json: .*{cause}"):
+        load_rules(tmp_path / "r.json")
+
+
 def test_spelling_and_rules_are_named_together():
     rules = Rules.of("trackers", ["www"], ["utm_source", "ref@www.example.com"])
     url = "https://www.example.com:443/a/?x=1&utm_source=a&ref=b"
@@ -80,7 +125,9 @@ def test_spelling_and_rules_are_named_together():
     ]
 
 
-@pytest.mark.parametrize("text", ["", "@host", "a=1", "a b", "a@", "a@b/c", "a@*.com", "a@b:1"])
+@pytest.mark.parametrize(
+    "text", ["", "@host", "a=1", "a b", "a@", "a@b/*", "a@/b", "a@*.com", "a@b:1"]
+)
 def test_a_bad_parameter_rule_is_refused(text):
     with pytest.raises(InvalidRule):
         Rules.of(parameters=[text])
@@ -98,6 +145,7 @@ def test_stored_rules_of_version_1_open():
 @given(ruled_urls, st.frozensets(st.sampled_from(list(SWITCHES))))
 def test_canonicalising_twice_changes_nothing_under_any_rules(url, switches):
     presets = [Rules.of(preset) for preset in PRESETS]
-    for rules in [*presets, Rules.of("safe", switches, ["ref@www.example.com"])]:
+    on_host = Rules.of("safe", [f"{s}@example.com" for s in switches], ["*@example.com/a"])
+    for rules in [*presets, on_host, Rules.of("safe", switches, ["ref@www.example.com"])]:
         canonical = rules.canonical(url)
         assert rules.canonical(canonical) == canonical == canonical_url(canonical)

@@ -33,6 +33,7 @@ class CollectionAdmin(RoutedAdmin):
         "forget": ("<key:pk>/records/<key:place>/forget/", records.forget),
         "rules": ("<key:pk>/rules/", rules.edit),
         "preview": ("<key:pk>/rules/<key:job_id>/", rules.preview),
+        "rules_file": ("<key:pk>/rules/file/", rules.download),
         "rules_cancel": ("<key:pk>/rules/cancel/", rules.cancel_change),
         "exports": ("<key:pk>/exports/", exports.index),
         "export": ("<key:pk>/exports/<key:export_id>/", exports.download),

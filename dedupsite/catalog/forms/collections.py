@@ -11,9 +11,10 @@ from dedupsite.catalog.exports.writers import FORMATS
 from dedupsite.catalog.models import Collection
 from dedupsite.language.stored import translate_stored
 from filters.fingerprints import fingerprint
-from filters.rules import InvalidRule, Parameter, Rules
+from filters.rules import Rules
+from filters.scopes import InvalidRule
 
-_SWITCH_LABELS = {
+SWITCH_LABELS = {
     "trackers": _("Trackers: utm_*, gclid, fbclid, spm and the like"),
     "sessions": _("Session ids, ;jsessionid= too"),
     "scheme": _("http or https"),
@@ -41,28 +42,44 @@ class CollectionForm(forms.ModelForm):
 
 class RulesForm(forms.Form):
     ignore = forms.MultipleChoiceField(
-        required=False, choices=_SWITCH_LABELS.items(), widget=forms.CheckboxSelectMultiple
+        required=False, choices=SWITCH_LABELS.items(), widget=forms.CheckboxSelectMultiple
     )
     parameters = forms.CharField(
         required=False,
-        max_length=100_000,
+        max_length=1_000_000,
         widget=forms.Textarea(attrs={"rows": 6, "placeholder": "ref\nsort_*\nlang@example.com"}),
+    )
+    on_hosts = forms.CharField(
+        required=False,
+        max_length=1_000_000,
+        widget=forms.Textarea(attrs={"rows": 3, "placeholder": "trailing-slash@example.com"}),
     )
     url = forms.CharField(required=False, max_length=32 * 1024)
 
     @staticmethod
     def values_of(rules: Rules) -> dict[str, Any]:
-        stored = rules.to_json()
-        return {"ignore": stored["ignore"], "parameters": "\n".join(stored["parameters"])}
+        return {
+            "ignore": sorted(rules.switches),
+            "parameters": "\n".join(rules.to_json()["parameters"]),
+            "on_hosts": "\n".join(rules.on_hosts),
+        }
 
-    def clean_parameters(self) -> frozenset[Parameter]:
-        try:
-            return frozenset(map(Parameter.parse, self.cleaned_data["parameters"].split()))
-        except InvalidRule as error:
-            raise forms.ValidationError(translate_stored(str(error))) from None
+    def clean_parameters(self) -> Rules:
+        return _parsed(parameters=self.cleaned_data["parameters"].split())
+
+    def clean_on_hosts(self) -> Rules:
+        return _parsed(switches=self.cleaned_data["on_hosts"].split())
 
     def rules(self) -> Rules:
-        return Rules(frozenset(self.cleaned_data["ignore"]), self.cleaned_data["parameters"])
+        data = self.cleaned_data
+        return Rules(frozenset(data["ignore"])).union(data["parameters"], data["on_hosts"])
+
+
+def _parsed(**written: Any) -> Rules:
+    try:
+        return Rules.of(**written)
+    except InvalidRule as error:
+        raise forms.ValidationError(translate_stored(str(error))) from None
 
 
 class ExportForm(forms.Form):

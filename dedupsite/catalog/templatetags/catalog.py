@@ -11,6 +11,8 @@ from filters.spelling import mask_credentials, mask_in_prose
 
 register = template.Library()
 
+_MOST_NAMED = 12
+
 
 @register.filter
 def masked(text: object, kind: str = "") -> str:
@@ -41,7 +43,13 @@ def _translate(phrase: str) -> str:
 
 @register.filter
 def rule_names(rules: Rules) -> str:
-    return translated(str(rules).split(", "))
+    names = str(rules).split(", ")
+    if more := len(names[_MOST_NAMED:]):
+        return gettext("%(rules)s and %(more)d more") % {
+            "rules": translated(names[:_MOST_NAMED]),
+            "more": more,
+        }
+    return translated(names)
 
 
 @register.filter

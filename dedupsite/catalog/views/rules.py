@@ -1,10 +1,13 @@
 """A collection's rules: editing them, trying them on a URL, previewing and applying them."""
 
+from dataclasses import replace
+
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog import previews
@@ -18,6 +21,7 @@ from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.models import Job, State
 from dedupsite.readers.steps import steps_of
 from filters import InvalidURL
+from filters.rule_files import rules_file
 from filters.rules import PRESETS, Rules
 from filters.spelling import mask_credentials
 
@@ -36,7 +40,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
             job = previews.start_preview(collection, rules)
             return redirect("admin:catalog_collection_preview", pk=pk, job_id=job.pk)
         if (preset := request.POST.get("preset")) in PRESETS:
-            rules = Rules(PRESETS[preset], rules.parameters)
+            rules = replace(rules, switches=PRESETS[preset])
         form = RulesForm(initial=RulesForm.values_of(rules) | {"url": mask_credentials(url)})
         try:
             steps = steps_of(url, rules) if url else []
@@ -74,6 +78,14 @@ def preview(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
         context["returns"] = entries_at(collection, result.returns)
     title = _("Preview of the rules")
     return render_page(request, "rules_preview", title=title, collection=collection, **context)
+
+
+@may_browse
+def download(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = live_collection(pk)
+    name = content_disposition_header(True, f"{collection.name}-rules.json") or "attachment"
+    headers = {"Content-Disposition": name}
+    return HttpResponse(rules_file(collection.rules), "application/json", headers=headers)
 
 
 @may_change

@@ -7,9 +7,10 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.request import RequestFingerprinterProtocol
 
+from filters import InvalidRule, load_rules
 from filters.canonical import InvalidURL
 from filters.requests import request_key
-from filters.rules import PRESETS, InvalidRule, Rules
+from filters.rules import PRESETS, Rules
 
 
 class RequestFingerprinter:
@@ -23,6 +24,8 @@ class RequestFingerprinter:
             settings.getlist("DEDUPSITE_IGNORE"),
             settings.getlist("DEDUPSITE_IGNORE_PARAMS"),
         )
+        if path := settings.get("DEDUPSITE_RULES"):
+            self._rules = self._rules.union(load_rules(path))
         self._headers = sorted({name.lower() for name in settings.getlist("DEDUPSITE_HEADERS")})
 
     @classmethod

@@ -3,6 +3,7 @@
 from dedupsite.review.models.clusters import Cluster, Clustering, Review
 from dedupsite.review.models.decisions import Action, Decision
 from dedupsite.review.models.nearness import Boilerplate, Signature, TextMatch, Unmatched, UrlMatch
+from dedupsite.review.models.suggestions import Search, Suggestion
 from dedupsite.review.models.workings import Crowded, DirtyGroup, Member, Revisit, SlugValue
 
 __all__ = [
@@ -16,8 +17,10 @@ __all__ = [
     "Member",
     "Review",
     "Revisit",
+    "Search",
     "Signature",
     "SlugValue",
+    "Suggestion",
     "TextMatch",
     "Unmatched",
     "UrlMatch",

@@ -1,0 +1,74 @@
+"""`dedupsite suggest`: nothing is stored, and Django is never loaded."""
+
+import gc
+import json
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+from dedupsite.cli.inputs import batches_of, check_paths, report_file
+from dedupsite.cli.options import given_rules, reading_options
+from dedupsite.cli.terminal import Tally, say, write_lines
+from dedupsite.readers.keys import is_request, key_batch
+from dedupsite.readers.outcomes import NO_DETAIL
+from filters.canonical import host_of
+from filters.loosening import bare_host
+from filters.rule_files import rules_file
+from filters.rules import Rules
+from similarity.learning.findings import Address, Finding, is_failure
+from similarity.learning.sites import learn_site
+
+
+def run(arguments: Namespace) -> None:
+    check_paths(arguments.files, arguments.save, "--save")
+    rules = given_rules(arguments) or Rules()
+    gc.disable()  # Many objects and no cycles: collecting would only cost time.
+    with report_file(arguments.save) as saved:
+        sites, texts = _read(arguments, rules)
+        findings = [
+            finding
+            for addresses in sites.values()
+            for finding in learn_site(addresses, lambda numbers: [{n: texts[n] for n in numbers}])
+        ]
+        findings.sort(key=lambda each: (not each.verified, -each.saves, each.difference))
+        verified = [each.difference.rules for each in findings if each.verified]
+        if saved:
+            saved.write(rules_file(rules.union(*verified)))
+    write_lines(json.dumps(_row(finding), ensure_ascii=False) for finding in findings)
+    say(f"Verified rules: {len(verified):,}. Unverified hints: {len(findings) - len(verified):,}.")
+
+
+def _read(arguments: Namespace, rules: Rules) -> tuple[dict[str, list[Address]], list[str]]:
+    options, numbers = reading_options(arguments), dict[str, int]()
+    addresses: dict[str, Address] = {}
+    tally, seen = Tally(rules, options.base), {b""}
+    for name, batch in batches_of(arguments.files, options):
+        keyed, before = key_batch(batch, rules, options.base), len(seen)
+        for index, canonical in enumerate(keyed.canonicals):
+            detail = batch.details.get(index, NO_DETAIL)
+            if canonical and not is_request(detail):
+                address = addresses.setdefault(
+                    canonical, Address(batch.texts[index], canonical, [])
+                )
+                if detail.document and not is_failure(detail.columns):
+                    address.texts.append(numbers.setdefault(detail.document.text, len(numbers)))
+        seen.update(keyed.fingerprints)
+        tally.add(name, keyed, len(seen) - before)
+    tally.say()
+    sites: dict[str, list[Address]] = {}
+    for canonical, address in addresses.items():
+        sites.setdefault(bare_host(host_of(canonical)), []).append(address)
+    return sites, list(numbers)
+
+
+def _row(finding: Finding) -> dict[str, Any]:
+    scope, parameter, switch = finding.difference
+    return {
+        "host": scope.host,
+        "path": scope.path or None,
+        "parameter": parameter or None,
+        "switch": switch or None,
+        "verified": finding.verified,
+        "saves": finding.saves,
+        "evidence": asdict(finding.evidence) | {"hint": finding.evidence.hint or None},
+    }

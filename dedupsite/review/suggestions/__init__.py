@@ -1,0 +1,1 @@
+"""Rules that a collection's own pages bear out, and what people do with them."""

@@ -1,0 +1,67 @@
+"""Reads a site's URLs, each with the texts of all its records."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from dedupsite.catalog import bulk, sql
+from dedupsite.catalog.documents import text_numbers
+from dedupsite.catalog.models import Collection, Host, Record, RecordDetail, Upload, Url
+from dedupsite.catalog.verdicts import NO_HOST, host_key
+from filters.absolute import absolute_url
+from filters.loosening import bare_host
+from similarity.learning.findings import Address, is_failure
+
+MOST_URLS = 200_000  # Of one host, since a site is worked on in memory.
+_HOSTS_A_LOT, _PLACES_A_LOT = 200, 2000
+
+
+def sites_after(collection: Collection, after: int | None) -> Iterator[tuple[Host, list[Host]]]:
+    """Yield each host in the order of its key, with the hosts of the site that it stands for."""
+    hosts = Host.objects.filter(keyspace=collection.keyspace_id).exclude(host_key=NO_HOST)
+    while True:
+        rest = hosts if after is None else hosts.filter(host_key__gt=after)
+        if not (lot := list(rest.order_by("host_key")[:_HOSTS_A_LOT])):
+            return
+        twins = hosts.filter(host_key__in=[host_key(_twin(host.name)) for host in lot])
+        by_name = {twin.name: twin for twin in twins}
+        for host in lot:
+            if not (twin := by_name.get(_twin(host.name))) or _twin(twin.name) != host.name:
+                yield host, [host]
+            else:
+                yield host, [host, twin] if len(host.name) < len(twin.name) else []
+        after = lot[-1].host_key
+
+
+def _twin(name: str) -> str:
+    return f"www.{name}" if bare_host(name) == name else bare_host(name)
+
+
+def addresses_of(collection: Collection, hosts: Iterable[Host]) -> list[Address]:
+    """They are labelled by place. Requests other than plain GETs are left out."""
+    addresses: list[Address] = []
+    for host in hosts:
+        urls = Url.objects.filter(keyspace=collection.keyspace_id, host_key=host.host_key)
+        places = list(urls.order_by("place").values_list("place", flat=True)[:MOST_URLS])
+        for start in range(0, len(places), _PLACES_A_LOT):
+            addresses += _at(collection, places[start : start + _PLACES_A_LOT])
+    return addresses
+
+
+def _at(collection: Collection, places: list[int]) -> Iterator[Address]:
+    details = bulk.rows_at(RecordDetail, collection.pk, places, "method", "LENGTH(body)")
+    requests = {place for place, method, size in details if method != "GET" or size}
+    rows = sorted(bulk.rows_at(Record, collection.pk, {*places} - requests, "upload_id", "text"))
+    uploads = Upload.objects.only("options").in_bulk({upload for _, upload, _ in rows})
+    firsts = {place: place for place in places} | sql.later_documents(
+        collection.keyspace_id, places
+    )
+    numbers, texts = text_numbers(collection.pk, firsts), dict[int, list[int]]()
+    for place, columns in bulk.rows_at(RecordDetail, collection.pk, numbers, "columns"):
+        if is_failure(json.loads(columns)):
+            del numbers[place]
+    for place in sorted(numbers):
+        texts.setdefault(firsts[place], []).append(numbers[place])
+    for place, upload, text in rows:
+        if upload in uploads:
+            canonical = collection.rules.canonical(absolute_url(text, uploads[upload].base))
+            yield Address(place, canonical, texts.get(place, []))

@@ -1,0 +1,1 @@
+"""Learns which differences between a site's URLs never change the page."""
