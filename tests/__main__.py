@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -45,6 +45,23 @@ def start_pytest(arguments, database_url="", **streams):
     return subprocess.Popen(command, env=environment, **streams)
 
 
+def side_by_side(arguments, first, *others):
+    """Yield each part's status. The others' output is held back until the first has ended."""
+    with ExitStack() as stack:
+        shown = stack.enter_context(start_pytest([f"--parts={first}", *arguments]))
+        held = {}
+        for part in others:
+            url = stack.enter_context(server_url()) if part == "server" else ""
+            log = stack.enter_context(tempfile.TemporaryFile())
+            own = [f"--parts={part}", "-o", f"cache_dir=.pytest_cache/{part}"]
+            held[start_pytest([*own, *arguments], url, stdout=log, stderr=log)] = log
+        yield shown.wait()
+        for process, log in held.items():
+            yield process.wait()
+            log.seek(0)
+            sys.stdout.buffer.write(log.read())
+
+
 def main():
     parser = argparse.ArgumentParser(prog="./run test", description=__doc__, allow_abbrev=False)
     parser.add_argument(
@@ -57,16 +74,11 @@ def main():
         statuses.add(start_pytest(rest).wait())
     elif options.only == "server":
         with server_url() as url:
-            statuses.add(start_pytest(["--server-pass", *rest], url).wait())
+            statuses.add(start_pytest(["--parts=server", *rest], url).wait())
+    elif options.both or not has_server():
+        statuses.update(side_by_side(rest, "plain,sqlite", "server"))
     else:
-        rest += ["--halves"] * (not options.both and has_server())
-        # Side by side, to keep the whole short. The second's output is held back until the end.
-        with start_pytest(rest) as first, server_url() as url, tempfile.TemporaryFile() as held:
-            arguments = ["--server-pass", "-o", "cache_dir=.pytest_cache/server", *rest]
-            second = start_pytest(arguments, url, stdout=held, stderr=held)
-            statuses.update((first.wait(), second.wait()))
-            held.seek(0)
-            sys.stdout.buffer.write(held.read())
+        statuses.update(side_by_side([*rest, "--halves"], "plain", "sqlite", "server"))
     return max(map(abs, statuses - {NOTHING_SELECTED}), default=NOTHING_SELECTED)
 
 

@@ -22,24 +22,27 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--server-pass", action="store_true", help="run only the database tests")
-    parser.addoption("--halves", action="store_true", help="leave half of those to the other pass")
+    parser.addoption("--parts", default="plain,sqlite", help="some of plain, sqlite and server")
+    parser.addoption("--halves", action="store_true", help="give each database half of the tests")
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
 
 
-def passes_of(item, halves):
-    """Return where the test runs: True stands for MariaDB or MySQL, and False for SQLite."""
+def parts_of(item, halves):
+    """Return where the test runs. Plain tests need no database, or start their own."""
     if item.get_closest_marker("server"):
-        return {True}
-    if item.get_closest_marker("embedded") or not {"db", "transactional_db"} & {*item.fixturenames}:
-        return {False}
-    return {crc32(item.nodeid.encode()) % 2 == 0} if halves else {False, True}
+        return {"server"}
+    if not {"db", "transactional_db"} & {*item.fixturenames}:
+        return {"plain"}
+    if item.get_closest_marker("embedded"):
+        return {"sqlite"}
+    databases = "server", "sqlite"
+    return {databases[crc32(item.nodeid.encode()) % 2]} if halves else {*databases}
 
 
 def pytest_collection_modifyitems(config, items):
-    on_server, halves = config.getoption("--server-pass"), config.getoption("--halves")
-    items[:] = [item for item in items if on_server in passes_of(item, halves)]
-    if on_server and not os.environ.get("TEST_DATABASE_URL"):
+    parts, halves = {*config.getoption("--parts").split(",")}, config.getoption("--halves")
+    items[:] = [item for item in items if parts & parts_of(item, halves)]
+    if "server" in parts and not os.environ.get("TEST_DATABASE_URL"):
         for item in items:
             item.add_marker(pytest.mark.skip(reason="needs MariaDB or MySQL, and mysqlclient"))
 

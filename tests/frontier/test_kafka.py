@@ -36,17 +36,22 @@ def test_a_group_shares_by_host_and_takes_over_what_was_not_acknowledged(opened)
     members, urls = [opened(), opened()], [f"https://h{n % 9}.example/{n}" for n in range(900)]
     leases = [[], []]
 
-    def lease_until_all_are_out(member, own):
-        def enough():
+    def both_lease_until(condition):
+        def lease(member, own):
             with suppress(Empty):
                 own.extend(member.lease_many(100, timeout=0.1))
-            return sum(map(len, leases)) >= len(urls)
+            return condition()
 
-        wait_for(enough)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda *pair: wait_for(lambda: lease(*pair)), members, leases))
 
+    def partitions(member):
+        return len(member._store._consumer.assignment()) if member._store._consumer else 0
+
+    # A member that joined first would be given everything.
+    both_lease_until(lambda: [*map(partitions, members)] == [2, 2])
     members[0].put_many({"url": url} for url in urls)
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lease_until_all_are_out, members, leases))
+    both_lease_until(lambda: sum(map(len, leases)) >= len(urls))
     got = [[lease.item["url"] for lease in own] for own in leases]
     assert all(got)
     for host in (f"//h{n}." for n in range(9)):

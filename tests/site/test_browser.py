@@ -44,7 +44,7 @@ def test_upload_wait_open_a_duplicate_and_download(mode, page, processes, tmp_pa
     assert Path(download.value.path()).read_text().splitlines() == urls
 
     # The rules' preview and a large export run on RQ when there is one.
-    page.get_by_role("link", name="Rules").click()
+    page.get_by_role("link", name="Rules", exact=True).click()
     page.get_by_label("Ignore these parameters").fill("ref")
     page.get_by_role("button", name="Preview the change").click()
     page.get_by_role("button", name="Apply these rules").click()
