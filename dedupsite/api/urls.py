@@ -1,13 +1,10 @@
 """Version 1 of the API, put together."""
 
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import path, re_path
-from django.utils import translation
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.openapi.docs import DocsBase
@@ -37,17 +34,6 @@ class _LocalDocs(DocsBase):
         return HttpResponse(render_to_string("api/docs.html", {"settings": settings}))
 
 
-def _in_english(view: Callable[..., Any]) -> Callable[..., Any]:
-    """Routes share messages with the site's pages, which follow the browser's language."""
-
-    @wraps(view)
-    def english_view(*args: Any, **kwargs: Any) -> Any:
-        with translation.override("en"):
-            return view(*args, **kwargs)
-
-    return english_view
-
-
 @csrf_exempt
 def _no_route(request: HttpRequest) -> JsonResponse:
     return error_response(404, "there is no such route; /api/v1/docs lists them")
@@ -61,7 +47,6 @@ api = _Api(
     auth=Bearer(),
     docs=_LocalDocs(),
 )
-api.add_decorator(_in_english, mode="view")
 for routes in (check, collections, uploads, records, clusters, decisions, exports):
     api.add_router("", routes.router)
 

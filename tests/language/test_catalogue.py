@@ -8,7 +8,6 @@ import pytest
 from dedupsite.language import catalogue
 
 needs_gettext = pytest.mark.skipif(not shutil.which("xgettext"), reason="gettext is not installed")
-pytestmark = pytest.mark.embedded  # Once is enough.
 
 
 @needs_gettext
