@@ -1,5 +1,6 @@
 """Connects to Redis so that a failure is reported, and never papered over."""
 
+from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from redis import Redis, RedisCluster
@@ -25,9 +26,7 @@ def connect(url: str) -> Redis:
     elif parts.scheme != "unix" and not (parts.path.strip("/") or "0").isdigit():
         # redis-py would use database 0 without a word.
         raise ValueError(f"a Redis URL's path is the database's number, not {parts.path!r}")
-    client: Redis = Redis.from_url(
-        url, retry=Retry(NoBackoff(), 0), socket_connect_timeout=10, socket_timeout=60
-    )
+    client: Redis = Redis.from_url(url, **_options())
     try:
         client.connection_pool.make_connection()
     except TypeError as error:
@@ -41,7 +40,9 @@ def connect_to_cluster(url: str) -> RedisCluster:
     if urlsplit(url).path.strip("/") not in ("", "0"):
         raise ValueError("a Redis Cluster has only database 0")
     connect(url).close()  # Checks the options, which the cluster's client would drop unread.
-    client: RedisCluster = RedisCluster.from_url(
-        url, retry=Retry(NoBackoff(), 0), socket_connect_timeout=10, socket_timeout=60
-    )
+    client: RedisCluster = RedisCluster.from_url(url, **_options())
     return client
+
+
+def _options() -> dict[str, Any]:
+    return {"retry": Retry(NoBackoff(), 0), "socket_connect_timeout": 10, "socket_timeout": 60}

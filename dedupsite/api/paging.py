@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from ninja import Field, Schema
 from ninja.errors import HttpError
 
-from dedupsite.catalog.paging import Key, ranges_beyond
+from dedupsite.catalog.paging import Key, keys_beyond
 
 
 class Paging(Schema):
@@ -32,13 +32,7 @@ def slice_of(
 ) -> Slice:
     """`parts` follow each other in the order of `fields`: integers, of which the last is unique."""
     cursor = _cursor(paging, len(fields))
-    keys: list[Key] = []
-    for part in parts:
-        ordered = part.order_by(*(f"-{name}" if descending else name for name in fields))
-        for beyond in ranges_beyond(cursor, fields, "lt" if descending else "gt"):
-            if len(keys) <= paging.limit:
-                keys += ordered.filter(beyond).values_list(*fields)[: paging.limit + 1 - len(keys)]
-    return _cut(keys, paging.limit)
+    return _cut(keys_beyond(parts, cursor, fields, descending, paging.limit + 1), paging.limit)
 
 
 def slice_of_places(places: Sequence[int], paging: Paging) -> Slice:

@@ -41,13 +41,8 @@ def page_of(
     """
     before, after = _cursor(query.get("before"), fields), _cursor(query.get("after"), fields)
     backward = before is not None
-    falling = descending != backward
-    keys: list[Key] = []
-    for part in reversed(parts) if backward else parts:
-        ordered = part.order_by(*(f"-{name}" if falling else name for name in fields))
-        for beyond in ranges_beyond(before or after, fields, "lt" if falling else "gt"):
-            if len(keys) <= PAGE_SIZE:
-                keys += ordered.filter(beyond).values_list(*fields)[: PAGE_SIZE + 1 - len(keys)]
+    ordered = parts[::-1] if backward else parts
+    keys = keys_beyond(ordered, before or after, fields, descending != backward, PAGE_SIZE + 1)
     more, keys = len(keys) > PAGE_SIZE, keys[:PAGE_SIZE]
     if not keys:
         return page_of(parts, {}, fields, descending) if before or after else Page([], None, None)
@@ -72,6 +67,23 @@ def page_of_places(places: Sequence[int], query: Mapping[str, Any]) -> Page:
     )
 
 
+def keys_beyond(
+    parts: Sequence[QuerySet[Any]],
+    cursor: Key | None,
+    fields: Sequence[str],
+    descending: bool,
+    most: int,
+) -> list[Key]:
+    """Return the sort keys of the rows that follow the cursor, from one part after another."""
+    keys: list[Key] = []
+    for part in parts:
+        ordered = part.order_by(*(f"-{name}" if descending else name for name in fields))
+        for beyond in _ranges_beyond(cursor, fields, "lt" if descending else "gt"):
+            if len(keys) < most:
+                keys += ordered.filter(beyond).values_list(*fields)[: most - len(keys)]
+    return keys
+
+
 def within_upload(rows: QuerySet[Any], upload: Upload) -> list[QuerySet[Any]]:
     """Narrow rows that have a place to the upload's spans, as parts for `page_of`."""
     spans = list(upload.spans.order_by("last_place").values_list("first_place", "last_place"))
@@ -89,7 +101,7 @@ def _cursor(text: str | None, fields: Sequence[str]) -> Key | None:
     return None
 
 
-def ranges_beyond(cursor: Key | None, fields: Sequence[str], comparison: str) -> list[Q]:
+def _ranges_beyond(cursor: Key | None, fields: Sequence[str], comparison: str) -> list[Q]:
     """One plain index range for each field, nearest first. Databases plan their OR badly."""
     if cursor is None:
         return [Q()]

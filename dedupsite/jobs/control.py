@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from dedupsite.jobs.kinds import KINDS
+from dedupsite.jobs.kinds import is_cancellable
 from dedupsite.jobs.models import STOPPED, Job, State
 from dedupsite.jobs.waking import wake
 
@@ -34,7 +34,7 @@ def enqueue(
 
 def cancel(job: Job) -> bool:
     """Stop a job and its parts: no step commits afterwards. Returns False if that cannot be."""
-    if job.kind in KINDS and not KINDS[job.kind].cancellable:
+    if not is_cancellable(job.kind):
         return False
     unfinished = Job.objects.filter(Q(pk=job.pk) | Q(parent=job)).unfinished()
     return bool(

@@ -12,6 +12,8 @@ from dedupsite.jobs.chores import REGISTRY
 from dedupsite.jobs.cron import next_run
 from dedupsite.jobs.models import Schedule
 
+OWN_FIELDS = ("name", "collection_id", "cron", "time_zone", "enabled")
+
 
 def chore_fields(name: str) -> dict[str, forms.Field]:
     """Return the chore's tick box, and its options, which are required only once it is ticked."""
@@ -52,7 +54,7 @@ class _ScheduleForm(forms.ModelForm):
 
     class Meta:
         model = Schedule
-        fields = ("name", "collection_id", "cron", "time_zone", "enabled")
+        fields = OWN_FIELDS
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)

@@ -22,3 +22,7 @@ def register(name: str, kind: Kind) -> None:
 
 def is_quick(name: str) -> bool:
     return name in KINDS and KINDS[name].quick
+
+
+def is_cancellable(name: str) -> bool:
+    return name not in KINDS or KINDS[name].cancellable

@@ -19,9 +19,13 @@ def clusterable(collection: Collection, places: Several[int]) -> list[int]:
         return []
     rows = bulk.rows_at(Url, collection.keyspace_id, places, "host_key")
     urls = {place for place, host in rows if host != NO_HOST}
-    details = bulk.rows_at(RecordDetail, collection.pk, urls, "method", "LENGTH(body)")
-    requests = {place for place, method, size in details if method != "GET" or size}
-    return sorted(urls - requests - taken_out(collection))
+    return sorted(urls - requests_among(collection, urls) - taken_out(collection))
+
+
+def requests_among(collection: Collection, places: Several[int]) -> set[int]:
+    """Return the places whose record is no plain GET."""
+    details = bulk.rows_at(RecordDetail, collection.pk, places, "method", "LENGTH(body)")
+    return {place for place, method, size in details if method != "GET" or size}
 
 
 def clusterable_documents(collection: Collection, places: Several[int]) -> dict[int, bool]:

@@ -55,10 +55,9 @@ def entries_after(
     collection: Collection, upload: Upload | None, place: int
 ) -> Iterator[list[Entry]]:
     """Yield the entries past a place, some at a time. The caller must watch for a re-key."""
-    for first, last in _runs(collection, upload):
-        for start in range(max(first, place + 1), last + 1, _WINDOW):
-            for places in _light_parts(collection, range(start, min(start + _WINDOW, last + 1))):
-                yield entries_at(collection, places)
+    for window in _windows_after(collection, upload, place):
+        for places in _light_parts(collection, window):
+            yield entries_at(collection, places)
 
 
 def whole_entries(
@@ -89,7 +88,7 @@ def _light_parts(collection: Collection, window: range) -> list[Sequence[int]]:
     return [window[start : start + size] for start in range(0, len(window), size)]
 
 
-def _runs(collection: Collection, upload: Upload | None) -> list[list[int]]:
+def _windows_after(collection: Collection, upload: Upload | None, place: int) -> Iterator[range]:
     spans = upload.spans.all() if upload else Span.objects.filter(upload__collection=collection)
     runs: list[list[int]] = []
     for first, last in spans.order_by("last_place").values_list("first_place", "last_place"):
@@ -97,19 +96,20 @@ def _runs(collection: Collection, upload: Upload | None) -> list[list[int]]:
             runs[-1][1] = last
         else:
             runs.append([first, last])
-    return runs
+    for first, last in runs:
+        for start in range(max(first, place + 1), last + 1, _WINDOW):
+            yield range(start, min(start + _WINDOW, last + 1))
 
 
 def _windows(
     collection: Collection, upload: Upload | None, progress: Callable[[int], None] | None
 ) -> Iterator[range]:
     done = 0
-    for first, last in _runs(collection, upload):
-        for start in range(first, last + 1, _WINDOW):
-            yield (window := range(start, min(start + _WINDOW, last + 1)))
-            done += len(window)
-            if progress:
-                progress(done)
+    for window in _windows_after(collection, upload, 0):
+        yield window
+        done += len(window)
+        if progress:
+            progress(done)
     if not Collection.objects.live().filter(keyspace=collection.keyspace_id).exists():
         raise ExportFailed(
             gettext_noop("the collection was deleted or changed its rules during the export")

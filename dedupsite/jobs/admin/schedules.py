@@ -12,11 +12,9 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.jobs.chores import REGISTRY
-from dedupsite.jobs.forms import chore_fields, schedule_form
+from dedupsite.jobs.forms import OWN_FIELDS, chore_fields, schedule_form
 from dedupsite.jobs.models import Schedule
 from dedupsite.jobs.schedules import plan, results_of, run_now
-
-_OWN_FIELDS = ("name", "collection_id", "cron", "time_zone", "enabled")
 
 
 @admin.register(Schedule)
@@ -42,9 +40,9 @@ class ScheduleAdmin(admin.ModelAdmin):
     def get_fieldsets(self, request: HttpRequest, obj: Schedule | None = None) -> Any:
         if obj and not self.has_change_permission(request, obj):
             return [
-                (None, {"fields": ["name", "does", *_OWN_FIELDS[2:], "next_run", "last_result"]})
+                (None, {"fields": ["name", "does", *OWN_FIELDS[2:], "next_run", "last_result"]})
             ]
-        own = [*_OWN_FIELDS, *(["next_run", "last_result"] if obj else [])]
+        own = [*OWN_FIELDS, *(["next_run", "last_result"] if obj else [])]
         return [
             (None, {"fields": own}),
             *(
@@ -58,7 +56,7 @@ class ScheduleAdmin(admin.ModelAdmin):
 
     def save_model(self, request: HttpRequest, obj: Schedule, form: Any, change: bool) -> None:
         # Not the whole row: a run may have started since it was read.
-        obj.save(update_fields=[*_OWN_FIELDS, "chores"] if change else None)
+        obj.save(update_fields=[*OWN_FIELDS, "chores"] if change else None)
         if not change or {"cron", "time_zone", "enabled"} & {*form.changed_data}:
             plan(obj, timezone.now())
 

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.jobs.kinds import KINDS
+from dedupsite.jobs.kinds import is_cancellable
 
 
 class State(models.TextChoices):
@@ -89,7 +89,7 @@ class Job(models.Model):
 
     @property
     def can_be_cancelled(self) -> bool:
-        return self.unfinished and (self.kind not in KINDS or KINDS[self.kind].cancellable)
+        return self.unfinished and is_cancellable(self.kind)
 
     @property
     def percent(self) -> int:

@@ -7,6 +7,7 @@ from dedupsite.catalog import bulk, sql
 from dedupsite.catalog.documents import text_numbers
 from dedupsite.catalog.models import Collection, Host, Record, RecordDetail, Upload, Url
 from dedupsite.catalog.verdicts import NO_HOST, host_key
+from dedupsite.review.eligible import requests_among
 from filters.absolute import absolute_url
 from filters.loosening import bare_host
 from similarity.learning.findings import Address, is_failure
@@ -48,8 +49,7 @@ def addresses_of(collection: Collection, hosts: Iterable[Host]) -> list[Address]
 
 
 def _at(collection: Collection, places: list[int]) -> Iterator[Address]:
-    details = bulk.rows_at(RecordDetail, collection.pk, places, "method", "LENGTH(body)")
-    requests = {place for place, method, size in details if method != "GET" or size}
+    requests = requests_among(collection, places)
     rows = sorted(bulk.rows_at(Record, collection.pk, {*places} - requests, "upload_id", "text"))
     uploads = Upload.objects.only("options").in_bulk({upload for _, upload, _ in rows})
     firsts = {place: place for place in places} | sql.later_documents(
