@@ -3,17 +3,15 @@
 import json
 import os
 import subprocess
-import tempfile
 import time
 from http.client import HTTPConnection
 from itertools import islice
-from pathlib import Path
 from uuid import uuid4
 
 from benchmarks.measure import PYTHON, given_list, measure
+from benchmarks.servers import scratch_site
 from dedupsite.stack import services
 from dedupsite.stack.processes import Group
-from dedupsite.stack.servers import private_servers
 
 BATCH = 1000
 HOST = "127.0.0.1"
@@ -48,14 +46,12 @@ def new_token() -> str:
 
 def main() -> None:
     path, records = given_list(__doc__)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
-        with private_servers(Path(home)):
-            token, port = new_token(), services.free_port(HOST, 0)
-            # No worker runs, so the time leaves out the clustering, as that of an import does.
-            with Group(services.web_server(HOST, port)):
-                seconds, new = check_all(path, port, token)
-            peer = measure(*PYTHON, "benchmarks.peers", path, os.environ["REDIS_URL"])
+    with scratch_site():
+        token, port = new_token(), services.free_port(HOST, 0)
+        # No worker runs, so the time leaves out the clustering, as that of an import does.
+        with Group(services.web_server(HOST, port)):
+            seconds, new = check_all(path, port, token)
+        peer = measure(*PYTHON, "benchmarks.peers", path, os.environ["REDIS_URL"])
     print("| Run | URLs/s | New | Ratio to the peer |\n|" + " --- |" * 4)
     print(f"| `check` | {records / seconds:,.0f} | {new:,} | {peer.seconds / seconds:.1f} |")
     print(f"| scrapy-redis's dupefilter | {records / peer.seconds:,.0f} | {peer.lines:,} | |")

@@ -1,11 +1,9 @@
 """Clustering a stored list in all three kinds on MariaDB, beside its import and after 1% more."""
 
-import os
-import tempfile
 from pathlib import Path
 
 from benchmarks.measure import PYTHON, Run, given_list, measure
-from dedupsite.stack.servers import private_servers
+from benchmarks.servers import scratch_site
 
 _WORK = [*PYTHON, "dedupsite", "work", "--until-idle"]
 
@@ -18,16 +16,14 @@ def import_and_cluster(path: Path) -> tuple[Run, Run]:
 
 def main() -> None:
     path, count = given_list(__doc__)
-    with tempfile.TemporaryDirectory() as home:
-        most, more = Path(home, "most.txt"), Path(home, "more.txt")
+    with scratch_site() as home:
+        most, more = home / "most.txt", home / "more.txt"
         with open(path, "rb") as lines, most.open("wb") as first, more.open("wb") as second:
             for number, line in enumerate(lines):
                 (first if number < count * 100 // 101 else second).write(line)
-        os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
-        with private_servers(Path(home)):
-            measure(*_WORK)
-            imported, clustered = import_and_cluster(most)
-            added, again = import_and_cluster(more)
+        measure(*_WORK)
+        imported, clustered = import_and_cluster(most)
+        added, again = import_and_cluster(more)
     rows = [
         (f"Import, {imported.lines:,} new URLs", imported, ""),
         ("Clustering", clustered, f"{clustered.seconds / imported.seconds:.2f} of the import"),

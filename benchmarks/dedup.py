@@ -1,11 +1,9 @@
 """`dedup` in memory and into MariaDB, each beside the Scrapy dupefilter that it would replace."""
 
 import os
-import tempfile
-from pathlib import Path
 
 from benchmarks.measure import PYTHON, given_list, measure, print_table
-from dedupsite.stack.servers import private_servers
+from benchmarks.servers import scratch_site
 
 
 def main() -> None:
@@ -14,12 +12,10 @@ def main() -> None:
     peer = [*PYTHON, "benchmarks.peers", path]
 
     in_memory = ("`dedup`", measure(*ours), "Scrapy's RFPDupeFilter", measure(*peer))
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
-        with private_servers(Path(home)):
-            measure(*PYTHON, "dedupsite", "migrate")
-            imported = measure(*ours, "--collection=benchmark")
-            in_redis = measure(*peer, os.environ["REDIS_URL"])
+    with scratch_site():
+        measure(*PYTHON, "dedupsite", "migrate")
+        imported = measure(*ours, "--collection=benchmark")
+        in_redis = measure(*peer, os.environ["REDIS_URL"])
     stored = ("`dedup --collection`, MariaDB", imported, "scrapy-redis's dupefilter", in_redis)
     print_table(records, [in_memory, stored])
 

@@ -1,13 +1,10 @@
 """Clustering a stored collection of short documents on MariaDB, beside one a tenth the size."""
 
 import argparse
-import os
 import subprocess
-import tempfile
-from pathlib import Path
 
 from benchmarks.measure import PYTHON, measure
-from dedupsite.stack.servers import private_servers
+from benchmarks.servers import scratch_site
 
 
 def main() -> None:
@@ -17,15 +14,13 @@ def main() -> None:
     print("| Documents | Import, s | Clustering, s | Peak MB | Clusters | Time |\n|" + " --- |" * 6)
     # The smallest is not shown: it only has the kernels compiled.
     for count in (100, most // 10, most):
-        with tempfile.TemporaryDirectory() as home:
-            os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
-            with (path := Path(home, "documents.jsonl")).open("wb") as file:
+        with scratch_site() as home:
+            with (path := home / "documents.jsonl").open("wb") as file:
                 subprocess.run([*PYTHON, "benchmarks.corpus", str(count)], stdout=file, check=True)
-            with private_servers(Path(home)):
-                measure(*PYTHON, "dedupsite", "work", "--until-idle")
-                imported = measure(*PYTHON, "dedupsite", "dedup", str(path), "--collection=c")
-                run = measure(*PYTHON, "dedupsite", "work", "--until-idle")
-                clusters = measure(*PYTHON, "dedupsite", "neardup", "--collection=c").lines
+            measure(*PYTHON, "dedupsite", "work", "--until-idle")
+            imported = measure(*PYTHON, "dedupsite", "dedup", str(path), "--collection=c")
+            run = measure(*PYTHON, "dedupsite", "work", "--until-idle")
+            clusters = measure(*PYTHON, "dedupsite", "neardup", "--collection=c").lines
         if count > 100:
             first = first or run.seconds
             print(

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -16,7 +15,7 @@ from pybloomfilter import BloomFilter
 from rbloom import Bloom
 from redis import Redis
 
-from dedupsite.stack.servers import private_servers
+from benchmarks.servers import scratch_site
 from filters import open_filter
 from filters.seen.mysql import _connection_options, table_of
 
@@ -149,11 +148,9 @@ def main() -> None:
     ]
     print("| Backend | Bytes an item | `add_many`/s | `add`/s | Peer | Its rate | Ratio |")
     print("|" + " --- |" * 7)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
-        with private_servers(Path(home)):
-            for row in rows(Path(home), items):
-                print(row, flush=True)
+    with scratch_site() as home:
+        for row in rows(home, items):
+            print(row, flush=True)
 
 
 if __name__ == "__main__":

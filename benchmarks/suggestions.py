@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import os
 import subprocess
 import tempfile
 from pathlib import Path
 
 from benchmarks.crawls import Crawl, generate
 from benchmarks.measure import PYTHON, measure
-from dedupsite.stack.servers import private_servers
+from benchmarks.servers import scratch_site
 from filters import load_rules
 
 _ASK = """
@@ -41,16 +40,14 @@ def growth() -> None:
     print("| Documents | Seconds | Peak MB | Time |\n|" + " --- |" * 4)
     first = 0.0
     for scale in (4, 40):
-        with tempfile.TemporaryDirectory() as home:
-            os.environ.update(DEDUPSITE_HOME=home, DATABASE_URL="", REDIS_URL="")
-            with (path := Path(home, "crawl.jsonl")).open("wb") as file:
+        with scratch_site() as home:
+            with (path := home / "crawl.jsonl").open("wb") as file:
                 command = [*PYTHON, "benchmarks.crawls", "1", "10", str(scale)]
                 subprocess.run(command, stdout=file, check=True)
-            with private_servers(Path(home)):
-                count = measure(*PYTHON, "dedupsite", "dedup", str(path), "--collection=c").lines
-                measure(*PYTHON, "dedupsite", "work", "--until-idle")
-                measure(*PYTHON, "dedupsite", "shell", "--command", _ASK)
-                run = measure(*PYTHON, "dedupsite", "work", "--until-idle")
+            count = measure(*PYTHON, "dedupsite", "dedup", str(path), "--collection=c").lines
+            measure(*PYTHON, "dedupsite", "work", "--until-idle")
+            measure(*PYTHON, "dedupsite", "shell", "--command", _ASK)
+            run = measure(*PYTHON, "dedupsite", "work", "--until-idle")
         first = first or run.seconds
         print(
             f"| {count:,} | {run.seconds:.1f} | {run.megabytes:.0f} | {run.seconds / first:.1f} |"
