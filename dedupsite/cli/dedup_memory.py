@@ -6,7 +6,7 @@ from typing import IO
 from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.terminal import Tally, write_lines
 from dedupsite.readers import ReadOptions
-from dedupsite.readers.keys import key_batch
+from dedupsite.readers.keys import canonical_batch, memory_keys
 from dedupsite.readers.outcomes import Outcome, Sighting
 from filters.rules import Rules
 
@@ -15,24 +15,25 @@ def dedup_in_memory(
     paths: Sequence[str], options: ReadOptions, rules: Rules, report: IO[str] | None
 ) -> None:
     tally = Tally(rules, options.base)
+    seen: set[str | bytes] = {""}
     # Only a report needs to remember where each URL was first seen.
-    firsts: dict[bytes, Sighting | None] = {b"": None}
+    firsts: dict[str | bytes, Sighting | None] = {"": None}
     for name, batch in batches_of(paths, options, texts=False):
-        keyed = key_batch(batch, rules, options.base)
-        new = []
+        parsed = canonical_batch(batch, rules, options.base)
+        keys, new = memory_keys(parsed), []
         if report:
-            for index, digest in enumerate(keyed.fingerprints):
+            for index, key in enumerate(keys):
                 sighting = Sighting.in_batch(name, batch, index, options.base)
-                outcome = Outcome(sighting, rules, firsts.get(digest), batch.rejections.get(index))
+                outcome = Outcome(sighting, rules, firsts.get(key), batch.rejections.get(index))
                 report.write(outcome.report_line())
-                if digest not in firsts:
-                    firsts[digest] = sighting
+                if key not in firsts:
+                    firsts[key] = sighting
                     new.append(sighting.url)
         else:
-            for digest, text in zip(keyed.fingerprints, batch.texts, strict=True):
-                if digest not in firsts:
-                    firsts[digest] = None
+            for key, text in zip(keys, batch.texts, strict=True):
+                if key not in seen:
+                    seen.add(key)
                     new.append(text)
         write_lines(filter(None, new))  # A document may have no URL.
-        tally.add(name, keyed, len(new))
+        tally.add(name, parsed, len(new))
     tally.say()

@@ -10,7 +10,7 @@ from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.options import given_rules, reading_options
 from dedupsite.cli.terminal import Tally, say, write_lines
 from dedupsite.cli.thinning import Thinning, describe_clusters
-from dedupsite.readers.keys import is_request, key_batch
+from dedupsite.readers.keys import canonical_batch, is_request, memory_keys
 from dedupsite.readers.outcomes import Outcome, Sighting
 from filters.rules import Rules
 from similarity.urls import Cluster, find_clusters
@@ -52,24 +52,25 @@ def similar_in_memory(arguments: Namespace, report: IO[str] | None) -> None:
 def _read(arguments: Namespace, reporting: bool) -> _Unique:
     options, rules = reading_options(arguments), given_rules(arguments) or Rules()
     unique, tally = _Unique(), Tally(rules, options.base)
-    positions = {b"": -1}
+    positions: dict[str | bytes, int] = {"": -1}
     for name, batch in batches_of(arguments.files, options, texts=False):
-        keyed, before = key_batch(batch, rules, options.base, str.encode), len(unique.texts)
+        parsed, before = canonical_batch(batch, rules, options.base), len(unique.texts)
+        keys = memory_keys(parsed)
         requests = {index for index, detail in batch.details.items() if is_request(detail)}
         new: list[int] = []
-        for index, digest in enumerate(keyed.fingerprints):
-            if digest not in positions:
-                positions[digest] = before + len(new)
+        for index, key in enumerate(keys):
+            if key not in positions:
+                positions[key] = before + len(new)
                 new.append(index)
         unique.texts += map(batch.texts.__getitem__, new)
-        unique.canonicals += ["" if n in requests else keyed.canonicals[n] for n in new]
-        for index, digest in enumerate(keyed.fingerprints if reporting else ()):
+        unique.canonicals += ["" if n in requests else parsed.canonicals[n] for n in new]
+        for index, key in enumerate(keys if reporting else ()):
             sighting = Sighting.in_batch(name, batch, index, options.base)
-            is_new = positions[digest] == len(unique.sightings)
-            first = unique.sightings[positions[digest]] if digest and not is_new else None
+            is_new = positions[key] == len(unique.sightings)
+            first = unique.sightings[positions[key]] if key and not is_new else None
             unique.outcomes.append(Outcome(sighting, rules, first, batch.rejections.get(index)))
             unique.sightings += [sighting] * is_new
-        tally.add(name, keyed, len(unique.texts) - before)
+        tally.add(name, parsed, len(unique.texts) - before)
     tally.say()
     return unique
 

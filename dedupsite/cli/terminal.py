@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from dedupsite.readers.keys import KeyedBatch
+from dedupsite.readers.keys import CanonicalBatch
 from dedupsite.readers.outcomes import Outcome, Sighting, Totals
 from filters.rules import Rules
 
@@ -65,9 +65,9 @@ class Tally:
         self._totals = Totals()
         self._rejections: list[Outcome] = []
 
-    def add(self, name: str, keyed: KeyedBatch, new: int) -> None:
-        batch, rejected = keyed.batch, keyed.batch.rejections
-        self._totals.add(new, len(batch) - new - len(rejected), len(rejected), keyed.notes)
+    def add(self, name: str, parsed: CanonicalBatch, new: int) -> None:
+        batch, rejected = parsed.batch, parsed.batch.rejections
+        self._totals.add(new, len(batch) - new - len(rejected), len(rejected), parsed.notes)
         for index in sorted(rejected)[: SHOWN_REJECTIONS - len(self._rejections)]:
             sighting = Sighting.in_batch(name, batch, index, self._base)
             self._rejections.append(Outcome(sighting, self._rules, rejection=rejected[index]))

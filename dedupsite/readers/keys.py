@@ -1,7 +1,7 @@
 """The keys by which records are compared."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dedupsite.readers.batch import Batch, Detail
@@ -9,6 +9,7 @@ from filters import InvalidURL, canonical_url
 from filters.absolute import absolute_url, has_scheme, starts_with_host
 from filters.fingerprints import fingerprint, fingerprint_of_fields
 from filters.phrases import gettext_noop
+from filters.plain_lists import plain_canonicals
 from filters.requests import request_key
 from filters.rules import Rules
 
@@ -17,37 +18,58 @@ RELATIVE = gettext_noop("relative, so resolved against the base")
 AMPERSAND = gettext_noop("holds a literal &amp;, which was kept and may be an HTML leftover")
 BY_TEXT = gettext_noop("no URL, so compared by its text")
 _COMPLETE = ("https://", "http://")
+_LONGEST_OWN_KEY = 79  # Such a key takes at most twice the memory of a fingerprint.
 
 
 @dataclass(slots=True)
-class KeyedBatch:
-    """A batch with each record's canonical URL and fingerprint, both empty for a rejection.
-
-    A document without a URL has an empty canonical URL, and its text's digest as its fingerprint.
-    """
+class CanonicalBatch:
+    """A batch with each record's canonical URL: empty for a rejection, or where it has no URL."""
 
     batch: Batch
     canonicals: list[str]
-    fingerprints: list[bytes]
     notes: Counter[str]  # How many records each of the notes above applies to.
 
 
-def key_batch(
-    batch: Batch,
-    rules: Rules,
-    base: str | None = None,
-    digest: Callable[[str], bytes] = fingerprint,
-) -> KeyedBatch:
-    """Work out the keys, and add the records that are not valid URLs to the batch's rejections.
+@dataclass(slots=True)
+class KeyedBatch(CanonicalBatch):
+    """A rejection's fingerprint is empty. That of a document without a URL is its text's digest."""
 
-    A caller that stores nothing, and holds the canonical URLs anyway, can give a cheaper `digest`.
+    fingerprints: list[bytes]
+
+
+def key_batch(batch: Batch, rules: Rules, base: str | None = None) -> KeyedBatch:
+    """As `canonical_batch`, with the fingerprints."""
+    parsed = canonical_batch(batch, rules, base)
+    fingerprints = [fingerprint(url) if url else b"" for url in parsed.canonicals]
+    for index, digest in _other_keys(parsed):
+        fingerprints[index] = digest
+    return KeyedBatch(batch, parsed.canonicals, parsed.notes, fingerprints)
+
+
+def memory_keys(parsed: CanonicalBatch) -> list[str | bytes]:
+    """Return keys that are equal where the fingerprints are, and faster for never being stored.
+
+    A rejection's is the empty string.
     """
+    keys = [url if len(url) <= _LONGEST_OWN_KEY else fingerprint(url) for url in parsed.canonicals]
+    for index, digest in _other_keys(parsed):
+        keys[index] = digest
+    return keys
+
+
+def canonical_batch(batch: Batch, rules: Rules, base: str | None = None) -> CanonicalBatch:
+    """Work out the canonical URLs, and add the invalid records to the batch's rejections."""
     rejections, notes = batch.rejections, Counter[str]()
     canonical = rules.canonical if rules.steps else canonical_url
-    canonicals = [""] * len(batch)
-    for index, text in enumerate(batch.texts):
+    canonicals, left = (
+        ([""] * len(batch), range(len(batch))) if rules.steps else plain_canonicals(batch.texts)
+    )
+    for index in rejections:
+        canonicals[index] = ""
+    for index in left:
         if index in rejections:
             continue
+        text = batch.texts[index]
         try:
             if text.startswith(_COMPLETE) and "&amp;" not in text:
                 canonicals[index] = canonical(text)
@@ -58,15 +80,16 @@ def key_batch(
                 notes.update(notes_on(text, base))
         except InvalidURL as error:
             rejections[index] = str(error)
-    fingerprints = [digest(url) if url else b"" for url in canonicals]
-    for index, detail in batch.details.items():
-        if canonicals[index] and is_request(detail):
-            fingerprints[index] = request_key(
-                detail.method, canonicals[index], detail.body, detail.content_type
-            )
-        elif detail.document and not canonicals[index] and index not in rejections:
-            fingerprints[index] = text_digest(detail.document.text)
-    return KeyedBatch(batch, canonicals, fingerprints, notes)
+    return CanonicalBatch(batch, canonicals, notes)
+
+
+def _other_keys(parsed: CanonicalBatch) -> Iterator[tuple[int, bytes]]:
+    """Yield the fingerprints of the records that a URL alone does not identify."""
+    for index, detail in parsed.batch.details.items():
+        if (url := parsed.canonicals[index]) and is_request(detail):
+            yield index, request_key(detail.method, url, detail.body, detail.content_type)
+        elif detail.document and not url and index not in parsed.batch.rejections:
+            yield index, text_digest(detail.document.text)
 
 
 def text_digest(text: str) -> bytes:

@@ -24,7 +24,7 @@ def read_plain(chunks: Iterable[str], part: Part) -> Iterator[Batch]:
 
 
 def _batch_of(lines: list[str], first_line: int, part: Part) -> Batch:
-    texts = [line.strip() for line in lines]
+    texts = list(map(str.strip, lines))
     numbers: Sequence[int] = range(first_line, first_line + len(texts))
     # Looking at the batch as one string spares nearly every line a check of its own.
     joined = "\n" + "\n".join(texts)
@@ -33,7 +33,7 @@ def _batch_of(lines: list[str], first_line: int, part: Part) -> Batch:
         joined = "\n" + "\n".join(texts)
     if (" " in joined or "\t" in joined) and any(mark in joined for mark in "[(#"):
         texts = [_unless_cut(without_suffix(text), text) for text in texts]
-    if "\n#" in joined or "`" in joined or not all(texts):
+    if ("#" in joined and "\n#" in joined) or "`" in joined or not all(texts):
         base = part.options.base
         numbers = [n for n, t in zip(numbers, texts, strict=True) if t and not is_comment(t, base)]
         texts = [texts[n - first_line] for n in numbers]

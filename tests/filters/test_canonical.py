@@ -5,10 +5,12 @@ from urllib.parse import unquote_to_bytes
 import pytest
 from ada_url import normalize_url
 from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 from filters import InvalidURL, canonical_url
 from filters.canonical import host_of, parse
 from filters.fingerprints import fingerprint
+from filters.plain_lists import plain_canonicals
 from tests.support.urls import PAIRS, awkward_urls, nearly_plain_urls
 
 
@@ -73,6 +75,27 @@ def test_an_invalid_url_says_why(url, cause):
 @given(nearly_plain_urls)
 def test_the_shortcut_agrees_with_the_parser(url):
     assert or_none(canonical_url, url) == or_none(lambda text: parse(text).joined(), url)
+
+
+@settings(max_examples=1000)
+@given(
+    st.lists(nearly_plain_urls | awkward_urls | st.sampled_from(["", "a", "\ud800"]), max_size=6)
+)
+def test_a_whole_list_gets_the_parsers_forms_or_none(urls):
+    canonicals, left = plain_canonicals(urls)
+    assert list(left) == [index for index, canonical in enumerate(canonicals) if not canonical]
+    for url, canonical in zip(urls, canonicals, strict=True):
+        assert not canonical or canonical == parse(url).joined()
+
+
+def test_only_the_odd_urls_of_a_list_are_left_to_the_parser():
+    plain = ["https://a.org/", "http://a.org/b&a?b=2&a1&a=9&a=1"]
+    odd = ["https://a.org", "https://a.org/?", "http://a.org/../%41", "http://a.org/?a&amp;b", ""]
+    urls = [url for one in odd for url in (one, *plain)]
+    canonicals, left = plain_canonicals(urls)
+    assert list(left) == [0, 3, 6, 9, 12]
+    assert canonicals[-2:] == ["https://a.org/", "http://a.org/b&a?a=9&a=1&a1&b=2"]
+    assert plain_canonicals(["http://a.org/\nhttp://b.org/", "x"])[0] == ["", ""]
 
 
 @settings(max_examples=700)
