@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
@@ -11,6 +12,9 @@ from dedupsite.stack.processes import Child
 from dedupsite.stack.programs import StackError, require_program
 from dedupsite.stack.sockets import answers
 
+_LEAST_CACHE_MB = 32
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
 
 def server_program() -> str:
     if chosen := os.environ.get("DEDUPSITE_MYSQLD"):
@@ -18,6 +22,21 @@ def server_program() -> str:
             return found
         raise StackError(f"DEDUPSITE_MYSQLD names {chosen}, which is not a program")
     return require_program(("mariadbd", "mysqld"), "mariadb-server", "mariadb")
+
+
+def cache_megabytes() -> int:
+    """Return the most that the server may cache: by default, a quarter of the memory."""
+    if chosen := os.environ.get("DEDUPSITE_DATABASE_CACHE_MB"):
+        if not (chosen.isascii() and chosen.isdigit() and int(chosen) >= _LEAST_CACHE_MB):
+            raise StackError(
+                f"DEDUPSITE_DATABASE_CACHE_MB must be a whole number from {_LEAST_CACHE_MB} up, "
+                f"not {chosen!r}"
+            )
+        return int(chosen)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):  # There is no container, or it says "max".
+        memory = min(memory, int(_CONTAINER_LIMIT.read_text()))
+    return max(_LEAST_CACHE_MB, memory // 4 // 2**20)
 
 
 class PrivateMySQL(Child):
@@ -29,23 +48,25 @@ class PrivateMySQL(Child):
         self._mariadb = "MariaDB" in version.stdout
         self._folder = folder
         self._data = folder / ("mariadb" if self._mariadb else "mysql")
-        self._as_user = ["--user=root"] if os.geteuid() == 0 else []
+        # A server that starts deletes all temporary tables in its folder, another server's too.
+        self._options = ["--no-defaults", f"--tmpdir={sockets}"]
+        self._options += ["--user=root"] if os.geteuid() == 0 else []
         socket = sockets / "mysql.sock"
         self.url = f"mysql://root@localhost/dedupsite?unix_socket={quote(str(socket))}"
         command = [
             self._program,
-            "--no-defaults",
-            *self._as_user,
+            *self._options,
             f"--datadir={self._data}",
             f"--socket={socket}",
             f"--init-file={folder / 'start.sql'}",
             "--skip-networking",
             "--character-set-server=utf8mb4",
-            "--innodb-buffer-pool-size=1G",
+            f"--innodb-buffer-pool-size={cache_megabytes()}M",
+            # Each time the log comes round, every changed page of the indexes is written again.
             *(
-                ["--innodb-log-file-size=256M"]
+                ["--innodb-log-file-size=1G"]
                 if self._mariadb
-                else ["--mysqlx=OFF", "--skip-log-bin", "--loose-innodb-redo-log-capacity=512M"]
+                else ["--mysqlx=OFF", "--skip-log-bin", "--loose-innodb-redo-log-capacity=1G"]
             ),
         ]
         name = "MariaDB" if self._mariadb else "MySQL"
@@ -79,7 +100,7 @@ class PrivateMySQL(Child):
             # MariaDB's script cannot take a path with a space, as macOS's data folder has.
             (link := Path(plain) / "link").symlink_to(self._folder)
             datadir = f"--datadir={link / draft.name}"
-            command = [program, "--no-defaults", *self._as_user, datadir, *options]
+            command = [program, *self._options, datadir, *options]
             if subprocess.run(command, stdout=output, stderr=output).returncode:
                 raise StackError(f"{self.name} could not create its data folder (see {log})")
         draft.rename(self._data)
