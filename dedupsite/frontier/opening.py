@@ -4,12 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import parse_qs, parse_qsl, unquote, urlencode
 
 from dedupsite.frontier import arguments
 from dedupsite.frontier.asynchronous import AsyncQueue
 from dedupsite.frontier.queues import Queue
 from dedupsite.frontier.store import ORDERS, OtherOrder, QueueError, Store
+from filters.server_urls import UNREADABLE, spills_password
 
 DEFAULT_NAME = "requests"
 
@@ -65,8 +66,8 @@ def _opener(url: str, name: str, *others: Any) -> Callable[[], Queue]:
         raise ValueError(f"a queue's URL must start with one of {listed}")
     address, _, query = rest.partition("?")
     in_query = dict(parse_qsl(query, keep_blank_values=True))
-    if scheme not in ("memory", "disk"):
-        _check_server(scheme, address, in_query)
+    if scheme not in ("memory", "disk") and spills_password(address, in_query, scheme != "kafka"):
+        raise ValueError(UNREADABLE)
     options = {key: _parsed(key, in_query.pop(key)) for key in _OPTIONS if key in in_query}
     keywords = zip(_OPTIONS, (None if name == DEFAULT_NAME else name, *others), strict=True)
     options |= {key: value for key, value in keywords if value is not None}
@@ -87,21 +88,6 @@ def _parsed(option: str, text: str) -> Any:
     except ValueError:
         wanted = "a whole number" if _OPTIONS[option] is int else "a number"
         raise ValueError(f"{option} must be {wanted}, not {text!r}") from None
-
-
-def _check_server(scheme: str, address: str, query: dict[str, str]) -> None:
-    """An unescaped password spills into the port, path or query, which a driver would quote."""
-    try:
-        parts = urlsplit(f"//{address}")
-        if scheme != "kafka":
-            _ = parts.port
-        spilt = "@" in "".join(query) or "#" in address or (parts.netloc and "@" in parts.path)
-    except ValueError:
-        spilt = True
-    if spilt:
-        raise ValueError(
-            "the URL's host or port cannot be read; in a password, percent-encode / ? # [ and ]"
-        )
 
 
 def _store(scheme: str, address: str, query: dict[str, str], name: str) -> Store:

@@ -8,11 +8,13 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from filters.seen.base import SeenFilter
 from filters.seen.errors import FilterError
 from filters.seen.parameters import Parameters
+from filters.server_urls import UNREADABLE, spills_password
 
 DEFAULT_NAME = "seen"
 
 _EXACT: dict[str, type] = {"digest": str, "digest_size": int}
 _BLOOM: dict[str, type] = {"capacity": int, "error_rate": float, "salt": str, "scalable": bool}
+_LOCAL = ("memory", "bloom", "bdb")
 _REDIS = ("redis", "rediss", "unix")
 _OPTIONS = {
     "memory": _EXACT,
@@ -46,7 +48,7 @@ def open_filter(url: str, *, name: str | None = None, **options: Any) -> SeenFil
     named.pop("name", None)
     if not isinstance(name, str) or not name or not name.isprintable():
         raise ValueError("a filter's name must be a printable string, and not empty")
-    if scheme in ("memory", "bloom", "bdb"):
+    if scheme in _LOCAL:
         named |= dict(rest)  # There is no driver that could know them.
     given = _checked(scheme, named | {k: v for k, v in options.items() if v is not None})
     address = url.partition("://")[2].partition("?")[0]
@@ -57,6 +59,10 @@ def open_filter(url: str, *, name: str | None = None, **options: Any) -> SeenFil
             raise FilterError(
                 f"{scheme}:// needs dedupsite installed with its [{extra}] extra"
             ) from None
+        raise
+    except (ValueError, FilterError):
+        if scheme not in _LOCAL and spills_password(address, dict(rest)):
+            raise ValueError(UNREADABLE) from None
         raise
 
 

@@ -154,3 +154,11 @@ def test_only_the_chosen_backend_is_loaded_and_a_missing_driver_names_its_extra(
     )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stderr.endswith("bdb:// needs dedupsite installed with its [bdb] extra\n")
+
+
+@pytest.mark.parametrize("scheme", ["redis", "redis+bloom", "mysql"])
+@pytest.mark.parametrize("password", ["sec/ret", "sec#ret", "sec?ret"])
+def test_an_unescaped_password_is_not_quoted(scheme, password):
+    with pytest.raises(ValueError, match="percent-encode") as caught:
+        open_filter(f"{scheme}://:{password}@127.0.0.1/0")
+    assert "sec" not in str(caught.value)
