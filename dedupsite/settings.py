@@ -123,6 +123,10 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_PACKAGE / "static", environment.package_folder("ninja") / "static"]
 WHITENOISE_USE_FINDERS = True  # Serves from the packages themselves, with no collectstatic.
 MEDIA_ROOT = environment.folder("DEDUPSITE_STORAGE_ROOT", HOME / "files")  # No route serves it.
+STORAGES = {
+    "default": {"BACKEND": "dedupsite.catalog.storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.receiving.LimitedUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = HOME  # On the same disk, storing an upload is a rename.
 DATA_UPLOAD_MAX_NUMBER_FILES = 500

@@ -15,6 +15,7 @@ from ninja import Schema, errors
 from dedupsite.api.answers import KeyReused
 from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.models import Collection
+from dedupsite.catalog.storage import is_full_disk
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.review.deciding import Refused
 
@@ -56,6 +57,9 @@ def _explained(error: Exception) -> tuple[int, str]:
             return 422, "this Idempotency-Key was used for other URLs; each batch needs its own"
         case exceptions.RequestDataTooBig():
             return 413, "the body is too large for this route"
+        case _ if is_full_disk(error):
+            logger.warning("The disk is full: %s", error)
+            return 507, "the server's disk is full, so nothing was stored"
         case (
             MultiPartParserError()
             | UnreadablePostError()

@@ -1,26 +1,30 @@
 """Builds the statements that move many rows at once, for which the ORM is several times too slow.
 
-Numbers and digests that the code made are joined into a statement; text is always a parameter.
+Numbers and digests that the code made are joined into a statement; text is a parameter, or hex.
 The tables are those whose primary key starts with an owner, such as a collection.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Model, QuerySet
+
+from dedupsite.catalog.pipelining import send
 
 # MariaDB hangs up on a statement of more than 16 MB. A character takes at most 4 bytes.
 _MAX_CHARACTERS = 1_000_000
+_LONGEST_IN_HEX = 50_000
 _MAX_PARAMETERS = 30_000  # SQLite takes 32,766.
 
 Row = tuple[Any, ...]
 
 
-def fetch(statement: str) -> list[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement)
-        return list(cursor.fetchall())
+def fetch(statement: str, parameters: Sequence[object] | None = None) -> list[Any]:
+    return send(statement, parameters)()
 
 
 def execute(statement: str) -> int:
@@ -30,18 +34,35 @@ def execute(statement: str) -> int:
 
 
 def digest_list(digests: Iterable[bytes]) -> str:
-    return "(x'" + "',x'".join(map(bytes.hex, digests)) + "')"
+    """In order, which makes the look-up a quarter cheaper."""
+    return "(x'" + "',x'".join(sorted(map(bytes.hex, digests))) + "')"
 
 
-def number_lists(numbers: Iterable[int]) -> list[str]:
+def number_lists(numbers: Iterable[int], most: int = 10_000) -> list[str]:
     """Return lists for IN, each short enough for the database to keep to an index."""
     listed = [f"{number:d}" for number in numbers]
-    return [f"({','.join(listed[n : n + 10_000])})" for n in range(0, len(listed), 10_000)]
+    return [f"({','.join(listed[n : n + most])})" for n in range(0, len(listed), most)]
 
 
 def using(index: str) -> str:
     """Statistics lag behind a table that grows fast, and a wrong plan reads all of it."""
     return f"FORCE INDEX ({index})" if connection.vendor == "mysql" else ""
+
+
+def union_by(index: str, queries: Sequence[QuerySet[Any, Any]]) -> tuple[str, list[object]]:
+    """Return one statement, and its parameters, for filtered queries of one table by one index."""
+    selects, parameters = [], list[object]()
+    for query in queries:
+        with suppress(EmptyResultSet):  # Django knows that a number is out of range.
+            select, values = query.query.sql_with_params()
+            selects.append(select.replace(" WHERE ", f" {using(index)} WHERE ", 1))
+            parameters += values
+    return union(selects), parameters
+
+
+def union(selects: Iterable[str]) -> str:
+    """Each of the statements may have its own order and limit."""
+    return " UNION ALL ".join(f"SELECT * FROM ({one}) part{n}" for n, one in enumerate(selects))
 
 
 def in_this_order() -> str:
@@ -70,28 +91,50 @@ def insert(
 
     Large bytes come as a bytearray, and are sent as they are: in hex they would be twice the size.
     """
-    if not rows:
-        return
-    names = ", ".join([_owner_column(model), *columns.split()])
-    blob = "_binary %%s" if connection.vendor == "mysql" else "%%s"
-    forms = {bytes: "x'%s'", bytearray: blob, str: "%%s", float: "%r"}
-    marks = ",".join(forms.get(type(value), "%d") for value in rows[0])
-    joined: list[Iterable[Any]] = []
-    texts: list[Sequence[str]] = []
-    for column in zip(*rows, strict=True):
-        if isinstance(column[0], str | bytearray):
-            texts.append(column)
+    if rows:
+        insert_columns(model, owner, columns, list(zip(*rows, strict=True)), on_conflict)
+
+
+def insert_columns(
+    model: type[Model],
+    owner: int,
+    names: str,
+    columns: Sequence[Sequence[Any]],
+    on_conflict: str = "",
+) -> None:
+    """As `insert`, for at least one row, given by column."""
+    marks, joined, bound = [], [], []
+    for column in columns:
+        mark, inline = _spelling(column)
+        marks.append(mark)
+        if inline is None:
+            bound.append(column)
         else:
-            joined.append(map(bytes.hex, column) if isinstance(column[0], bytes) else column)
-    values = list(map(f"({owner:d},{marks})".__mod__, zip(*joined, strict=True)))
-    with connection.cursor() as cursor:
-        for part in _bounded([values, *texts], 0, len(rows)):
-            given = [text for row in zip(*(t[part] for t in texts), strict=True) for text in row]
-            cursor.execute(
-                f"INSERT INTO {model._meta.db_table} ({names}) VALUES {','.join(values[part])} "
-                f"{on_conflict}",
-                given or None,
-            )
+            joined.append(inline)
+    values = list(map(f"({owner:d},{','.join(marks)})".__mod__, zip(*joined, strict=True)))
+    listed = ", ".join([_owner_column(model), *names.split()])
+    start = f"INSERT INTO {model._meta.db_table} ({listed}) VALUES"
+    for part in _bounded([values, *bound], 0, len(values)):
+        given = list(chain.from_iterable(zip(*(column[part] for column in bound), strict=True)))
+        send(f"{start} {','.join(values[part])} {on_conflict}", given or None)
+
+
+def _spelling(column: Sequence[Any]) -> tuple[str, Iterable[Any] | None]:
+    """Return how a statement holds the column, and its values unless they must be parameters."""
+    mysql = connection.vendor == "mysql"
+    match column[0]:
+        case bytes():
+            return "x'%s'", map(bytes.hex, column)
+        case bytearray():
+            return "_binary %%s" if mysql else "%%s", None
+        # The driver takes ten times as long to quote a value, and the database waits meanwhile.
+        case str() if mysql and max(map(len, column)) <= _LONGEST_IN_HEX:
+            return "x'%s'", map(bytes.hex, map(str.encode, column))
+        case str():
+            return "%%s", None
+        case float():
+            return "%r", column
+    return "%d", column
 
 
 def or_skip(model: type[Model]) -> str:

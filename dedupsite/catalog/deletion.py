@@ -3,6 +3,7 @@
 from django.db.models import Model
 
 from dedupsite.catalog import bulk, signals
+from dedupsite.catalog.exports.downloads import delete_export
 from dedupsite.catalog.models import (
     Collection,
     CollectionLock,
@@ -69,7 +70,7 @@ def delete_collection(lease: Lease, collection_id: int) -> None:
     for upload in collection.uploads.all():
         upload.file.delete(save=False)
     for export in collection.exports.all():
-        export.file.delete(save=False)
+        delete_export(export)
     with lease.step():
         Upload.objects.filter(collection=collection).delete()
         collection.delete()

@@ -1,6 +1,6 @@
 """The import job: from an upload's file to committed rows, a batch at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import IO, Any, NamedTuple
 
@@ -11,7 +11,7 @@ from dedupsite.catalog import signals
 from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.catalog.documents import Packed, pack_documents
 from dedupsite.catalog.models import Record, Upload
-from dedupsite.catalog.readahead import read_ahead
+from dedupsite.catalog.readahead import ReadAhead
 from dedupsite.catalog.storing import store_batch
 from dedupsite.catalog.verdicts import hosts_of
 from dedupsite.jobs.execution import JobFailed, Postponed
@@ -44,13 +44,16 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         take_turn(upload.collection_id)  # Before a large file is opened in vain.
     row, reading, last = Upload.objects.filter(pk=upload_id), Reading(), _last_stored(upload)
     try:
+        # A plain list that has lost its end would read as a whole one.
+        if upload.file.size < upload.size:
+            raise JobFailed(gettext_noop("the stored file has lost its end; upload it again"))
         with (
             upload.file.open("rb") as file,
-            read_ahead(_parse(file, upload, reading, last)) as batches,
+            ReadAhead(_parse(file, upload, reading, last)) as batches,
         ):
             for parsed in batches:
                 with lease.step() as job:
-                    _store(upload, parsed)
+                    _store(upload, parsed, batches.start_next)
                     job.done, job.total = parsed.bytes_read, upload.size
     except InputError as error:
         raise JobFailed(str(error)) from None
@@ -95,8 +98,16 @@ def _stored_form(reading: Reading) -> dict[str, Any]:
     return asdict(replace(reading, sample=[]))
 
 
-def _store(upload: Upload, parsed: _Parsed) -> None:
+def _store(upload: Upload, parsed: _Parsed, when_sent: Callable[[], None]) -> None:
     lock = take_turn(upload.collection_id)
     if lock.collection.keyspace_id != upload.collection.keyspace_id:
         raise Postponed(gettext_noop("Going on under the collection's new rules."))
-    store_batch(lock, upload, parsed.keyed, parsed.hosts, parsed.documents, reading=parsed.reading)
+    store_batch(
+        lock,
+        upload,
+        parsed.keyed,
+        parsed.hosts,
+        parsed.documents,
+        when_sent,
+        reading=parsed.reading,
+    )

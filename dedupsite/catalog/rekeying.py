@@ -15,6 +15,7 @@ from dedupsite.catalog.collections import (
 from dedupsite.catalog.documents import store_keys, text_numbers
 from dedupsite.catalog.dropping import replay_rulings
 from dedupsite.catalog.models import Collection, Upload, Url
+from dedupsite.catalog.pipelining import pipelined
 from dedupsite.catalog.replay import Replayed, replay
 from dedupsite.catalog.verdicts import store_verdicts
 from dedupsite.jobs.control import enqueue
@@ -66,7 +67,8 @@ def _store(
     collection: Collection, keyspace_id: int, replayed: Replayed, after: int
 ) -> Counter[str]:
     """Return by how many each upload's new URLs grow, or shrink."""
-    new, _ = store_verdicts(keyspace_id, replayed.places, replayed.fingerprints, replayed.hosts)
+    with pipelined():
+        new, _ = store_verdicts(keyspace_id, replayed.places, replayed.fingerprints, replayed.hosts)
     fingerprints = dict(zip(replayed.places, replayed.fingerprints, strict=True))
     store_keys(keyspace_id, text_numbers(collection.pk, replayed.places), fingerprints)
     old = Url.objects.filter(

@@ -1,8 +1,7 @@
 """The app's hand-written SQL."""
 
 import json
-from collections.abc import Collection, Sequence
-from itertools import repeat
+from collections.abc import Callable, Collection, Sequence
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.models import (
@@ -15,19 +14,24 @@ from dedupsite.catalog.models import (
     Repeat,
     Url,
 )
+from dedupsite.catalog.pipelining import send
 from dedupsite.readers import Detail
 
 
 def places_of(keyspace: int, fingerprints: Collection[bytes]) -> dict[bytes, int]:
     """Return the place of the first record, for those of the fingerprints that are known."""
+    return ask_places_of(keyspace, fingerprints)()
+
+
+def ask_places_of(keyspace: int, fingerprints: Collection[bytes]) -> Callable[[], dict[bytes, int]]:
+    """As `places_of`, for a pipeline: the function waits for the answer."""
     if not fingerprints:
-        return {}
-    return dict(
-        bulk.fetch(
-            f"SELECT fingerprint, place FROM catalog_url {bulk.using('url_by_fingerprint')} "
-            f"WHERE keyspace_id = {keyspace:d} AND fingerprint IN {bulk.digest_list(fingerprints)}"
-        )
+        return dict
+    rows = send(
+        f"SELECT fingerprint, place FROM catalog_url {bulk.using('url_by_fingerprint')} "
+        f"WHERE keyspace_id = {keyspace:d} AND fingerprint IN {bulk.digest_list(fingerprints)}"
     )
+    return lambda: dict(rows())
 
 
 def url_texts(collection: int, keyspace: int, places: range, with_dropped: bool) -> list[str]:
@@ -134,8 +138,9 @@ def firsts_of_kept_duplicates(collection: int, keyspace: int, first: int, last: 
 def insert_records(
     collection: int, upload: int, first_place: int, lines: Sequence[int], texts: Sequence[str]
 ) -> None:
-    rows = list(zip(repeat(upload), range(first_place, first_place + len(lines)), lines, texts))
-    bulk.insert(Record, collection, "upload_id place line text", rows)
+    places = range(first_place, first_place + len(lines))
+    columns: list[Sequence[object]] = [[upload] * len(lines), places, lines, texts]
+    bulk.insert_columns(Record, collection, "upload_id place line text", columns)
 
 
 def insert_rejections(collection: int, rows: Sequence[tuple[int, str]]) -> None:

@@ -1,7 +1,7 @@
 """Adds one batch of records to the end of a collection, for imports and for the API alike."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from django.db.models import F
@@ -9,6 +9,7 @@ from django.db.models import F
 from dedupsite.catalog import sql
 from dedupsite.catalog.documents import Packed, store_documents, store_keys
 from dedupsite.catalog.models import CollectionLock, Span, Upload
+from dedupsite.catalog.pipelining import pipelined
 from dedupsite.catalog.verdicts import store_verdicts
 from dedupsite.readers.keys import KeyedBatch
 
@@ -19,20 +20,29 @@ def store_batch(
     keyed: KeyedBatch,
     hosts: Sequence[str],
     documents: Mapping[int, Packed],
+    when_sent: Callable[[], None] = lambda: None,
     **upload_fields: Any,
 ) -> list[int]:
     """Store the records with their verdicts and totals, and return the indexes of the new ones.
 
     The caller has taken its turn, and keyed the batch by the locked collection's rules.
+    `when_sent` is called once the database has its work, and Python is free for other things.
     `upload_fields` are saved with the totals.
     """
     batch, collection = keyed.batch, lock.collection
     places = range(lock.last_place + 1, lock.last_place + 1 + len(batch))
 
-    sql.insert_records(collection.pk, upload.pk, places[0], batch.lines, batch.texts)
-    sql.insert_rejections(collection.pk, [(places[i], why) for i, why in batch.rejections.items()])
-    sql.insert_details(collection.pk, [(places[i], detail) for i, detail in batch.details.items()])
-    new, duplicate = store_verdicts(collection.keyspace_id, places, keyed.fingerprints, hosts)
+    def store_records() -> None:
+        owner = collection.pk
+        sql.insert_records(owner, upload.pk, places[0], batch.lines, batch.texts)
+        sql.insert_rejections(owner, [(places[i], why) for i, why in batch.rejections.items()])
+        sql.insert_details(owner, [(places[i], detail) for i, detail in batch.details.items()])
+
+    with pipelined():
+        new, duplicate = store_verdicts(
+            collection.keyspace_id, places, keyed.fingerprints, hosts, meanwhile=store_records
+        )
+        when_sent()
     if documents:
         placed = {places[index]: packed for index, packed in documents.items()}
         texts = store_documents(collection.pk, placed, dict(zip(places, hosts, strict=True)))

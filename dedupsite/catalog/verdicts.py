@@ -1,7 +1,7 @@
 """Decides which records are new in a keyspace, and stores all that follows from it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from dedupsite.catalog import sql
 from dedupsite.catalog.models import Host
@@ -22,15 +22,22 @@ def hosts_of(keyed: KeyedBatch) -> list[str]:
 
 
 def store_verdicts(
-    keyspace: int, places: Sequence[int], fingerprints: Sequence[bytes], hosts: Sequence[str]
+    keyspace: int,
+    places: Sequence[int],
+    fingerprints: Sequence[bytes],
+    hosts: Sequence[str],
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> tuple[list[int], int]:
     """Store each record as a URL or a duplicate; return the URLs' places and the others' count.
 
     Records with an empty fingerprint are passed over. The caller is the keyspace's only writer,
-    and gives places in rising order, above all that it holds.
+    and gives places in rising order, above all that it holds. `meanwhile` is called while the
+    fingerprints are being looked up.
     """
-    firsts = sql.places_of(keyspace, set(fingerprints) - {b""})
+    answer = sql.ask_places_of(keyspace, set(fingerprints) - {b""})
+    meanwhile()
     keys = {host: host_key(host) for host in set(hosts)}
+    firsts = answer()
     urls, duplicates, url_hosts, duplicate_hosts = [], [], [], []
     for place, digest, host in zip(places, fingerprints, hosts, strict=True):
         if not digest:

@@ -6,6 +6,7 @@ from typing import Any
 from dedupsite.catalog import signals
 from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.catalog.erasing import erase_records
+from dedupsite.catalog.exports.downloads import delete_export
 from dedupsite.catalog.intake import queue_import
 from dedupsite.catalog.models import Upload
 from dedupsite.jobs.control import cancel, enqueue
@@ -54,7 +55,7 @@ def withdraw_upload(lease: Lease, upload_id: int, then_read: dict[str, Any] | No
                 span.delete()
     # Files first: a crash then leaves rows to finish with, not files that nothing points at.
     for export in upload.exports.all():
-        export.file.delete(save=False)
+        delete_export(export)
     if then_read is None:
         upload.file.delete(save=False)
     with lease.step():

@@ -1,4 +1,4 @@
-"""The health route, and what the other pages answer while the database is away."""
+"""The health route, and what the other pages answer while the database or the disk fails."""
 
 import logging
 from collections.abc import Callable
@@ -10,6 +10,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+
+from dedupsite.catalog.storage import is_full_disk
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +61,10 @@ class HealthMiddleware:
         return self._get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if is_full_disk(error):
+            logger.warning("The disk is full: %s", error)
+            text = _("The server's disk is full. Try again when there is room.")
+            return HttpResponse(text, content_type="text/plain; charset=utf-8", status=507)
         if not (isinstance(error, OperationalError) and _UNREACHABLE.intersection(error.args[:1])):
             return None
         logger.warning("The database cannot be reached: %s", error)

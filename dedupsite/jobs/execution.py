@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 MAX_STALLS = 5
 _TURN_SECONDS = 1
 _OBJECTS_A_COLLECTION = 100_000
+_SWITCH_SECONDS = 0.0003
 
 
 class JobFailed(Exception):
@@ -72,6 +74,8 @@ def _run(lease: Lease) -> None:
         )
     # Jobs make millions of short-lived rows, which the default would scan far too often.
     gc.set_threshold(_OBJECTS_A_COLLECTION)
+    # The thread that feeds the database must not wait the default 5 ms behind one that parses.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     with lease.kept_alive():
         KINDS[job.kind].run(lease, **job.arguments)
 

@@ -1,16 +1,17 @@
 """The parts of a clustering run that workers share. Each is safe to repeat."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Collection
+from dedupsite.catalog.pipelining import pipelined
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import forming, sql
 from dedupsite.review.eligible import clusterable
 from dedupsite.review.filing import Filer, rows_for
-from dedupsite.review.groups import mark_dirty, short_key, store_members
+from dedupsite.review.groups import Filed, mark_dirty, short_key, store_members
 from dedupsite.review.models import Clustering, DirtyGroup, SlugValue
 from similarity.shapes import split_url
 from similarity.templates import slug_candidates, with_ids
@@ -37,21 +38,17 @@ def file_urls(lease: Lease, clustering_id: int, first: int, last: int, mark: boo
     """File the URLs at these places. With `mark`, note their groups as out of date."""
     filer = Filer(Clustering.objects.get(pk=clustering_id))
     windows = _windows(lease, filer.clustering.collection, first, last)
-    # A thread shapes one lot while the database stores the lot before.
-    with ThreadPoolExecutor(1) as pool:
-        lots = (
-            (pool.submit(rows_for, filer.shaper, filer.canonicals(places)), done)
-            for places, done in windows
-        )
-        lot = next(lots, None)
-        while lot:
-            rows, done = lot[0].result(), lot[1]
-            lot = next(lots, None)
-            with lease.step() as job:
-                store_members(filer.clustering, rows)
-                if mark:
-                    mark_dirty(filer.clustering, {row.group_key for row in rows})
-                job.done = done
+    lots = ((filer.canonicals(places), done) for places, done in windows)
+    rows: list[Filed] = []
+    done = lease.job.done
+    # Each lot is shaped while the database stores the one before, so an empty one ends them.
+    for canonicals, coming in chain(lots, [({}, 0)]):
+        with lease.step(advances=done > lease.job.done) as job, pipelined():
+            store_members(filer.clustering, rows)
+            if mark:
+                mark_dirty(filer.clustering, {row.group_key for row in rows})
+            job.done = done
+            rows, done = rows_for(filer.shaper, canonicals), coming
 
 
 def form_clusters(lease: Lease, clustering_id: int, low: str, high: str, marked: bool) -> None:

@@ -115,8 +115,16 @@ def test_fingerprints_of_a_later_version_are_not_added_to():
 )
 def test_a_file_that_reads_differently_is_not_resumed(lines):
     upload = stopped_after_one_step(numbered(15_000))
-    Path(upload.file.path).write_text("\n".join(lines))
+    Path(upload.file.path).write_text("\n".join(lines).ljust(upload.size))
     retry(upload.job)
     run_job(upload.job_id)
     assert fresh(upload).records == upload.records
     assert "reads differently" in fresh(upload).job.message
+
+
+def test_a_stored_file_that_has_lost_its_end_is_not_taken_for_whole():
+    upload = queued(numbered(5))
+    Path(upload.file.path).write_text("\n".join(numbered(4)))
+    run_job(upload.job_id)
+    assert (fresh(upload).records, fresh(upload).job.state) == (0, "failed")
+    assert "lost its end" in fresh(upload).job.message

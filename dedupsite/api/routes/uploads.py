@@ -53,7 +53,7 @@ class Upload(Schema):
 @router.post(
     "/collections/{name}/uploads",
     auth=Bearer("catalog.add_upload"),
-    response=or_error(Upload, 400, 413, status=202),
+    response=or_error(Upload, 400, 413, 507, status=202),
 )
 def upload_file(
     request: HttpRequest, name: str, file: File[UploadedFile], reading: Form[Reading]

@@ -6,6 +6,7 @@ from tempfile import TemporaryFile
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
@@ -13,9 +14,11 @@ from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import FORMATS, check_fits, write_table
 from dedupsite.catalog.models import Collection, Export, Upload
+from dedupsite.catalog.models.exports import stored_name
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.execution import JobFailed
-from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.lease import Lease, LeaseLost
+from dedupsite.jobs.models import Job
 
 
 def file_name(collection: Collection, upload: Upload | None, what: str, format_name: str) -> str:
@@ -47,6 +50,7 @@ def write_export(lease: Lease, export_id: int) -> None:
     export = Export.objects.filter(pk=export_id, file="").first()
     if export is None:
         return
+    _delete_unfinished_file(lease.job)
     table = Table(export.collection, export.upload, export.what)
     table.progress = lambda done: lease.report(done, table.records)
     with TemporaryFile(dir=settings.HOME) as draft:
@@ -54,20 +58,31 @@ def write_export(lease: Lease, export_id: int) -> None:
             write_table(table, export.format, draft)
         except ExportFailed as error:
             raise JobFailed(str(error)) from None
-        size = draft.tell()
-        export.file.save(export.name, File(draft), save=False)
+        size, name = draft.tell(), stored_name(export, export.name)
+        # The job names the file before it exists, so that what a dead worker leaves can be found.
+        with lease.step(advances=False) as job:
+            job.position = {"file": name}
+        default_storage.save(name, File(draft))
     try:
-        with lease.step():
-            if not Export.objects.filter(pk=export_id).update(file=export.file.name, size=size):
+        with lease.step() as job:
+            if not Export.objects.filter(pk=export_id).update(file=name, size=size):
                 raise JobFailed(gettext_noop("the export was deleted"))
-    except BaseException:
-        export.file.delete(save=False)
+            job.position = {}
+    except (JobFailed, LeaseLost):
+        # After any other error the commit may have gone through, and the file must stay.
+        default_storage.delete(name)
         raise
+
+
+def _delete_unfinished_file(job: Job) -> None:
+    if name := job.position.get("file"):
+        default_storage.delete(name)
 
 
 def delete_export(export: Export) -> None:
     if export.job:
         cancel(export.job)
+        _delete_unfinished_file(export.job)
     export.refresh_from_db()
     export.file.delete(save=False)
     export.delete()
