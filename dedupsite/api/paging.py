@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from ninja import Field, Schema
 from ninja.errors import HttpError
 
-from dedupsite.catalog.paging import Key, keys_beyond
+from dedupsite.catalog.paging import Key, Source, source_of
 
 
 class Paging(Schema):
@@ -31,14 +31,11 @@ def slice_of(
     descending: bool = False,
 ) -> Slice:
     """`parts` follow each other in the order of `fields`: integers, of which the last is unique."""
-    cursor = _cursor(paging, len(fields))
-    return _cut(keys_beyond(parts, cursor, fields, descending, paging.limit + 1), paging.limit)
+    return slice_from(source_of(parts, fields, descending), paging, len(fields))
 
 
-def slice_of_places(places: Sequence[int], paging: Paging) -> Slice:
-    """The same, for places that are in memory and in order."""
-    (after,) = _cursor(paging, 1) or (0,)
-    return _cut([(place,) for place in places if place > after], paging.limit)
+def slice_from(source: Source, paging: Paging, key_length: int) -> Slice:
+    return _cut(source(_cursor(paging, key_length), False, paging.limit + 1), paging.limit)
 
 
 def _cursor(paging: Paging, length: int) -> Key | None:

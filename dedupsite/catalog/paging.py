@@ -1,8 +1,7 @@
 """Pages by cursor, which cost the same however deep they lie."""
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +13,8 @@ PAGE_SIZE = 50
 _SPANS_A_QUERY = 200
 
 Key = tuple[int, ...]
+# Takes a cursor, whether to go backward and a limit; gives the keys beyond it, the nearest first.
+Source = Callable[[Key | None, bool, int], list[Key]]
 
 
 @dataclass
@@ -35,17 +36,18 @@ def page_of(
     fields: Sequence[str] = ("place",),
     descending: bool = False,
 ) -> Page:
-    """Return the page that the query's `after` or `before` names, or else the first.
+    """`parts` follow each other in the order of `fields`: integers, of which the last is unique."""
+    return page_from(source_of(parts, fields, descending), query, len(fields))
 
-    `parts` follow each other in the order of `fields`: integers, of which the last is unique.
-    """
-    before, after = _cursor(query.get("before"), fields), _cursor(query.get("after"), fields)
+
+def page_from(source: Source, query: Mapping[str, Any], key_length: int) -> Page:
+    """Return the page that the query's `after` or `before` names, or else the first."""
+    before, after = (_cursor(query.get(name), key_length) for name in ("before", "after"))
     backward = before is not None
-    ordered = parts[::-1] if backward else parts
-    keys = keys_beyond(ordered, before or after, fields, descending != backward, PAGE_SIZE + 1)
+    keys = source(before or after, backward, PAGE_SIZE + 1)
     more, keys = len(keys) > PAGE_SIZE, keys[:PAGE_SIZE]
     if not keys:
-        return page_of(parts, {}, fields, descending) if before or after else Page([], None, None)
+        return page_from(source, {}, key_length) if before or after else Page([], None, None)
     if backward:
         keys.reverse()
     has_before, has_after = (more, True) if backward else (after is not None, more)
@@ -53,35 +55,17 @@ def page_of(
     return Page(keys, first if has_before else None, last if has_after else None)
 
 
-def page_of_places(places: Sequence[int], query: Mapping[str, Any]) -> Page:
-    """The same, for places that are in memory and in order."""
-    start = 0
-    if before := _cursor(query.get("before"), ["place"]):
-        start = max(0, bisect_left(places, before[0]) - PAGE_SIZE)
-    elif (after := _cursor(query.get("after"), ["place"])) and places and after[0] < places[-1]:
-        start = bisect_right(places, after[0])
-    shown = places[start : start + PAGE_SIZE]
-    more = start + PAGE_SIZE < len(places)
-    return Page(
-        [(p,) for p in shown], str(shown[0]) if start else None, str(shown[-1]) if more else None
-    )
+def source_of(parts: Sequence[QuerySet[Any]], fields: Sequence[str], descending: bool) -> Source:
+    def keys_beyond(cursor: Key | None, backward: bool, most: int) -> list[Key]:
+        keys, falling = list[Key](), descending != backward
+        for part in reversed(parts) if backward else parts:
+            ordered = part.order_by(*(f"-{name}" if falling else name for name in fields))
+            for beyond in ranges_beyond(cursor, fields, "lt" if falling else "gt"):
+                if len(keys) < most:
+                    keys += ordered.filter(beyond).values_list(*fields)[: most - len(keys)]
+        return keys
 
-
-def keys_beyond(
-    parts: Sequence[QuerySet[Any]],
-    cursor: Key | None,
-    fields: Sequence[str],
-    descending: bool,
-    most: int,
-) -> list[Key]:
-    """Return the sort keys of the rows that follow the cursor, from one part after another."""
-    keys: list[Key] = []
-    for part in parts:
-        ordered = part.order_by(*(f"-{name}" if descending else name for name in fields))
-        for beyond in _ranges_beyond(cursor, fields, "lt" if descending else "gt"):
-            if len(keys) < most:
-                keys += ordered.filter(beyond).values_list(*fields)[: most - len(keys)]
-    return keys
+    return keys_beyond
 
 
 def within_upload(rows: QuerySet[Any], upload: Upload) -> list[QuerySet[Any]]:
@@ -94,14 +78,14 @@ def within_upload(rows: QuerySet[Any], upload: Upload) -> list[QuerySet[Any]]:
     ]
 
 
-def _cursor(text: str | None, fields: Sequence[str]) -> Key | None:
+def _cursor(text: str | None, length: int) -> Key | None:
     numbers = (text or "").split(".")
-    if len(numbers) == len(fields) and all(re.fullmatch(r"-?[0-9]{1,19}", n) for n in numbers):
+    if len(numbers) == length and all(re.fullmatch(r"-?[0-9]{1,19}", n) for n in numbers):
         return tuple(map(int, numbers))
     return None
 
 
-def _ranges_beyond(cursor: Key | None, fields: Sequence[str], comparison: str) -> list[Q]:
+def ranges_beyond(cursor: Key | None, fields: Sequence[str], comparison: str) -> list[Q]:
     """One plain index range for each field, nearest first. Databases plan their OR badly."""
     if cursor is None:
         return [Q()]

@@ -14,12 +14,22 @@ from dedupsite.catalog.models import Collection, Pair
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.models import UNFINISHED
 from dedupsite.jobs.transactions import short_transaction
-from dedupsite.review import forming
+from dedupsite.review import forming, sql
 from dedupsite.review.filing import Filer
 from dedupsite.review.groups import LED_KINDS, group_keys, ledger_of, stored_names
-from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
+from dedupsite.review.models import (
+    Action,
+    Cluster,
+    Clustering,
+    Decision,
+    DirtyGroup,
+    Review,
+    Revisit,
+)
 from dedupsite.review.queue import Filter, current_clustering, decisions_under_way, members_of
+from dedupsite.review.ranking import Ranking
 from dedupsite.review.rulings import lots_of, rule_on
 from dedupsite.review.scheduling import note_revisits, request_revisit
 from filters.rules import Rules
@@ -28,6 +38,7 @@ from similarity.templates import SLUG
 
 # A decision about more members than this runs as a job.
 AT_ONCE = 2000
+_MOST_REFRESHED = 20_000
 _CLUSTERS_A_STEP = 500
 
 
@@ -71,14 +82,13 @@ def decide_in_bulk(decision: Decision, chosen: Filter, version: str) -> None:
     """Save the decision and queue it for the filter's clusters, if no URL has come in unseen."""
     with short_transaction():
         clustering = current_clustering(take_turn(decision.collection_id).collection)
-        last = chosen.select(clustering).order_by("pk").only("pk").last() if clustering else None
-        if clustering is None or last is None:
+        if clustering is None or not Ranking(clustering, chosen).keys(None, False, 1):
             raise Refused(_("No cluster matches the filter any more."))
         if clustering.version != version:
             raise Refused(_("The queue has changed since the page was loaded. Look at it again."))
         decision.filter = asdict(chosen)
         decision.save()
-        _start_job(decision, clustering, 0, last.pk)
+        _start_job(decision, clustering, 0, Cluster.objects.only("pk").latest("pk").pk)
 
 
 def decide_in_background(
@@ -137,15 +147,21 @@ def _covered_by(policy: Decision, filer: Filer) -> Q:
 
 
 def show_changes(collection: Collection, places: Sequence[int], moved: bool = False) -> None:
-    """Bring the clusters of a few places up to date at once. The caller holds the lock."""
+    """Bring the clusters of a few places up to date at once, but leave huge groups to a run.
+
+    The caller holds the lock.
+    """
     review = Review.objects.select_related("current", "active_job").get(collection=collection)
+    crowded: set[bytes] = set()
     if review.current:
         filer = Filer(review.current)
         if moved:
             filer.refile(collection, places)
-        forming.refresh(collection, filer, filer.groups_of(places))
+        groups = filer.groups_of(places)
+        crowded = sql.groups_larger_than(review.current.pk, groups, _MOST_REFRESHED)
+        forming.refresh(collection, filer, groups - crowded)
     # A run that is under way may have read these places already.
-    if moved or (review.active_job and review.active_job.unfinished):
+    if moved or crowded or (review.active_job and review.active_job.unfinished):
         request_revisit(collection, places, moved)
 
 
@@ -185,13 +201,28 @@ def _check(
         earlier = earlier or decisions_about(collection, [cluster.representative]).first()
         who = earlier.user if earlier and earlier.user else _("Somebody")
         raise Refused(_("%(who)s has decided that cluster already.") % {"who": who})
-    # Its row can lag behind a removal or a large decision, so the members are counted afresh.
-    members = members_of(clustering, [cluster])[cluster.pk]
+    if cluster.size > AT_ONCE and _up_to_date(collection, clustering):
+        # The job meets the members anyway, and counting them here would hold everybody up.
+        nearest = sql.member_keys(clustering, cluster, (place - 1,), False, 1) if place else []
+        members, counted = [member for (member,) in nearest], False
+    else:
+        members, counted = members_of(clustering, [cluster])[cluster.pk], True
     kept = ledger_of(cluster.kind).kept_among(collection.keyspace_id, members)
-    if cluster.version != version or len(kept) != cluster.kept:
+    if cluster.version != version or (counted and len(kept) != cluster.kept):
         raise Refused(_("That cluster has changed since the page was loaded. Look at it again."))
     if place is not None and place not in kept:
         raise Refused(_("That is not one of the cluster's kept members."))
+
+
+def _up_to_date(collection: Collection, clustering: Clustering) -> bool:
+    """A cluster's row can lag behind a removal, a change of rules or a large decision."""
+    review = Review.objects.filter(collection=collection, revision=clustering.revision)
+    return (
+        review.exclude(active_job__state__in=UNFINISHED).exists()
+        and not Revisit.objects.filter(collection=collection).exists()
+        and not DirtyGroup.objects.filter(clustering=clustering).exists()
+        and not collection.uploads.filter(withdrawing=True).exists()
+    )
 
 
 def _url_at(collection: Collection, place: int) -> str:

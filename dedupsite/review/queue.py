@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet, Sum
-from django.db.models.functions import Greatest
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.models import Collection
@@ -14,8 +12,6 @@ from dedupsite.catalog.verdicts import host_key
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.review import sql
 from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
-
-_MOST_COUNTED = 10_000
 
 # How the log names the parts of a decision's filter.
 FILTER_WORDS = (
@@ -39,24 +35,33 @@ class Filter:
     most: int | None = None
     state: str = ""  # "" for undecided, "decided" or "any".
 
-    def select(self, clustering: Clustering) -> QuerySet[Cluster]:
+    def select(self, clustering: Clustering, sorts: bool = True) -> QuerySet[Cluster]:
+        """Without `sorts`, the kind and the state are left to the caller."""
         clusters = Cluster.objects.filter(clustering=clustering)
-        # Within one kind, no two clusters have the same members.
-        clusters = of_kind(clusters, self.kind) if self.kind else clusters.filter(twin=False)
-        if self.state != "any":
-            # As an IN, because a bare boolean column would not use the index.
-            clusters = clusters.filter(undecided__in=[not self.state])
+        if sorts:
+            clusters = clusters.filter(Q(*self.sorts(), _connector=Q.OR))
+        if not self.kind:  # Within one kind, no two clusters have the same members.
+            clusters = clusters.filter(twin=False)
         if self.host:
             clusters = clusters.filter(host_key=host_key(self.host))
         if self.least:
             clusters = clusters.filter(size__gte=self.least)
         return clusters.filter(size__lte=self.most) if self.most else clusters
 
-
-def of_kind(clusters: QuerySet[Cluster], kind: str) -> QuerySet[Cluster]:
-    return clusters.filter(
-        Q(kind=kind) | Q(also_template=True) if kind == "template" else Q(kind=kind)
-    )
+    def sorts(self) -> list[Q]:
+        """Return each combination of kind and state that matches, as equalities for an index."""
+        stored = {
+            "params": [("params", False), ("params", True)],
+            "template": [("template", False), ("params", True)],
+        }.get(self.kind, [(self.kind, False)])
+        # As INs, because a bare boolean column would not use the index.
+        kinds = [Q(kind=kind, also_template__in=[also]) for kind, also in stored]
+        states = (True, False) if self.state == "any" else (not self.state,)
+        return [
+            kind & Q(undecided__in=[state])
+            for kind in (kinds if self.kind else [Q()])
+            for state in states
+        ]
 
 
 def current_clustering(collection: Collection) -> Clustering | None:
@@ -84,16 +89,3 @@ def members_of(clustering: Clustering, clusters: Sequence[Cluster]) -> dict[int,
         if (cluster := home.get((group, key))) and place <= cluster.last_place:
             places[cluster.pk].append(place)
     return {cluster.pk: sorted(places[cluster.pk]) for cluster in clusters}
-
-
-class Tally(NamedTuple):
-    clusters: int
-    surplus: int  # What keeping one of each would drop at most: clusters of two kinds can overlap.
-    capped: bool
-
-
-def tally(clusters: QuerySet[Cluster]) -> Tally:
-    """Count up to a limit, beyond which counting would slow the page down."""
-    counted = clusters.order_by("-size", "-id").values("kept")[: _MOST_COUNTED + 1]
-    sums = counted.aggregate(count=Count("*"), surplus=Sum(Greatest(F("kept") - 1, 0), default=0))
-    return Tally(min(sums["count"], _MOST_COUNTED), sums["surplus"], sums["count"] > _MOST_COUNTED)

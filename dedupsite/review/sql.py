@@ -5,7 +5,10 @@ from typing import Any
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.ledgers import Ledger
-from dedupsite.review.models import Clustering
+from dedupsite.catalog.paging import Key
+from dedupsite.review.models import Cluster, Clustering
+
+_MOST_MERGED = 64  # With more name sets, a cluster's members are sorted instead.
 
 
 def shared_groups(clustering: int, after: bytes, before: bytes, limit: int) -> list[bytes]:
@@ -37,6 +40,23 @@ def members(clustering: Clustering, groups: Collection[bytes]) -> list[tuple[byt
     return bulk.fetch(
         f"SELECT m.group_key, m.names_key, m.place FROM {_members()} {_within(clustering, groups)}"
     )
+
+
+def member_keys(
+    clustering: Clustering, cluster: Cluster, cursor: Key | None, backward: bool, most: int
+) -> list[Key]:
+    """A source of pages: the places of one cluster's members, with each name set read in order."""
+    keys = cluster.name_keys.split()
+    beyond = f"AND m.place {'<' if backward else '>'} {cursor[0]:d}" if cursor else ""
+    # SQLite 3.40 skips values of an IN when it can follow the index to an ORDER BY with a LIMIT.
+    per_select, order = (1, "m.place") if len(keys) <= _MOST_MERGED else (10_000, "m.place + 0")
+    selects = (
+        f"SELECT m.place FROM {_members()} {_within(clustering, [cluster.group_key])} "
+        f"AND m.names_key IN {some} AND m.place <= {cluster.last_place:d} {beyond} "
+        f"ORDER BY {order} {'DESC' * backward} LIMIT {most:d}"
+        for some in bulk.number_lists(map(int, keys), per_select)
+    )
+    return bulk.fetch(f"{bulk.union(selects)} ORDER BY place {'DESC' * backward} LIMIT {most:d}")
 
 
 def dropped_counts(
@@ -74,6 +94,13 @@ def _clusters_where(clustering: int, condition: str, index: str, columns: str) -
 def clusters_of_groups(clustering: int, groups: Collection[bytes], columns: str) -> list[Any]:
     condition = f"group_key IN {bulk.digest_list(groups)}"
     return _clusters_where(clustering, condition, "cluster_by_group", columns)
+
+
+def groups_larger_than(clustering: int, groups: Collection[bytes], most: int) -> set[bytes]:
+    """Return the groups that have a cluster of more members than that."""
+    condition = f"group_key IN {bulk.digest_list(groups)} AND size > {most:d}"
+    rows = _clusters_where(clustering, condition, "cluster_by_group", "group_key")
+    return {group for (group,) in rows}
 
 
 def clusters_signed(clustering: int, signatures: Collection[int], columns: str) -> list[Any]:

@@ -6,10 +6,12 @@ from django.db.models import Count, Sum
 
 from dedupsite.catalog.models import Collection, Host
 from dedupsite.review.models import Cluster, Clustering
-from dedupsite.review.queue import of_kind
+from dedupsite.review.queue import Filter
+from dedupsite.review.ranking import Ranking
 
 SHOWN = 8
 _CANDIDATES = 500
+_TEMPLATES = Filter("template", state="any")
 
 
 def wasteful_hosts(clustering: Clustering) -> list[dict[str, Any]]:
@@ -17,7 +19,7 @@ def wasteful_hosts(clustering: Clustering) -> list[dict[str, Any]]:
 
     Template clusters alone are counted: kinds overlap, and this is the widest.
     """
-    clusters = of_kind(Cluster.objects.filter(clustering=clustering), "template")
+    clusters = _TEMPLATES.select(clustering)
     by_host = clusters.values("host_key").annotate(similar=Sum("size") - Count("id"))
     keyspace = Collection.objects.get(pk=clustering.collection_id).keyspace_id
     hosts = Host.objects.filter(keyspace=keyspace)
@@ -35,11 +37,5 @@ def wasteful_hosts(clustering: Clustering) -> list[dict[str, Any]]:
 
 
 def wasteful_patterns(clustering: Clustering) -> list[Cluster]:
-    clusters = of_kind(Cluster.objects.filter(clustering=clustering), "template").defer("name_keys")
-    # The index is in order of size within each state.
-    largest = [
-        cluster
-        for state in (True, False)
-        for cluster in clusters.filter(undecided__in=[state]).order_by("-size", "-id")[:SHOWN]
-    ]
-    return sorted(largest, key=lambda cluster: -cluster.size)[:SHOWN]
+    largest = [pk for _, pk in Ranking(clustering, _TEMPLATES).keys(None, False, SHOWN)]
+    return list(Cluster.objects.filter(pk__in=largest).defer("name_keys").order_by("-size", "-id"))

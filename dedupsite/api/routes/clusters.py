@@ -1,6 +1,7 @@
 """A collection's clusters, and their members."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 from django.http import HttpRequest
@@ -10,13 +11,15 @@ from ninja.errors import HttpError
 from dedupsite.api.access import REVIEW, Bearer
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
-from dedupsite.api.paging import Paging, slice_of, slice_of_places
+from dedupsite.api.paging import Paging, slice_from
 from dedupsite.api.schemas import Page
 from dedupsite.catalog.models import Collection
 from dedupsite.review import models
 from dedupsite.review.forms import FilterForm
 from dedupsite.review.members import Members, Shown
-from dedupsite.review.queue import current_clustering, members_of
+from dedupsite.review.queue import current_clustering
+from dedupsite.review.ranking import ORDER, Ranking
+from dedupsite.review.sql import member_keys
 
 Kind = Literal["params", "template", "variant", "simhash", "text"]
 
@@ -68,8 +71,7 @@ def list_clusters(request: HttpRequest, name: str, paging: Query[ClusterPaging])
     clustering = current_clustering(collection)
     if clustering is None:
         return {"results": [], "next": None}
-    matching = form.filter().select(clustering)
-    ids, following = slice_of([matching], paging, ("size", "id"), descending=True)
+    ids, following = slice_from(Ranking(clustering, form.filter()).keys, paging, len(ORDER))
     clusters = models.Cluster.objects.filter(pk__in=ids).defer("name_keys").order_by("-size", "-id")
     results = _described(collection, clustering, list(clusters), paging.kind)
     return {"results": results, "next": following}
@@ -80,7 +82,7 @@ def list_members(request: HttpRequest, name: str, id: Id, paging: Query[Paging])
     """In the order in which they came, the representative among them."""
     collection = collection_named(name)
     cluster = current_cluster(collection, id)
-    places, following = slice_of_places(members_of(cluster.clustering, [cluster])[id], paging)
+    places, following = slice_from(partial(member_keys, cluster.clustering, cluster), paging, 1)
     members = Members(collection, cluster.clustering, places).of(cluster.kind, places)
     return {"results": list(map(_member, members)), "next": following}
 

@@ -10,6 +10,10 @@ from dedupsite.catalog.models import Collection
 from dedupsite.jobs.models import Job
 from similarity.methods import Method
 
+# The queue's order, and after it what else the queue reads, so that it needs no row of the table.
+_RANKED = ("undecided", "size", "id", "twin", "kept")
+_KIND = ("kind", "also_template")
+
 
 class Settings(models.Model):
     """What a person can set about a collection's clusters."""
@@ -101,8 +105,11 @@ class Cluster(models.Model):
             )
         ]
         indexes = [
-            models.Index(fields=["clustering", "undecided", "size", "id"], name="cluster_by_size"),
-            models.Index(fields=["clustering", "host_key"], name="cluster_by_host"),
+            models.Index(fields=["clustering", *_RANKED], name="cluster_by_size"),
+            models.Index(fields=["clustering", *_KIND, *_RANKED], name="cluster_by_kind"),
+            models.Index(
+                fields=["clustering", "host_key", *_RANKED, *_KIND], name="cluster_by_host"
+            ),
             models.Index(fields=["clustering", "signature"], name="cluster_by_members"),
         ]
 

@@ -10,7 +10,8 @@ from dedupsite.review.deciding import decisions_about
 from dedupsite.review.eligible import clusterable_documents
 from dedupsite.review.filing import Filer
 from dedupsite.review.models import Cluster, Member
-from dedupsite.review.queue import Filter, current_clustering, tally
+from dedupsite.review.queue import Filter, current_clustering
+from dedupsite.review.ranking import Ranking
 from dedupsite.review.texts.filing import leaders_of, text_group
 from dedupsite.review.waste import wasteful_patterns
 
@@ -23,7 +24,7 @@ def review_overview(collection: Collection) -> dict[str, Any]:
     if clustering := current_clustering(collection):
         context["hosts"] = clustering.wasteful_hosts
         context["patterns"] = wasteful_patterns(clustering)
-        context["tally"] = tally(Filter().select(clustering))
+        context["tally"] = Ranking(clustering, Filter()).tally()
     return context
 
 

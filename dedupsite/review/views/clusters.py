@@ -1,5 +1,6 @@
 """One cluster's page."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -7,17 +8,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from dedupsite.catalog.paging import page_of_places
+from dedupsite.catalog.paging import Source, page_from
 from dedupsite.catalog.views.pages import live_collection
 from dedupsite.review.deciding import decisions_about
 from dedupsite.review.differences import parameters_of
 from dedupsite.review.filing import Filer
 from dedupsite.review.members import Members, Shown, with_differences
 from dedupsite.review.models import Cluster, Clustering
-from dedupsite.review.queue import current_clustering, members_of
+from dedupsite.review.queue import current_clustering
+from dedupsite.review.sql import member_keys
 from dedupsite.review.views.pages import may_review, review_page
 
-_MEMBERS_COUNTED = 30_000
+_MEMBERS_GLANCED_AT = 500
+_MEMBERS_COUNTED = 30_000  # On request: it takes a good part of a second.
 _PARAMETERS_SHOWN = 100
 
 
@@ -29,15 +32,15 @@ def detail(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
     if clustering is None or cluster is None:
         messages.info(request, _("That cluster has been regrouped, or has no two members left."))
         return redirect("admin:review_cluster_queue", pk=pk)
-    places = members_of(clustering, [cluster])[cluster.pk]
-    page = page_of_places(places, request.GET)
+    source = partial(member_keys, clustering, cluster)
+    page = page_from(source, request.GET, 1)
     others = [place for place in page.ids if place != cluster.representative]
     shown = [cluster.representative, *others]
     members = Members(collection, clustering, shown).of(cluster.kind, shown)
     if cluster.kind == "text":
         particulars = _differences(clustering, members, request.GET.get("compare", ""))
     else:
-        particulars = _parameters(clustering, places)
+        particulars = _parameters(clustering, source, "count" in request.GET)
     return review_page(
         request,
         "cluster",
@@ -52,10 +55,15 @@ def detail(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
     )
 
 
-def _parameters(clustering: Clustering, places: list[int]) -> dict[str, Any]:
-    canonicals = Filer(clustering).canonicals(places[:_MEMBERS_COUNTED])
+def _parameters(clustering: Clustering, members: Source, in_full: bool) -> dict[str, Any]:
+    most = _MEMBERS_COUNTED if in_full else _MEMBERS_GLANCED_AT
+    canonicals = Filer(clustering).canonicals([place for (place,) in members(None, False, most)])
     parameters = parameters_of(url for _, url in sorted(canonicals.items()))
-    return {"parameters": parameters[:_PARAMETERS_SHOWN], "counted": len(canonicals)}
+    return {
+        "parameters": parameters[:_PARAMETERS_SHOWN],
+        "counted": len(canonicals),
+        "countable": not in_full and _MEMBERS_COUNTED,
+    }
 
 
 def _differences(clustering: Clustering, members: list[Shown], chosen: str) -> dict[str, Any]:

@@ -8,14 +8,15 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.paging import page_of
+from dedupsite.catalog.paging import page_from
 from dedupsite.catalog.views.pages import live_collection, text_download
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review import exports
 from dedupsite.review.forms import FilterForm, SettingsForm
 from dedupsite.review.members import Members, with_differences
 from dedupsite.review.models import Cluster, Clustering, Review
-from dedupsite.review.queue import current_clustering, decisions_under_way, tally
+from dedupsite.review.queue import current_clustering, decisions_under_way
+from dedupsite.review.ranking import ORDER, Ranking
 from dedupsite.review.scheduling import change_settings, request_run
 from dedupsite.review.views.pages import may_review, review_page
 
@@ -33,15 +34,13 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
     collection, form = live_collection(pk), FilterForm(request.GET)
     context: dict[str, object] = {"title": _("Review"), "form": form}
     if (clustering := current_clustering(collection)) and form.is_valid():
-        clusters = form.filter().select(clustering)
-        for busy in decisions_under_way(collection).filter(undone_at=None).exclude(group_key=None):
-            clusters = clusters.exclude(group_key=busy.group_key, names_key=busy.names_key)
-        page = page_of([clusters], request.GET, ("size", "id"), descending=True)
+        ranking = Ranking(clustering, form.filter(), _being_decided(collection, clustering))
+        page = page_from(ranking.keys, request.GET, len(ORDER))
         shown = Cluster.objects.filter(pk__in=page.ids).defer("name_keys").order_by("-size", "-id")
         context |= {
             "clustering": clustering,
             "page": page,
-            "tally": tally(clusters),
+            "tally": ranking.tally(),
             "rows": _rows(collection, clustering, list(shown)),
         }
     return review_page(request, "queue", collection, **context)
@@ -72,6 +71,15 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
         request_run(locked)
     messages.success(request, _("The collection is being clustered."))
     return redirect("admin:review_cluster_queue", pk=pk)
+
+
+def _being_decided(collection: Collection, clustering: Clustering) -> list[int]:
+    clusters = Cluster.objects.filter(clustering=clustering).values_list("pk", flat=True)
+    return [
+        pk
+        for busy in decisions_under_way(collection).filter(undone_at=None).exclude(group_key=None)
+        for pk in clusters.filter(group_key=busy.group_key, names_key=busy.names_key)
+    ]
 
 
 def _rows(
