@@ -1,0 +1,95 @@
+"""A site with a row of nearly every kind, and the things that only its pages and API can reach."""
+
+import io
+import json
+import zipfile
+from datetime import UTC, datetime
+
+from django.contrib.auth import authenticate
+from django.contrib.auth.models import Group, User
+from django.test import Client, RequestFactory
+
+from benchmarks.corpus import documents
+from dedupsite.api.tokens import create_token
+from dedupsite.catalog.entries import find_url
+from dedupsite.catalog.exports.downloads import start_export
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.forgetting import forget
+from dedupsite.catalog.models import Export
+from dedupsite.catalog.rekeying import start_rekey
+from dedupsite.jobs.control import retry
+from dedupsite.jobs.models import Schedule
+from dedupsite.jobs.schedules import run_now
+from dedupsite.review.deciding import decide
+from dedupsite.review.models import Action, Decision
+from dedupsite.review.queue import Filter, current_clustering
+from dedupsite.review.undoing import undo
+from filters.rules import Rules
+from tests.support.review import settle
+from tests.support.uploads import current, imported, numbered, stopped_after_one_step
+
+PASSWORD = "a password of the sample"
+
+
+def _client(token):
+    return Client(headers={"Authorization": f"Bearer {token}", "Host": "localhost"})
+
+
+def _check(token):
+    body, key = {"urls": ["https://example.com/from/a/crawler"]}, {"Idempotency-Key": "first"}
+    path = "/api/v1/collections/calls/check"
+    response = _client(token).post(path, body, content_type="application/json", headers=key)
+    return response.json()["results"][0]["status"]
+
+
+def fill():
+    user = User.objects.create_user("安", password=PASSWORD, is_staff=True)
+    user.groups.add(Group.objects.get(name="Operator"))
+    token = create_token(user)[1]
+    odd = ["no URL", "https://例子.example/😀?a=%s\\'", f"{numbered(1)[0]}?utm_source=mail"]
+    imported([*numbered(30), *numbered(5), *odd], "shop")
+    post = {"url": "https://example.com/", "method": "POST", "body": "a=1", "note": "注"}
+    pages = [{"url": page["url"], "text": page["text"]} for page in documents(25)]
+    imported(map(json.dumps, [post, *pages]), "shop", "crawl.jsonl")
+    shop = current("shop")
+    start_rekey(shop.pk, Rules.of("trackers"))
+    settle()
+    for kind in ("template", "text"):
+        clusters = Filter(kind).select(current_clustering(shop)).order_by("representative")
+        decision = Decision(collection=shop, action=Action.KEEP, user=user, standing=True)
+        decide(decision, clusters[0].pk, clusters[0].version)
+    forget(shop.pk, find_url(current("shop"), numbered(1, 29)[0]))
+    start_export(Table(current("shop"), None, "kept"), "text", user)
+    imported(numbered(1), "calls")
+    _check(token)
+    settle()
+    Schedule.objects.create(
+        name="nightly",
+        cron="0 3 * * *",
+        time_zone="Asia/Shanghai",
+        collection_id=shop.pk,
+        chores={"export": {"folder": "out", "format": "text"}},
+        next_run_at=datetime(2100, 1, 1, tzinfo=UTC),
+    )
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as members:
+        for start in (0, 5):
+            members.writestr(f"{start}.txt", "\n".join(numbered(10, start)))
+    retry(stopped_after_one_step(archive.getvalue(), "unfinished", "lists.zip").job)
+    return token
+
+
+def go_on(token):
+    """Use what `fill` left, in a later version."""
+    shop, user = current("shop"), User.objects.get()
+    assert authenticate(RequestFactory().post("/"), username="安", password=PASSWORD) == user
+    assert _check(token) == "new"  # The stored answer, and not "duplicate".
+    file = _client(token).get(f"/api/v1/exports/{Export.objects.get().pk}/file")
+    assert len(b"".join(file).splitlines()) == shop.kept
+    assert run_now(Schedule.objects.get().pk)
+    imported(numbered(1, 700), "shop")
+    settle()
+    assert current("shop").dropped == shop.dropped + 1  # By the standing decision.
+    assert "Exported" in str(Schedule.objects.get().job.position)
+    for decision in Decision.objects.all():
+        undo(decision, user)
+    return current("shop").dropped
