@@ -8,13 +8,12 @@ from http.client import HTTPConnection
 from itertools import islice
 from uuid import uuid4
 
-from benchmarks.measure import PYTHON, given_list, measure
-from benchmarks.servers import scratch_site
+from benchmarks.measure import DEDUPSITE, PYTHON, given_list, measure
+from benchmarks.servers import HOST, scratch_site
 from dedupsite.stack import services
 from dedupsite.stack.processes import Group
 
 BATCH = 1000
-HOST = "127.0.0.1"
 
 
 def post(server: HTTPConnection, token: str, path: str, body: object) -> dict[str, list[dict]]:
@@ -39,9 +38,8 @@ def check_all(path: str, port: int, token: str) -> tuple[float, int]:
 
 
 def new_token() -> str:
-    command = [*PYTHON, "dedupsite"]
-    measure(*command, "createsuperuser", "--no-input", "--username=a", "--email=a@example.com")
-    return subprocess.check_output([*command, "token", "create", "a"], text=True).strip()
+    measure(*DEDUPSITE, "createsuperuser", "--no-input", "--username=a", "--email=a@example.com")
+    return subprocess.check_output([*DEDUPSITE, "token", "create", "a"], text=True).strip()
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 _WORDS = [f"{a}{b}{c}{d}" for a in "bdfgklmnpr" for b in "aeiou" for c in "lnrst" for d in "aeiouy"]
 
 
-def documents(count: int) -> Iterator[dict[str, str]]:
+def documents(count: int, length: int = 50) -> Iterator[dict[str, str]]:
     rng = random.Random(1)
     originals: list[str] = []
     for number in range(count):
@@ -17,7 +17,7 @@ def documents(count: int) -> Iterator[dict[str, str]]:
             words = originals[group].split()
             words[rng.randrange(len(words))] = "typo"
         else:
-            group, words = len(originals), rng.choices(_WORDS, k=50)
+            group, words = len(originals), rng.choices(_WORDS, k=length)
             originals.append(" ".join(words))
         host = f"site{number // 1000}.example.com"
         text = f"Welcome to {host}\n{' '.join(words)}\nAll rights reserved by {host}"

@@ -3,7 +3,7 @@
 import argparse
 import subprocess
 
-from benchmarks.measure import PYTHON, measure
+from benchmarks.measure import DEDUPSITE, PYTHON, measure
 from benchmarks.servers import scratch_site
 
 
@@ -17,10 +17,10 @@ def main() -> None:
         with scratch_site() as home:
             with (path := home / "documents.jsonl").open("wb") as file:
                 subprocess.run([*PYTHON, "benchmarks.corpus", str(count)], stdout=file, check=True)
-            measure(*PYTHON, "dedupsite", "work", "--until-idle")
-            imported = measure(*PYTHON, "dedupsite", "dedup", str(path), "--collection=c")
-            run = measure(*PYTHON, "dedupsite", "work", "--until-idle")
-            clusters = measure(*PYTHON, "dedupsite", "neardup", "--collection=c").lines
+            measure(*DEDUPSITE, "work", "--until-idle")
+            imported = measure(*DEDUPSITE, "dedup", str(path), "--collection=c")
+            run = measure(*DEDUPSITE, "work", "--until-idle")
+            clusters = measure(*DEDUPSITE, "neardup", "--collection=c").lines
         if count > 100:
             first = first or run.seconds
             print(

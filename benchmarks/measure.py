@@ -1,4 +1,4 @@
-"""Times whole processes, start-up included."""
+"""Times whole processes, start-up included, and prints the figures."""
 
 import argparse
 import os
@@ -8,6 +8,7 @@ import time
 from typing import NamedTuple
 
 PYTHON = [sys.executable, "-m"]
+DEDUPSITE = [*PYTHON, "dedupsite"]
 
 
 class Run(NamedTuple):
@@ -38,10 +39,13 @@ def measure(*command: str) -> Run:
     return Run(time.perf_counter() - started, usage.ru_maxrss / unit, lines)
 
 
-def print_table(records: int, pairs: list[tuple[str, Run, str, Run]]) -> None:
-    print("| Run | Records/s | Peak MB | Printed | Ratio to the peer |\n|" + " --- |" * 5)
-    for our_name, ours, peer_name, peer in pairs:
-        ratio = f"{peer.seconds / ours.seconds:.1f}"
-        for name, run, cell in ((our_name, ours, ratio), (peer_name, peer, "")):
-            rate = records / run.seconds
-            print(f"| {name} | {rate:,.0f} | {run.megabytes:.0f} | {run.lines:,} | {cell} |")
+def median_run(runs: list[Run]) -> Run:
+    return sorted(runs)[len(runs) // 2]
+
+
+def print_row(*cells: str | float, head: bool = False) -> None:
+    """Print a row of a Markdown table. Numbers are rounded to whole ones."""
+    shown = (cell if isinstance(cell, str) else f"{cell:,.0f}" for cell in cells)
+    print(f"| {' | '.join(shown)} |", flush=True)
+    if head:
+        print("|" + " --- |" * len(cells))

@@ -11,9 +11,12 @@ from scrapy_redis.dupefilter import RFPDupeFilter as RedisDupeFilter
 def main(path: str, redis_url: str = "") -> None:
     seen = RedisDupeFilter(Redis.from_url(redis_url), "seen") if redis_url else RFPDupeFilter()
     with open(path, encoding="utf-8") as lines:
-        sys.stdout.writelines(
-            line for line in lines if not seen.request_seen(Request(line.strip()))
-        )
+        for line in lines:
+            try:
+                if not seen.request_seen(Request(line.strip())):
+                    sys.stdout.write(line)
+            except ValueError:  # Scrapy refuses a few URLs that the standard allows.
+                pass
 
 
 if __name__ == "__main__":

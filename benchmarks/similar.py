@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from benchmarks.measure import PYTHON, Run, given_list, measure, print_table
+from benchmarks.measure import DEDUPSITE, Run, given_list, measure, print_row
 
 
 def best_of_three(*command: str) -> Run:
@@ -14,16 +14,12 @@ def best_of_three(*command: str) -> Run:
 def main() -> None:
     path, records = given_list(__doc__)
     uro = best_of_three(str(Path(sys.executable).with_name("uro")), "-i", path)
-    pairs = [
-        (
-            f"`similar --keep 1 --by {kind}`",
-            best_of_three(*PYTHON, "dedupsite", "similar", path, "--keep=1", f"--by={kind}"),
-            "uro",
-            uro,
-        )
-        for kind in ("params", "template")
-    ]
-    print_table(records, pairs)
+    print_row("Run", "Records/s", "Peak MB", "Printed", "Ratio to the peer", head=True)
+    for kind in ("params", "template"):
+        run = best_of_three(*DEDUPSITE, "similar", path, "--keep=1", f"--by={kind}")
+        name, ratio = f"`similar --keep 1 --by {kind}`", f"{uro.seconds / run.seconds:.1f}"
+        print_row(name, records / run.seconds, run.megabytes, run.lines, ratio)
+    print_row("uro", records / uro.seconds, uro.megabytes, uro.lines, "")
 
 
 if __name__ == "__main__":

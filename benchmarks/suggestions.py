@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.crawls import Crawl, generate
-from benchmarks.measure import PYTHON, measure
+from benchmarks.measure import DEDUPSITE, PYTHON, measure
 from benchmarks.servers import scratch_site
 from filters import load_rules
 
@@ -29,7 +29,7 @@ def quality(seeds: list[int]) -> None:
     for seed in seeds:
         with tempfile.TemporaryDirectory() as folder:
             path, saved = written(crawl := generate(seed), folder), f"{folder}/rules.json"
-            measure(*PYTHON, "dedupsite", "suggest", path, "--save", saved)
+            measure(*DEDUPSITE, "suggest", path, "--save", saved)
             found, fooled = crawl.score(load_rules(saved))
         cells = seed, len(crawl.records), len(crawl.harmless), found, len(crawl.traps), fooled
         print("| " + " | ".join(f"{cell:,}" for cell in cells) + " |")
@@ -44,10 +44,10 @@ def growth() -> None:
             with (path := home / "crawl.jsonl").open("wb") as file:
                 command = [*PYTHON, "benchmarks.crawls", "1", "10", str(scale)]
                 subprocess.run(command, stdout=file, check=True)
-            count = measure(*PYTHON, "dedupsite", "dedup", str(path), "--collection=c").lines
-            measure(*PYTHON, "dedupsite", "work", "--until-idle")
-            measure(*PYTHON, "dedupsite", "shell", "--command", _ASK)
-            run = measure(*PYTHON, "dedupsite", "work", "--until-idle")
+            count = measure(*DEDUPSITE, "dedup", str(path), "--collection=c").lines
+            measure(*DEDUPSITE, "work", "--until-idle")
+            measure(*DEDUPSITE, "shell", "--command", _ASK)
+            run = measure(*DEDUPSITE, "work", "--until-idle")
         first = first or run.seconds
         print(
             f"| {count:,} | {run.seconds:.1f} | {run.megabytes:.0f} | {run.seconds / first:.1f} |"

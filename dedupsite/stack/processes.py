@@ -40,6 +40,11 @@ class Child:
         self._started = 0.0
         self._quick_deaths = 0
 
+    @property
+    def pid(self) -> int:
+        assert self._process, "it has not been started"
+        return self._process.pid
+
     def start(self) -> None:
         """Start the process, and return once it is ready."""
         with open(self._log or os.devnull, "ab") as log:

@@ -1,0 +1,92 @@
+"""What a round must leave: the same as the undisturbed one, and nothing else."""
+
+import subprocess
+from collections.abc import Iterable
+from hashlib import sha256
+from pathlib import Path
+
+from dedupsite.catalog.exports.streams import kept_urls
+from dedupsite.catalog.models import (
+    Collection,
+    Document,
+    Dropped,
+    Duplicate,
+    Export,
+    Host,
+    Keyspace,
+    Record,
+    Rejection,
+    Repeat,
+    Upload,
+    Url,
+)
+from dedupsite.review.models import Cluster, Clustering, Member
+from dedupsite.review.queue import current_clustering
+from drill import DrillFailed
+from drill.site import DEDUPSITE
+from drill.work import PRESET, Round, files
+
+Outcome = dict[str, object]
+
+
+def outcome_of(round_: Round) -> Outcome:
+    """Return the totals, and a digest of each table's rows without the ids that differ by round."""
+    collection = round_.collection
+    own, keyed = {"collection": collection}, {"keyspace": collection.keyspace_id}
+    clustered = {"clustering": current_clustering(collection)}
+    tables = {
+        "records": Record.objects.filter(**own).values_list("place", "line", "text"),
+        "rejections": Rejection.objects.filter(**own).values_list("place", "reason"),
+        "documents": Document.objects.filter(**own).values_list("place", "text"),
+        "URLs": Url.objects.filter(**keyed).values_list("place", "fingerprint", "host_key"),
+        "duplicates": Duplicate.objects.filter(**keyed).values_list("place", "first_place"),
+        "repeats": Repeat.objects.filter(**keyed).values_list("place", "duplicates"),
+        "hosts": Host.objects.filter(**keyed).values_list("name", "urls", "duplicates"),
+        "drops": Dropped.objects.filter(**keyed).values_list("place", "stand_in"),
+        "members": Member.objects.filter(**clustered).values_list("group_key", "place"),
+        "clusters": Cluster.objects.filter(**clustered).values_list(
+            "kind", "pattern", "representative", "size", "kept", "undecided", "twin"
+        ),
+    }
+    totals = ("name", "new", "duplicate", "rejected", "documents")
+    return {name: _digest(rows) for name, rows in tables.items()} | {
+        "totals": list(collection.uploads.order_by("pk").values_list(*totals)),
+        "dropped": collection.keyspace.dropped,
+        "export": round_.offered,
+    }
+
+
+def compare(found: Outcome, expected: Outcome) -> None:
+    for name, value in expected.items():
+        if found[name] != value:
+            raise DrillFailed(f"{name}: {found[name]}, where the undisturbed round has {value}")
+
+
+def check_undisturbed(round_: Round, folder: Path) -> None:
+    """The round that the others are held to must itself agree with `dedup` in memory."""
+    for name, content in files().items():
+        (folder / name).write_bytes(content)
+    command = [*DEDUPSITE, "dedup", *files(), f"--preset={PRESET}"]
+    printed = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
+    if "".join(kept_urls(round_.collection, with_dropped=True)).encode() != printed:
+        raise DrillFailed("the undisturbed round has other URLs than `dedup` prints")
+    if len(round_.offered) != 1:
+        raise DrillFailed("the undisturbed round's export cannot be downloaded")
+
+
+def check_nothing_left(disk: Path) -> None:
+    count = Collection.objects.count()
+    if (Keyspace.objects.count(), Clustering.objects.count()) != (count, count):
+        raise DrillFailed("an outdated keyspace or clustering was left behind")
+    owned = {
+        *Upload.objects.values_list("file", flat=True),
+        *Export.objects.values_list("file", flat=True),
+    }
+    stored = {str(p.relative_to(disk / "files")) for p in disk.glob("files/**/*") if p.is_file()}
+    if odd := (stored ^ owned) | {path.name for path in disk.glob("web/*.upload*")}:
+        raise DrillFailed(f"files that are missing, or belong to nothing: {', '.join(sorted(odd))}")
+
+
+def _digest(rows: Iterable[object]) -> str:
+    lines = sorted(map(repr, rows))
+    return f"{len(lines):,} rows, {sha256(''.join(lines).encode()).hexdigest()[:16]}"

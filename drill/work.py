@@ -1,0 +1,82 @@
+"""The work of one round, in stages that each run one kind of job."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from hashlib import sha256
+from itertools import zip_longest
+from typing import NamedTuple
+
+from benchmarks.corpus import documents
+from benchmarks.lists import crawl_like
+from dedupsite.catalog.models import Collection
+from dedupsite.catalog.rekeying import start_rekey
+from dedupsite.review.deciding import decide
+from dedupsite.review.models import Action, Decision
+from dedupsite.review.queue import Filter, current_clustering
+from drill.client import Client, accepted
+from filters.rules import Rules
+
+PRESET = "trackers"
+
+
+class Stage(NamedTuple):
+    kind: str
+    start: Callable[[], None] | None = None  # Without one, it follows the stage before by itself.
+
+
+@cache
+def files() -> dict[str, bytes]:
+    """Return a list with bad lines, and a crawl that overlaps it and has some texts."""
+    urls = list(crawl_like(80_000))
+    lines = [url if number % 997 else "mailto:nobody" for number, url in enumerate(urls[:55_000])]
+    rows: list[dict[str, str]] = []
+    for url, page in zip_longest(urls[50_000:], documents(2000)):
+        rows += [{"url": url}, *([{"url": page["url"], "text": page["text"]}] if page else [])]
+    return {
+        "list.txt": "\n".join(lines).encode(),
+        "crawl.jsonl": "\n".join(map(json.dumps, rows)).encode(),
+    }
+
+
+class Round:
+    def __init__(self, client: Client, name: str) -> None:
+        self.name, self._client = name, client
+        self.offered: set[str] = set()  # The digest of each download that the export gave.
+        self._export: int | None = None
+        client.post("/collections", {"name": name})
+        self.stages = [
+            Stage("import", lambda: self._upload("list.txt")),
+            Stage("cluster"),
+            Stage("import", lambda: self._upload("crawl.jsonl")),
+            Stage("cluster"),
+            Stage("change rules", self._decide_and_rekey),
+            Stage("cluster"),
+            Stage("export", self._start_export),
+        ]
+
+    @property
+    def collection(self) -> Collection:
+        return Collection.objects.named(self.name).get()
+
+    def try_download(self) -> None:
+        if self._export:
+            status, content = self._client.get(f"/exports/{self._export}/file")
+            if status == 200:
+                self.offered.add(sha256(content).hexdigest())
+
+    def _upload(self, name: str) -> None:
+        accepted(*self._client.upload(self.name, name, files()[name]))
+
+    def _decide_and_rekey(self) -> None:
+        """A re-key has to carry the decision over."""
+        collection = self.collection
+        clustering = current_clustering(collection)
+        assert clustering
+        largest = Filter("template").select(clustering).order_by("-size", "representative")[0]
+        decide(Decision(collection=collection, action=Action.KEEP), largest.pk, largest.version)
+        start_rekey(collection.pk, Rules.of(PRESET))
+
+    def _start_export(self) -> None:
+        wanted = {"what": "kept", "format": "csv"}
+        self._export = self._client.post(f"/collections/{self.name}/exports", wanted)["id"]
