@@ -107,7 +107,7 @@ def described() -> dict[str, Any]:
             for name, path, subject in (
                 ("a cluster of ten", review("decide", small.pk), small),
                 ("the largest cluster", review("decide", largest.pk), largest),
-                ("all of a kind", f"{review('bulk')}?kind=variant", clustering),
+                ("all of a kind", f"{review('bulk')}?kind=params", clustering),
             )
         },
         "log": review("log"),

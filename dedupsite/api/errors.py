@@ -17,7 +17,7 @@ from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.storage import is_full_disk
 from dedupsite.jobs.execution import JobFailed, Postponed
-from dedupsite.review.deciding import Refused
+from dedupsite.review.vetting import Refused
 
 logger = logging.getLogger(__name__)
 

@@ -12,11 +12,11 @@ from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.sharing import MOST_PARTS, share
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review import sql
-from dedupsite.review.deciding import apply_policies
 from dedupsite.review.deletion import delete_clustering
 from dedupsite.review.filing import Filer
 from dedupsite.review.groups import mark_dirty
 from dedupsite.review.models import Clustering, Crowded, DirtyGroup, Review, Revisit
+from dedupsite.review.policies import apply_policies
 from dedupsite.review.scheduling import request_rebuild, review_of
 from dedupsite.review.texts.filing import reconsider_texts
 from dedupsite.review.texts.histogram import histogram_of

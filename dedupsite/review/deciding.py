@@ -1,49 +1,38 @@
-"""Making decisions: about one cluster, over a filter, and by standing policy."""
+"""Making decisions: about one cluster, or over a filter."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
-from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.dropping import Ruling, store_rulings
 from dedupsite.catalog.entries import entries_at
-from dedupsite.catalog.models import Collection, Pair
+from dedupsite.catalog.models import Collection
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
-from dedupsite.jobs.models import UNFINISHED
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review import forming, sql
 from dedupsite.review.filing import Filer
-from dedupsite.review.groups import LED_KINDS, group_keys, ledger_of, stored_names
 from dedupsite.review.models import (
     Action,
     Cluster,
     Clustering,
     Decision,
-    DirtyGroup,
     Review,
-    Revisit,
 )
-from dedupsite.review.queue import Filter, current_clustering, decisions_under_way, members_of
+from dedupsite.review.queue import Filter, current_clustering
 from dedupsite.review.ranking import Ranking
 from dedupsite.review.rulings import lots_of, rule_on
-from dedupsite.review.scheduling import note_revisits, request_revisit
-from filters.rules import Rules
-from similarity.shapes import Shaper, spelled_names
-from similarity.templates import SLUG
+from dedupsite.review.scheduling import request_revisit
+from dedupsite.review.vetting import Refused, check_as_seen
 
 # A decision about more members than this runs as a job.
 AT_ONCE = 2000
 _MOST_REFRESHED = 20_000
 _CLUSTERS_A_STEP = 500
-
-
-class Refused(Exception):
-    """The decision was not made. The message tells the person why."""
 
 
 def decide(decision: Decision, cluster_id: int, version: str, place: int | None = None) -> None:
@@ -58,7 +47,7 @@ def decide(decision: Decision, cluster_id: int, version: str, place: int | None 
         cluster = Cluster.objects.filter(clustering=clustering, pk=cluster_id).first()
         if clustering is None or cluster is None:
             raise Refused(_("That cluster has been regrouped since the page was loaded."))
-        _check(collection, clustering, cluster, version, place)
+        check_as_seen(collection, clustering, cluster, version, place, cluster.size > AT_ONCE)
         decision.kind, decision.pattern = cluster.kind, cluster.pattern
         decision.group_key, decision.names_key = cluster.group_key, cluster.names_key
         if cluster.kind == "text":
@@ -111,39 +100,9 @@ def decide_in_background(
         some = list(rest.order_by("pk")[:_CLUSTERS_A_STEP])
         if not some:
             return
-        _carry_out(lease, decision, clustering, some, request_revisit)
+        carry_out(lease, decision, clustering, some, request_revisit)
         with lease.step() as job:
             job.position, job.done = {"next": some[-1].pk + 1}, job.done + len(some)
-
-
-def apply_policies(lease: Lease, clustering: Clustering) -> None:
-    """Decide the clusters that new members have reopened, where a standing decision covers them.
-
-    The caller takes the revisits that this leaves.
-    """
-    policies = Decision.objects.filter(
-        collection=clustering.collection_id, standing=True, undone_at=None
-    )
-    filer, undecided = (
-        Filer(clustering),
-        Cluster.objects.filter(clustering=clustering, undecided=True),
-    )
-    # "Keep all" goes first, so that it spares its members from the others.
-    for policy in sorted(policies, key=lambda p: (p.action != Action.KEEP_ALL, -p.pk)):
-        clusters = undecided.filter(_covered_by(policy, filer))
-        _carry_out(lease, policy, clustering, list(clusters), note_revisits)
-
-
-def _covered_by(policy: Decision, filer: Filer) -> Q:
-    if policy.kind == "text":
-        return Q(group_key=policy.group_key)
-    # By the settings of its own time: a policy must not grow wider than the person made it.
-    crowded = filer.shaper.crowded if SLUG in policy.pattern else ()
-    shaper = Shaper(spelled_names(policy.significant), crowded)
-    canonical = Rules.from_json(filer.clustering.rules).canonical(policy.example)
-    address, names = shaper.shape(canonical, policy.kind)
-    group = Q(*(("group_key", key) for key in group_keys(address, policy.kind)), _connector=Q.OR)
-    return group if policy.kind in LED_KINDS else group & Q(names_key=stored_names(names)[0])
 
 
 def show_changes(collection: Collection, places: Sequence[int], moved: bool = False) -> None:
@@ -165,7 +124,7 @@ def show_changes(collection: Collection, places: Sequence[int], moved: bool = Fa
         request_revisit(collection, places, moved)
 
 
-def _carry_out(
+def carry_out(
     lease: Lease,
     decision: Decision,
     clustering: Clustering,
@@ -188,51 +147,7 @@ def _start_job(decision: Decision, clustering: Clustering, first: int, last: int
     decision.save(update_fields=["job"])
 
 
-def _check(
-    collection: Collection,
-    clustering: Clustering,
-    cluster: Cluster,
-    version: str,
-    place: int | None,
-) -> None:
-    same = {"group_key": cluster.group_key, "names_key": cluster.names_key}
-    earlier = decisions_under_way(collection).filter(**same).first()
-    if earlier or not cluster.undecided:
-        earlier = earlier or decisions_about(collection, [cluster.representative]).first()
-        who = earlier.user if earlier and earlier.user else _("Somebody")
-        raise Refused(_("%(who)s has decided that cluster already.") % {"who": who})
-    if cluster.size > AT_ONCE and _up_to_date(collection, clustering):
-        # The job meets the members anyway, and counting them here would hold everybody up.
-        nearest = sql.member_keys(clustering, cluster, (place - 1,), False, 1) if place else []
-        members, counted = [member for (member,) in nearest], False
-    else:
-        members, counted = members_of(clustering, [cluster])[cluster.pk], True
-    kept = ledger_of(cluster.kind).kept_among(collection.keyspace_id, members)
-    if cluster.version != version or (counted and len(kept) != cluster.kept):
-        raise Refused(_("That cluster has changed since the page was loaded. Look at it again."))
-    if place is not None and place not in kept:
-        raise Refused(_("That is not one of the cluster's kept members."))
-
-
-def _up_to_date(collection: Collection, clustering: Clustering) -> bool:
-    """A cluster's row can lag behind a removal, a change of rules or a large decision."""
-    review = Review.objects.filter(collection=collection, revision=clustering.revision)
-    return (
-        review.exclude(active_job__state__in=UNFINISHED).exists()
-        and not Revisit.objects.filter(collection=collection).exists()
-        and not DirtyGroup.objects.filter(clustering=clustering).exists()
-        and not collection.uploads.filter(withdrawing=True).exists()
-    )
-
-
 def _url_at(collection: Collection, place: int) -> str:
     for entry in entries_at(collection, [place]):
         return entry.sighting.address
     raise Refused(_("That cluster has changed since the page was loaded. Look at it again."))
-
-
-def decisions_about(collection: Collection, places: Sequence[int]) -> QuerySet[Decision]:
-    """Return the decisions in force that ruled on any of these places, the latest first."""
-    pairs = Pair.objects.filter(collection=collection, place__in=places)
-    ids = set(pairs.values_list("decision", flat=True))
-    return Decision.objects.filter(pk__in=ids).select_related("user").order_by("-pk")

@@ -10,10 +10,11 @@ from dedupsite.catalog.models import Pair
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.transactions import short_transaction
-from dedupsite.review.deciding import AT_ONCE, Refused, show_changes
+from dedupsite.review.deciding import AT_ONCE, show_changes
 from dedupsite.review.eligible import singled_out
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.scheduling import request_revisit
+from dedupsite.review.vetting import Refused
 
 
 def undo(decision: Decision, user: User | None) -> None:

@@ -12,10 +12,10 @@ from dedupsite.catalog.withdrawal import start_withdrawal
 from dedupsite.jobs.execution import run_job
 from dedupsite.readers import ReadOptions
 from dedupsite.review import clustering
-from dedupsite.review.deciding import Refused
 from dedupsite.review.models import Action, Cluster, Review
 from dedupsite.review.scheduling import change_settings
 from dedupsite.review.undoing import undo
+from dedupsite.review.vetting import Refused
 from filters.rules import Rules
 from tests.support.review import (
     SITE,

@@ -8,11 +8,12 @@ from django.urls import reverse
 
 from dedupsite.catalog import paging
 from dedupsite.catalog.forgetting import forget
-from dedupsite.review import deciding, ranking, sql
+from dedupsite.review import deciding, ranking, sql, vetting
 from dedupsite.review.groups import KINDS
 from dedupsite.review.models import Cluster
 from dedupsite.review.queue import Filter, current_clustering, members_of
 from dedupsite.review.ranking import Ranking
+from dedupsite.review.vetting import Refused
 from dedupsite.review.views import clusters
 from tests.support.pages import words
 from tests.support.review import clustered, decided, kept_paths, queue, settle
@@ -89,14 +90,14 @@ def test_parameters_are_counted_in_the_first_members_and_on_request_in_more(
 def test_a_large_cluster_is_checked_without_counting_unless_its_row_may_lag(monkeypatch):
     monkeypatch.setattr(deciding, "AT_ONCE", 5)
     clustered([*SEARCHES[:8], "/other", *SEARCHES[8:]])
-    with pytest.raises(deciding.Refused, match="not one of the cluster's kept members"):
+    with pytest.raises(Refused, match="not one of the cluster's kept members"):
         decided(queue()[0], place=9)
     forget(current().pk, 2)
-    with pytest.raises(deciding.Refused, match="has changed"):
+    with pytest.raises(Refused, match="has changed"):
         decided(queue()[0])
     settle()
     with monkeypatch.context() as patch:
-        patch.setattr(deciding, "members_of", None)
+        patch.setattr(vetting, "members_of", None)
         decided(queue()[0], place=10)
     settle()
     assert kept_paths() == ["/other", SEARCHES[8]]

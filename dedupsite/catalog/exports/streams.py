@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop
 from dedupsite.catalog import bulk, sql
 from dedupsite.catalog.documents import documents_at, light_lots
 from dedupsite.catalog.entries import Entry, entries_at
-from dedupsite.catalog.ledgers import DOCUMENTS
+from dedupsite.catalog.ledgers import Ledger
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Span, Upload, Url
 
 _WINDOW = 2000
@@ -64,17 +64,18 @@ def whole_entries(
     collection: Collection,
     upload: Upload | None = None,
     progress: Callable[[int], None] | None = None,
-    kept_documents: bool = False,
+    kept: Ledger | None = None,
 ) -> Iterator[Entry]:
-    """Yield entries with their documents: all, or those whose document is a kept one."""
+    """Yield entries with their documents: all, or those that a ledger has as kept."""
     for window in _windows(collection, upload, progress):
         for part in _light_parts(collection, window):
-            places = DOCUMENTS.kept_among(collection.keyspace_id, part) if kept_documents else part
+            places = kept.kept_among(collection.keyspace_id, part) if kept else part
             sizes = dict(bulk.rows_at(Document, collection.pk, places, "characters"))
             for lot in light_lots([(place, sizes.get(place, 0)) for place in sorted(places)]):
                 documents = documents_at(collection.pk, sizes.keys() & lot)
                 for entry in entries_at(collection, lot):
-                    entry.detail = entry.detail._replace(document=documents.get(entry.place))
+                    if document := documents.get(entry.place):
+                        entry.detail = entry.detail._replace(document=document)
                     yield entry
 
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.entries import Entry
 from dedupsite.catalog.exports.streams import whole_entries
+from dedupsite.catalog.ledgers import DOCUMENTS, URLS
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Upload
 from dedupsite.readers.keys import is_request
 
@@ -21,8 +22,8 @@ WHAT = {
     "rejections": _("Rejections"),
     "report": _("Full report"),
 }
-_STATUS = {"kept": "new", "dropped": "dropped", "duplicates": "duplicate", "rejections": "rejected"}
-_AS_GIVEN = ("kept", "documents")
+_STATUS = {"dropped": "dropped", "duplicates": "duplicate", "rejections": "rejected"}
+_AS_GIVEN = {"kept": URLS, "documents": DOCUMENTS}
 _REPORT = ["file", "line", "url", "status", "canonical", "reason", "note"]
 _FIRST = ["file", "line", "url"]
 
@@ -61,12 +62,14 @@ class Table:
         return sum(getattr(upload, _STATUS.get(self.what, "records")) for upload in self.uploads)
 
     def entries(self) -> Iterator[Entry]:
-        documents = self.what == "documents"
-        for entry in whole_entries(self.collection, self.upload, self.progress, documents):
-            wanted = entry.status == _STATUS.get(self.what, entry.status)
-            wanted |= self.what == "dropped" and bool(entry.document_dropped_by)
-            if wanted and not (entry.forgotten and self.what == "kept"):
-                yield entry
+        kept = _AS_GIVEN.get(self.what)
+        entries = whole_entries(self.collection, self.upload, self.progress, kept)
+        return entries if kept else filter(self._wanted, entries)
+
+    def _wanted(self, entry: Entry) -> bool:
+        if self.what == "dropped" and entry.document_dropped_by:
+            return True
+        return entry.status == _STATUS.get(self.what, entry.status)
 
     @cached_property
     def header(self) -> list[str]:

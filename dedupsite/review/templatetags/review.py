@@ -6,13 +6,13 @@ from django import template
 
 from dedupsite.catalog.entries import Entry
 from dedupsite.catalog.models import Collection
-from dedupsite.review.deciding import decisions_about
 from dedupsite.review.eligible import clusterable_documents
 from dedupsite.review.filing import Filer
 from dedupsite.review.models import Cluster, Member
 from dedupsite.review.queue import Filter, current_clustering
 from dedupsite.review.ranking import Ranking
 from dedupsite.review.texts.filing import leaders_of, text_group
+from dedupsite.review.vetting import decisions_about
 from dedupsite.review.waste import wasteful_patterns
 
 register = template.Library()

@@ -10,13 +10,13 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.paging import Source, page_from
 from dedupsite.catalog.views.pages import live_collection
-from dedupsite.review.deciding import decisions_about
 from dedupsite.review.differences import parameters_of
 from dedupsite.review.filing import Filer
 from dedupsite.review.members import Members, Shown, with_differences
 from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue import current_clustering
 from dedupsite.review.sql import member_keys
+from dedupsite.review.vetting import decisions_about
 from dedupsite.review.views.pages import may_review, review_page
 
 _MEMBERS_GLANCED_AT = 500

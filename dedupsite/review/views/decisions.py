@@ -22,6 +22,7 @@ from dedupsite.jobs.execution import Postponed
 from dedupsite.review import deciding, undoing
 from dedupsite.review.forms import DecisionForm, FilterForm
 from dedupsite.review.models import Decision
+from dedupsite.review.vetting import Refused
 from dedupsite.review.views.pages import go_back, may_review, review_page
 
 may_decide = permission_required("review.add_decision", raise_exception=True)
@@ -52,7 +53,7 @@ def decide_in_bulk(request: HttpRequest, pk: int) -> HttpResponse:
         _require_valid(form, chosen)
         decision = form.decision(collection=collection, user=request.user)
         if form.place is not None or decision.standing:
-            raise deciding.Refused(_("That decision can be made only about one cluster."))
+            raise Refused(_("That decision can be made only about one cluster."))
         deciding.decide_in_bulk(
             decision, replace(chosen.filter(), state=""), request.POST.get("version", "")
         )
@@ -103,14 +104,14 @@ def detail(request: HttpRequest, pk: int, decision_id: int) -> HttpResponse:
 def _require_valid(*forms: Form) -> None:
     for form in forms:
         for errors in form.errors.values():
-            raise deciding.Refused(errors[0])
+            raise Refused(errors[0])
 
 
 @contextmanager
 def _telling_why_not(request: HttpRequest) -> Iterator[None]:
     try:
         yield
-    except deciding.Refused as refusal:
+    except Refused as refusal:
         messages.error(request, str(refusal))
     except Postponed:
         messages.error(
