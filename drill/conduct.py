@@ -62,8 +62,10 @@ class Drill:
             time.sleep(self._rng.uniform(0, 0.6 * self._seconds[index] / count))
             if not self._unfinished(stage):
                 break
-            if FAULTS[self._coming[0]](scene):
-                fault = self._coming.pop(0)
+            # Of the next few, the one that this kind of job has met least.
+            fault = min(self._coming[: len(FAULTS)], key=lambda f: self.struck[f, stage.kind])
+            if FAULTS[fault](scene):
+                self._coming.remove(fault)
                 self.struck[fault, stage.kind] += 1
                 print(f"  {fault} during {stage.kind}")
             connection.close()
