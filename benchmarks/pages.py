@@ -14,7 +14,7 @@ from statistics import median, quantiles
 from urllib.parse import urlencode
 
 from benchmarks.measure import DEDUPSITE, PYTHON, measure, print_row
-from benchmarks.servers import HOST, query, use_site
+from benchmarks.servers import HOST, celery_worker, query, use_site
 from dedupsite.stack import services
 from dedupsite.stack.processes import Group
 
@@ -55,8 +55,10 @@ class Visitor:
 
     def undo_address(self) -> str:
         use_site(self.home)
-        ((pk,),) = query("SELECT id FROM review_decision WHERE undone_at IS NULL")
-        return f"{self.plan['log']}{pk}/undo/"
+        made = query("SELECT id FROM review_decision WHERE undone_at IS NULL")
+        if not made:
+            sys.exit("a decision was refused")
+        return f"{self.plan['log']}{made[0][0]}/undo/"
 
 
 def _statements() -> int:
@@ -95,7 +97,7 @@ def compare(small: Path, large: Path) -> None:
 
 def during_import(home: Path, path: str) -> None:
     """One person goes through all pages, while Celery imports into the same collection."""
-    with visiting(home) as visitor, Group(services.workers(True, 1)["celery"]):
+    with visiting(home) as visitor, celery_worker(1):
         requests = list(visitor.readings.values())
         idle = [visitor.seconds(*request) for request in requests * (1 + PASSES)][len(requests) :]
         measure(*DEDUPSITE, "dedup", path, "--collection=benchmark", "--background")

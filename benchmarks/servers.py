@@ -9,7 +9,9 @@ from typing import Any
 
 import MySQLdb
 
+from dedupsite.stack import services
 from dedupsite.stack.addresses import running_stack
+from dedupsite.stack.processes import Group
 from dedupsite.stack.servers import private_servers
 from filters.seen.mysql import _connection_options
 
@@ -28,6 +30,13 @@ def scratch_site() -> Iterator[Path]:
 def use_site(home: Path) -> None:
     """Have the environment name this one of several sites."""
     os.environ.update(running_stack(home), DEDUPSITE_HOME=str(home))
+
+
+def celery_worker(processes: int) -> Group:
+    """It is stopped in the middle of a job, so its complaints go to the data folder."""
+    worker = services.workers(True, processes)["celery"]
+    worker.log = Path(os.environ["DEDUPSITE_HOME"], "celery.log")
+    return Group(worker)
 
 
 def query(statement: str, *values: object) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from typing import Any
 
 import django
@@ -23,12 +24,13 @@ def described() -> dict[str, Any]:
     collection = Collection.objects.get()
     pk, upload, keyed = collection.pk, collection.uploads.earliest("pk"), collection.keyspace_id
     middle = Url.objects.filter(keyspace=keyed, place__gt=upload.records // 2).earliest("place")
-    repeated = Repeat.objects.filter(keyspace=keyed).latest("duplicates", "place")
+    repeated = Repeat.objects.filter(keyspace=keyed).order_by("duplicates", "place").last()
     host = Host.objects.filter(keyspace=keyed).latest("urls")
     clustering = current_clustering(collection)
     assert clustering
     clusters = Filter().select(clustering).order_by("-size", "-id")
-    largest, small = clusters[0], clusters.filter(size__lte=10)[0]
+    largest = clusters.first() or sys.exit("the start of the list has no clusters to review")
+    small = clusters.filter(size__lte=10).first() or largest
     deep = f"?after={middle.place}"
 
     def address(name: str, *arguments: object) -> str:
@@ -73,7 +75,7 @@ def described() -> dict[str, Any]:
         "Collection, deep in its URLs": browse("urls") + deep,
         "Largest host, deep": browse("host", host.host_key) + deep,
         "A URL": browse("record", small.representative),
-        "The most repeated URL": browse("record", repeated.place),
+        "The most repeated URL": browse("record", (repeated or middle).place),
         **{
             f"Review: {name}": review(name)
             for name in ("queue", "texts", "suggestions", "settings", "log")
@@ -107,7 +109,7 @@ def described() -> dict[str, Any]:
             for name, path, subject in (
                 ("a cluster of ten", review("decide", small.pk), small),
                 ("the largest cluster", review("decide", largest.pk), largest),
-                ("all of a kind", f"{review('bulk')}?kind=params", clustering),
+                ("all of a kind", f"{review('bulk')}?kind={small.kind}", clustering),
             )
         },
         "log": review("log"),

@@ -7,9 +7,7 @@ from statistics import median
 
 from benchmarks.corpus import documents
 from benchmarks.measure import DEDUPSITE, measure, print_row
-from benchmarks.servers import query, scratch_site
-from dedupsite.stack import services
-from dedupsite.stack.processes import Group
+from benchmarks.servers import celery_worker, query, scratch_site
 
 PASSES = 3
 _WORDS = 400
@@ -32,7 +30,7 @@ def signing() -> bool:
 def seconds_of_signing(processes: int) -> float:
     """Have the collection clustered afresh, and time that one stage of it."""
     measure(*DEDUPSITE, "shell", "--command", _REBUILD)
-    with Group(services.workers(True, processes)["celery"]):
+    with celery_worker(processes):
         while not signing():
             time.sleep(0.05)
         started = time.perf_counter()
@@ -43,7 +41,7 @@ def seconds_of_signing(processes: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("count", type=int, nargs="?", default=60_000)
+    parser.add_argument("count", type=int, nargs="?", default=120_000)
     count = parser.parse_args().count
     with scratch_site() as home:
         with (path := home / "documents.jsonl").open("w") as file:

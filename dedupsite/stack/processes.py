@@ -32,7 +32,7 @@ class Child:
     ) -> None:
         self.name = name
         self._command = command
-        self._log = log
+        self.log = log
         self._ready = ready
         self._grace = grace
         self._stop_group = stop_group
@@ -47,11 +47,11 @@ class Child:
 
     def start(self) -> None:
         """Start the process, and return once it is ready."""
-        with open(self._log or os.devnull, "ab") as log:
+        with open(self.log or os.devnull, "ab") as log:
             self._process = subprocess.Popen(
                 self._command,
                 stdin=subprocess.DEVNULL,
-                stdout=log if self._log else 2,
+                stdout=log if self.log else 2,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
                 preexec_fn=_end_with_parent if sys.platform == "linux" else None,
@@ -95,11 +95,11 @@ class Child:
                 os.killpg(self._process.pid, number)
 
     def _last_words(self) -> str:
-        if self._log is None:
+        if self.log is None:
             return "; its messages are above"
-        lines = self._log.read_text(errors="replace").strip().splitlines()[-20:] or [""]
+        lines = self.log.read_text(errors="replace").strip().splitlines()[-20:] or [""]
         cause = next((line for line in lines if "ERROR" in line), lines[-1])
-        return f": {cause} (see {self._log})"
+        return f": {cause} (see {self.log})"
 
 
 class Group:
