@@ -91,8 +91,11 @@ def compare(small: Path, large: Path) -> None:
         sys.exit("some pages gave an error")
     print_row("Page", "Small, ms", "Large, ms", "Ratio", "Queries, small", "Large", head=True)
     for name in dict.fromkeys(name for name, _ in found):
-        a, b = (1000 * median(seconds for seconds, _ in found[name, h]) for h in (small, large))
-        print_row(name, a, b, f"{b / a:.2f}", found[name, small][-1][1], found[name, large][-1][1])
+        # A count may be one off, when the server sees a connection close late.
+        (a, a_queries), (b, b_queries) = (
+            map(median, zip(*found[name, home], strict=True)) for home in (small, large)
+        )
+        print_row(name, 1000 * a, 1000 * b, f"{b / a:.2f}", a_queries, b_queries)
 
 
 def during_import(home: Path, path: str) -> None:
