@@ -1,4 +1,5 @@
 import os
+import signal
 from zlib import crc32
 
 import pytest
@@ -19,6 +20,8 @@ settings.load_profile("seeded")
 
 # Playwright keeps an event loop in the main thread, in which Django would refuse to query.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+# A script's background job ignores SIGINT, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -3,6 +3,7 @@
 import pytest
 from django.db import transaction
 from playwright.sync_api import expect
+from redis import Redis
 
 from dedupsite.catalog.collections import get_or_create_collection, lock_collection
 from dedupsite.stack.services import _listening, free_port
@@ -56,7 +57,11 @@ def test_it_follows_a_running_job_a_stopped_worker_and_a_stopped_redis(
     worker.wait()
     queue_a_list()
     shows("#queues [role=status]", "1 job is waiting and no worker is running.")
-    shows(".figures", "In Celery's queue 1")
+    # A sweep just after the job's commit sends it a second message.
+    with Redis.from_url(redis_server.url) as redis:
+        messages = redis.llen("dedupsite")
+    assert messages > 0
+    shows(".figures", f"In Celery's queue {messages}")
     page.get_by_role("link", name="RQ's pages").click()
     shows("#content", "dedupsite")
 
