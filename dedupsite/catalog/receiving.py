@@ -1,13 +1,19 @@
 """Receives a browser's upload without letting it fill the disk."""
 
+import re
+import time
 from contextlib import suppress
 from io import BytesIO
+from pathlib import Path
 from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.http.multipartparser import MultiPartParser
+
+_is_part = re.compile(r"tmp\w{8}\.upload(\..*)?").fullmatch  # As Django names a file in hand.
+_ABANDONED_SECONDS = 24 * 3600
 
 
 class LimitedUploadHandler(TemporaryFileUploadHandler):
@@ -25,6 +31,7 @@ class LimitedUploadHandler(TemporaryFileUploadHandler):
         if self._parsing:
             return None
         self._parsing = True
+        _delete_abandoned_parts()
         try:
             return MultiPartParser(META, input_data, [self]).parse()
         except BaseException:
@@ -52,6 +59,14 @@ class LimitedUploadHandler(TemporaryFileUploadHandler):
         if self._error:
             return UploadedFile(_Lost(self._error), self.file_name, size=file_size)
         return super().file_complete(file_size)
+
+
+def _delete_abandoned_parts() -> None:
+    """A web process that is killed cannot delete its own, and no worker sees this folder."""
+    for path in Path(settings.FILE_UPLOAD_TEMP_DIR).glob("tmp*"):
+        with suppress(OSError):
+            if _is_part(path.name) and time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                path.unlink()
 
 
 class _Lost(BytesIO):

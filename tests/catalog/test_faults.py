@@ -1,6 +1,8 @@
 """Full disks, cut uploads and broken commits, one at a time. The drill has them at random."""
 
+import os
 import socket
+import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -90,6 +92,21 @@ def test_a_form_that_is_cut_off_is_refused_and_leaves_no_file(processes):
     cuts = [body[:150_000], body[: body.index("/shop")], body]
     assert list(map(status, cuts)) == [b"400", b"400", b"202"]
     assert list(processes.home.glob("*.upload*")) == []
+
+
+def test_an_upload_deletes_the_parts_that_a_killed_server_left(admin_client, settings, tmp_path):
+    folder = settings.FILE_UPLOAD_TEMP_DIR = tmp_path / "home"
+    folder.mkdir()
+    dead = {"tmpa1b2c3d_.upload.txt": 25, "tmpe5f6g7h8.upload": 900}
+    others = {"tmp12345678.upload.txt": 23, "my.upload.txt": 900, "tmp12345678.uploaded": 900}
+    for name, hours in (dead | others).items():
+        (folder / name).touch()
+        os.utime(folder / name, (time.time() - hours * 3600,) * 2)
+    imported(numbered(1))
+    form = {"collection": "c", "file": SimpleUploadedFile("a.txt", b"https://a.org/\n")}
+    admin_client.post(address("upload_add"), form)
+    assert Upload.objects.count() == 2
+    assert {path.name for path in folder.iterdir()} == set(others)
 
 
 def export_that_breaks(user, when):
