@@ -22,6 +22,8 @@ from tests.support.uploads import counts, current, fresh, kept, numbered, queued
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 SHORT_LEASE = {"DEDUPSITE_LEASE_SECONDS": "2"}
+# On SQLite a renewal waits for the other workers' steps, which the lease has to outlast.
+SQLITE_LEASE = {"DEDUPSITE_LEASE_SECONDS": "8"}
 
 
 def stored_records():
@@ -41,7 +43,8 @@ def test_overlapping_uploads_stay_exact_while_workers_are_killed(workers, proces
     def start():
         if workers == "celery":
             return [processes.celery("worker", "--concurrency=4", **variables)]
-        return [processes.start("dedupsite", "work", **SHORT_LEASE) for _ in range(4)]
+        lease = SQLITE_LEASE if connection.vendor == "sqlite" else SHORT_LEASE
+        return [processes.start("dedupsite", "work", **lease) for _ in range(4)]
 
     for mark in (20_000, 60_000):
         running = start()
@@ -56,7 +59,7 @@ def test_overlapping_uploads_stay_exact_while_workers_are_killed(workers, proces
     start()
     wait_for(lambda: not Job.objects.unfinished().exists())
 
-    assert set(Job.objects.values_list("state", flat=True)) == {"done"}
+    assert list(Job.objects.exclude(state="done").values_list("kind", "state", "message")) == []
     distinct = {url for lines in lists for url in lines[:-1]}
     reported_new = Counter(url for u in uploads for url in kept(u.collection, u))
     assert reported_new == Counter(distinct)
