@@ -10,6 +10,8 @@ MAX_DETAIL_BYTES = 4 * 1024 * 1024
 MAX_DOCUMENT_BYTES = 10 * 1000 * 1000
 # Databases stop using an index for much longer IN lists.
 MAX_BATCH_RECORDS = 10_000
+# The content type of a request whose file leaves out its body. A mark of its own stands for that.
+UNKNOWN_BODY = "application/x-unknown-body"
 
 
 class InputError(Exception):

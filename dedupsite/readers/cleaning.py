@@ -6,6 +6,10 @@ from typing import Any
 from filters.absolute import has_scheme, starts_with_host
 
 INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\u202a\u202c\x1a"
+_UNSEEN = INVISIBLE + (  # And all that `str.isspace` accepts.
+    "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
+    "\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
+)
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)")
 _SUFFIX = re.compile(r"[ \t](?:\[|\(Status: \d{3}\)|#[ \t])")
 _STATUS = re.compile(r"\[(?:\d{3}(?:,\d{3})*\]|Status: |SUCCESS\]|FAILED\])")
@@ -23,9 +27,7 @@ def trimmed(text: str) -> str:
     if "\x1b" in text:
         text = _ESCAPE.sub("", text)
     text = text.strip()
-    while text and (text[0] in INVISIBLE or text[-1] in INVISIBLE):
-        text = text.strip(INVISIBLE).strip()
-    return text
+    return text.strip(_UNSEEN) if text and (text[0] in INVISIBLE or text[-1] in INVISIBLE) else text
 
 
 def without_suffix(line: str) -> str:

@@ -6,14 +6,16 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
-from dedupsite.readers.batch import Detail
+from dedupsite.readers.batch import UNKNOWN_BODY, Detail
 from dedupsite.readers.json_stream import OVERSIZED
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import TOO_LARGE, Record, sampled
-from dedupsite.readers.requests import BAD_METHOD, body_bytes, content_type_in, method_named
+from dedupsite.readers.requests import BAD_METHOD, body_bytes, header_in, method_named
+from filters.fingerprints import fingerprint
 from filters.phrases import gettext_noop
 
 _FORM = "application/x-www-form-urlencoded"
+_WITH_BODY = ("POST", "PUT", "PATCH")
 
 
 def read_har_entries(entries: Iterator[tuple[int, Any]], part: Part) -> Iterator[Record]:
@@ -48,16 +50,40 @@ def _record(number: int, entry: Any) -> Record:
     if text is OVERSIZED or params is OVERSIZED:
         return Record(number, url, Detail(columns), TOO_LARGE)
     if not kind or not isinstance(kind, str):
-        kind = content_type_in(_get(entry, "request", "headers"))
+        kind = header_in(_get(entry, "request", "headers"), "contenttype")
     body = body_bytes(text) if isinstance(text, str) else b""
     if body and _get(post, "encoding") == "base64":
         with suppress(ValueError):
             body = base64.b64decode(body, validate=True)
-    if not body and isinstance(params, list):
-        body, kind = urlencode([_pair(param) for param in params]).encode(), _FORM
+    parts = params if not body and isinstance(params, list) else []
+    if parts:
+        body, kind = urlencode([pair for part in parts for pair in _pairs(part)]).encode(), _FORM
+    if _lacks_body(_get(entry, "request"), method, body, parts):
+        # Only this very entry, should its file come again, is surely the same request.
+        own = fingerprint(ascii([number, found, _get(entry, "request")])).hex()
+        body, kind = body + f"[unknown body {own}]".encode(), UNKNOWN_BODY
     return Record(number, url, Detail(columns, method, body, kind if body else ""))
 
 
-def _pair(param: Any) -> tuple[bytes, bytes]:
-    name, value = _get(param, "name"), _get(param, "value") or _get(param, "fileName")
-    return body_bytes(str(name or "")), body_bytes(str(value or ""))
+def _pairs(part: Any) -> list[tuple[bytes, bytes]]:
+    name, value = (str(_get(part, field) or "") for field in ("name", "value"))
+    pairs = [(name, value)]
+    if _get(part, "fileName"):
+        pairs += [(f"{name};{f}", str(_get(part, f) or "")) for f in ("fileName", "contentType")]
+    return [(body_bytes(key), body_bytes(text)) for key, text in pairs]
+
+
+def _lacks_body(request: Any, method: str, body: bytes, parts: list[Any]) -> bool:
+    """Say whether the request may have sent more than the file holds."""
+    if parts:
+        return any(_get(part, "fileName") and _get(part, "value") in (None, "") for part in parts)
+    size, length = _get(request, "bodySize"), header_in(_get(request, "headers"), "contentlength")
+    sizes = [int(n) for n in map(str, (size, length)) if n.isdecimal() and len(n) < 20]
+    if not body and (_get(request, "postData", "_file") or _get(request, "postData", "_sha1")):
+        return True
+    if sizes:
+        return max(sizes) > len(body)
+    # The format has -1 for a size that is not known.
+    unsure = size == -1 or bool(_get(request, "postData", "mimeType"))
+    untold = _get(request, "postData", "text") is None
+    return unsure and untold and method in _WITH_BODY

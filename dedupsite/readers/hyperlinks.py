@@ -15,7 +15,16 @@ from dedupsite.readers.markup import Elements
 from dedupsite.readers.streams import CHUNK_BYTES
 from filters.phrases import gettext_noop
 
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _FORMULA = re.compile(r'(?i)\s*=?\s*HYPERLINK\(\s*"((?:[^"]|"")*+)"\s*[,;)]')
+
+
+def unescaped(text: str) -> str:
+    """Undo the `_x000D_` form, in which a workbook writes a UTF-16 unit."""
+    if "_x" not in text:
+        return text
+    units = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def sheet_links(archive: zipfile.ZipFile, path: str) -> dict[tuple[int, int], str]:
@@ -28,14 +37,16 @@ def sheet_links(archive: zipfile.ZipFile, path: str) -> dict[tuple[int, int], st
     for tags, attributes, text in Elements(_chunks(archive, path)):
         target, cells = "", None
         if tags[-1] == "f":
-            formula = match[1].replace('""', '"') if (match := _FORMULA.match(text)) else ""
+            formula = (
+                match[1].replace('""', '"') if (match := _FORMULA.match(unescaped(text))) else ""
+            )
         elif tags[-1] == "c":
             target, cells, formula = formula, attributes.get("r"), ""
         elif tags[-1] == "hyperlink":
             key = next((value for name, value in attributes.items() if name.endswith(":id")), "")
             target, cells = targets.get(key, ""), attributes.get("ref")
             if target and attributes.get("location"):
-                target += "#" + attributes["location"]
+                target += "#" + unescaped(attributes["location"])
         if cells and target and is_url(target):
             left, top, right, bottom = range_boundaries(cells)
             if not (left and top):

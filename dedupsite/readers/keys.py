@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dedupsite.readers.batch import Batch, Detail
+from dedupsite.readers.batch import UNKNOWN_BODY, Batch, Detail
 from filters import InvalidURL, canonical_url
 from filters.absolute import absolute_url, has_scheme, starts_with_host
 from filters.fingerprints import fingerprint, fingerprint_of_fields
@@ -17,6 +17,7 @@ NO_SCHEME = gettext_noop("no scheme, so read as https (http on port 80)")
 RELATIVE = gettext_noop("relative, so resolved against the base")
 AMPERSAND = gettext_noop("holds a literal &amp;, which was kept and may be an HTML leftover")
 BY_TEXT = gettext_noop("no URL, so compared by its text")
+NO_BODY = gettext_noop("the file leaves out its body, so it matches no other request")
 _COMPLETE = ("https://", "http://")
 _LONGEST_OWN_KEY = 79  # Such a key takes at most twice the memory of a fingerprint.
 
@@ -80,6 +81,9 @@ def canonical_batch(batch: Batch, rules: Rules, base: str | None = None) -> Cano
                 notes.update(notes_on(text, base))
         except InvalidURL as error:
             rejections[index] = str(error)
+    for index, detail in batch.details.items():
+        if detail.content_type == UNKNOWN_BODY and index not in rejections:
+            notes[NO_BODY] += 1
     return CanonicalBatch(batch, canonicals, notes)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dedupsite.readers.batch import Batch, Detail
-from dedupsite.readers.keys import is_request, notes_on
+from dedupsite.readers.batch import UNKNOWN_BODY, Batch, Detail
+from dedupsite.readers.keys import NO_BODY, is_request, notes_on
 from filters.absolute import absolute_url
 from filters.phrases import gettext_noop
 from filters.reasons import IDENTICAL, why_duplicate
@@ -80,7 +80,10 @@ class Outcome(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
-        return [] if self.rejection else notes_on(self.sighting.url, self.sighting.base)
+        if self.rejection:
+            return []
+        unknown = self.sighting.detail.content_type == UNKNOWN_BODY
+        return notes_on(self.sighting.url, self.sighting.base) + [NO_BODY] * unknown
 
     @property
     def reasons(self) -> list[str]:

@@ -51,15 +51,15 @@ def body_bytes(value: Any) -> bytes:
         return text.encode("utf-8", "surrogatepass")
 
 
-def content_type_in(headers: Any) -> str:
-    """Look in an object of headers, or in a list of names and values."""
+def header_in(headers: Any, plain: str) -> str:
+    """Look for a name, given in its plain form, in an object or a list of names and values."""
     pairs: Iterable[tuple[Any, Any]] = ()
     if isinstance(headers, dict):
         pairs = headers.items()
     elif isinstance(headers, list):
         pairs = ((h.get("name"), h.get("value")) for h in headers if isinstance(h, dict))
     for name, value in pairs:
-        if plain_name(str(name)) == "contenttype":
+        if plain_name(str(name)) == plain:
             value = value[0] if isinstance(value, list) and value else value
             return value if isinstance(value, str) else ""
     return ""
@@ -94,9 +94,9 @@ class Requests:
             body = self._plain_body(found)
         if body is None or body == "":
             return Record(line, text, Detail(columns, method) if columns else None)
-        kind = found.get("request type") or content_type_in(found.get("request headers"))
+        kind = found.get("request type") or header_in(found.get("request headers"), "contenttype")
         if not kind and "status" not in found:
-            kind = found.get("type") or content_type_in(found.get("headers"))
+            kind = found.get("type") or header_in(found.get("headers"), "contenttype")
         if not kind and isinstance(body, dict | list):
             kind = "application/json"
         kind = kind if isinstance(kind, str) else ""

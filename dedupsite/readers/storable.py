@@ -51,6 +51,11 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return candidate
 
 
+def original_name(name: str, taken: Collection[str]) -> str:
+    """Return a name for a file's own column that none in `taken` has."""
+    return unused_name(f"{name} (original)", taken) if name in taken else name
+
+
 def _spelled(match: re.Match[str]) -> str:
     code = ord(match[0])
     return f"\\x{code & 0xFF:02x}" if code == 0 or code >> 8 == 0xDC else f"\\u{code:04x}"

@@ -10,11 +10,14 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-import openpyxl
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
 from dedupsite.readers.batch import Batch, InputError
 from dedupsite.readers.cleaning import is_full_url
-from dedupsite.readers.hyperlinks import sheet_links
+from dedupsite.readers.hyperlinks import sheet_links, unescaped
 from dedupsite.readers.limits import (
     MAX_SHEET_ROWS,
     MAX_WORKBOOK_BYTES,
@@ -33,12 +36,25 @@ warnings.filterwarnings("ignore", module="openpyxl")
 _NOT_HELD = re.compile(r"xl/(?:worksheets/[^/]+\.xml|media/.*|pivotCache/.*|calcChain\.xml)")
 
 
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """openpyxl's own deletes each `x005F_`, which turns a text into an escape."""
+        if (listed := self.package.find(SHARED_STRINGS)) is None:
+            return
+        with self.archive.open(listed.PartName[1:]) as file:
+            for _, node in iterparse(file):
+                if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                    self.shared_strings.append(Text.from_tree(node).content)
+                    node.clear()
+
+
 def read_workbook(archive: zipfile.ZipFile, part: Part) -> Iterator[Batch]:
     part.found_format("xlsx")
     _check_size(archive, part)
     with _as_input_error():
-        book = openpyxl.load_workbook(archive.fp, read_only=True, data_only=True, keep_links=False)
-    with closing(book):
+        reader = _Reader(archive.fp, read_only=True, data_only=True, keep_links=False)
+        reader.read()
+    with closing(reader.wb) as book:
         _check_complete(archive, len(book.sheetnames))
         sheets = [(str(s.title), partial(_read_sheet, archive, s)) for s in book.worksheets]
         yield from read_parts(part, sheets, gettext_noop("sheet"))
@@ -126,7 +142,7 @@ def _rows(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Row]:
 
 def _value(cell: Any) -> Any:
     if isinstance(cell, str):
-        return cell.replace("_x000D_", "\r")
+        return unescaped(cell)
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
     return "" if cell is None else cell if isinstance(cell, int | float) else str(cell)

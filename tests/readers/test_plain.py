@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dedupsite.readers import InputError
+from dedupsite.readers.cleaning import trimmed
 from dedupsite.readers.lines import split_lines
 from tests.readers.reading import A, B, read, understood, urls
 
@@ -111,3 +112,18 @@ def test_lines_do_not_depend_on_where_chunks_end(chunks):
     assert {n: seen(line) for n, line in enumerate(lines) if line.strip()} == {
         n: seen(line) for n, line in enumerate(expected) if line.strip()
     }
+
+
+def test_any_mixture_of_white_space_and_marks_is_trimmed_in_one_pass():
+    class Counted(str):
+        strips = 0
+
+        def strip(self, *characters):
+            Counted.strips += 1
+            assert Counted.strips <= 2
+            return Counted(super().strip(*characters))
+
+    spaces = [char for char in map(chr, range(0x10000)) if char.isspace()]
+    padding = "\u200b".join(spaces * 100)
+    assert trimmed(Counted(padding + A + padding)) == A
+    assert urls(f'{{"url": "{A}' + " \u200b" * 400_000 + '"}') == [A]

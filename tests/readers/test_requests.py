@@ -1,7 +1,11 @@
+import io
 import json
 
 import pytest
 
+from dedupsite.readers import read_batches
+from dedupsite.readers.keys import key_batch
+from filters.rules import Rules
 from tests.readers.reading import A, B, read, understood, urls
 
 FORM = "application/x-www-form-urlencoded"
@@ -74,3 +78,40 @@ def test_a_huge_response_does_not_cost_a_har_its_request():
     first, second = read(content)
     assert (first.text, first.rejection, second.line, second.text) == (A, None, 2, B)
     assert first.detail.columns == {"method": "GET", "status": 200, "type": "text/html"}
+
+
+def statuses(content):
+    (batch,) = read_batches(io.BytesIO(content.encode()))
+    keyed = key_batch(batch, Rules())
+    return len({*keyed.fingerprints}), sum(keyed.notes.values())
+
+
+def post(**fields):
+    return {"url": A, "method": "POST", **fields}
+
+
+def upload(**part):
+    return post(postData={"mimeType": "multipart/form-data", "params": [{"name": "f", **part}]})
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        post(bodySize=12),
+        post(bodySize=-1),
+        post(bodySize=0, headers=[{"name": "content-length", "value": "12"}]),
+        post(postData={"mimeType": FORM, "text": "", "_file": "1.dat"}),
+        post(postData={"mimeType": FORM}),
+        post(bodySize=900, postData={"mimeType": FORM, "text": "a=cut"}),
+        upload(fileName="a.png"),
+    ],
+)
+def test_a_body_that_a_har_leaves_out_matches_no_other(request_):
+    assert statuses(har(request_, request_, post(bodySize=0))) == (3, 2)
+    assert read(har(request_)) == read(har(request_))
+
+
+def test_known_bodies_still_match_and_a_files_name_counts():
+    assert statuses(har(post(bodySize=0), post(), post(postData={"text": ""}))) == (1, 0)
+    assert statuses(har({"url": A, "bodySize": -1}, {"url": A})) == (1, 0)
+    assert statuses(har(*(upload(value="x", fileName=name) for name in "aba"))) == (2, 0)

@@ -100,3 +100,10 @@ def test_a_wrongly_stated_size_hides_no_rows():
 def test_a_damaged_or_hostile_workbook_says_why(member, old, new, cause):
     with pytest.raises(InputError, match=cause):
         read(edited(workbook(One=[[A], [B]], Two=[[C]]), member, old, new))
+
+
+def test_escapes_are_undone_once():
+    texts = [f"{A}/Due_x0020_Date", f"{A}/x005F_", f"{A}/SPACE"]
+    content = workbook(One=[[text] for text in texts])
+    content = edited(content, "xl/sharedStrings.xml", b"SPACE", b"a_x0020_b_xD83D__xDE00_")
+    assert urls(content) == [*texts[:2], f"{A}/a b😀"]
