@@ -135,10 +135,14 @@ class Rules:
         for name, rule in SWITCHES.items():
             hosts = sorted(host for switch, host in self.host_switches if switch == name)
             scoped += [(Scope(host), rule) for host in ([""] if name in self.switches else hosts)]
-        for parameter in sorted(self.parameters):
-            label = gettext_noop("parameter {name}").format(name=parameter)
-            scoped.append((parameter.scope, Rule(label, parameter.step())))
-        return [(loosening.bare_host(scope.host), self._limited(scope, r)) for scope, r in scoped]
+        limited = [(scope, self._limited(scope, rule)) for scope, rule in scoped]
+        limited += [(each.scope, self.ignoring(each)) for each in sorted(self.parameters)]
+        return [(loosening.bare_host(scope.host), rule) for scope, rule in limited]
+
+    def ignoring(self, parameter: Parameter) -> Rule:
+        """Return the rule that would ignore the parameter, after these have changed the URL."""
+        label = gettext_noop("parameter {name}").format(name=parameter)
+        return self._limited(parameter.scope, Rule(label, parameter.step()))
 
     def _limited(self, scope: Scope, rule: Rule) -> Rule:
         def is_on(switch: str, host: str) -> bool:

@@ -1,12 +1,12 @@
 """What the URLs of a cluster share: an address, and parameter names that contain each other."""
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
 from urllib.parse import quote
 
 from filters.escapes import canonical_pairs, name_of
 from filters.phrases import gettext_noop
 from filters.rules import Rules, loosened
+from filters.scopes import Parameter
 from similarity.templates import with_ids, with_slugs
 
 KINDS = (
@@ -23,21 +23,23 @@ _VARIANT_STEPS = Rules.of("aggressive").steps
 
 
 def checked_names(names: Iterable[str]) -> list[str]:
-    """Return parameter names sorted and without repeats, or raise ValueError."""
+    """Return parameter names sorted and without repeats, or raise ValueError.
+
+    As in a rule, a name may have a `*`, and a scope after `@`.
+    """
     unique = sorted(set(names))
     for name in unique:
-        if not name or not name.isprintable() or set(name) & set("&=?#*"):
+        if _is_pattern(name):
+            Parameter.parse(name)
+        elif not name or not name.isprintable() or set(name) & set("&=?#"):
             raise ValueError(
                 gettext_noop("{name} is not one parameter's name").format(name=repr(name))
             )
     return unique
 
 
-def spelled_names(names: Iterable[str]) -> frozenset[str]:
-    """Spell parameter names as canonical URLs do."""
-    return frozenset(
-        pair for name in checked_names(names) for pair in canonical_pairs(quote(name, safe="%+;"))
-    )
+def _is_pattern(name: str) -> bool:
+    return "@" in name or "*" in name
 
 
 def split_url(canonical: str) -> tuple[str, str, str]:
@@ -59,15 +61,23 @@ def pattern_of(address: str, names: Names) -> str:
     return address + ("&" if "?" in address else "?") + "&".join(names)
 
 
-@dataclass(frozen=True)
 class Shaper:
-    """Gives canonical URLs their shapes.
+    """Gives shapes to URLs that are canonical under the rules.
 
-    `significant` holds names in canonical spelling, and `crowded` the contexts of slugs.
+    `significant` names the parameters whose values count. `crowded` holds the contexts of slugs.
     """
 
-    significant: frozenset[str] = frozenset()
-    crowded: Container[bytes] = ()
+    def __init__(self, significant: Iterable[str], rules: Rules, crowded: Container[bytes]) -> None:
+        names = checked_names(significant)
+        self.crowded = crowded
+        self._everywhere = frozenset(
+            pair
+            for name in names
+            if not _is_pattern(name)
+            for pair in canonical_pairs(quote(name, safe="%+;"))
+        )
+        # What a rule would ignore is what counts, so that both read a scope in the same way.
+        self._patterns = [rules.ignoring(Parameter.parse(n)) for n in names if _is_pattern(n)]
 
     def shape(self, canonical: str, kind: str) -> Shape:
         if kind == "simhash":  # Such a cluster has no shape but its representative's.
@@ -75,7 +85,7 @@ class Shaper:
         if kind == "params" and "?" not in canonical and "@" not in canonical:
             return canonical, ()
         origin, path, query = split_url(canonical)
-        fixed, names = self._split_query(query) if query else ("", ())
+        fixed, names = self._split_query(canonical, query) if query else ("", ())
         if kind == "variant":
             return self._variant(canonical, fixed), ()
         return origin + (
@@ -85,7 +95,7 @@ class Shaper:
     def addresses(self, canonical: str) -> tuple[str, str, str, Names]:
         """Return the address for each of the three kinds, and the names for the first two."""
         origin, path, query = split_url(canonical)
-        fixed, names = self._split_query(query) if query else ("", ())
+        fixed, names = self._split_query(canonical, query) if query else ("", ())
         template = origin + self._template(origin, path) + fixed
         return origin + path + fixed, template, self._variant(canonical, fixed), names
 
@@ -96,14 +106,17 @@ class Shaper:
     def _variant(self, canonical: str, fixed: str) -> str:
         address = loosened(canonical, _VARIANT_STEPS)
         # A significant parameter counts even if it is also a tracker.
-        if fixed and self._split_query(split_url(address)[2])[0] != fixed:
+        if fixed and not {*fixed[1:].split("&")} <= {*split_url(address)[2].split("&")}:
             return f"{address} {fixed}"
         return address
 
-    def _split_query(self, query: str) -> tuple[str, Names]:
+    def _split_query(self, canonical: str, query: str) -> tuple[str, Names]:
         pairs = query.split("&")
-        names = tuple(dict.fromkeys(map(name_of, pairs)))
-        if self.significant.isdisjoint(names):
+        names, significant = tuple(dict.fromkeys(map(name_of, pairs))), self._everywhere
+        if self._patterns:
+            left = split_url(loosened(canonical, self._patterns))[2]
+            significant |= {*names} - {name_of(pair) for pair in left.split("&") if pair}
+        if significant.isdisjoint(names):
             return "", names
-        fixed = "&".join(pair for pair in pairs if name_of(pair) in self.significant)
-        return f"?{fixed}", tuple(name for name in names if name not in self.significant)
+        fixed = "&".join(pair for pair in pairs if name_of(pair) in significant)
+        return f"?{fixed}", tuple(name for name in names if name not in significant)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from filters import InvalidURL, canonical_url
+from filters.rules import Rules
 from similarity.containment import gather
-from similarity.shapes import KINDS, Names, Shaper, pattern_of, spelled_names, split_url
+from similarity.shapes import KINDS, Names, Shaper, pattern_of, split_url
 from similarity.templates import slug_candidates, with_ids
 
 
@@ -72,11 +73,15 @@ def cluster_urls(
 
 
 def find_clusters(
-    canonicals: Sequence[str], kind: str, significant: Iterable[str], slugs: int | None
+    canonicals: Sequence[str],
+    kind: str,
+    significant: Iterable[str],
+    slugs: int | None,
+    rules: Rules | None = None,
 ) -> list[Found]:
-    """Cluster distinct canonical URLs. An empty string in the list joins no cluster."""
+    """Cluster distinct URLs that are canonical under the rules. An empty one joins no cluster."""
     crowded = _crowded_contexts(canonicals, slugs) if slugs and kind == "template" else ()
-    shaper = Shaper(spelled_names(significant), crowded)
+    shaper = Shaper(significant, rules or Rules(), crowded)
     found = (
         _by_tokens(canonicals, shaper) if kind == "simhash" else _by_shape(canonicals, shaper, kind)
     )

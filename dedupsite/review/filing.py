@@ -13,7 +13,7 @@ from dedupsite.review.models import Clustering, Crowded, Member, UrlMatch
 from dedupsite.review.texts.filing import leaders_of, refile_texts, text_group
 from filters.absolute import absolute_url
 from filters.rules import Rules
-from similarity.shapes import Shaper, spelled_names
+from similarity.shapes import Shaper
 
 
 def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[Filed]:
@@ -46,7 +46,7 @@ class Filer:
     def shaper(self) -> Shaper:
         contexts = Crowded.objects.filter(clustering=self.clustering)
         crowded = set(contexts.values_list("context", flat=True)) if self.clustering.slugs else ()
-        return Shaper(spelled_names(self.clustering.significant), crowded)
+        return Shaper(self.clustering.significant, self._rules, crowded)
 
     def canonicals(self, places: Several[int]) -> dict[int, str]:
         """Return the canonical URL of each valid record that has one and is still at its place."""

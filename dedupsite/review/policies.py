@@ -14,7 +14,7 @@ from dedupsite.review.models import (
 )
 from dedupsite.review.scheduling import note_revisits
 from filters.rules import Rules
-from similarity.shapes import Shaper, spelled_names
+from similarity.shapes import Shaper
 from similarity.templates import SLUG
 
 
@@ -41,8 +41,8 @@ def _covered_by(policy: Decision, filer: Filer) -> Q:
         return Q(group_key=policy.group_key)
     # By the settings of its own time: a policy must not grow wider than the person made it.
     crowded = filer.shaper.crowded if SLUG in policy.pattern else ()
-    shaper = Shaper(spelled_names(policy.significant), crowded)
-    canonical = Rules.from_json(filer.clustering.rules).canonical(policy.example)
+    rules = Rules.from_json(filer.clustering.rules)
+    shaper, canonical = Shaper(policy.significant, rules, crowded), rules.canonical(policy.example)
     address, names = shaper.shape(canonical, policy.kind)
     group = Q(*(("group_key", key) for key in group_keys(address, policy.kind)), _connector=Q.OR)
     return group if policy.kind in LED_KINDS else group & Q(names_key=stored_names(names)[0])

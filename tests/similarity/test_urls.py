@@ -3,9 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filters import InvalidURL
+from filters.rules import Rules
 from similarity import cluster_urls, containment
 from similarity.shapes import KINDS
 from similarity.templates import with_ids
+from similarity.urls import find_clusters
 from tests.support.urls import PAIRS
 
 SITE = "https://example.com"
@@ -130,3 +132,24 @@ def test_representatives_and_unclustered_urls_cover_every_parameter(given_urls, 
     found = cluster_urls(given_urls, kind)
     dropped = {member for c in found for member in c.members if member != c.representative}
     assert parameters(set(given_urls) - dropped) == parameters(given_urls)
+
+
+@pytest.mark.parametrize("name", ["route@www.example.com", "r*@WWW.example.com/shop", "rou*"])
+@pytest.mark.parametrize("preset", ["safe", "aggressive"])
+def test_a_parameter_is_significant_wherever_a_rule_would_ignore_it(name, preset):
+    rules, ignoring = Rules.of(preset), Rules.of(preset, parameters=[name])
+    for host in ("www.example.com", "example.com", "other.example"):
+        for path in ("/shop/a", "/Shop", "/shopping"):
+            urls = [f"https://{host}{path}?route={n}" for n in range(2)]
+            ignored = len({*map(ignoring.canonical, urls)}) == 1
+            found = find_clusters([*map(rules.canonical, urls)], "params", [name], None, rules)
+            assert bool(found) != ignored, urls[0]
+
+
+def test_a_scoped_parameter_splits_its_own_host_alone():
+    urls = [f"https://{host}/?route={n}" for host in ("www.example.com", "b.example") for n in "12"]
+    assert [c.members for c in cluster_urls(urls, significant=["route@www.example.com"])] == [
+        urls[2:]
+    ]
+    with pytest.raises(ValueError, match="is not a host name"):
+        cluster_urls(urls, significant=["route@"])
