@@ -7,7 +7,10 @@ from django.db.models import QuerySet
 from ninja import Field, Schema
 from ninja.errors import HttpError
 
+from dedupsite.catalog.exports.readiness import NotReady
+from dedupsite.catalog.models import Upload
 from dedupsite.catalog.paging import Key, Source, source_of
+from dedupsite.jobs.models import Job
 
 
 class Paging(Schema):
@@ -36,6 +39,15 @@ def slice_of(
 
 def slice_from(source: Source, paging: Paging, key_length: int) -> Slice:
     return _cut(source(_cursor(paging, key_length), False, paging.limit + 1), paging.limit)
+
+
+def warning_of(job: Job | None, partial: Sequence[Upload]) -> dict[str, str]:
+    """Return a page's `warning`, if a job is still working on its list or an upload has stopped."""
+    if job:
+        return {"warning": str(NotReady(job))}
+    if partial:
+        return {"warning": f"the list is not whole: upload {partial[0].pk} stopped midway"}
+    return {}
 
 
 def _cursor(paging: Paging, length: int) -> Key | None:

@@ -16,6 +16,10 @@ class Page(Schema):
     next: str | None = Field(description="The `cursor` of the next page; null on the last.")
 
 
+class ListPage(Page):
+    warning: str = Field("", description="Only while the list is not whole: why not.")
+
+
 class Job(Schema):
     id: int
     kind: str

@@ -14,7 +14,7 @@ from dedupsite.catalog.models import Record, Upload
 from dedupsite.catalog.readahead import ReadAhead
 from dedupsite.catalog.storing import store_batch
 from dedupsite.catalog.verdicts import hosts_of
-from dedupsite.jobs.execution import JobFailed, Postponed
+from dedupsite.jobs.execution import JobFailed, Postponed, wait_for
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.readers import InputError, Reading, ReadOptions, read_batches
@@ -42,6 +42,7 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         if upload is None:
             raise JobFailed(gettext_noop("the upload was removed, or read again"))
         take_turn(upload.collection_id)  # Before a large file is opened in vain.
+    _wait_for_earlier(lease, upload)
     row, reading, last = Upload.objects.filter(pk=upload_id), Reading(), _last_stored(upload)
     try:
         # A plain list that has lost its end would read as a whole one.
@@ -52,6 +53,7 @@ def import_upload(lease: Lease, upload_id: int) -> None:
             ReadAhead(_parse(file, upload, reading, last)) as batches,
         ):
             for parsed in batches:
+                _wait_for_earlier(lease, upload)
                 with lease.step() as job:
                     _store(upload, parsed, batches.start_next)
                     job.done, job.total = parsed.bytes_read, upload.size
@@ -65,6 +67,12 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         collection = lock_collection(upload.collection_id).collection
         row.update(finished_at=Now(), reading=_stored_form(reading))
         signals.records_added.send(Upload, collection=collection)
+
+
+def _wait_for_earlier(lease: Lease, upload: Upload) -> None:
+    """The job's `after` is not enough: that one may be cancelled, or an earlier one resumed."""
+    if earlier := upload.collection.uploads.jobs().filter(pk__lt=lease.job.pk).last():
+        wait_for(lease, earlier, gettext_noop("Waiting for an earlier upload to the collection."))
 
 
 def _last_stored(upload: Upload) -> tuple[int, str] | None:

@@ -48,14 +48,13 @@ def add_upload(
     *,
     options: ReadOptions | None = None,
     user: User | None = None,
-    after: Upload | None = None,
     wake_worker: bool = True,
 ) -> Upload:
-    """Store the file and queue its import, behind that of `after`. Nothing is kept on failure."""
+    """Store the file and queue its import. Nothing is kept on failure."""
     with stored_upload(collection, file, name) as upload, transaction.atomic():
         upload.user, upload.options = user, asdict(options or ReadOptions())
         upload.save()
-        queue_import(upload, after, wake_worker)
+        queue_import(upload, wake_worker)
     return upload
 
 
@@ -74,7 +73,11 @@ def stored_upload(collection: Collection, file: File, name: str) -> Iterator[Upl
                 upload.file.delete(save=False)
 
 
-def queue_import(upload: Upload, after: Upload | None = None, wake_worker: bool = True) -> None:
-    arguments, before = {"upload_id": upload.pk}, after.job if after else None
+def queue_import(upload: Upload, wake_worker: bool = True) -> None:
+    """It runs after those that the collection accepted before it."""
+    arguments, before = (
+        {"upload_id": upload.pk},
+        upload.collection.uploads.exclude(pk=upload.pk).jobs().last(),
+    )
     upload.job = enqueue("import", upload.name, arguments, after=before, wake_worker=wake_worker)
     upload.save(update_fields=["job"])

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job
 from dedupsite.catalog.entries import Entry
+from dedupsite.catalog.exports.readiness import wait_until_ready
 from dedupsite.catalog.exports.streams import entries_after
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.frontier import QueueError
@@ -19,6 +20,7 @@ from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import CrawlQueue, Job
+from dedupsite.readers.batch import UNKNOWN_BODY
 from dedupsite.readers.keys import is_request
 from filters.requests import request_key
 
@@ -74,6 +76,7 @@ def _send(
         raise JobFailed(gettext_noop("the queue is no longer registered"))
     if registered.on_kafka and which == "unseen":
         raise JobFailed(gettext_noop("a Kafka queue does not know what it has seen"))
+    wait_until_ready(lease, collection, upload)
     total = sum(each.records for each in uploads)
     with registered.open() as queue:
         for entries in entries_after(collection, upload, state.get("place", 0)):
@@ -111,7 +114,9 @@ def _put(
 def _item(entry: Entry) -> dict[str, Any]:
     """In the format that the Scrapy scheduler reads."""
     item: dict[str, Any] = {"url": entry.sighting.address}
-    if is_request(detail := entry.detail):
+    if (detail := entry.detail).content_type == UNKNOWN_BODY:
+        item["method"] = detail.method
+    elif is_request(detail):
         item |= {"method": detail.method, "body_base64": b64encode(detail.body).decode()}
         if detail.content_type:
             item["headers"] = {"Content-Type": [detail.content_type]}

@@ -12,3 +12,8 @@ url_forgotten = Signal()
 
 # Sent with the job's `lease` before the catalog's own rows go, and again if the job restarts.
 deleting_collection = Signal()
+
+# These two ask on an export's behalf. The first, sent with `asked_at`, is answered by an unfinished
+# job that would change what is kept, or by None. The second's answer changes with every decision.
+deciding_job_asked = Signal()
+decisions_version_asked = Signal()

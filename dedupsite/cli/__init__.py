@@ -1,37 +1,52 @@
 """The `dedupsite` command. Each subcommand imports only what it needs, so `dedup` starts fast."""
 
-import os
+import signal
 import sys
 from importlib import import_module
+from typing import NoReturn
 
 from dedupsite.cli.arguments import COMMANDS, build_parser
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.terminal import say
+from dedupsite.cli.errors import CommandFailed, Stopped
+from dedupsite.cli.terminal import checked_stdout, say
+
+_BY_SIGNAL = 128  # As shells report it, with the signal's number added.
 
 
 def main(argv: list[str] | None = None) -> int:
-    words = sys.argv[1:] if argv is None else argv
+    """Return 0 only if every output was written whole."""
     try:
-        if words and words[0] not in COMMANDS and not words[0].startswith("-"):
-            from dedupsite.cli.django_setup import run_django_command
-
-            run_django_command(words)
-        else:
-            arguments = build_parser().parse_args(words or ["serve"])
-            import_module(f"dedupsite.cli.{arguments.command}").run(arguments)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has had enough, as `| head` does. Python would complain again on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        with checked_stdout():
+            _run(sys.argv[1:] if argv is None else argv)
+    except BrokenPipeError:  # The reader has had enough, as `| head` does.
+        return _BY_SIGNAL + signal.SIGPIPE
     except CommandFailed as error:
-        return _fail(str(error))
+        return _fail(str(error), error.status)
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Stopped as stop:
+        return _BY_SIGNAL + stop.signal_number
     except KeyboardInterrupt:
-        return 130
+        return _BY_SIGNAL + signal.SIGINT
     return 0
 
 
-def _fail(cause: str) -> int:
+def _run(words: list[str]) -> None:
+    if words and words[0] not in COMMANDS and not words[0].startswith("-"):
+        from dedupsite.cli.django_setup import run_django_command
+
+        run_django_command(words)
+        return
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores SIGHUP on purpose.
+            signal.signal(number, _stop)
+    arguments = build_parser().parse_args(words or ["serve"])
+    import_module(f"dedupsite.cli.{arguments.command}").run(arguments)
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    raise Stopped(number)
+
+
+def _fail(cause: str, status: int = CommandFailed.status) -> int:
     say(f"dedupsite: {' '.join(cause.split())}")
-    return 1
+    return status

@@ -6,6 +6,7 @@ from ipaddress import ip_address
 from typing import Any, NoReturn
 
 from dedupsite.cli.options import add_reading_options, add_rule_options
+from dedupsite.cli.terminal import say
 from similarity.methods import DEFAULTS
 from similarity.shapes import KINDS
 
@@ -14,7 +15,8 @@ _FILE = "a file or folder, or - for standard input"
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+        say(f"{self.prog}: {message} (see --help)")
+        self.exit(2)
 
 
 def _serve(parser: ArgumentParser) -> None:
@@ -70,8 +72,8 @@ def _similar(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--significant",
         action="append",
-        metavar="NAME,...",
-        help="parameters whose values count as part of the path",
+        metavar="NAME[@HOST[/PATH]],...",
+        help="parameters whose values count as part of the path; * matches anything",
     )
     parser.add_argument(
         "--slugs",

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.inputs import check_paths, report_file
 from dedupsite.cli.options import given_rules, reading_options
+from dedupsite.cli.outputs import outputs
 from filters.rules import Rules
 
 
@@ -15,24 +15,28 @@ def run(arguments: Namespace) -> None:
         raise CommandFailed("--report cannot be written with --background, which only queues")
     if arguments.filter is not None and arguments.collection is not None:
         raise CommandFailed("give either --filter or --collection")
-    check_paths(arguments.files, arguments.report)
     options, rules = reading_options(arguments), given_rules(arguments)
-    with report_file(arguments.report) as report:
-        if arguments.filter is not None:
-            from dedupsite.cli.dedup_filter import dedup_through_filter
-
-            dedup_through_filter(
-                arguments.filter, arguments.files, options, rules or Rules(), report
-            )
-            return
-        if arguments.collection is None:
-            from dedupsite.cli.dedup_memory import dedup_in_memory
-
-            dedup_in_memory(arguments.files, options, rules or Rules(), report)
-            return
-        from dedupsite.cli.django_setup import database
+    if arguments.collection is not None:
+        from dedupsite.cli.django_setup import database, database_file
 
         with database():
             from dedupsite.cli.dedup_stored import dedup_into_collection
 
-            dedup_into_collection(arguments, options, rules, report)
+            also_used = {"the rules file": arguments.rules} | database_file()
+            with outputs(arguments.files, arguments.report, also_used=also_used) as (out, report):
+                dedup_into_collection(arguments, options, rules, out, report)
+    elif arguments.filter is not None:
+        from dedupsite.cli.dedup_filter import dedup_through_filter
+        from filters.seen.opening import filter_path
+
+        also_used = {"the rules file": arguments.rules, "the filter": filter_path(arguments.filter)}
+        with outputs(arguments.files, arguments.report, also_used=also_used) as (out, report):
+            dedup_through_filter(
+                arguments.filter, arguments.files, options, rules or Rules(), out, report
+            )
+    else:
+        from dedupsite.cli.dedup_memory import dedup_in_memory
+
+        also_used = {"the rules file": arguments.rules}
+        with outputs(arguments.files, arguments.report, also_used=also_used) as (out, report):
+            dedup_in_memory(arguments.files, options, rules or Rules(), out, report)

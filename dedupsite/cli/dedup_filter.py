@@ -1,33 +1,49 @@
 """`dedup --filter`: a seen-filter is the memory, so the list can be of any size."""
 
 import json
+import signal
 import warnings
-from collections.abc import Sequence
-from typing import IO
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.inputs import batches_of
-from dedupsite.cli.terminal import Tally, say, write_lines
+from dedupsite.cli.outputs import Output
+from dedupsite.cli.terminal import Tally, say
 from dedupsite.readers import ReadOptions
 from dedupsite.readers.keys import KeyedBatch, is_request, key_batch
 from dedupsite.readers.outcomes import Outcome, Sighting
 from filters import FilterError, open_filter
 from filters.rules import Rules
-from filters.seen.base import SeenFilter
+from filters.seen.base import Item, SeenFilter
+from filters.seen.bloom.base import BloomFilter
+
+Printer = Callable[[list[int]], None]
 
 
 def dedup_through_filter(
-    url: str, paths: Sequence[str], options: ReadOptions, rules: Rules, report: IO[str] | None
+    url: str,
+    paths: Sequence[str],
+    options: ReadOptions,
+    rules: Rules,
+    out: Output,
+    report: Output | None,
 ) -> None:
+    """A URL stays in the filter only if it was printed."""
     tally = Tally(rules, options.base)
     try:
         with warnings.catch_warnings(), _opened(url) as seen:
             warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
             for name, batch in batches_of(paths, options, texts=False):
                 keyed = key_batch(batch, rules, options.base)
-                new = _new_in(keyed, seen)
+                items, printer = _items(keyed), partial(_print, batch.texts, out, report)
+                if isinstance(seen, BloomFilter):
+                    new = set(_print_then_record(items, seen, printer))
+                else:
+                    new = set(_record_then_print(items, seen, printer))
                 if report:
-                    report.writelines(
+                    report.write_json(
                         _report_line(name, keyed, n, new, rules, options) for n in range(len(batch))
                     )
                 tally.add(name, keyed, len(new))
@@ -43,30 +59,67 @@ def _opened(url: str) -> SeenFilter:
         raise CommandFailed(f"--filter: {error}") from None
 
 
-def _new_in(keyed: KeyedBatch, seen: SeenFilter) -> set[int]:
-    """Record the batch, print its new URLs, and return their indexes.
+def _items(keyed: KeyedBatch) -> dict[int, Item]:
+    """A plain URL's item is its canonical form, which a crawler can ask about too."""
+    requests = {index for index, detail in keyed.batch.details.items() if is_request(detail)}
+    keys = enumerate(zip(keyed.canonicals, keyed.fingerprints, strict=True))
+    return {n: digest if n in requests or not url else url for n, (url, digest) in keys if digest}
 
-    A plain URL's item is its canonical form, which a crawler can ask about too.
-    """
-    batch = keyed.batch
-    requests = {index for index, detail in batch.details.items() if is_request(detail)}
-    items = {
-        index: digest if index in requests or not url else url
-        for index, (url, digest) in enumerate(
-            zip(keyed.canonicals, keyed.fingerprints, strict=True)
-        )
-        if digest
-    }
-    answers: Sequence[bool] = ()
+
+def _print(texts: list[str], out: Output, report: Output | None, new: list[int]) -> None:
+    out.write_urls(map(texts.__getitem__, new))
+    if out.cut and report:  # Going on for the report's sake would record what nobody gets.
+        say(f"dedupsite: the list's reader stopped early, so {report.name} was not completed")
+        raise BrokenPipeError
+
+
+def _record_then_print(items: dict[int, Item], seen: SeenFilter, printer: Printer) -> list[int]:
+    """Of commands that share the filter, exactly one prints a URL."""
+    new, failure = list[int](), None
     try:
-        answers = seen.add_many(items.values())
-    except FilterError as error:
-        answers = error.answers  # They are recorded, so this is their only chance to be printed.
+        with _signals_held():
+            try:
+                answers: Sequence[bool] = seen.add_many(items.values())
+            except FilterError as error:
+                answers, failure = error.answers, error  # Those are recorded, and must be printed.
+            new = [index for index, known in zip(items, answers, strict=False) if not known]
+        printer(new)
+    except BaseException:
+        with _signals_held():
+            for index in new:
+                seen.discard(items[index])
         raise
+    if failure:
+        raise failure
+    return new
+
+
+def _print_then_record(items: dict[int, Item], seen: BloomFilter, printer: Printer) -> list[int]:
+    """A Bloom filter cannot take an item back, so two commands at once may both print one."""
+    firsts: dict[Item, int] = {}
+    for (index, item), known in zip(items.items(), seen.contains_many(items.values()), strict=True):
+        if not known:
+            firsts.setdefault(item, index)
+    printer(new := list(firsts.values()))
+    seen.add_many(firsts)
+    return new
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Put off a request to stop until the block has ended."""
+    received: list[int] = []
+    usual = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    }
+    try:
+        yield
     finally:
-        new = [index for index, known in zip(items, answers, strict=False) if not known]
-        write_lines(filter(None, map(batch.texts.__getitem__, new)))
-    return set(new)
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+    if received:
+        signal.raise_signal(received[0])
 
 
 def _report_line(

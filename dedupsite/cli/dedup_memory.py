@@ -1,10 +1,10 @@
 """`dedup` without a collection: nothing is stored, and Django is never loaded."""
 
 from collections.abc import Sequence
-from typing import IO
 
 from dedupsite.cli.inputs import batches_of
-from dedupsite.cli.terminal import Tally, write_lines
+from dedupsite.cli.outputs import Output
+from dedupsite.cli.terminal import Tally
 from dedupsite.readers import ReadOptions
 from dedupsite.readers.keys import canonical_batch, memory_keys
 from dedupsite.readers.outcomes import Outcome, Sighting
@@ -12,7 +12,7 @@ from filters.rules import Rules
 
 
 def dedup_in_memory(
-    paths: Sequence[str], options: ReadOptions, rules: Rules, report: IO[str] | None
+    paths: Sequence[str], options: ReadOptions, rules: Rules, out: Output, report: Output | None
 ) -> None:
     tally = Tally(rules, options.base)
     seen: set[str | bytes] = {""}
@@ -22,18 +22,20 @@ def dedup_in_memory(
         parsed = canonical_batch(batch, rules, options.base)
         keys, new = memory_keys(parsed), []
         if report:
+            lines = []
             for index, key in enumerate(keys):
                 sighting = Sighting.in_batch(name, batch, index, options.base)
                 outcome = Outcome(sighting, rules, firsts.get(key), batch.rejections.get(index))
-                report.write(outcome.report_line())
+                lines.append(outcome.report_line())
                 if key not in firsts:
                     firsts[key] = sighting
                     new.append(sighting.url)
+            report.write_json(lines)
         else:
             for key, text in zip(keys, batch.texts, strict=True):
                 if key not in seen:
                     seen.add(key)
                     new.append(text)
-        write_lines(filter(None, new))  # A document may have no URL.
+        out.write_urls(new)
         tally.add(name, parsed, len(new))
     tally.say()

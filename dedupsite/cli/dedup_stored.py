@@ -4,7 +4,6 @@ import os
 from argparse import Namespace
 from contextlib import ExitStack, suppress
 from tempfile import TemporaryFile
-from typing import IO
 
 from django.conf import settings
 from django.core.files import File
@@ -19,14 +18,19 @@ from dedupsite.cli.django_setup import warn_of_partial_uploads
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.following import follow
 from dedupsite.cli.inputs import is_folder, name_of, opened, say_warnings, zipped_folder
-from dedupsite.cli.terminal import SHOWN_REJECTIONS, say, summarise, write_out
+from dedupsite.cli.outputs import Output
+from dedupsite.cli.terminal import SHOWN_REJECTIONS, say, summarise
 from dedupsite.readers import ReadOptions
 from dedupsite.readers.outcomes import Outcome, Totals
 from filters.rules import Rules
 
 
 def dedup_into_collection(
-    arguments: Namespace, options: ReadOptions, rules: Rules | None, report: IO[str] | None
+    arguments: Namespace,
+    options: ReadOptions,
+    rules: Rules | None,
+    out: Output,
+    report: Output | None,
 ) -> None:
     validate_name(arguments.collection)
     background = arguments.background
@@ -40,17 +44,15 @@ def dedup_into_collection(
                 "or change them with `dedupsite rules`"
             )
         warn_of_partial_uploads(collection)
-        totals, upload = Totals(), None
+        totals = Totals()
         rejections: list[Outcome] = []
         for name, file in files:
-            upload = add_upload(
-                collection, file, name, options=options, after=upload, wake_worker=background
-            )
+            upload = add_upload(collection, file, name, options=options, wake_worker=background)
             if background:
                 say(f"Queued {upload.name} as upload {upload.pk}.")
                 continue
             upload = _import(upload)
-            _write_results(upload, report)
+            _write_results(upload, out, report)
             say_warnings(upload.name, upload.reading["warnings"])
             totals.add(upload.new, upload.duplicate, upload.rejected, upload.notes)
             rejections += _first_rejections(upload)
@@ -86,14 +88,18 @@ def _import(upload: Upload) -> Upload:
     raise CommandFailed(f"{upload.name}: {cause}")
 
 
-def _write_results(upload: Upload, report: IO[str] | None) -> None:
-    if report:
-        entries = all_entries(upload.collection, upload)
-        report.writelines(entry.outcome.report_line() for entry in entries)
-    # A reader that has had enough must not keep the remaining files from being stored.
-    with suppress(BrokenPipeError):
-        for piece in kept_urls(upload.collection, upload, with_dropped=True):
-            write_out(piece)
+def _write_results(upload: Upload, out: Output, report: Output | None) -> None:
+    try:
+        # A reader that has had enough must not keep the remaining files from being stored.
+        with suppress(BrokenPipeError):
+            if report:
+                entries = all_entries(upload.collection, upload)
+                report.write_json(entry.outcome.report_line() for entry in entries)
+            for piece in kept_urls(upload.collection, upload, with_dropped=True):
+                out.write(piece.encode())
+    except CommandFailed as error:
+        advice = f"{upload.name} is stored, and `dedupsite export --upload {upload.pk}` prints it"
+        raise CommandFailed(f"{error}; {advice}") from None
 
 
 def _first_rejections(upload: Upload) -> list[Outcome]:

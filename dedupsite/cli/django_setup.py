@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 def database(migrate: bool = True) -> Iterator[None]:
     """Set Django up and apply pending migrations. Models can be imported only inside the block."""
     with _plain_errors():
+        from dedupsite.catalog.exports.streams import ExportFailed
         from dedupsite.jobs.execution import JobFailed, Postponed
 
         _migrate(allowed=migrate)
@@ -37,7 +38,7 @@ def database(migrate: bool = True) -> Iterator[None]:
             raise CommandFailed(
                 "the collection's rules are being changed; try again after that"
             ) from None
-        except JobFailed as error:
+        except (JobFailed, ExportFailed) as error:
             raise CommandFailed(str(error)) from None
 
 
@@ -48,6 +49,12 @@ def run_django_command(words: list[str]) -> None:
         if words[0] in ("createsuperuser", "changepassword"):
             _migrate()
         execute_from_command_line(["dedupsite", *words])
+
+
+def database_file() -> dict[str, str | None]:
+    """For `outputs`, inside `database`."""
+    embedded = connection.vendor == "sqlite"
+    return {"the database": connection.settings_dict["NAME"] if embedded else None}
 
 
 def existing_collection(name: str) -> Any:

@@ -3,29 +3,27 @@
 import sys
 from argparse import Namespace
 
-from dedupsite.cli.django_setup import (
-    database,
-    existing_collection,
-    existing_upload,
-    warn_of_partial_uploads,
-)
+from django.utils import timezone
+
+from dedupsite.cli.django_setup import database, database_file, existing_collection, existing_upload
 from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.outputs import outputs
 
 
 def run(arguments: Namespace) -> None:
     if arguments.format == "xlsx" and sys.stdout.isatty():
         raise CommandFailed("XLSX is not text; send it to a file, as in `> urls.xlsx`")
     with database():
-        from dedupsite.catalog.exports.streams import ExportFailed
         from dedupsite.catalog.exports.tables import Table
-        from dedupsite.catalog.exports.writers import write_table
+        from dedupsite.catalog.exports.writers import export_pieces
+        from dedupsite.cli.following import finished_collection
 
         collection = existing_collection(arguments.name)
         upload = existing_upload(collection, arguments.upload) if arguments.upload else None
-        warn_of_partial_uploads(collection)
-        try:
-            write_table(
-                Table(collection, upload, arguments.what), arguments.format, sys.stdout.buffer
-            )
-        except ExportFailed as error:
-            raise CommandFailed(str(error)) from None
+        table = Table(collection, upload, arguments.what, asked_at=timezone.now())
+        with (
+            finished_collection(collection, upload, table.decided) as table.collection,
+            outputs(also_used=database_file()) as (out, _),
+        ):
+            for piece in export_pieces(table, arguments.format):
+                out.write(piece)

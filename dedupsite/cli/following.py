@@ -1,9 +1,15 @@
 """Runs a job in the foreground."""
 
-import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from dedupsite.cli.errors import CommandFailed
+from django.utils import timezone
+
+from dedupsite.catalog.exports.readiness import job_ahead, partial_uploads
+from dedupsite.catalog.models import Collection, Upload
+from dedupsite.cli.django_setup import existing_collection
+from dedupsite.cli.errors import CommandFailed, PartialList
 from dedupsite.cli.terminal import progress_bar, say
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
@@ -11,12 +17,11 @@ from dedupsite.jobs.models import Job, State
 from dedupsite.jobs.runner import POLL_SECONDS, run_all
 
 
-def follow(job: Job, unit: str = " records") -> Job:
+def follow(job: Job, unit: str = " records", own: bool = True) -> Job:
     """Run the job, or wait for the worker that took it, and return it when it has ended.
 
-    Ctrl-C and SIGTERM cancel it, if its kind allows.
+    Ctrl-C and SIGTERM cancel it, if it is the command's `own` and its kind allows.
     """
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     said = ""
     try:
         with progress_bar(job.subject, unit) as advance:
@@ -25,19 +30,49 @@ def follow(job: Job, unit: str = " records") -> Job:
                 job.refresh_from_db()
                 if job.unfinished and job.message not in ("", said):
                     say(said := job.message)
-                if not ran:
-                    # The job may be waiting for one that has no worker.
-                    run_all("change rules")
-                    if job.after and job.after.kind == job.kind == "cluster":
-                        run_job(job.after.pk)
+                if not ran and not _run_what_it_waits_for(job):
                     time.sleep(POLL_SECONDS)
                     advance(job.done, job.total)
     except KeyboardInterrupt:
-        # Left to run on, an import would mark URLs as seen that nobody was ever given.
-        outcome = "was cancelled" if cancel(job) else "will be finished by the next worker"
-        say(f"The job “{job}” {outcome}.")
+        if own:
+            # Left to run on, an import would mark URLs as seen that nobody was ever given.
+            outcome = "was cancelled" if cancel(job) else "will be finished by the next worker"
+            say(f"The job “{job}” {outcome}.")
         raise
     return job
+
+
+def _run_what_it_waits_for(job: Job) -> bool:
+    """There may be no worker."""
+    run_all("change rules")
+    first = job
+    while first.after and first.after.unfinished:
+        first = first.after
+    return first is not job and run_job(first.pk)
+
+
+@contextmanager
+def finished_collection(
+    collection: Collection, upload: Upload | None = None, decided: bool = False
+) -> Iterator[Collection]:
+    """See through the jobs that would change a list, and give the collection as they leave it.
+
+    After the block, raises PartialList if an upload or one of those jobs has stopped midway.
+    """
+    asked_at, stopped = timezone.now(), []
+    while job := job_ahead(collection, upload, decided, asked_at):
+        say(f"Waiting for the job “{job}”.")
+        if follow(job, own=False).stopped:
+            stopped.append(f"the job “{job}” stopped: {job.message or 'cancelled'}")
+    if upload and not collection.uploads.filter(pk=upload.pk).exists():
+        raise CommandFailed(f"upload {upload.pk} has been removed")
+    stopped += [
+        f"upload {partial.pk}, {partial.name!r}, stopped midway; resume it or remove it"
+        for partial in partial_uploads(collection, upload)
+    ]
+    yield existing_collection(collection.name)
+    if stopped:
+        raise PartialList(f"the list is not whole: {'; '.join(stopped)}")
 
 
 def finish(job: Job) -> Job:

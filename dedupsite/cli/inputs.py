@@ -1,4 +1,4 @@
-"""The files that a command reads and writes."""
+"""The files that a command reads."""
 
 import os
 import sys
@@ -17,24 +17,6 @@ from dedupsite.readers.options import DOCUMENT_ENDINGS
 
 def name_of(path: str) -> str:
     return "stdin" if path == "-" else os.fsencode(path).decode(errors="replace")
-
-
-def check_paths(paths: Sequence[str], output: str | None, option: str = "--report") -> None:
-    """Fail before any work is done, so that a mistyped last name leaves no half result."""
-    for path in paths:
-        if path == "-":
-            continue
-        os.stat(path)
-        if (
-            output
-            and os.path.isdir(path)
-            and Path(path).resolve() in Path(output).resolve().parents
-        ):
-            raise CommandFailed(f"{option} would be read as part of the folder {name_of(path)}")
-        if output and os.path.exists(output) and os.path.samefile(path, output):
-            raise CommandFailed(f"{option} would overwrite the input {name_of(path)}")
-    if output == "-":
-        raise CommandFailed(f"{option} needs a file: standard output carries the results")
 
 
 @contextmanager
@@ -107,19 +89,3 @@ def _file_batches(
 def say_warnings(name: str, warnings: Sequence[str]) -> None:
     for warning in warnings:
         say(f"{name}: {warning}")
-
-
-@contextmanager
-def report_file(path: str | None) -> Iterator[IO[str] | None]:
-    """Open the report, leaving an earlier one whole if the command fails before it writes."""
-    if path is None:
-        yield None
-        return
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "w", encoding="utf-8") as file:
-        succeeded = False
-        try:
-            yield file
-            succeeded = True
-        finally:
-            if os.path.isfile(path) and (succeeded or file.tell()):
-                file.truncate()

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.inputs import check_paths, report_file
 from dedupsite.cli.options import reading_options
+from dedupsite.cli.outputs import outputs
 from dedupsite.readers import ReadOptions
 from similarity.methods import Method
 
@@ -16,19 +16,23 @@ def run(arguments: Namespace) -> None:
         raise CommandFailed("--report needs --keep: without it, nothing goes")
     if arguments.collection is not None and reading_options(arguments) != ReadOptions():
         raise CommandFailed("a collection has its own readings; leave those options out")
-    check_paths(arguments.files, arguments.report)
-    with report_file(arguments.report) as report:
-        if arguments.files:
-            from dedupsite.cli.neardup_memory import neardup_in_memory
+    if arguments.files:
+        from dedupsite.cli.neardup_memory import neardup_in_memory
 
-            neardup_in_memory(arguments, chosen_method(arguments, Method.of()), report)
-            return
-        from dedupsite.cli.django_setup import database
+        with outputs(arguments.files, arguments.report) as (out, report):
+            neardup_in_memory(arguments, chosen_method(arguments, Method.of()), out, report)
+        return
+    from dedupsite.cli.django_setup import database, database_file, existing_collection
 
-        with database():
-            from dedupsite.cli.neardup_stored import neardup_in_collection
+    with database():
+        from dedupsite.cli.following import finished_collection
+        from dedupsite.cli.neardup_stored import neardup_in_collection
 
-            neardup_in_collection(arguments, report)
+        with (
+            finished_collection(existing_collection(arguments.collection)) as collection,
+            outputs((), arguments.report, also_used=database_file()) as (out, report),
+        ):
+            neardup_in_collection(collection, arguments, out, report)
 
 
 def chosen_method(arguments: Namespace, usual: Method) -> Method:

@@ -3,12 +3,13 @@
 import gc
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.options import reading_options
-from dedupsite.cli.terminal import Tally, say, write_lines
+from dedupsite.cli.outputs import Output
+from dedupsite.cli.terminal import Tally, say
 from dedupsite.cli.thinning import TextThinning, describe_text_clusters, record_line
 from dedupsite.readers.keys import key_batch
 from dedupsite.readers.outcomes import NO_DETAIL, Outcome, Sighting, file_label
@@ -25,9 +26,12 @@ class _Record(NamedTuple):
     sighting: Sighting
     host: str
     rejection: str | None
+    first: Sighting | None
 
 
-def neardup_in_memory(arguments: Namespace, method: Method, report: IO[str] | None) -> None:
+def neardup_in_memory(
+    arguments: Namespace, method: Method, out: Output, report: Output | None
+) -> None:
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
     records = _read(arguments)
     documents = {n: d for n, r in enumerate(records) if (d := r.sighting.detail.document)}
@@ -50,21 +54,20 @@ def neardup_in_memory(arguments: Namespace, method: Method, report: IO[str] | No
     if textless := len(documents) - len(texts):
         say(f"No text was found in {textless:,} of the documents, and so they join no cluster.")
     if not arguments.keep:
-        write_lines(_cluster_line(records, *cluster) for cluster in clusters)
+        out.write_json(_cluster_line(records, *cluster) + "\n" for cluster in clusters)
         say(summary)
         return
     thinning = TextThinning(clusters, arguments.keep)
     if report:
-        report.writelines(_report_lines(records, thinning))
+        report.write_json(_report_lines(records, thinning))
     kept = [r for n, r in enumerate(records) if n not in thinning.dropped and not r.rejection]
-    for record in kept:  # One by one, since each may have megabytes.
-        write_lines([record_line(record.sighting)])
+    out.write_json(record_line(record.sighting) for record in kept)
     say(f"{summary}: {len(thinning.dropped):,} dropped, {len(kept):,} kept")
 
 
 def _read(arguments: Namespace) -> list[_Record]:
     options, records = reading_options(arguments), []
-    tally, seen = Tally(_RULES, options.base), {b""}
+    tally, seen = Tally(_RULES, options.base), dict[bytes, Sighting]()
     texts: dict[str, str] = {}  # So that exact copies take the memory of one.
     for name, batch in batches_of(arguments.files, options, prose=True):
         keyed, label, before = (
@@ -82,8 +85,9 @@ def _read(arguments: Namespace) -> list[_Record]:
                 )
                 detail = detail._replace(document=document)
             sighting = Sighting(label, batch.lines[index], batch.texts[index], options.base, detail)
-            records.append(_Record(sighting, canonical and host_of(canonical), rejection))
-        seen.update(keyed.fingerprints)
+            first = sighting if rejection else seen.setdefault(keyed.fingerprints[index], sighting)
+            host = canonical and host_of(canonical)
+            records.append(_Record(sighting, host, rejection, None if first is sighting else first))
         tally.add(name, keyed, len(seen) - before)
     tally.say()
     return records
@@ -98,8 +102,8 @@ def _cluster_line(records: list[_Record], representative: int, members: dict[int
 
 
 def _report_lines(records: list[_Record], thinning: TextThinning) -> Iterator[str]:
-    for number, (sighting, _, rejection) in enumerate(records):
-        outcome = Outcome(sighting, _RULES, rejection=rejection)
+    for number, (sighting, _, rejection, first) in enumerate(records):
+        outcome = Outcome(sighting, _RULES, first, rejection)
         if number in thinning.dropped:
             representative = records[thinning.dropped[number][0]].sighting
             yield thinning.report_line(outcome.report_row(), number, representative)

@@ -6,7 +6,8 @@ from argparse import Namespace
 from dedupsite.cli.django_setup import database, existing_collection
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.options import given_rules
-from dedupsite.cli.terminal import say, write_out
+from dedupsite.cli.outputs import print_json
+from dedupsite.cli.terminal import say
 
 
 def run(arguments: Namespace) -> None:
@@ -21,7 +22,7 @@ def run(arguments: Namespace) -> None:
 
         collection = existing_collection(arguments.name)
         if rules is None:
-            write_out(json.dumps(collection.rules.to_json(), ensure_ascii=False) + "\n")
+            print_json(json.dumps(collection.rules.to_json(), ensure_ascii=False))
         elif arguments.apply:
             finish(start_rekey(collection.pk, rules, wake_worker=False))
             run_all("delete fingerprints")
@@ -36,5 +37,5 @@ def run(arguments: Namespace) -> None:
                 for entry, first, reasons in previews.merge_examples(collection, result, rules)
             ]
             summary = {name: getattr(result, name) for name in counts} | {"examples": examples}
-            write_out(json.dumps(summary, ensure_ascii=False) + "\n")
+            print_json(json.dumps(summary, ensure_ascii=False))
             say("This is a preview; --apply makes the change.")

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.inputs import check_paths, report_file
 from dedupsite.cli.options import given_rules, reading_options
+from dedupsite.cli.outputs import outputs
 from dedupsite.readers import ReadOptions
 from similarity.shapes import checked_names
 
@@ -26,16 +26,21 @@ def run(arguments: Namespace) -> None:
         given_rules(arguments) is not None or reading_options(arguments) != ReadOptions()
     ):
         raise CommandFailed("a collection has its own rules and readings; leave those options out")
-    check_paths(arguments.files, arguments.report)
-    with report_file(arguments.report) as report:
-        if arguments.files:
-            from dedupsite.cli.similar_memory import similar_in_memory
+    if arguments.files:
+        from dedupsite.cli.similar_memory import similar_in_memory
 
-            similar_in_memory(arguments, report)
-            return
-        from dedupsite.cli.django_setup import database
+        also_used = {"the rules file": arguments.rules}
+        with outputs(arguments.files, arguments.report, also_used=also_used) as (out, report):
+            similar_in_memory(arguments, out, report)
+        return
+    from dedupsite.cli.django_setup import database, database_file, existing_collection
 
-        with database():
-            from dedupsite.cli.similar_stored import similar_in_collection
+    with database():
+        from dedupsite.cli.following import finished_collection
+        from dedupsite.cli.similar_stored import similar_in_collection
 
-            similar_in_collection(arguments, report)
+        with (
+            finished_collection(existing_collection(arguments.collection)) as collection,
+            outputs((), arguments.report, also_used=database_file()) as (out, report),
+        ):
+            similar_in_collection(collection, arguments, out, report)

@@ -4,11 +4,11 @@ import gc
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO
 
 from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.options import given_rules, reading_options
-from dedupsite.cli.terminal import Tally, say, write_lines
+from dedupsite.cli.outputs import Output
+from dedupsite.cli.terminal import Tally, say
 from dedupsite.cli.thinning import Thinning, describe_clusters
 from dedupsite.readers.keys import canonical_batch, is_request, memory_keys
 from dedupsite.readers.outcomes import Outcome, Sighting
@@ -26,24 +26,25 @@ class _Unique:
     outcomes: list[Outcome] = field(default_factory=list)  # Of every record, new or not.
 
 
-def similar_in_memory(arguments: Namespace, report: IO[str] | None) -> None:
+def similar_in_memory(arguments: Namespace, out: Output, report: Output | None) -> None:
     gc.disable()  # Millions of objects and no cycles: collecting would only cost time.
     unique, kind = _read(arguments, bool(report)), arguments.by
     texts = unique.texts
-    found = find_clusters(unique.canonicals, kind, arguments.significant or (), arguments.slugs)
+    significant, rules = arguments.significant or (), given_rules(arguments) or Rules()
+    found = find_clusters(unique.canonicals, kind, significant, arguments.slugs, rules)
     summary = describe_clusters(kind, len(found), sum(len(cluster.members) for cluster in found))
     if not arguments.keep:
-        write_lines(
+        out.write_json(
             Cluster(kind, pattern, texts[representative], [texts[m] for m in members]).as_json()
+            + "\n"
             for pattern, representative, members in found
         )
         say(summary)
         return
     thinning = Thinning(kind, found, arguments.keep)
     if report:
-        report.writelines(_report_lines(unique, thinning))
-    # A document may have no URL.
-    write_lines(filter(None, map(texts.__getitem__, thinning.kept(range(len(texts))))))
+        report.write_json(_report_lines(unique, thinning))
+    out.write_urls(map(texts.__getitem__, thinning.kept(range(len(texts)))))
     say(
         f"{summary}: {len(thinning.dropped):,} dropped, {len(texts) - len(thinning.dropped):,} kept"
     )

@@ -1,19 +1,20 @@
 """`similar --collection`: brings the stored clusters up to date, and prints them."""
 
 from argparse import Namespace
-from typing import IO, Any
+from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import Count, Sum
 
 from dedupsite.catalog import bulk
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.entries import entries_at
-from dedupsite.catalog.exports.streams import ExportFailed, all_entries, url_places
+from dedupsite.catalog.exports.readiness import unchanged
+from dedupsite.catalog.exports.streams import all_entries, url_places
 from dedupsite.catalog.models import Collection, Record
-from dedupsite.cli.django_setup import existing_collection
-from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.following import finish
-from dedupsite.cli.terminal import say, write_lines, write_out
+from dedupsite.cli.outputs import Output
+from dedupsite.cli.terminal import say
 from dedupsite.cli.thinning import Thinning, describe_clusters
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review.exports import as_json_lines, found_in
@@ -22,8 +23,9 @@ from dedupsite.review.queue import Filter
 from dedupsite.review.scheduling import change_settings, request_run, review_of
 
 
-def similar_in_collection(arguments: Namespace, report: IO[str] | None) -> None:
-    collection = existing_collection(arguments.collection)
+def similar_in_collection(
+    collection: Collection, arguments: Namespace, out: Output, report: Output | None
+) -> None:
     settings: dict[str, Any] = {"near_urls": True} if arguments.by == "simhash" else {}
     if arguments.significant is not None:
         settings["significant"] = arguments.significant
@@ -35,20 +37,17 @@ def similar_in_collection(arguments: Namespace, report: IO[str] | None) -> None:
     say(describe_clusters(arguments.by, **sizes))
     if arguments.keep:
         warn_of_decisions(collection, "export")
-    try:
-        if not arguments.keep:
-            for line in as_json_lines(collection, clustering, chosen):
-                write_out(line)
-            return
+    if not arguments.keep:
+        out.write_json(as_json_lines(collection, clustering, chosen))
+        return
+    with unchanged(collection):
         found = (cluster for some in found_in(clustering, chosen) for _, cluster in some)
         thinning = Thinning(arguments.by, found, arguments.keep)
         if report:
-            _write_report(collection, thinning, report)
+            report.write_json(_report_lines(collection, thinning))
         for places in map(thinning.kept, url_places(collection)):
             texts = dict(bulk.rows_at(Record, collection.pk, places, "text"))
-            write_lines(texts[place] for place in places if texts.get(place))
-    except ExportFailed as error:
-        raise CommandFailed(str(error)) from None
+            out.write_urls(texts.get(place, "") for place in places)
 
 
 def warn_of_decisions(collection: Collection, command: str) -> None:
@@ -70,7 +69,7 @@ def up_to_date(collection: Collection, **settings: Any) -> Clustering:
             return review.current
 
 
-def _write_report(collection: Collection, thinning: Thinning, report: IO[str]) -> None:
+def _report_lines(collection: Collection, thinning: Thinning) -> Iterator[str]:
     places = list({cluster.representative for cluster in thinning.dropped.values()})
     representatives = {entry.place: entry.sighting for entry in entries_at(collection, places)}
     for entry in all_entries(collection):
@@ -79,6 +78,6 @@ def _write_report(collection: Collection, thinning: Thinning, report: IO[str]) -
                 entry.outcome.report_row(),
                 representatives[cluster.representative],
             )
-            report.write(thinning.report_line(row, entry.place, representative))
+            yield thinning.report_line(row, entry.place, representative)
         else:
-            report.write(entry.outcome.report_line())
+            yield entry.outcome.report_line()

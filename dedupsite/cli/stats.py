@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 
 from dedupsite.cli.django_setup import database, existing_collection
-from dedupsite.cli.terminal import write_out
+from dedupsite.cli.outputs import print_json
 
 
 def run(arguments: Namespace) -> None:
@@ -19,4 +19,4 @@ def run(arguments: Namespace) -> None:
             "unfinished_uploads": collection.uploads.filter(finished_at=None).count(),
             "partial_uploads": [upload.name for upload in collection.uploads.partial()],
         }
-        write_out(json.dumps(stats, ensure_ascii=False) + "\n")
+        print_json(json.dumps(stats, ensure_ascii=False))

@@ -2,13 +2,15 @@
 
 import gc
 import json
+import os
 from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from dedupsite.cli.inputs import batches_of, check_paths, report_file
+from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.options import given_rules, reading_options
-from dedupsite.cli.terminal import Tally, say, write_lines
+from dedupsite.cli.outputs import outputs
+from dedupsite.cli.terminal import Tally, say
 from dedupsite.readers.keys import is_request, key_batch
 from dedupsite.readers.outcomes import NO_DETAIL
 from filters.canonical import host_of
@@ -20,10 +22,10 @@ from similarity.learning.sites import learn_site
 
 
 def run(arguments: Namespace) -> None:
-    check_paths(arguments.files, arguments.save, "--save")
     rules = given_rules(arguments) or Rules()
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
-    with report_file(arguments.save) as saved:
+    # The rules file may be the one that is saved, since what it holds is saved too.
+    with outputs(arguments.files, arguments.save, "--save") as (out, saved):
         sites, texts = _read(arguments, rules)
         findings = [
             finding
@@ -32,9 +34,17 @@ def run(arguments: Namespace) -> None:
         ]
         findings.sort(key=lambda each: (not each.verified, -each.saves, each.difference))
         verified = [each.difference.rules for each in findings if each.verified]
-        if saved:
-            saved.write(rules_file(rules.union(*verified)))
-    write_lines(json.dumps(_row(finding), ensure_ascii=False) for finding in findings)
+        if (
+            saved
+            and not verified
+            and os.path.isfile(arguments.save)
+            and os.path.getsize(arguments.save)
+        ):
+            saved.abandoned = True
+            say(f"No rule was verified, so {arguments.save} is left as it was.")
+        elif saved:
+            saved.write_json([rules_file(rules.union(*verified))])
+        out.write_json(json.dumps(_row(finding), ensure_ascii=False) + "\n" for finding in findings)
     say(f"Verified rules: {len(verified):,}. Unverified hints: {len(findings) - len(verified):,}.")
 
 

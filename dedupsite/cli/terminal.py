@@ -1,11 +1,13 @@
-"""Results on standard output, and progress and summaries on standard error."""
+"""The standard streams, and the progress and summaries that go to standard error."""
 
-import re
+import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from io import RawIOBase
+from typing import TextIO
 
+from dedupsite.printable import printable_line
 from dedupsite.readers.keys import CanonicalBatch
 from dedupsite.readers.outcomes import Outcome, Sighting, Totals
 from filters.rules import Rules
@@ -13,21 +15,38 @@ from filters.rules import Rules
 SHOWN_REJECTIONS = 5
 
 
-def write_out(text: str) -> None:
-    """Write UTF-8 whatever the locale, and at once, since a pipe's reader may be waiting."""
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
-
-
-def write_lines(lines: Iterable[str]) -> None:
-    rest = iter(lines)
-    while some := list(islice(rest, 10_000)):
-        write_out("\n".join(some) + "\n")
+@contextmanager
+def checked_stdout() -> Iterator[None]:
+    """Raise OSError unless all that Django or argparse prints in the block is written."""
+    # A closed stream's number would go to the next file opened, and the output into that file.
+    if sys.stdout is None:
+        sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    # Under PYTHONUNBUFFERED, what a short write leaves over would be lost without an error.
+    if isinstance(sys.stdout.buffer, RawIOBase):
+        sys.stdout = open(sys.stdout.fileno(), "w", 1, sys.stdout.encoding, closefd=False)  # noqa: SIM115
+    try:
+        yield
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _silence(sys.stdout)
+            raise
 
 
 def say(line: object) -> None:
-    """Print to standard error. Names from files cannot smuggle in terminal codes."""
-    print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", str(line)), file=sys.stderr, flush=True)
+    """Print to standard error. If that is full or closed, the results still go out."""
+    try:
+        print(printable_line(str(line)), file=sys.stderr, flush=True)
+    except OSError:
+        _silence(sys.stderr)
+
+
+def _silence(stream: TextIO) -> None:
+    """Python would try the stream again on exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -38,7 +57,8 @@ def progress_bar(name: str, unit: str, wanted: bool = True) -> Iterator[Callable
         return
     from tqdm import tqdm
 
-    with tqdm(desc=name, unit=unit, unit_scale=True, leave=False, delay=0.2) as bar:
+    label = printable_line(name)
+    with tqdm(desc=label, unit=unit, unit_scale=True, leave=False, delay=0.2) as bar:
 
         def advance(done: int, total: int) -> None:
             bar.total = total

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dedupsite.readers.outcomes import Sighting
+from dedupsite.readers.storable import original_name
 from similarity.nearness import Nearness
 from similarity.urls import Found
 
@@ -20,10 +21,12 @@ def describe_text_clusters(clusters: int, members: int) -> str:
 def record_line(sighting: Sighting) -> str:
     """Write a record as JSON, with its columns and its document."""
     detail = sighting.detail
-    row = ({"url": sighting.url} if sighting.url else {}) | detail.columns
+    row = {"url": sighting.url} if sighting.url else {}
+    for name, value in detail.columns.items():
+        row[original_name(name, row)] = value
     if document := detail.document:
         row |= document.columns or {"text": document.text}
-    return json.dumps(row, ensure_ascii=False)
+    return json.dumps(row, ensure_ascii=False) + "\n"
 
 
 class Thinning:

@@ -5,7 +5,8 @@ from argparse import Namespace
 
 from dedupsite.cli.django_setup import database
 from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.terminal import say, write_out
+from dedupsite.cli.outputs import outputs, print_json
+from dedupsite.cli.terminal import say
 from dedupsite.readers.storable import storable_text
 
 
@@ -23,8 +24,13 @@ def _create(arguments: Namespace) -> None:
     if user is None:
         raise CommandFailed(f"there is no active user {arguments.user!r}")
     token, secret = create_token(user, storable_text(arguments.name))
+    try:
+        with outputs() as (out, _):
+            out.write(f"{secret}\n".encode())
+    except BaseException:
+        token.delete()  # Nobody has its secret.
+        raise
     say(f"Token {token.pk} has the permissions of {user}. It is shown only once.")
-    write_out(f"{secret}\n")
 
 
 def _list(arguments: Namespace) -> None:
@@ -38,7 +44,7 @@ def _list(arguments: Namespace) -> None:
             "start": token.start,
             "created_at": token.created_at.isoformat(timespec="seconds"),
         }
-        write_out(json.dumps(row, ensure_ascii=False) + "\n")
+        print_json(json.dumps(row, ensure_ascii=False))
 
 
 def _revoke(arguments: Namespace) -> None:

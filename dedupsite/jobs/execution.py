@@ -32,6 +32,15 @@ class Postponed(Exception):
     """It is not this job's turn. It waits, showing the message, and is tried again shortly."""
 
 
+def wait_for(
+    lease: Lease, other: Job, message: str = gettext_noop("Waiting for a job that it started.")
+) -> None:
+    """Return if the other job has ended. If not, free this worker, and start again when it has."""
+    if Job.objects.filter(pk=other.pk).unfinished().exists():
+        lease.update(after=other)
+        raise Postponed(message)
+
+
 def run_job(job_id: int, after_step: Callable[[Job], None] | None = None) -> bool:
     """Work on the job until it ends or is lost. Returns False if it could not be claimed."""
     lease = Lease.claim(job_id, after_step)

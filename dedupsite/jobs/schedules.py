@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop
 from dedupsite.jobs.chores import REGISTRY, Said
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.cron import next_run
-from dedupsite.jobs.execution import JobFailed, Postponed
+from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import UNFINISHED, Job, Schedule
 from dedupsite.jobs.transactions import short_transaction
@@ -83,10 +83,3 @@ def do_chores(
 
 def results_of(job: Job) -> list[Said]:
     return [Said(*line) for line in job.position.get("said", [])]
-
-
-def wait_for(lease: Lease, other: Job) -> None:
-    """Return if the other job has ended. If not, free this worker, and start again when it has."""
-    if Job.objects.filter(pk=other.pk).unfinished().exists():
-        lease.update(after=other)
-        raise Postponed(gettext_noop("Waiting for a job that it started."))

@@ -14,6 +14,7 @@ class ReviewConfig(AppConfig):
             clustering,
             deciding,
             deletion,
+            exports,
             near_urls,
             parts,
             scheduling,
@@ -38,5 +39,7 @@ class ReviewConfig(AppConfig):
         signals.records_checked.connect(scheduling.request_paced_run)
         signals.keys_changed.connect(scheduling.request_rebuild)
         signals.url_forgotten.connect(scheduling.after_forgetting)
+        signals.deciding_job_asked.connect(exports.deciding_job)
+        signals.decisions_version_asked.connect(exports.decisions_version)
         signals.collection_hidden.connect(deletion.cancel_runs)
         signals.deleting_collection.connect(deletion.delete_review)

@@ -7,9 +7,9 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job, lock_collection
 from dedupsite.jobs.chores import REGISTRY, Chore, Said
+from dedupsite.jobs.execution import wait_for
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job
-from dedupsite.jobs.schedules import wait_for
 from dedupsite.review.queue import Filter, current_clustering
 from dedupsite.review.scheduling import request_run
 from dedupsite.review.suggestions.choosing import open_suggestions

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
+from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -27,7 +28,7 @@ from dedupsite.review.queue import Filter, current_clustering
 from dedupsite.review.ranking import Ranking
 from dedupsite.review.rulings import lots_of, rule_on
 from dedupsite.review.scheduling import request_revisit
-from dedupsite.review.vetting import Refused, check_as_seen
+from dedupsite.review.vetting import Refused, check_as_seen, check_queue_as_seen
 
 # A decision about more members than this runs as a job.
 AT_ONCE = 2000
@@ -68,15 +69,16 @@ def decide(decision: Decision, cluster_id: int, version: str, place: int | None 
 
 
 def decide_in_bulk(decision: Decision, chosen: Filter, version: str) -> None:
-    """Save the decision and queue it for the filter's clusters, if no URL has come in unseen."""
+    """Save the decision and queue it for the filter's clusters, if they are as they were seen."""
     with short_transaction():
-        clustering = current_clustering(take_turn(decision.collection_id).collection)
+        collection = take_turn(decision.collection_id).collection
+        clustering = current_clustering(collection)
         if clustering is None or not Ranking(clustering, chosen).keys(None, False, 1):
             raise Refused(_("No cluster matches the filter any more."))
-        if clustering.version != version:
-            raise Refused(_("The queue has changed since the page was loaded. Look at it again."))
+        check_queue_as_seen(collection, clustering, version)
         decision.filter = asdict(chosen)
         decision.save()
+        Decision.objects.filter(pk=decision.pk).update(made_at=Now())  # By an undo's clock.
         _start_job(decision, clustering, 0, Cluster.objects.only("pk").latest("pk").pk)
 
 
@@ -136,7 +138,17 @@ def carry_out(
         with lease.step():
             collection = take_turn(decision.collection_id).collection
             if Decision.objects.filter(pk=decision.pk, undone_at=None).exists():
+                _check_nothing_undone(decision)
                 revisit(collection, rule_on(collection, decision, lots, unseen))
+
+
+def _check_nothing_undone(decision: Decision) -> None:
+    """An undo reopens clusters that the person who decided them all has not seen."""
+    undone = Decision.objects.filter(
+        collection=decision.collection_id, undone_at__gt=decision.made_at
+    )
+    if decision.filter is not None and undone.exists():
+        raise JobFailed(gettext_noop("a decision was undone meanwhile; decide the rest again"))
 
 
 def _start_job(decision: Decision, clustering: Clustering, first: int, last: int) -> None:

@@ -1,27 +1,61 @@
 """Stored clusters as JSON Lines and as CSV."""
 
-import csv
-import io
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import bulk
+from dedupsite.catalog.exports.readiness import NotReady, job_ahead, unchanged
 from dedupsite.catalog.exports.streams import ExportFailed
-from dedupsite.catalog.exports.writers import inert
+from dedupsite.catalog.exports.writers import csv_lines
 from dedupsite.catalog.ledgers import URLS
 from dedupsite.catalog.models import Collection, Record
+from dedupsite.jobs.models import Job
+from dedupsite.printable import printable_json
 from dedupsite.review.forming import in_steps
 from dedupsite.review.groups import LED_KINDS
 from dedupsite.review.members import Members, Shown
-from dedupsite.review.models import Cluster, Clustering
-from dedupsite.review.queue import Filter, current_clustering, members_of
+from dedupsite.review.models import Cluster, Clustering, Decision
+from dedupsite.review.queue import Filter, current_clustering, decisions_under_way, members_of
+from dedupsite.review.scheduling import unfinished_run
 from similarity.nearness import text_cluster_json
 from similarity.urls import Cluster as UrlCluster
 from similarity.urls import Found
 
 _CLUSTERS_A_QUERY = 500
+
+
+def deciding_job(collection: Collection, asked_at: datetime, **_: Any) -> Job | None:
+    """Return an unfinished job that applies or undoes a decision. A run applies the policies."""
+    if under_way := decisions_under_way(collection).order_by("pk").first():
+        return under_way.job
+    policies = Decision.objects.filter(collection=collection, standing=True, undone_at=None)
+    return unfinished_run(collection, asked_at) if policies.exists() else None
+
+
+def decisions_version(collection: Collection, **_: Any) -> tuple[int, int]:
+    return Decision.objects.counts(collection.pk)
+
+
+def job_ahead_of_clusters(collection: Collection) -> Job | None:
+    return job_ahead(collection, None, decided=True) or unfinished_run(collection, timezone.now())
+
+
+def export_clusters(
+    collection: Collection, clustering: Clustering, chosen: Filter, format_name: str
+) -> Iterator[str]:
+    """As `export_pieces` of the catalog, for the clusters that match."""
+
+    def pieces() -> Iterator[str]:
+        with unchanged(collection, decided=True):
+            yield from FORMATS[format_name](collection, clustering, chosen)
+
+    if job := job_ahead_of_clusters(collection):
+        raise NotReady(job)
+    return pieces()
 
 
 def found_in(clustering: Clustering, chosen: Filter) -> Iterator[list[tuple[str, Found]]]:
@@ -49,7 +83,7 @@ def as_json_lines(collection: Collection, clustering: Clustering, chosen: Filter
                 yield from _text_line(representative, led.of(kind, members))
             elif urls := [texts[place] for place in members if place in texts]:
                 first = texts.get(representative, urls[0])
-                yield UrlCluster(kind, pattern, first, urls).as_json() + "\n"
+                yield printable_json(UrlCluster(kind, pattern, first, urls).as_json()) + "\n"
 
 
 def as_csv(collection: Collection, clustering: Clustering, chosen: Filter) -> Iterator[str]:
@@ -58,17 +92,20 @@ def as_csv(collection: Collection, clustering: Clustering, chosen: Filter) -> It
     number = 0
     for some in found_in(clustering, chosen):
         texts, led = _texts(collection, some), _led_members(collection, clustering, some)
-        dropped, piece = URLS.dropped_among(collection.keyspace_id, texts), io.StringIO()
+        dropped, lines = URLS.dropped_among(collection.keyspace_id, texts), list[str]()
         for kind, (pattern, representative, members) in some:
             number += 1
             rows = {p: [p not in dropped, None, None, None] for p in members if p in texts}
             if kind in LED_KINDS:
                 rows = {m.entry.place: _cells(m) for m in led.of(kind, list(rows))}
-            csv.writer(piece).writerows(
-                map(inert, (number, kind, pattern, texts[place], place == representative, *cells))
+            lines += csv_lines(
+                (number, kind, pattern, texts[place], place == representative, *cells)
                 for place, cells in rows.items()
             )
-        yield piece.getvalue()
+        yield "".join(lines)
+
+
+FORMATS = {"csv": as_csv, "jsonl": as_json_lines}
 
 
 def _cells(member: Shown) -> list[Any]:
@@ -84,7 +121,7 @@ def _text_line(representative: int, members: list[Shown]) -> Iterator[str]:
         if m.nearness
     }
     if representative in listed:
-        yield text_cluster_json(listed[representative][0], listed.values()) + "\n"
+        yield printable_json(text_cluster_json(listed[representative][0], listed.values())) + "\n"
 
 
 def _texts(collection: Collection, some: list[tuple[str, Found]]) -> dict[int, str]:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
+from django.db.models import F
+
 from dedupsite.catalog import bulk
 from dedupsite.catalog.documents import text_numbers
 from dedupsite.catalog.ledgers import DOCUMENTS, URLS
@@ -32,7 +34,9 @@ from similarity.shapes import pattern_of
 
 GROUPS_A_STEP = 2000
 _SAMPLES = 3
-_CHANGING = "name_keys representative samples size signature kept cleared undecided"
+_CHANGING = (
+    "name_keys representative samples size signature kept cleared undecided last_decision pairs"
+)
 
 T = TypeVar("T")
 Key = tuple[bytes, int]  # A group and a name set.
@@ -84,7 +88,7 @@ def write(
     changed, signatures = {}, set()
     for key, cluster in formed.items():
         name_keys = " ".join(map(str, cluster.name_keys))
-        state = states.get(key, (cluster.counting, 0, cluster.counting > 1))
+        state = states.get(key, (cluster.counting, 0, cluster.counting > 1, 0, 0))
         values = (name_keys, *cluster[1:-1], *state)
         if key not in stored or stored[key][1] != values:
             changed[key] = values
@@ -111,6 +115,8 @@ def write(
         bulk.or_update("clustering_id, group_key, names_key", f"last_place {_CHANGING}"),
     )
     _mark_twins(clustering, signatures)
+    if changed or gone:
+        Clustering.objects.filter(pk=clustering.pk).update(changes=F("changes") + 1)
 
 
 def refresh(collection: Collection, filer: Filer, groups: Iterable[bytes]) -> None:
@@ -142,15 +148,19 @@ def _names(filer: Filer, representatives: dict[Key, int]) -> dict[Key, tuple[str
 
 def _states(
     collection: Collection, clustering: Clustering, formed: dict[Key, Formed]
-) -> dict[Key, tuple[int, int, bool]]:
-    """Return each cluster's counts of kept and cleared members, and whether it needs a person.
+) -> dict[Key, tuple[int, int, bool, int, int]]:
+    """Return each cluster's `kept`, `cleared`, `undecided`, `last_decision` and `pairs`.
 
-    It does not if one is left, or if one decision kept all that are left side by side. That
-    holds whichever cluster the decision was about, so nobody is asked about the same members twice.
+    It needs no person if one is left, or if one decision kept all that are left side by side.
+    That holds whichever cluster the decision was about, so nobody is asked about them twice.
     """
     if not formed or not Pair.objects.filter(collection=collection).exists():
         return {}
     home = {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
+    pairs: defaultdict[Key, Counter[int]] = defaultdict(Counter)
+    for group, key, decision, count in sql.decision_counts(clustering, {g for g, _ in formed}):
+        if (group, key) in home:
+            pairs[home[group, key]][decision] += count
     repeating = stored_names(REPEATING)[0]
     home = {key: top for key, top in home.items() if (key[0][-1:], key[1]) != (TEXT, repeating)}
     kept = Counter({key: cluster.counting for key, cluster in formed.items()})
@@ -170,6 +180,8 @@ def _states(
             left,
             max([0, *(count for (by, _), count in approved[key].items() if by in clearing)]),
             left > max([1, *approved[key].values()]),
+            max(pairs[key], default=0),
+            pairs[key].total(),
         )
         for key, left in kept.items()
     }

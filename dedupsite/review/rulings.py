@@ -92,7 +92,7 @@ def rule_on(
         clusters=F("clusters") + len(finished),
         dropped=F("dropped") + sum(not ruling.kept for ruling in rulings),
     )
-    return sorted(places | {ruling.place for ruling in urls})
+    return sorted(places | {ruling.place for ruling in urls + saving})
 
 
 def _other_versions(

@@ -1,6 +1,7 @@
 """Asks for clustering runs. The caller of each function holds the collection's lock."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from django.db.models import F, Q
@@ -49,6 +50,16 @@ def request_paced_run(collection: Collection, **_: Any) -> None:
     job = request_run(collection, wake_worker=not too_soon)
     if too_soon:
         Job.objects.filter(pk=job.pk).update(held_until=from_now(PACE_SECONDS), message=_PACED)
+
+
+def unfinished_run(collection: Collection, asked_at: datetime) -> Job | None:
+    """A run that only URLs sent to the API after `asked_at` have called for does not count."""
+    for review in Review.objects.filter(collection=collection).select_related("job", "active_job"):
+        for job in (review.active_job, review.job):
+            if job and job.unfinished:
+                waits = job.state == State.WAITING and job.message == _PACED
+                return None if waits and job.created_at > asked_at else job
+    return None
 
 
 def request_rebuild(collection: Collection, **_: Any) -> None:

@@ -84,6 +84,18 @@ def approved_counts(
     )
 
 
+def decision_counts(
+    clustering: Clustering, groups: Collection[bytes]
+) -> list[tuple[bytes, int, int, int]]:
+    """Count the pairs that each decision has among each name set's members."""
+    return bulk.fetch(
+        f"SELECT m.group_key, m.names_key, p.decision, COUNT(*) FROM {_members()} "
+        f"{bulk.in_this_order()} catalog_pair p {bulk.using('PRIMARY')} "
+        f"ON p.collection_id = {clustering.collection_id:d} AND p.place = m.place "
+        f"{_within(clustering, groups)} GROUP BY m.group_key, m.names_key, p.decision"
+    )
+
+
 def _clusters_where(clustering: int, condition: str, index: str, columns: str) -> list[Any]:
     return bulk.fetch(
         f"SELECT {', '.join(columns.split())} FROM review_cluster {bulk.using(index)} "

@@ -66,6 +66,15 @@ def open_filter(url: str, *, name: str | None = None, **options: Any) -> SeenFil
         raise
 
 
+def filter_path(url: str) -> Path | None:
+    """Return the file or folder in which the filter at this URL is stored, if it has one."""
+    scheme, _, rest = url.partition("://")
+    address, _, query = rest.partition("?")
+    if scheme.lower() not in _LOCAL or not Path(unquote(address)).name:
+        return None
+    return _path(address, dict(parse_qsl(query)).get("name", DEFAULT_NAME))
+
+
 def _checked(scheme: str, options: Parameters) -> Parameters:
     kinds, given = _OPTIONS[scheme], {}
     for option, value in options.items():

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import zipfile
 
 import openpyxl
 import pytest
@@ -8,8 +9,8 @@ import pytest
 from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import write_table
-from dedupsite.catalog.models import Upload
-from tests.support.uploads import current, imported
+from dedupsite.catalog.models import Record, Upload
+from tests.support.uploads import current, imported, kept
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 A, B = "https://example.com/新闻", "https://example.com/b"
@@ -109,4 +110,69 @@ def test_what_xlsx_cannot_hold_is_refused_rather_than_cut():
         exported("kept", "xlsx")
     Upload.objects.update(new=1_048_576)
     with pytest.raises(ExportFailed, match="XLSX holds 1,048,575 rows"):
+        exported("kept", "xlsx")
+
+
+@pytest.mark.parametrize("what", ["kept", "report"])
+@pytest.mark.parametrize("format_name", ["csv", "xlsx"])
+def test_a_wide_table_keeps_every_column(what, format_name):
+    row = {"url": B, **{f"c{n}": f"v{n}" for n in range(800)}, "text": "Some words"}
+    imported([",".join(row), ",".join(row.values())])
+    assert dict(zip(*cells(what, format_name), strict=True)).items() >= row.items()
+
+
+def test_a_column_that_is_the_url_in_another_member_stays():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("1.csv", f"link,z\n{A},1\n")
+        archive.writestr("2.csv", f"url,link\n{B},anchor\n")
+    imported(file.getvalue())
+    assert cells("kept", "csv") == [["url", "z", "link"], [A, "1", ""], [B, "", "anchor"]]
+    assert json.loads(exported("kept", "jsonl").splitlines()[1]) == {"url": B, "link": "anchor"}
+    assert dict(zip(*cells("report", "csv")[::2], strict=True))["link"] == "anchor"
+
+
+def test_a_renamed_column_does_not_take_anothers_place():
+    imported(["url,status,status (original)", f"{B},1,2"])
+    row = dict(zip(*cells("report", "csv"), strict=True))
+    assert (row["status"], row["status (original) (2)"], row["status (original)"]) == (
+        "new",
+        "1",
+        "2",
+    )
+
+
+def test_more_columns_than_a_table_holds_are_refused_but_fit_json_lines():
+    rows = [{"url": f"{B}{n}", **{f"c{n}.{m}": 1 for m in range(400)}} for n in range(42)]
+    imported(map(json.dumps, rows))
+    with pytest.raises(ExportFailed, match="more than 16,384 columns"):
+        exported("kept", "csv")
+    assert list(map(json.loads, exported("kept", "jsonl").splitlines())) == rows
+
+
+def test_text_that_looks_like_an_xlsx_escape_survives_the_export():
+    endings = [
+        "Due_x0020_Date",
+        "_x005F_x0041_",
+        "_x0041_x0042_",
+        "x005F_",
+        "_x0041\x01b",
+        "a\x1bb",
+    ]
+    imported(urls := [f"{B}/{ending}" for ending in endings])
+    assert kept(imported(exported("kept", "xlsx"), "again").collection) == kept(current())
+    assert (
+        list(
+            Record.objects.filter(collection=current("again"))
+            .order_by("place")
+            .values_list("text", flat=True)
+        )
+        == urls
+    )
+
+
+def test_a_cell_is_measured_as_xlsx_measures_it():
+    imported([json.dumps({"url": B, "title": "😀" * 16_383})])
+    assert cells("kept", "xlsx")[1][1] == "😀" * 16_383
+    imported([json.dumps({"url": A, "title": "😀" * 16_384})])
+    with pytest.raises(ExportFailed, match="row 3 has a cell of more than"):
         exported("kept", "xlsx")

@@ -14,7 +14,7 @@ from filters.rules import Rules
 from tests.support.crawling import crawler, finished, serving
 from tests.support.review import decided, queue, settle
 from tests.support.schedules import ran, scheduled, work_without_pauses
-from tests.support.uploads import current, imported, kept, numbered
+from tests.support.uploads import current, imported, kept, numbered, queued
 
 
 @pytest.fixture
@@ -84,3 +84,14 @@ def test_scrapy_crawls_what_was_sent_and_does_not_fetch_it_again_by_a_link(regis
         finished(processes, crawler(processes, site, DEDUPSITE_QUEUE_URL=registered.url))
     assert site.once_each()
     assert ("/form", b"a=1") in [hit[1:] for hit in site.hits]
+
+
+def test_it_waits_for_an_import_and_sends_no_made_up_body(registered):
+    imported(numbered(1))
+    job = started(registered)
+    entry = {"request": {"url": "https://example.com/", "method": "POST", "bodySize": 9}}
+    queued([json.dumps({"log": {"entries": [entry]}})])
+    run_job(job.pk)
+    work_without_pauses()
+    with registered.open() as opened:
+        assert opened.get_many(9)[1:] == [{"url": "https://example.com/", "method": "POST"}]

@@ -103,7 +103,7 @@ def test_a_closed_pipe_ends_it_quietly():
     with start("dedup", "long.txt", stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
 def test_urls_come_out_while_the_input_is_still_open():

@@ -1,8 +1,10 @@
 import json
+from importlib import import_module
 
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
+from django.db import connection
 
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.entries import entries_at
@@ -12,7 +14,7 @@ from dedupsite.catalog.withdrawal import start_withdrawal
 from dedupsite.jobs.execution import run_job
 from dedupsite.readers import ReadOptions
 from dedupsite.review import clustering
-from dedupsite.review.models import Action, Cluster, Review
+from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
 from dedupsite.review.scheduling import change_settings
 from dedupsite.review.undoing import undo
 from dedupsite.review.vetting import Refused
@@ -239,3 +241,18 @@ def test_a_cluster_that_lags_behind_a_removal_cannot_be_decided():
     run_job(start_withdrawal(clustered(["/s?q=4"])).pk)
     with pytest.raises(Refused, match="has changed"):
         decided(queue()[0])
+
+
+def test_an_upgrade_rebuilds_clusters_whose_scoped_names_had_done_nothing():
+    clustered(SEARCH)
+    decided(queue()[0], Action.KEEP_ALL)
+    for model in (Review, Clustering, Decision):
+        model.objects.update(significant=["other", "q@", "q@example.com"])
+    migration = import_module("dedupsite.review.migrations.0004_versions")
+    migration.drop_scoped_names(apps, connection.schema_editor())
+    assert Decision.objects.get().significant == Clustering.objects.get().significant == ["other"]
+    clustered(["/s?q=4"])
+    assert (Review.objects.get().significant, patterns(state="any")) == (
+        ["other", "q@example.com"],
+        [],
+    )

@@ -11,10 +11,12 @@ from ninja.errors import HttpError
 from dedupsite.api.access import REVIEW, Bearer
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
-from dedupsite.api.paging import Paging, slice_from
-from dedupsite.api.schemas import Page
+from dedupsite.api.paging import Paging, slice_from, warning_of
+from dedupsite.api.schemas import ListPage, Page
+from dedupsite.catalog.exports.readiness import partial_uploads
 from dedupsite.catalog.models import Collection
 from dedupsite.review import models
+from dedupsite.review.exports import job_ahead_of_clusters
 from dedupsite.review.forms import FilterForm
 from dedupsite.review.members import Members, Shown
 from dedupsite.review.queue import current_clustering
@@ -52,7 +54,7 @@ class Cluster(Schema):
     representative: Member
 
 
-class Clusters(Page):
+class Clusters(ListPage):
     results: list[Cluster]
 
 
@@ -60,7 +62,7 @@ class ClusterMembers(Page):
     results: list[Member]
 
 
-@router.get("/collections/{name}/clusters", response=or_error(Clusters))
+@router.get("/collections/{name}/clusters", response=or_error(Clusters), exclude_unset=True)
 def list_clusters(request: HttpRequest, name: str, paging: Query[ClusterPaging]) -> dict[str, Any]:
     """The largest comes first. Without `kind`, clusters with the same members show as one."""
     collection = collection_named(name)
@@ -68,13 +70,14 @@ def list_clusters(request: HttpRequest, name: str, paging: Query[ClusterPaging])
     form = FilterForm({"kind": paging.kind, "host": paging.host, "state": state})
     if not form.is_valid():
         raise HttpError(422, "host: it is not a host name")
+    warning = warning_of(job_ahead_of_clusters(collection), partial_uploads(collection, None))
     clustering = current_clustering(collection)
     if clustering is None:
-        return {"results": [], "next": None}
+        return {"results": [], "next": None} | warning
     ids, following = slice_from(Ranking(clustering, form.filter()).keys, paging, len(ORDER))
     clusters = models.Cluster.objects.filter(pk__in=ids).defer("name_keys").order_by("-size", "-id")
     results = _described(collection, clustering, list(clusters), paging.kind)
-    return {"results": results, "next": following}
+    return {"results": results, "next": following} | warning
 
 
 @router.get("/collections/{name}/clusters/{id}/members", response=or_error(ClusterMembers))

@@ -31,6 +31,7 @@ class Export(Schema):
     name: str
     created_at: datetime
     ready: bool = Field(description="Whether the file can be fetched.")
+    partial: bool = Field(description="It lacks the rest of an upload that stopped midway.")
     size: int
     job: Job | None
 
@@ -38,14 +39,16 @@ class Export(Schema):
     def resolve_ready(export: models.Export) -> bool:
         return bool(export.file)
 
+    @staticmethod
+    def resolve_partial(export: models.Export) -> bool:
+        return downloads.is_partial(export)
+
 
 @router.post("/collections/{name}/exports", response=or_error(Export, 400, 409, status=202))
 def start_export(request: HttpRequest, name: str, body: NewExport) -> Status:
-    """Queue the job that writes the file."""
+    """Queue the job that writes the file. It waits for imports and decisions that are under way."""
     collection = collection_named(name)
     upload = numbered(collection.uploads.all(), body.upload) if body.upload else None
-    if upload and upload.in_progress:
-        raise HttpError(409, "the list is not complete until the import has finished")
     table = Table(collection, upload, body.what)
     return Status(202, downloads.start_export(table, body.format, caller(request)))
 
@@ -65,10 +68,9 @@ def download_export(request: HttpRequest, id: Id) -> FileResponse:
         job = export.job
         cause = ": ".join(filter(None, [job.state, job.message])) if job else "gone"
         raise HttpError(409, f"the export has no file; its job is {cause}")
-    try:
-        return FileResponse(export.file.open("rb"), as_attachment=True, filename=export.name)
-    except FileNotFoundError:
-        raise HttpError(404, "the export's file is no longer in the file storage") from None
+    if file := downloads.opened_file(export):
+        return FileResponse(file, as_attachment=True, filename=export.name)
+    raise HttpError(404, "the export's file is no longer in the file storage")
 
 
 def _export(pk: int) -> models.Export:

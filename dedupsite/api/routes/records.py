@@ -8,10 +8,11 @@ from ninja import Field, Query, Router, Schema
 from dedupsite.api.access import BROWSE, Bearer
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
-from dedupsite.api.paging import Paging, slice_of
-from dedupsite.api.schemas import Page
+from dedupsite.api.paging import Paging, slice_of, warning_of
+from dedupsite.api.schemas import ListPage
 from dedupsite.catalog import models
 from dedupsite.catalog.entries import Entry, entries_at
+from dedupsite.catalog.exports.readiness import job_ahead, partial_uploads
 from dedupsite.catalog.paging import within_upload
 
 router = Router(tags=["URLs"], auth=Bearer(*BROWSE))
@@ -51,34 +52,34 @@ class Duplicate(Record):
         return ", ".join(entry.outcome.reasons)
 
 
-class Urls(Page):
+class Urls(ListPage):
     results: list[Url]
 
 
-class Duplicates(Page):
+class Duplicates(ListPage):
     results: list[Duplicate]
 
 
-@router.get("/collections/{name}/urls", response=or_error(Urls))
+@router.get("/collections/{name}/urls", response=or_error(Urls), exclude_unset=True)
 def list_urls(request: HttpRequest, name: str, paging: Query[RecordPaging]) -> dict[str, Any]:
     """Each distinct URL, as it was first written."""
-    entries, following = _entries(models.Url, name, paging)
-    return {"results": entries, "next": following}
+    return _page(models.Url, name, paging)
 
 
-@router.get("/collections/{name}/duplicates", response=or_error(Duplicates))
+@router.get("/collections/{name}/duplicates", response=or_error(Duplicates), exclude_unset=True)
 def list_duplicates(request: HttpRequest, name: str, paging: Query[RecordPaging]) -> dict[str, Any]:
-    entries, following = _entries(models.Duplicate, name, paging)
+    page = _page(models.Duplicate, name, paging)
     # A removal can make a duplicate the first between two queries.
-    return {"results": [entry for entry in entries if entry.first], "next": following}
+    return page | {"results": [entry for entry in page["results"] if entry.first]}
 
 
-def _entries(
+def _page(
     model: type[models.Url | models.Duplicate], name: str, paging: RecordPaging
-) -> tuple[list[Entry], str | None]:
+) -> dict[str, Any]:
     collection = collection_named(name)
-    parts: list[Any] = [model.objects.filter(keyspace=collection.keyspace_id)]
-    if paging.upload:
-        parts = within_upload(parts[0], numbered(collection.uploads.all(), paging.upload))
-    places, following = slice_of(parts, paging)
-    return entries_at(collection, places), following
+    upload = numbered(collection.uploads.all(), paging.upload) if paging.upload else None
+    job = job_ahead(collection, upload, decided=model is models.Url)
+    warning = warning_of(job, partial_uploads(collection, upload))
+    rows = model.objects.filter(keyspace=collection.keyspace_id)
+    places, following = slice_of(within_upload(rows, upload) if upload else [rows], paging)
+    return {"results": entries_at(collection, places), "next": following} | warning

@@ -11,9 +11,11 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.chores.folders import folder_named, ready_folder
 from dedupsite.catalog.collections import live_collection_for_job
+from dedupsite.catalog.exports.downloads import write_when_ready
+from dedupsite.catalog.exports.readiness import partial_uploads
 from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.exports.writers import FORMATS, write_table
+from dedupsite.catalog.exports.writers import FORMATS
 from dedupsite.jobs.chores import Said
 from dedupsite.jobs.lease import Lease
 
@@ -24,7 +26,6 @@ _FAILED = gettext_noop("Nothing was exported to %(folder)s: %(cause)s")
 def export_to_folder(lease: Lease, collection_id: int, folder: str, format: str) -> list[Said]:
     """Replace the file that is named after the collection. A reader never sees part of one."""
     table = Table(live_collection_for_job(collection_id), None, "kept")
-    table.progress = lambda done: lease.report(done, table.records)
     stem = table.collection.name
     if len(stem.encode()) > _MOST_NAME_BYTES:
         stem = f"{stem[:40]}-{collection_id}"
@@ -34,7 +35,14 @@ def export_to_folder(lease: Lease, collection_id: int, folder: str, format: str)
     except (ExportFailed, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error)
         return [Said(_FAILED, {"folder": folder, "cause": cause}, problem=True)]
-    return [Said(gettext_noop("Exported to %(path)s."), {"path": f"{folder.rstrip('/')}/{name}"})]
+    lacking = gettext_noop("The list is not whole, because %(name)s stopped midway.")
+    return [
+        Said(gettext_noop("Exported to %(path)s."), {"path": f"{folder.rstrip('/')}/{name}"}),
+        *(
+            Said(lacking, {"name": u.name}, problem=True)
+            for u in partial_uploads(table.collection, None)
+        ),
+    ]
 
 
 def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:
@@ -43,7 +51,7 @@ def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:
     draft = path.with_name(f".{path.name}.{lease.job.pk}.{lease.job.token}.part")
     try:
         with draft.open("xb") as file:
-            write_table(table, format_name, file)
+            write_when_ready(lease, table, format_name, file)
             file.flush()
             os.fsync(file.fileno())
         with lease.step():

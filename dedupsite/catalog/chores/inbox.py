@@ -19,9 +19,8 @@ from dedupsite.catalog.collections import live_collection_for_job, lock_collecti
 from dedupsite.catalog.intake import queue_import, stored_upload
 from dedupsite.catalog.models import Collection, TakenFile, Upload
 from dedupsite.jobs.chores import Said
-from dedupsite.jobs.execution import Postponed
+from dedupsite.jobs.execution import Postponed, wait_for
 from dedupsite.jobs.lease import Lease
-from dedupsite.jobs.schedules import wait_for
 from filters.fingerprints import fingerprint_of_fields
 
 FILES_A_RUN = 1000
@@ -135,9 +134,7 @@ def _take(lease: Lease, collection: Collection, path: Path, name: str, stamp: by
                 lock_collection(collection.pk)
                 if TakenFile.objects.get_or_create(collection=collection, digest=content)[1]:
                     upload.save()
-                    queue_import(
-                        upload, Upload.objects.filter(pk__in=state["uploads"][-1:]).first()
-                    )
+                    queue_import(upload)
                     state["uploads"].append(upload.pk)
                 TakenFile.objects.get_or_create(collection=collection, digest=stamp)
     return True

@@ -1,7 +1,9 @@
 """Exports that a job writes to the file storage."""
 
+from contextlib import suppress
 from pathlib import PurePath
 from tempfile import TemporaryFile
+from typing import IO
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -10,26 +12,50 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
+from dedupsite.catalog.exports.readiness import (
+    NotReady,
+    Outdated,
+    partial_uploads,
+    wait_until_ready,
+)
 from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import FORMATS, check_fits, write_table
 from dedupsite.catalog.models import Collection, Export, Upload
 from dedupsite.catalog.models.exports import stored_name
 from dedupsite.jobs.control import cancel, enqueue
-from dedupsite.jobs.execution import JobFailed
+from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease, LeaseLost
 from dedupsite.jobs.models import Job
+
+_PARTIAL = "partial"
 
 
 def file_name(collection: Collection, upload: Upload | None, what: str, format_name: str) -> str:
     words = [collection.name, what]
     if upload:
         words = [PurePath(upload.name.removesuffix(".gz")).stem, what]
-        words += [] if upload.finished_at else ["partial"]
+    words += [_PARTIAL] if partial_uploads(collection, upload) else []
     return f"{'-'.join(words)}.{FORMATS[format_name].extension}"
 
 
+def is_partial(export: Export) -> bool:
+    """Say whether it lacks the rest of an upload that stopped midway."""
+    return export.name.rpartition(".")[0].endswith(f"-{_PARTIAL}")
+
+
+def opened_file(export: Export) -> File | None:
+    """Return None if the file storage has lost the file, or its end."""
+    with suppress(FileNotFoundError):
+        if export.file.size == export.size:
+            return default_storage.open(export.file.name)
+    return None
+
+
 def start_export(table: Table, format_name: str, user: User) -> Export:
+    """The job waits for the work ahead of it, but one upload's own import must have ended."""
+    if table.upload and table.upload.job and table.upload.in_progress:
+        raise NotReady(table.upload.job)
     check_fits(table, format_name)
     with transaction.atomic():
         export = Export.objects.create(
@@ -51,11 +77,11 @@ def write_export(lease: Lease, export_id: int) -> None:
     if export is None:
         return
     _delete_unfinished_file(lease.job)
-    table = Table(export.collection, export.upload, export.what)
-    table.progress = lambda done: lease.report(done, table.records)
     with TemporaryFile(dir=settings.HOME) as draft:
         try:
-            write_table(table, export.format, draft)
+            write_when_ready(
+                lease, Table(export.collection, export.upload, export.what), export.format, draft
+            )
         except ExportFailed as error:
             raise JobFailed(str(error)) from None
         size, name = draft.tell(), stored_name(export, export.name)
@@ -65,13 +91,25 @@ def write_export(lease: Lease, export_id: int) -> None:
         default_storage.save(name, File(draft))
     try:
         with lease.step() as job:
-            if not Export.objects.filter(pk=export_id).update(file=name, size=size):
+            shown = file_name(export.collection, export.upload, export.what, export.format)
+            if not Export.objects.filter(pk=export_id).update(file=name, size=size, name=shown):
                 raise JobFailed(gettext_noop("the export was deleted"))
             job.position = {}
     except (JobFailed, LeaseLost):
         # After any other error the commit may have gone through, and the file must stay.
         default_storage.delete(name)
         raise
+
+
+def write_when_ready(lease: Lease, table: Table, format_name: str, file: IO[bytes]) -> None:
+    """For a job. It waits for the work ahead of it, and starts again if the collection changes."""
+    table.asked_at = lease.job.created_at
+    table.progress = lambda done: lease.report(done, table.records)
+    wait_until_ready(lease, table.collection, table.upload, table.decided)
+    try:
+        write_table(table, format_name, file)
+    except (NotReady, Outdated):
+        raise Postponed(gettext_noop("The collection has changed, so it starts again.")) from None
 
 
 def _delete_unfinished_file(job: Job) -> None:

@@ -1,5 +1,6 @@
 """Streams stored results in the collection's order, in bounded memory."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 
 from django.db.models import Max
@@ -11,7 +12,10 @@ from dedupsite.catalog.documents import documents_at, light_lots
 from dedupsite.catalog.entries import Entry, entries_at
 from dedupsite.catalog.ledgers import Ledger
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Span, Upload, Url
+from dedupsite.jobs.models import UNFINISHED
+from dedupsite.printable import printable_urls
 
+CHANGED = gettext_noop("the collection changed during the export; ask for it again")
 _WINDOW = 2000
 _MOST_DETAIL_BYTES = 32 * 1024 * 1024
 
@@ -26,10 +30,10 @@ def kept_urls(
     progress: Callable[[int], None] | None = None,
     with_dropped: bool = False,
 ) -> Iterator[str]:
-    """Yield pieces of a text with one URL a line: the collection's, or those new in the upload."""
+    """Yield pieces of a printable list: the collection's URLs, or those new in the upload."""
     for places in _windows(collection, upload, progress):
         if texts := sql.url_texts(collection.pk, collection.keyspace_id, places, with_dropped):
-            yield "\n".join(texts) + "\n"
+            yield printable_urls("\n".join(texts) + "\n")
 
 
 def url_places(collection: Collection) -> Iterator[list[int]]:
@@ -79,6 +83,14 @@ def whole_entries(
                     yield entry
 
 
+def column_names(collection: Collection, upload: Upload | None) -> Iterator[str]:
+    """Yield the names of the records' other columns, some of them more than once."""
+    for window in _windows_after(collection, upload, 0):
+        for places in _light_parts(collection, window):
+            rows = bulk.rows_at(RecordDetail, collection.pk, places, "columns")
+            yield from {name: None for _, row in sorted(rows) for name in json.loads(row)}
+
+
 def _light_parts(collection: Collection, window: range) -> list[Sequence[int]]:
     """Split a window whose records are heavy with bodies or columns."""
     details = RecordDetail.objects.filter(
@@ -90,7 +102,9 @@ def _light_parts(collection: Collection, window: range) -> list[Sequence[int]]:
 
 
 def _windows_after(collection: Collection, upload: Upload | None, place: int) -> Iterator[range]:
-    spans = upload.spans.all() if upload else Span.objects.filter(upload__collection=collection)
+    # An import that has begun since the list was asked for is left out whole.
+    settled = collection.uploads.exclude(job__state__in=UNFINISHED)
+    spans = upload.spans.all() if upload else Span.objects.filter(upload__in=settled)
     runs: list[list[int]] = []
     for first, last in spans.order_by("last_place").values_list("first_place", "last_place"):
         if runs and runs[-1][1] + 1 == first:

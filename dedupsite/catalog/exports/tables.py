@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +10,13 @@ from django.db.models import Max, Min, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.entries import Entry
-from dedupsite.catalog.exports.streams import whole_entries
+from dedupsite.catalog.exports.streams import CHANGED, ExportFailed, column_names, whole_entries
 from dedupsite.catalog.ledgers import DOCUMENTS, URLS
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Upload
 from dedupsite.readers.keys import is_request
+from dedupsite.readers.limits import MAX_TABLE_COLUMNS
+from dedupsite.readers.parts import MAX_COLUMNS
+from dedupsite.readers.storable import original_name
 
 WHAT = {
     "kept": _("Kept URLs"),
@@ -22,6 +26,7 @@ WHAT = {
     "rejections": _("Rejections"),
     "report": _("Full report"),
 }
+NEW = "new"  # An upload's new URLs, dropped or not. It is only offered as text.
 _STATUS = {"dropped": "dropped", "duplicates": "duplicate", "rejections": "rejected"}
 _AS_GIVEN = {"kept": URLS, "documents": DOCUMENTS}
 _REPORT = ["file", "line", "url", "status", "canonical", "reason", "note"]
@@ -36,6 +41,12 @@ class Table:
     upload: Upload | None
     what: str
     progress: Callable[[int], None] | None = None
+    asked_at: datetime | None = None
+
+    @property
+    def decided(self) -> bool:
+        """Say whether decisions change it."""
+        return self.what not in (NEW, "duplicates", "rejections")
 
     @cached_property
     def uploads(self) -> list[Upload]:
@@ -74,32 +85,34 @@ class Table:
     @cached_property
     def header(self) -> list[str]:
         if self.what not in _AS_GIVEN:
-            own = [*_REPORT, *(f"first {name}" for name in _FIRST), *self._request_columns]
-            return own + [self._beside(own, name) for name in self._other_columns]
+            return [*self._verdict_columns, *self._renamed.values()]
         names = [self._url_column] if self._url_column == "url" else []
         for upload in self.uploads:
             column = upload.reading.get("column")
             names += [
                 self._url_column if n == column else n for n in upload.reading.get("columns", [])
             ]
-        return list(
-            dict.fromkeys([*names, self._url_column, *self._request_columns, *self._text_columns])
-        )
+        names += [self._url_column, *self._other_columns]
+        return list(dict.fromkeys([*names, *self._request_columns, *self._text_columns]))
 
     def rows(self) -> Iterator[list[Any]]:
         """Yield a value for each name in the header."""
+        known = {*self._other_columns, *self._url_names}
         for entry in self.entries():
+            if not self._columns(entry).keys() <= known:  # Its upload came after the header.
+                raise ExportFailed(CHANGED)
             cells = self._cells(entry)
             yield [cells.get(name) for name in self.header]
 
     def objects(self) -> Iterator[dict[str, Any]]:
         """Yield the rows for JSON Lines, where a report has the form of `dedup --report`."""
+        ranks = {name: n for n, name in enumerate(self.header)} if self.what in _AS_GIVEN else {}
         for entry in self.entries():
             if self.what in _AS_GIVEN:
                 cells = self._cells(entry)
                 if not entry.text:
                     del cells[self._url_column]
-                yield {name: cells[name] for name in self.header if name in cells} | cells
+                yield {n: cells[n] for n in sorted(cells, key=lambda n: ranks.get(n, len(ranks)))}
             else:
                 extra = {"columns": columns} if (columns := self._columns(entry)) else {}
                 yield self._verdict(entry) | self._request(entry) | extra
@@ -113,8 +126,9 @@ class Table:
         cells = self._verdict(entry)
         first = cells.pop("first") or {}
         cells |= self._request(entry)
-        own = self.header[: len(self.header) - len(self._other_columns)]
-        originals = {self._beside(own, name): value for name, value in self._columns(entry).items()}
+        originals = {
+            self._renamed.get(name, name): value for name, value in self._columns(entry).items()
+        }
         return originals | cells | {f"first {name}": value for name, value in first.items()}
 
     @staticmethod
@@ -122,9 +136,18 @@ class Table:
         detail = entry.detail
         return detail.columns | detail.document.columns if detail.document else detail.columns
 
-    @staticmethod
-    def _beside(taken: list[str], name: str) -> str:
-        return f"{name} (original)" if name in taken else name
+    @cached_property
+    def _verdict_columns(self) -> list[str]:
+        return [*_REPORT, *(f"first {name}" for name in _FIRST), *self._request_columns]
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        """The name of each of the files' own columns, beside the verdict's."""
+        taken = {*self._verdict_columns, *self._other_columns}
+        return {
+            name: original_name(name, taken) if name in self._verdict_columns else name
+            for name in self._other_columns
+        }
 
     @staticmethod
     def _verdict(entry: Entry) -> dict[str, Any]:
@@ -168,19 +191,38 @@ class Table:
 
     @cached_property
     def _other_columns(self) -> list[str]:
-        names = (
-            name
+        """All but the URL's, or if there are more than a table can hold, enough to show that."""
+        names = {
+            name: None
             for upload in self.uploads
             for name in upload.reading.get("columns", [])
-            if name != upload.reading["column"]
-        )
-        return list(dict.fromkeys(names))
+            if name not in (upload.reading["column"], "url")
+        }
+        # A reading lists only the first columns, and only one part's choice for the URL.
+        documents = Document.objects.filter(collection=self.collection)
+        if any(len(upload.reading.get("columns", [])) >= MAX_COLUMNS for upload in self.uploads):
+            for held in documents.values_list("text_column", "html_column").distinct():
+                names |= dict.fromkeys(filter(None, held))
+        if RecordDetail.objects.filter(collection=self.collection).exists():
+            for name in column_names(self.collection, self.upload):
+                if len(names) <= MAX_TABLE_COLUMNS or name in self._url_names or name == "url":
+                    names[name] = None
+        if (
+            self._url_names == {"id"} and documents.exists()
+        ):  # Such a URL is also the document's id.
+            names.pop("id", None)
+        return list(names)
+
+    @cached_property
+    def _url_names(self) -> set[str]:
+        return {upload.reading.get("column") or "url" for upload in self.uploads if upload.records}
 
     @cached_property
     def _url_column(self) -> str:
-        """The files' own name for it, if they agree on one."""
-        names = {upload.reading.get("column") or "url" for upload in self.uploads if upload.records}
-        name = names.pop() if len(names) == 1 else "url"
+        """The files' own name for it, if they agree on one and use it for nothing else."""
+        name = min(self._url_names) if len(self._url_names) == 1 else "url"
+        if name in self._other_columns:
+            name = "url"
         while name in self._other_columns:
             name += " (kept)"
         return name

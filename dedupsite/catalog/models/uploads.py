@@ -21,6 +21,10 @@ class UploadQuerySet(models.QuerySet["Upload"]):
     def live(self) -> "UploadQuerySet":
         return self.filter(collection__name_digest__isnull=False)
 
+    def jobs(self) -> models.QuerySet[Job]:
+        """Their unfinished imports and removals, in the order in which they were accepted."""
+        return Job.objects.unfinished().filter(pk__in=self.values("job")).order_by("pk")
+
     def partial(self) -> "UploadQuerySet":
         """Uploads that stopped midway, leaving URLs that later ones would call duplicates."""
         return self.filter(Q(job__state__in=STOPPED) | Q(job=None), finished_at=None).exclude(

@@ -10,10 +10,12 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.entries import entries_at
-from dedupsite.catalog.exports.streams import kept_urls
+from dedupsite.catalog.exports.readiness import NotReady, partial_uploads
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.models import Collection, Host, Repeat, Url
 from dedupsite.catalog.paging import page_of
-from dedupsite.catalog.views.pages import live_collection, render_page, text_download
+from dedupsite.catalog.views.pages import live_collection, render_page, say_why_not, text_download
 
 may_browse = permission_required(
     ["catalog.view_collection", "catalog.view_record"], raise_exception=True
@@ -52,9 +54,16 @@ def hosts(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @may_browse
-def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpResponse:
     collection = live_collection(pk)
-    return text_download(kept_urls(collection), f"{collection.name}.txt")
+    try:
+        pieces = export_pieces(Table(collection, None, "kept"), "text")
+    except NotReady as error:
+        say_why_not(request, error)
+        messages.info(request, _("An export from here waits for it."))
+        return redirect("admin:catalog_collection_exports", pk=pk)
+    ending = "-partial.txt" if partial_uploads(collection, None) else ".txt"
+    return text_download(pieces, collection.name + ending)
 
 
 @permission_required("catalog.delete_collection", raise_exception=True)

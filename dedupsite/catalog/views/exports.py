@@ -1,5 +1,6 @@
 """Exports: small ones are sent at once, and large ones become downloads."""
 
+from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import cast
 
@@ -12,15 +13,15 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.catalog.exports.downloads import delete_export, file_name, start_export
+from dedupsite.catalog.exports.downloads import delete_export, file_name, opened_file, start_export
+from dedupsite.catalog.exports.readiness import NotReady, Outdated
 from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.forms.collections import ExportForm
-from dedupsite.catalog.models import Export, Upload
+from dedupsite.catalog.models import Collection, Export, Upload
 from dedupsite.catalog.views.collections import may_browse
-from dedupsite.catalog.views.pages import live_collection, render_page
-from dedupsite.language.stored import translate_stored
+from dedupsite.catalog.views.pages import live_collection, render_page, say_why_not
 
 SMALL = 10_000  # records
 
@@ -36,8 +37,12 @@ def index(request: HttpRequest, pk: int) -> HttpResponseBase:
         try:
             return _export(request, table, form.cleaned_data["format"])
         except ExportFailed as error:
-            messages.error(request, translate_stored(str(error)))
+            say_why_not(request, error)
             return redirect(upload or request.path)
+    return _page(request, collection, form)
+
+
+def _page(request: HttpRequest, collection: Collection, form: ExportForm) -> HttpResponseBase:
     exports = list(collection.exports.select_related("job", "user").order_by("-pk")[:100])
     return render_page(
         request,
@@ -52,10 +57,15 @@ def index(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 
 @may_browse
-def download(request: HttpRequest, pk: int, export_id: int) -> FileResponse:
-    ready = live_collection(pk).exports.exclude(file="")
-    export = get_object_or_404(ready, pk=export_id)
-    return FileResponse(export.file.open("rb"), as_attachment=True, filename=export.name)
+def download(request: HttpRequest, pk: int, export_id: int) -> HttpResponseBase:
+    collection = live_collection(pk)
+    export = get_object_or_404(collection.exports.exclude(file=""), pk=export_id)
+    if file := opened_file(export):
+        return FileResponse(file, as_attachment=True, filename=export.name)
+    messages.error(request, _("That export's file is no longer in the file storage. Export again."))
+    page = _page(request, collection, ExportForm())
+    page.status_code = 404
+    return page
 
 
 @require_POST
@@ -69,13 +79,20 @@ def delete(request: HttpRequest, pk: int, export_id: int) -> HttpResponseBase:
 
 
 def _export(request: HttpRequest, table: Table, format_name: str) -> HttpResponseBase:
-    if table.upload and table.upload.in_progress:
-        raise ExportFailed(_("The list is not complete until the import has finished."))
-    if table.records > SMALL:
-        start_export(table, format_name, cast(User, request.user))
-        return redirect("admin:catalog_collection_exports", pk=table.collection.pk)
+    if table.records <= SMALL:
+        with suppress(NotReady, Outdated):  # A job can wait, as a request cannot.
+            return _at_once(table, format_name)
+    start_export(table, format_name, cast(User, request.user))
+    return redirect("admin:catalog_collection_exports", pk=table.collection.pk)
+
+
+def _at_once(table: Table, format_name: str) -> FileResponse:
     file = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
-    write_table(table, format_name, file)
+    try:
+        write_table(table, format_name, file)
+    except BaseException:
+        file.close()
+        raise
     file.seek(0)
     name = file_name(table.collection, table.upload, table.what, format_name)
     return FileResponse(file, as_attachment=True, filename=name)

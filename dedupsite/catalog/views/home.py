@@ -68,7 +68,7 @@ def _accept(request: HttpRequest, data: QueryDict | dict[str, str], sent: Any) -
     collection = get_or_create_collection(form.cleaned_data["collection"])
     upload, sent_files = None, form.cleaned_data["file"]
     for file in sent_files:
-        upload = add_upload(collection, file, file.name, user=user, after=upload)
+        upload = add_upload(collection, file, file.name, user=user)
     if upload and len(sent_files) == 1 and user.has_perm("catalog.view_upload"):
         return redirect(upload)
     return redirect("admin:index")

@@ -1,15 +1,15 @@
 """The page on which a collection, or one upload of it, is sent to a request queue."""
 
 from django import forms
-from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
+from dedupsite.catalog.exports.readiness import NotReady
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.sending import send_fields, start_sending
-from dedupsite.catalog.views.pages import live_collection, live_upload, render_page
+from dedupsite.catalog.views.pages import live_collection, live_upload, render_page, say_why_not
 from dedupsite.jobs.models import CrawlQueue
 
 may_send = permission_required(
@@ -25,8 +25,8 @@ def send_collection(request: HttpRequest, pk: int) -> HttpResponse:
 @may_send
 def send_upload(request: HttpRequest, pk: int) -> HttpResponse:
     upload = live_upload(pk)
-    if upload.in_progress:
-        messages.warning(request, _("The list is not complete until the import has finished."))
+    if upload.job and upload.in_progress:
+        say_why_not(request, NotReady(upload.job))
         return redirect(upload)
     return _page(request, upload.collection, upload)
 

@@ -10,11 +10,13 @@ from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.exports.downloads import file_name
-from dedupsite.catalog.exports.streams import kept_urls
+from dedupsite.catalog.exports.readiness import NotReady
+from dedupsite.catalog.exports.tables import NEW, Table
+from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Duplicate, Rejection, Upload, Url
 from dedupsite.catalog.paging import page_of, within_upload
-from dedupsite.catalog.views.pages import live_upload, render_page, text_download
+from dedupsite.catalog.views.pages import live_upload, render_page, say_why_not, text_download
 from dedupsite.catalog.withdrawal import start_withdrawal
 from dedupsite.jobs import control
 
@@ -55,11 +57,12 @@ def status(request: HttpRequest, pk: int) -> HttpResponse:
 @permission_required(["catalog.view_upload", "catalog.view_record"], raise_exception=True)
 def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpResponse:
     upload = live_upload(pk)
-    if upload.in_progress:
-        messages.warning(request, _("The list is not complete until the import has finished."))
+    try:
+        pieces = export_pieces(Table(upload.collection, upload, NEW), "text")
+    except NotReady as error:
+        say_why_not(request, error)
         return redirect(upload)
-    name = file_name(upload.collection, upload, "new", "text")
-    return text_download(kept_urls(upload.collection, upload, with_dropped=True), name)
+    return text_download(pieces, file_name(upload.collection, upload, NEW, "text"))
 
 
 @require_POST

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from dedupsite.catalog.fields import DigestField, loose_key
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.models import Job
+from dedupsite.review.models.decisions import Decision
 from similarity.methods import Method
 
 # The queue's order, and after it what else the queue reads, so that it needs no row of the table.
@@ -46,14 +47,16 @@ class Clustering(Settings):
     wasteful_hosts = models.JSONField(default=list)
     histogram = models.JSONField(default=list)
     finished_at = models.DateTimeField(null=True)
+    changes = models.BigIntegerField(default=0)  # How often its clusters' rows were rewritten.
 
     class Meta:
         default_permissions = ()
 
     @property
     def version(self) -> str:
-        """Changes whenever the queue can hold URLs that an earlier page did not count."""
-        return f"{self.pk}.{self.last_place}"
+        """Changes whenever the queue can differ from what an earlier page showed."""
+        made, undone = Decision.objects.counts(self.collection_id)
+        return f"{self.pk}.{self.last_place}.{self.changes}.{made}.{undone}"
 
 
 class Review(Settings):
@@ -91,6 +94,10 @@ class Cluster(models.Model):
     kept = models.BigIntegerField()
     cleared = models.BigIntegerField()  # The most kept members that one "Keep all" covers.
     undecided = models.BooleanField()
+    # The latest decision about any member, through whichever cluster, and the members' pairs in
+    # all. Null in a row that has not been rewritten since these columns were added.
+    last_decision = models.BigIntegerField(null=True)
+    pairs = models.BigIntegerField(null=True)
     # Clusters with the same members have the same signature. All but one of them are twins.
     signature = models.BigIntegerField()
     twin = models.BooleanField()
@@ -121,7 +128,8 @@ class Cluster(models.Model):
     @property
     def version(self) -> str:
         """Changes whenever a decision would no longer be about what a page showed."""
-        return f"{self.signature}.{self.kept}"
+        decided = f"{self.last_decision or 0}.{self.pairs or 0}"
+        return f"{self.signature}.{self.kept}.{self.cleared}.{decided}"
 
     @property
     def surplus(self) -> int:

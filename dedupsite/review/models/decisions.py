@@ -17,6 +17,14 @@ class Action(models.TextChoices):
     TAKE_OUT = "take out"
 
 
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def counts(self, collection_id: int) -> tuple[int, int]:
+        """Return how many were ever made, and how many of those are undone."""
+        own = self.filter(collection=collection_id)
+        counted = own.aggregate(made=models.Count("pk"), undone=models.Count("undone_at"))
+        return counted["made"], counted["undone"]
+
+
 class Decision(models.Model):
     id = models.BigAutoField(primary_key=True)
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
@@ -46,6 +54,8 @@ class Decision(models.Model):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
     undone_at = models.DateTimeField(null=True)
+
+    objects = DecisionQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("decision")

@@ -4,12 +4,14 @@ from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import lock_collection
+from dedupsite.catalog.exports.readiness import NotReady
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.paging import page_from
-from dedupsite.catalog.views.pages import live_collection, text_download
+from dedupsite.catalog.views.pages import live_collection, say_why_not, text_download
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review import exports
 from dedupsite.review.forms import FilterForm, SettingsForm
@@ -19,8 +21,6 @@ from dedupsite.review.queue import current_clustering, decisions_under_way
 from dedupsite.review.ranking import ORDER, Ranking
 from dedupsite.review.scheduling import change_settings, request_run
 from dedupsite.review.views.pages import may_review, review_page
-
-_EXPORTS = {"csv": exports.as_csv, "jsonl": exports.as_json_lines}
 
 
 @may_review
@@ -47,12 +47,16 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @may_review
-def export(request: HttpRequest, pk: int, format_name: str) -> StreamingHttpResponse:
+def export(request: HttpRequest, pk: int, format_name: str) -> HttpResponse | StreamingHttpResponse:
     collection, form = live_collection(pk), FilterForm(request.GET)
     clustering = current_clustering(collection)
-    if clustering is None or format_name not in _EXPORTS or not form.is_valid():
+    if clustering is None or format_name not in exports.FORMATS or not form.is_valid():
         raise Http404
-    pieces = _EXPORTS[format_name](collection, clustering, form.filter())
+    try:
+        pieces = exports.export_clusters(collection, clustering, form.filter(), format_name)
+    except NotReady as error:
+        say_why_not(request, error)
+        return redirect(reverse("admin:review_cluster_queue", args=[pk], query=request.GET))
     return text_download(pieces, f"{collection.name}-clusters.{format_name}")
 
 

@@ -27,6 +27,14 @@ def holds(bits: Array, stages: Array, hashes: Array, item: int) -> bool:
 
 
 @kernel
+def holds_each(bits: Array, stages: Array, hashes: Array) -> Array:
+    answers = np.empty(len(hashes) // 2, np.bool_)
+    for item in range(len(answers)):
+        answers[item] = holds(bits, stages, hashes, item)
+    return answers
+
+
+@kernel
 def add(bits: Array, count: Array, stages: Array, hashes: Array, answers: Array) -> int:
     """Add items until the last stage is full, and return how many were answered.
 

@@ -61,6 +61,12 @@ class MemoryBloom(BloomFilter):
             stages = self._stages()
             return bool(kernels.holds(self._bits, stages, self._layout.hashes([item]), 0))
 
+    def _has_many(self, items: list[bytes]) -> list[bool]:
+        hashes = self._layout.hashes(items)
+        with self._turn():
+            stages = self._stages()
+            return cast(list[bool], kernels.holds_each(self._bits, stages, hashes).tolist())
+
     def _count(self) -> int:
         with self._turn():
             return int(self._items[0])

@@ -120,6 +120,9 @@ class RedisBloom(BloomFilter):
     def _has(self, item: bytes) -> bool:
         return self._answers([item], adding=False)[0]
 
+    def _has_many(self, items: list[bytes]) -> list[bool]:
+        return self._answers(items, adding=False)
+
     def _count(self) -> int:
         self._known_count = int(self._run(_COUNT))
         return self._known_count

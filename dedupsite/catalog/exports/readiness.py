@@ -1,0 +1,95 @@
+"""Says whether a list would be whole: no job is still adding to it, or deciding what it keeps."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog import signals
+from dedupsite.catalog.exports.streams import CHANGED, ExportFailed
+from dedupsite.catalog.models import Collection, Upload
+from dedupsite.jobs.execution import wait_for
+from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.models import Job
+
+_UNTIL = {
+    "import": gettext_noop("the list is not complete until the import has finished"),
+    "withdraw upload": gettext_noop("the list is not complete until the upload has been removed"),
+    "cluster": gettext_noop("the list is not complete until the clustering has finished"),
+}
+_UNTIL_DECIDED = gettext_noop("the list is not complete until the decisions have been applied")
+
+
+class NotReady(ExportFailed):
+    """Nothing was written, because this job is unfinished."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(_UNTIL.get(job.kind, _UNTIL_DECIDED))
+        self.job = job
+
+
+class Outdated(ExportFailed):
+    """What was written mixes two states of the collection."""
+
+
+def job_ahead(
+    collection: Collection, upload: Upload | None, decided: bool, asked_at: datetime | None = None
+) -> Job | None:
+    """Return a job that must end before the collection's list, or the upload's, is whole.
+
+    A list that is `decided` depends on decisions. URLs that the API gets after `asked_at` do not
+    hold it up, or a busy crawler would for ever.
+    """
+    uploads = collection.uploads.all()
+    # Removing any upload can turn this one's duplicates into new URLs.
+    own = uploads.filter(Q(pk=upload.pk) | Q(withdrawing=True)) if upload else uploads
+    if (job := own.jobs().first()) or not decided:
+        return job
+    asking = {"collection": collection, "asked_at": asked_at or timezone.now()}
+    answers: list[tuple[Any, Any]] = signals.deciding_job_asked.send(Upload, **asking)
+    return next((answer for _, answer in answers if answer), None)
+
+
+def wait_until_ready(
+    lease: Lease, collection: Collection, upload: Upload | None, decided: bool = True
+) -> None:
+    """For a job that hands a list over. It starts again when the job ahead has ended."""
+    while job := job_ahead(collection, upload, decided, lease.job.created_at):
+        wait_for(lease, job, str(NotReady(job)))
+
+
+def partial_uploads(collection: Collection, upload: Upload | None) -> list[Upload]:
+    """Return the uploads that stopped midway, so that the list lacks the rest of their files."""
+    if upload:
+        return list(collection.uploads.filter(pk=upload.pk, finished_at=None))
+    return list(collection.uploads.partial().order_by("pk"))
+
+
+@contextmanager
+def unchanged(collection: Collection, decided: bool = False) -> Iterator[None]:
+    """Raise Outdated if what the block read has been removed, forgotten, resumed or decided since.
+
+    Later uploads change nothing that came before them.
+    """
+    uploads, decisions = _uploads_version(collection), decided and _decisions_version(collection)
+    yield
+    if not uploads <= _uploads_version(collection) or (
+        decided and decisions != _decisions_version(collection)
+    ):
+        raise Outdated(CHANGED)
+
+
+def _uploads_version(collection: Collection) -> set[tuple[object, ...]]:
+    settled = collection.uploads.exclude(job__in=collection.uploads.jobs())
+    rows = settled.values_list("pk", "withdrawing", "forgotten", "day", "finished_at")
+    # A day's upload from the API finishes anew with each call.
+    return {(*row, day or finished_at) for *row, day, finished_at in rows}
+
+
+def _decisions_version(collection: Collection) -> list[object]:
+    answers = signals.decisions_version_asked.send(Upload, collection=collection)
+    return [version for _, version in answers]

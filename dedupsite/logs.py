@@ -1,0 +1,15 @@
+"""The format of the log."""
+
+import logging
+
+from dedupsite.printable import printable_line, printable_text
+
+
+class PrintableFormatter(logging.Formatter):
+    """Messages and exceptions can quote users' text, and logs are read in terminals."""
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable_line(super().formatMessage(record))
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_text(super().format(record))

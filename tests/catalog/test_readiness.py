@@ -1,0 +1,211 @@
+"""No command, route, page or schedule hands over a list that a job is still working on."""
+
+import gzip
+
+import pytest
+from django.urls import reverse
+
+from dedupsite.api.answers import record
+from dedupsite.catalog.exports.downloads import start_export
+from dedupsite.catalog.exports.readiness import NotReady, Outdated
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.writers import export_pieces
+from dedupsite.catalog.forgetting import forget
+from dedupsite.catalog.models import Export
+from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.jobs.execution import run_job
+from dedupsite.jobs.models import Job
+from dedupsite.jobs.schedules import run_now
+from dedupsite.review import undoing
+from dedupsite.review.models import Decision
+from tests.support.api import Caller
+from tests.support.commands import dedupsite
+from tests.support.pages import address, body, words
+from tests.support.review import SITE, clustered, decided, decided_in_bulk, queue, settle
+from tests.support.schedules import ran, scheduled, work_without_pauses
+from tests.support.uploads import current, imported, numbered, queued, stopped_after_one_step
+
+pytestmark = pytest.mark.usefixtures("transactional_db")
+SEARCH = ["/s?q=1", "/s?q=2", "/s?q=3"]
+
+
+def importing():
+    clustered(SEARCH[:2])
+    queued([SITE + SEARCH[2]])
+    return SEARCH
+
+
+def removing():
+    first = clustered(["/other", SEARCH[0]])
+    clustered(SEARCH)
+    start_withdrawal(first)
+    return SEARCH
+
+
+def deciding_in_bulk():
+    clustered(SEARCH)
+    decided_in_bulk()
+    return SEARCH[:1]
+
+
+def undoing_a_large_decision():
+    clustered(SEARCH)
+    decision = decided(queue()[0])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(undoing, "AT_ONCE", 1)
+        undoing.undo(decision, None)
+    return SEARCH
+
+
+def applying_a_policy():
+    clustered(SEARCH[:2])
+    decided(queue()[0], standing=True)
+    imported([SITE + SEARCH[2]])
+    return SEARCH[:1]
+
+
+@pytest.fixture(
+    params=[importing, removing, deciding_in_bulk, undoing_a_large_decision, applying_a_policy]
+)
+def finished_list(request):
+    """Leaves a job unfinished, and gives the list as it will be."""
+    return "".join(f"{SITE}{path}\n" for path in request.param())
+
+
+def test_the_command_sees_the_job_through(finished_list):
+    result = dedupsite("export", "c")
+    assert (result.returncode, result.stdout) == (0, finished_list)
+    assert "Waiting for the job" in result.stderr
+
+
+def test_the_site_refuses_a_download_and_its_export_waits(finished_list, admin_client):
+    pk = current().pk
+    for link in (
+        address("collection_download", pk),
+        reverse("admin:review_cluster_export", args=[pk, "csv"]),
+    ):
+        assert "The list is not complete until" in words(admin_client.get(link, follow=True))
+    admin_client.post(address("collection_exports", pk), {"what": "kept", "format": "text"})
+    run_job(Export.objects.get().job_id)
+    assert not Export.objects.get().file
+    work_without_pauses()
+    assert (
+        body(admin_client.get(address("collection_export", pk, Export.objects.get().pk)))
+        == finished_list
+    )
+    assert body(admin_client.get(address("collection_download", pk))) == finished_list
+
+
+def test_the_api_warns_in_its_lists_and_its_export_waits(finished_list, admin_user):
+    api = Caller(admin_user)
+    for name in ("urls", "clusters"):
+        assert "not complete until" in api.get(f"/collections/c/{name}").json()["warning"]
+    export = api.post("/collections/c/exports", {}).json()
+    run_job(export["job"]["id"])
+    assert api.get(f"/exports/{export['id']}/file").status_code == 409
+    work_without_pauses()
+    assert body(api.get(f"/exports/{export['id']}/file")) == finished_list
+    for name in ("urls", "clusters"):
+        assert "warning" not in api.get(f"/collections/c/{name}").json()
+
+
+def test_a_schedules_export_waits(finished_list, settings, tmp_path):
+    settings.FILES_ROOT = tmp_path
+    run_now(scheduled({"export": {"folder": "clean", "format": "text"}}).pk)
+    run_job(Job.objects.get(kind="schedule").pk)
+    assert not (tmp_path / "clean/c.txt").exists()
+    work_without_pauses()
+    assert (tmp_path / "clean/c.txt").read_text() == finished_list
+
+
+def test_similar_waits_for_a_queued_upload():
+    importing()
+    assert dedupsite("similar", "--collection=c", "--keep=9").stdout.count("\n") == 3
+
+
+def test_a_list_that_lacks_part_of_an_upload_says_so(admin_client, admin_user, settings, tmp_path):
+    upload = stopped_after_one_step(numbered(12_000))
+    settle()
+    for words_ in (["export", "c"], ["export", "c", "--upload", upload.pk]):
+        result = dedupsite(*words_)
+        assert (result.returncode, result.stdout.split()) == (3, numbered(upload.new))
+        assert "the list is not whole: upload" in result.stderr
+    download = admin_client.get(address("collection_download", upload.collection_id))
+    assert "c-partial.txt" in download["Content-Disposition"]
+    api = Caller(admin_user)
+    assert api.post("/collections/c/exports", {}).json()["partial"]
+    assert "not whole" in api.get("/collections/c/urls").json()["warning"]
+    settings.FILES_ROOT = tmp_path
+    state, *said = ran(scheduled({"export": {"folder": "clean", "format": "text"}}))
+    assert (state, said[-1]) == (
+        "failed",
+        "The list is not whole, because partial.txt stopped midway.",
+    )
+
+
+def test_an_import_that_fails_while_the_command_waits_is_named():
+    queued(gzip.compress("\n".join(numbered(9)).encode())[:-9], name="cut.gz")
+    result = dedupsite("export", "c")
+    assert result.returncode == 3
+    assert "cut short" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: decided(queue()[0]),
+        lambda: undoing.undo(Decision.objects.get(), None),
+        lambda: forget(current().pk, 1),
+        lambda: start_withdrawal(current().uploads.get()),
+    ],
+)
+def test_a_change_in_the_middle_of_an_export_fails_it(change):
+    clustered([*SEARCH, "/t?a=1", "/t?a=2"])
+    decided(queue()[0])
+    pieces = export_pieces(Table(current(), None, "kept"), "text")
+    change()
+    with pytest.raises(Outdated):
+        list(pieces)
+
+
+def test_an_upload_that_begins_during_an_export_is_left_out_whole():
+    imported(numbered(2))
+    pieces = export_pieces(Table(current(), None, "kept"), "text")
+    listed = []
+    run_job(queued(numbered(12_000)).job_id, lambda _: listed.extend(pieces))
+    assert b"".join(listed).decode().split() == numbered(2)
+
+
+def test_a_job_whose_collection_changes_starts_again(admin_user, monkeypatch):
+    clustered(SEARCH)
+    export = start_export(Table(current(), None, "kept"), "text", admin_user)
+    monkeypatch.setattr("dedupsite.jobs.lease._REPORT_SECONDS", 0)
+    run_job(export.job_id, lambda _: decided(queue()[0]))
+    assert "starts again" in Export.objects.get().job.message
+    work_without_pauses()
+    assert Export.objects.get().file.read().decode() == f"{SITE}{SEARCH[0]}\n"
+
+
+def test_only_the_apis_earlier_urls_hold_an_export_up(admin_user):
+    applying_a_policy()
+    settle()
+    export = start_export(Table(current(), None, "kept"), "text", admin_user)
+    record(current(), [f"{SITE}/other"])
+    run_job(export.job_id)
+    assert Export.objects.get().file
+    with pytest.raises(NotReady, match="clustering"):
+        export_pieces(Table(current(), None, "kept"), "text")
+
+
+@pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_text("h")])
+def test_an_export_whose_file_is_gone_or_cut_is_not_found(
+    admin_client, admin_user, settings, damage
+):
+    imported(numbered(2))
+    pk = start_export(Table(current(), None, "kept"), "text", admin_user).pk
+    settle()
+    damage(settings.MEDIA_ROOT / Export.objects.get().file.name)
+    page = admin_client.get(address("collection_export", current().pk, pk))
+    for response in (page, Caller(admin_user).get(f"/exports/{pk}/file")):
+        assert response.status_code == 404
+        assert "no longer in the file storage" in response.text
