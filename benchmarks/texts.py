@@ -16,9 +16,9 @@ from rensa import RMinHash, RMinHashLSH
 from simhash import Simhash
 
 from similarity import cluster_texts
-from similarity.methods import Method
-from similarity.shingles import in_lots, shingle_sets
-from similarity.signatures import sign
+from similarity.lsh.methods import Method
+from similarity.lsh.signatures import sign
+from similarity.texts.shingles import in_lots, shingle_sets
 
 _HASHES, _BANDS = 152, 38  # As ours has for a threshold of 0.5.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")

@@ -3,13 +3,13 @@
 The names below are the public interface; the modules behind them may change.
 """
 
-from filters.canonical import InvalidURL, canonical_url
 from filters.requests import request_fingerprint
-from filters.rule_files import load_rules
-from filters.scopes import InvalidRule
+from filters.rules.files import load_rules
+from filters.rules.scopes import InvalidRule
 from filters.seen.errors import CapacityWarning, FilterError
 from filters.seen.opening import open_filter
 from filters.seen.unique import unique
+from filters.urls.canonical import InvalidURL, canonical_url
 
 __all__ = [
     "CapacityWarning",

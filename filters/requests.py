@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from filters.canonical import canonical_url
-from filters.escapes import canonical_pairs, name_of
-from filters.fingerprints import fingerprint, fingerprint_of_fields
 from filters.rules import Rules
+from filters.urls.canonical import canonical_url
+from filters.urls.escapes import canonical_pairs, name_of
+from filters.urls.fingerprints import fingerprint, fingerprint_of_fields
 
 _FORM = re.compile(rb"[\w.%+\[\]$:*~-]+=[^&\s]*(?:&[^&\s]*)*")
 _OPENING_BOUNDARY = re.compile(rb"\s*--([^\r\n]{1,70})\r?\n")

@@ -7,16 +7,16 @@ loaded only by the first use of a name that needs them.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from similarity.fingerprints import hamming, simhash
-from similarity.urls import cluster_urls
+from similarity.lsh.simhash import hamming, simhash
+from similarity.urls.cluster import cluster_urls
 
 if TYPE_CHECKING:
-    from similarity.hamming_index import HammingIndex
-    from similarity.texts import cluster_texts
+    from similarity.lsh.hamming_index import HammingIndex
+    from similarity.texts.cluster import cluster_texts
 
 __all__ = ["HammingIndex", "cluster_texts", "cluster_urls", "hamming", "simhash"]
 
-_COMPILED = {"HammingIndex": "hamming_index", "cluster_texts": "texts"}
+_COMPILED = {"HammingIndex": "lsh.hamming_index", "cluster_texts": "texts.cluster"}
 
 
 def __getattr__(name: str) -> Any:

@@ -14,8 +14,8 @@ from dedupsite.catalog.models import Collection
 from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.readers.keys import KeyedBatch
-from filters.fingerprints import fingerprint
 from filters.rules import Rules
+from filters.urls.fingerprints import fingerprint
 
 KEPT_FOR = timedelta(days=7)
 _EXPIRED_A_CALL = 100

@@ -5,7 +5,7 @@ import secrets
 from django.contrib.auth.models import User
 
 from dedupsite.api.models import Token
-from filters.fingerprints import fingerprint
+from filters.urls.fingerprints import fingerprint
 
 _PREFIX = "dds_"  # For secret scanners, and so that no token starts with a dash.
 

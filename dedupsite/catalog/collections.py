@@ -11,9 +11,9 @@ from dedupsite.catalog.models import Collection, CollectionLock, Keyspace
 from dedupsite.catalog.models.collections import MAX_NAME_LENGTH
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed, Postponed
-from filters.canonical import RULES_VERSION
-from filters.fingerprints import fingerprint
 from filters.rules import Rules
+from filters.urls.canonical import RULES_VERSION
+from filters.urls.fingerprints import fingerprint
 
 
 def validate_name(name: str) -> None:

@@ -9,7 +9,7 @@ from dedupsite.catalog import bulk, sql
 from dedupsite.catalog.models import Document, DocumentKey, Text
 from dedupsite.catalog.verdicts import host_key
 from dedupsite.readers.keys import KeyedBatch
-from filters.fingerprints import fingerprint_of_fields
+from filters.urls.fingerprints import fingerprint_of_fields
 
 _CHARACTERS_A_LOT = 8_000_000
 _LEVEL = 3

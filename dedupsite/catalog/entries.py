@@ -26,9 +26,9 @@ from dedupsite.catalog.models import (
 )
 from dedupsite.readers import Detail
 from dedupsite.readers.outcomes import NO_DETAIL, Outcome, Sighting, file_label
-from filters.absolute import absolute_url
-from filters.fingerprints import fingerprint
 from filters.rules import Rules
+from filters.urls.absolute import absolute_url
+from filters.urls.fingerprints import fingerprint
 
 
 @dataclass

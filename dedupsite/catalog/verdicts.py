@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dedupsite.catalog import sql
 from dedupsite.catalog.models import Host
 from dedupsite.readers.keys import KeyedBatch
-from filters.canonical import host_of
-from filters.fingerprints import fingerprint
+from filters.urls.canonical import host_of
+from filters.urls.fingerprints import fingerprint
 
 
 def host_key(host: str) -> int:

@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 
 from dedupsite.cli.options import add_reading_options, add_rule_options
 from dedupsite.cli.terminal import say
-from similarity.methods import DEFAULTS
-from similarity.shapes import KINDS
+from similarity.lsh.methods import DEFAULTS
+from similarity.urls.shapes import KINDS
 
 _FILE = "a file or folder, or - for standard input"
 

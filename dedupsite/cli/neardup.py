@@ -6,7 +6,7 @@ from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.options import reading_options
 from dedupsite.cli.outputs import outputs
 from dedupsite.readers import ReadOptions
-from similarity.methods import Method
+from similarity.lsh.methods import Method
 
 
 def run(arguments: Namespace) -> None:

@@ -13,11 +13,11 @@ from dedupsite.cli.terminal import Tally, say
 from dedupsite.cli.thinning import TextThinning, describe_text_clusters, record_line
 from dedupsite.readers.keys import key_batch
 from dedupsite.readers.outcomes import NO_DETAIL, Outcome, Sighting, file_label
-from filters.canonical import host_of
 from filters.rules import Rules
-from similarity.methods import Method
-from similarity.nearness import Nearness, text_cluster_json
-from similarity.texts import cluster_texts
+from filters.urls.canonical import host_of
+from similarity.lsh.methods import Method
+from similarity.texts.cluster import cluster_texts
+from similarity.texts.nearness import Nearness, text_cluster_json
 
 _RULES = Rules()
 

@@ -18,7 +18,7 @@ from dedupsite.review.exports import as_json_lines, found_in
 from dedupsite.review.members import Members
 from dedupsite.review.models import Clustering, Review
 from dedupsite.review.queue import Filter
-from similarity.nearness import Nearness
+from similarity.texts.nearness import Nearness
 
 _TEXTS = Filter(kind="text", state="any")
 

@@ -6,7 +6,7 @@ from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.options import given_rules, reading_options
 from dedupsite.cli.outputs import outputs
 from dedupsite.readers import ReadOptions
-from similarity.shapes import checked_names
+from similarity.urls.shapes import checked_names
 
 
 def run(arguments: Namespace) -> None:

@@ -13,7 +13,7 @@ from dedupsite.cli.thinning import Thinning, describe_clusters
 from dedupsite.readers.keys import canonical_batch, is_request, memory_keys
 from dedupsite.readers.outcomes import Outcome, Sighting
 from filters.rules import Rules
-from similarity.urls import Cluster, find_clusters
+from similarity.urls.cluster import Cluster, find_clusters
 
 
 @dataclass

@@ -13,12 +13,12 @@ from dedupsite.cli.outputs import outputs
 from dedupsite.cli.terminal import Tally, say
 from dedupsite.readers.keys import is_request, key_batch
 from dedupsite.readers.outcomes import NO_DETAIL
-from filters.canonical import host_of
-from filters.loosening import bare_host
-from filters.rule_files import rules_file
 from filters.rules import Rules
-from similarity.learning.findings import Address, Finding, is_failure
-from similarity.learning.sites import learn_site
+from filters.rules.files import rules_file
+from filters.rules.switches import bare_host
+from filters.urls.canonical import host_of
+from similarity.suggestions.findings import Address, Finding, is_failure
+from similarity.suggestions.sites import learn_site
 
 
 def run(arguments: Namespace) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from dedupsite.readers.outcomes import Sighting
 from dedupsite.readers.storable import original_name
-from similarity.nearness import Nearness
-from similarity.urls import Found
+from similarity.texts.nearness import Nearness
+from similarity.urls.cluster import Found
 
 
 def describe_clusters(kind: str, clusters: int, urls: int) -> str:

@@ -13,7 +13,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, Topi
 
 from dedupsite.frontier.items import decode_or_keep
 from dedupsite.frontier.store import Action, Entry, Need, QueueError, Store, Taken
-from filters.canonical import InvalidURL, canonical_url, host_of
+from filters.urls.canonical import InvalidURL, canonical_url, host_of
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from filters.absolute import has_scheme, starts_with_host
+from filters.urls.absolute import has_scheme, starts_with_host
 
 INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\u202a\u202c\x1a"
 _UNSEEN = INVISIBLE + (  # And all that `str.isspace` accepts.

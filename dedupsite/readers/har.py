@@ -11,8 +11,8 @@ from dedupsite.readers.json_stream import OVERSIZED
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import TOO_LARGE, Record, sampled
 from dedupsite.readers.requests import BAD_METHOD, body_bytes, header_in, method_named
-from filters.fingerprints import fingerprint
 from filters.phrases import gettext_noop
+from filters.urls.fingerprints import fingerprint
 
 _FORM = "application/x-www-form-urlencoded"
 _WITH_BODY = ("POST", "PUT", "PATCH")

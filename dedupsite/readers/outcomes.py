@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from dedupsite.readers.batch import UNKNOWN_BODY, Batch, Detail
 from dedupsite.readers.keys import NO_BODY, is_request, notes_on
-from filters.absolute import absolute_url
 from filters.phrases import gettext_noop
-from filters.reasons import IDENTICAL, why_duplicate
 from filters.rules import Rules
+from filters.rules.reasons import IDENTICAL, why_duplicate
+from filters.urls.absolute import absolute_url
 
 NO_DETAIL = Detail({})
 SAME_TEXT = gettext_noop("same text")

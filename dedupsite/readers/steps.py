@@ -2,10 +2,10 @@
 
 from dedupsite.readers.keys import NO_SCHEME
 from filters import canonical_url
-from filters.absolute import absolute_url
 from filters.phrases import gettext_noop
-from filters.reasons import RULE, why_duplicate
 from filters.rules import Rules
+from filters.rules.reasons import RULE, why_duplicate
+from filters.urls.absolute import absolute_url
 
 
 def steps_of(text: str, rules: Rules) -> list[tuple[list[str], str]]:

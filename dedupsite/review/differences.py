@@ -7,8 +7,8 @@ from itertools import groupby, islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from filters.spelling import mask_credentials
-from similarity.shapes import split_url
+from filters.urls.spelling import mask_credentials
+from similarity.urls.shapes import split_url
 
 _TOKEN = re.compile(r"(?<=[?&])[^&#]+|www\.|[^/?&#.:;]+|.")
 _SHOWN_CHARACTERS = 400

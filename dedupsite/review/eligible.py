@@ -10,7 +10,7 @@ from dedupsite.catalog.models import Collection, RecordDetail, Url
 from dedupsite.catalog.sql import places_of
 from dedupsite.catalog.verdicts import NO_HOST
 from dedupsite.review.models import Action, Decision
-from filters.fingerprints import fingerprint
+from filters.urls.fingerprints import fingerprint
 
 
 def clusterable(collection: Collection, places: Several[int]) -> list[int]:

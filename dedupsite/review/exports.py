@@ -21,9 +21,9 @@ from dedupsite.review.members import Members, Shown
 from dedupsite.review.models import Cluster, Clustering, Decision
 from dedupsite.review.queue import Filter, current_clustering, decisions_under_way, members_of
 from dedupsite.review.scheduling import unfinished_run
-from similarity.nearness import text_cluster_json
-from similarity.urls import Cluster as UrlCluster
-from similarity.urls import Found
+from similarity.texts.nearness import text_cluster_json
+from similarity.urls.cluster import Cluster as UrlCluster
+from similarity.urls.cluster import Found
 
 _CLUSTERS_A_QUERY = 500
 

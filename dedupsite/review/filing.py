@@ -11,9 +11,9 @@ from dedupsite.review.eligible import clusterable
 from dedupsite.review.groups import BOTH, PARAMS, TEMPLATE, VARIANT, Filed, group_key
 from dedupsite.review.models import Clustering, Crowded, Member, UrlMatch
 from dedupsite.review.texts.filing import leaders_of, refile_texts, text_group
-from filters.absolute import absolute_url
 from filters.rules import Rules
-from similarity.shapes import Shaper
+from filters.urls.absolute import absolute_url
+from similarity.urls.shapes import Shaper
 
 
 def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[Filed]:

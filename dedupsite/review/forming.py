@@ -28,9 +28,9 @@ from dedupsite.review.groups import (
 )
 from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue import keep_all_decisions
-from filters.canonical import host_of
-from similarity.containment import gather
-from similarity.shapes import pattern_of
+from filters.urls.canonical import host_of
+from similarity.urls.containment import gather
+from similarity.urls.shapes import pattern_of
 
 GROUPS_A_STEP = 2000
 _SAMPLES = 3

@@ -10,9 +10,9 @@ from dedupsite.review.groups import KINDS
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue import Filter
 from filters import InvalidURL, canonical_url
-from filters.canonical import host_of
-from similarity.methods import Method
-from similarity.shapes import checked_names
+from filters.urls.canonical import host_of
+from similarity.lsh.methods import Method
+from similarity.urls.shapes import checked_names
 
 MOST_KEPT = 1000
 

@@ -10,9 +10,9 @@ from django.utils.translation import gettext_noop
 from dedupsite.catalog import bulk
 from dedupsite.catalog.ledgers import DOCUMENTS, URLS, Ledger
 from dedupsite.review.models import Clustering, DirtyGroup, Member
-from filters.fingerprints import fingerprint
-from similarity import shapes
-from similarity.shapes import Names
+from filters.urls.fingerprints import fingerprint
+from similarity.urls import shapes
+from similarity.urls.shapes import Names
 
 # Of clusters with the same members, that of the earliest kind here is shown.
 KINDS = (gettext_noop("text"), *shapes.KINDS)

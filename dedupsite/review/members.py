@@ -10,7 +10,7 @@ from dedupsite.catalog.ledgers import DOCUMENTS
 from dedupsite.catalog.models import Collection
 from dedupsite.review.differences import highlighted
 from dedupsite.review.models import Clustering, TextMatch, UrlMatch
-from similarity.nearness import Nearness
+from similarity.texts.nearness import Nearness
 
 
 class Shown(NamedTuple):

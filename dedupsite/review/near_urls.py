@@ -56,7 +56,7 @@ def _lots(collection: Collection, keys: list[int]) -> Iterator[list[int]]:
 
 
 def _matches(collection: Collection, filer: Filer, host_at: dict[int, int]) -> dict[int, Row]:
-    from similarity.near_urls import near_urls
+    from similarity.urls.near import near_urls
 
     canonicals: dict[int, str] = {}
     for some in in_steps(sorted(host_at), _URLS_A_LOT):

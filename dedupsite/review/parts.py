@@ -13,8 +13,8 @@ from dedupsite.review.eligible import clusterable
 from dedupsite.review.filing import Filer, rows_for
 from dedupsite.review.groups import Filed, mark_dirty, short_key, store_members
 from dedupsite.review.models import Clustering, DirtyGroup, SlugValue
-from similarity.shapes import split_url
-from similarity.templates import slug_candidates, with_ids
+from similarity.urls.shapes import split_url
+from similarity.urls.templates import slug_candidates, with_ids
 
 _PLACES_A_STEP = 5000
 

@@ -14,8 +14,8 @@ from dedupsite.review.models import (
 )
 from dedupsite.review.scheduling import note_revisits
 from filters.rules import Rules
-from similarity.shapes import Shaper
-from similarity.templates import SLUG
+from similarity.urls.shapes import Shaper
+from similarity.urls.templates import SLUG
 
 
 def apply_policies(lease: Lease, clustering: Clustering) -> None:

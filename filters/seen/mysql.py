@@ -12,11 +12,11 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import MySQLdb
 
-from filters.fingerprints import fingerprint
 from filters.seen.base import keep_forever
 from filters.seen.errors import FilterError
 from filters.seen.exact import ExactFilter, answers_for, digest_parameters, with_digest_size
 from filters.seen.parameters import Parameters, agreed, recorded
+from filters.urls.fingerprints import fingerprint
 
 KIND = "MySQL table"
 _INDEX = "dedupsite_filters"

@@ -1,7 +1,7 @@
 import pytest
 
 from filters import InvalidURL
-from filters.absolute import absolute_url
+from filters.urls.absolute import absolute_url
 
 BASE = "http://base.example/dir/page"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from filters.reasons import why_duplicate
-from filters.spelling import mask_credentials
+from filters.rules.reasons import why_duplicate
+from filters.urls.spelling import mask_credentials
 
 FIRST = "https://example.com/a/?x=1&y=2"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from filters import canonical_url, request_fingerprint
-from filters.fingerprints import fingerprint
+from filters.urls.fingerprints import fingerprint
 
 URL = "https://example.com/api"
 FORM, JSON = "application/x-www-form-urlencoded", "application/json; charset=utf-8"

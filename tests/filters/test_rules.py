@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filters import InvalidRule, canonical_url, load_rules, request_fingerprint
-from filters.fingerprints import fingerprint
-from filters.reasons import why_duplicate
 from filters.rules import PRESETS, SWITCHES, Rules
+from filters.rules.reasons import why_duplicate
+from filters.urls.fingerprints import fingerprint
 from tests.support.urls import PAIRS, ruled_urls
 
 PLAIN = "https://example.com/a/?x=1"

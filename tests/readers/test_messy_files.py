@@ -5,7 +5,7 @@ import pytest
 
 from dedupsite.readers import InputError
 from filters import InvalidURL, canonical_url
-from filters.absolute import absolute_url
+from filters.urls.absolute import absolute_url
 from tests.readers.reading import Pipe, read
 
 FOLDER = Path(__file__).parents[1] / "data" / "messy"

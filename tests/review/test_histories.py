@@ -17,8 +17,8 @@ from dedupsite.review.queue import Filter, members_of
 from dedupsite.review.scheduling import change_settings
 from dedupsite.review.undoing import undo
 from filters.rules import Rules
-from similarity.shapes import KINDS
-from similarity.urls import find_clusters
+from similarity.urls.cluster import find_clusters
+from similarity.urls.shapes import KINDS
 from tests.support.review import decided, decided_in_bulk, queue, settle
 from tests.support.uploads import current, imported, kept
 

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from similarity import HammingIndex, hamming, simhash
-from similarity.characters import normalised
-from similarity.methods import Method
-from similarity.shingles import shingle_sets
-from similarity.signatures import Signatures, sign, simhashes, weighted_simhash
-from similarity.words import words_of
+from similarity.lsh.methods import Method
+from similarity.lsh.signatures import Signatures, sign, simhashes, weighted_simhash
+from similarity.texts.characters import normalised
+from similarity.texts.shingles import shingle_sets
+from similarity.texts.words import words_of
 from tests.support.texts import article, edited, plain_words
 
 FROZEN = {
@@ -141,7 +141,9 @@ def test_the_index_returns_exactly_what_brute_force_does(bits, distance, seed):
 
 def test_an_endless_run_of_accents_is_normalised_in_short_pieces(monkeypatch):
     pieces = []
-    monkeypatch.setattr("similarity.words.normalised", lambda t: pieces.append(t) or normalised(t))
+    monkeypatch.setattr(
+        "similarity.texts.words.normalised", lambda t: pieces.append(t) or normalised(t)
+    )
     text = "e" + "\u0316\u0301" * 1000
     before, _, after = words_of([f"before {text} after"]).hashes
     assert [before, after] == list(words_of(["before after"]).hashes)

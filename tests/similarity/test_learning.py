@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.crawls import generate
-from filters.canonical import canonical_url, host_of
 from filters.rules import Rules
-from similarity.learning import groups
-from similarity.learning.findings import Address
-from similarity.learning.sites import learn_site
+from filters.urls.canonical import canonical_url, host_of
+from similarity.suggestions import groups
+from similarity.suggestions.findings import Address
+from similarity.suggestions.sites import learn_site
 from tests.support.texts import article, edited
 
 

@@ -3,10 +3,11 @@ import random
 import numpy as np
 import pytest
 
-from similarity import cluster_texts, cluster_urls, hamming, leaders, simhash
-from similarity.methods import Method, banding_for
-from similarity.signatures import sign
-from similarity.words import Runs
+from similarity import cluster_texts, cluster_urls, hamming, simhash
+from similarity.lsh import matching as leaders
+from similarity.lsh.methods import Method, banding_for
+from similarity.lsh.signatures import sign
+from similarity.texts.words import Runs
 from tests.support.texts import article, edited, framed, plain_similarity
 
 

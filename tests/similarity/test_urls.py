@@ -4,10 +4,11 @@ from hypothesis import strategies as st
 
 from filters import InvalidURL
 from filters.rules import Rules
-from similarity import cluster_urls, containment
-from similarity.shapes import KINDS
-from similarity.templates import with_ids
-from similarity.urls import find_clusters
+from similarity import cluster_urls
+from similarity.urls import containment
+from similarity.urls.cluster import find_clusters
+from similarity.urls.shapes import KINDS
+from similarity.urls.templates import with_ids
 from tests.support.urls import PAIRS
 
 SITE = "https://example.com"

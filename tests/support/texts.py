@@ -4,7 +4,7 @@ import json
 import random
 import re
 
-from similarity.characters import ALONE, LETTER, kind_of, normalised
+from similarity.texts.characters import ALONE, LETTER, kind_of, normalised
 
 
 def article(seed, words=120, chinese=False):

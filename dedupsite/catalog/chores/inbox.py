@@ -21,7 +21,7 @@ from dedupsite.catalog.models import Collection, TakenFile, Upload
 from dedupsite.jobs.chores import Said
 from dedupsite.jobs.execution import Postponed, wait_for
 from dedupsite.jobs.lease import Lease
-from filters.fingerprints import fingerprint_of_fields
+from filters.urls.fingerprints import fingerprint_of_fields
 
 FILES_A_RUN = 1000
 _UNFINISHED_ENDINGS = (".part", ".partial", ".tmp", ".crdownload", ".filepart", ".open", "~")

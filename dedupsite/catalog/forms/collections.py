@@ -10,9 +10,9 @@ from dedupsite.catalog.exports.tables import WHAT
 from dedupsite.catalog.exports.writers import FORMATS
 from dedupsite.catalog.models import Collection
 from dedupsite.language.stored import translate_stored
-from filters.fingerprints import fingerprint
 from filters.rules import Rules
-from filters.scopes import InvalidRule
+from filters.rules.scopes import InvalidRule
+from filters.urls.fingerprints import fingerprint
 
 SWITCH_LABELS = {
     "trackers": _("Trackers: utm_*, gclid, fbclid, spm and the like"),

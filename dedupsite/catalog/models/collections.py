@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.fields import DigestField
 from dedupsite.jobs.models import Job
-from filters.fingerprints import fingerprint
 from filters.rules import Rules
+from filters.urls.fingerprints import fingerprint
 
 MAX_NAME_LENGTH = 100
 

@@ -5,9 +5,9 @@ from django.utils.translation import gettext
 
 from dedupsite.catalog.exports.tables import WHAT
 from dedupsite.language.stored import translate_stored
-from filters.reasons import RULE
 from filters.rules import Rules
-from filters.spelling import mask_credentials, mask_in_prose
+from filters.rules.reasons import RULE
+from filters.urls.spelling import mask_credentials, mask_in_prose
 
 register = template.Library()
 

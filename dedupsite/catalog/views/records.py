@@ -21,8 +21,8 @@ from dedupsite.catalog.views.pages import live_collection, render_page
 from dedupsite.jobs.execution import Postponed
 from dedupsite.language.stored import translate_stored
 from filters import InvalidURL
-from filters.canonical import host_of
-from filters.spelling import mask_credentials
+from filters.urls.canonical import host_of
+from filters.urls.spelling import mask_credentials
 
 
 @may_browse

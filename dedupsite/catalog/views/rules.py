@@ -21,9 +21,9 @@ from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.models import Job, State
 from dedupsite.readers.steps import steps_of
 from filters import InvalidURL
-from filters.rule_files import rules_file
 from filters.rules import PRESETS, Rules
-from filters.spelling import mask_credentials
+from filters.rules.files import rules_file
+from filters.urls.spelling import mask_credentials
 
 may_change = permission_required("catalog.change_collection", raise_exception=True)
 

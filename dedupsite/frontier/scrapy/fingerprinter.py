@@ -8,9 +8,9 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.request import RequestFingerprinterProtocol
 
 from filters import InvalidRule, load_rules
-from filters.canonical import InvalidURL
 from filters.requests import request_key
 from filters.rules import PRESETS, Rules
+from filters.urls.canonical import InvalidURL
 
 
 class RequestFingerprinter:

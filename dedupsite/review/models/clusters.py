@@ -9,7 +9,7 @@ from dedupsite.catalog.fields import DigestField, loose_key
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.models import Job
 from dedupsite.review.models.decisions import Decision
-from similarity.methods import Method
+from similarity.lsh.methods import Method
 
 # The queue's order, and after it what else the queue reads, so that it needs no row of the table.
 _RANKED = ("undecided", "size", "id", "twin", "kept")

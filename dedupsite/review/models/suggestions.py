@@ -6,8 +6,8 @@ from dedupsite.catalog.fields import DigestField
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.models import Job
 from filters.rules import Rules
-from filters.scopes import Scope
-from similarity.learning.findings import Difference
+from filters.rules.scopes import Scope
+from similarity.suggestions.findings import Difference
 
 
 class Suggestion(models.Model):

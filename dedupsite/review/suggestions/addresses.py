@@ -8,9 +8,9 @@ from dedupsite.catalog.documents import text_numbers
 from dedupsite.catalog.models import Collection, Host, Record, RecordDetail, Upload, Url
 from dedupsite.catalog.verdicts import NO_HOST, host_key
 from dedupsite.review.eligible import requests_among
-from filters.absolute import absolute_url
-from filters.loosening import bare_host
-from similarity.learning.findings import Address, is_failure
+from filters.rules.switches import bare_host
+from filters.urls.absolute import absolute_url
+from similarity.suggestions.findings import Address, is_failure
 
 MOST_URLS = 200_000  # Of one host, since a site is worked on in memory.
 _HOSTS_A_LOT, _PLACES_A_LOT = 200, 2000

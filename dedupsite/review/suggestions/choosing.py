@@ -10,8 +10,8 @@ from dedupsite.catalog.rekeying import start_rekey
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review.models import Suggestion
-from filters.fingerprints import fingerprint
 from filters.rules import Rules
+from filters.urls.fingerprints import fingerprint
 
 
 def intended_rules(collection: Collection) -> Rules:

@@ -17,7 +17,7 @@ from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review.models import Search, Suggestion
 from dedupsite.review.suggestions.addresses import addresses_of, sites_after
 from dedupsite.review.suggestions.choosing import digests_of, open_suggestions
-from similarity.learning.findings import Finding
+from similarity.suggestions.findings import Finding
 
 KIND = gettext_noop("suggest rules")
 _SECONDS_A_STEP = 1
@@ -37,7 +37,7 @@ def request_search(collection_id: int) -> Job:
 
 def search(lease: Lease, collection_id: int) -> None:
     """Old suggestions stay until the last step, and dismissed and accepted ones after it too."""
-    from similarity.learning.sites import learn_site  # It loads NumPy and numba.
+    from similarity.suggestions.sites import learn_site  # It loads NumPy and numba.
 
     collection, job = live_collection_for_job(collection_id), lease.job
     if job.position.get("keyspace") != collection.keyspace_id:

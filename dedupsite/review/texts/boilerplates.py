@@ -13,7 +13,7 @@ from dedupsite.review import sql
 from dedupsite.review.models import Boilerplate, Clustering
 from dedupsite.review.texts.filing import leaders_of, queue_texts
 from filters.compiling import Array
-from similarity.boilerplate import NONE, boilerplate_of, sample_of, stage_of
+from similarity.texts.boilerplate import NONE, boilerplate_of, sample_of, stage_of
 
 _MOST_CACHED_BYTES = 100_000_000
 

@@ -11,10 +11,10 @@ from dedupsite.catalog.documents import text_of, texts_of
 from dedupsite.review.models import Clustering
 from dedupsite.review.texts.boilerplates import Boilerplates
 from filters.compiling import Array
-from filters.spelling import mask_in_prose
-from similarity.boilerplate import common_words, words_within
-from similarity.shingles import shingled
-from similarity.words import Runs
+from filters.urls.spelling import mask_in_prose
+from similarity.texts.boilerplate import common_words, words_within
+from similarity.texts.shingles import shingled
+from similarity.texts.words import Runs
 
 SHOWN_CHARACTERS = 100_000
 _EXCERPT, _EXCERPT_SOUGHT_IN = 160, 50_000

@@ -15,11 +15,11 @@ from dedupsite.review.models import Clustering, Signature, TextMatch, Unmatched
 from dedupsite.review.texts.boilerplates import Boilerplates
 from dedupsite.review.texts.filing import leaders_of, refile_texts, text_group
 from filters.compiling import Array
-from similarity.boilerplate import own_shingles
-from similarity.leaders import Leaders, Match
-from similarity.recent import RecentSets
-from similarity.shingles import in_lots
-from similarity.signatures import Signatures, sign
+from similarity.lsh.matching import Leaders, Match
+from similarity.lsh.recent import RecentSets
+from similarity.lsh.signatures import Signatures, sign
+from similarity.texts.boilerplate import own_shingles
+from similarity.texts.shingles import in_lots
 
 TEXTS_A_STEP = 2500
 _LEADERS_A_QUERY = 20_000

@@ -12,10 +12,10 @@ from dedupsite.readers import text_digest
 from dedupsite.review.models import Boilerplate, Clustering, Signature
 from dedupsite.review.texts.boilerplates import Boilerplates, as_array
 from filters.compiling import Array
-from similarity.boilerplate import NONE, own_shingles
-from similarity.methods import banding_for
-from similarity.shingles import jaccard, shingle_sets
-from similarity.signatures import as_words, simhashes
+from similarity.lsh.methods import banding_for
+from similarity.lsh.signatures import as_words, simhashes
+from similarity.texts.boilerplate import NONE, own_shingles
+from similarity.texts.shingles import jaccard, shingle_sets
 
 LEAST_SIMILARITY = 0.3
 _MOST_SHOWN, _MOST_VERIFIED, _MOST_HOSTS = 25, 100, 5

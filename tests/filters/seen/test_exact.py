@@ -6,7 +6,7 @@ import pytest
 from redis import Redis
 
 from filters import FilterError, open_filter
-from filters.fingerprints import fingerprint
+from filters.urls.fingerprints import fingerprint
 from tests.support.commands import wait_for
 
 

@@ -1,0 +1,1 @@
+"""A URL's canonical form and its fingerprint."""

@@ -1,0 +1,67 @@
+"""A site's URLs that have texts, as the rules that were learned so far leave them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from filters.rules import loosened
+from filters.rules.switches import host_in
+from filters.urls.canonical import Parts, split_canonical
+from filters.urls.escapes import name_of
+from similarity.suggestions.findings import Address, Difference
+
+_MOST_TEXTS = 4
+
+
+@dataclass(slots=True)
+class Page:
+    label: Any
+    parts: Parts
+    texts: list[int]
+
+
+class Pages:
+    def __init__(self, addresses: Iterable[Address]) -> None:
+        self._all: dict[str, Page] = {}
+        # By host and parameter. These are dicts for their order, which makes results repeatable.
+        self._having: dict[tuple[str, str], dict[str, None]] = {}
+        for label, canonical, texts in addresses:
+            if texts:
+                self._add(canonical, Page(label, split_canonical(canonical), texts))
+
+    def parameters(self) -> list[tuple[str, str]]:
+        return [key for key, urls in self._having.items() if urls]
+
+    def touched_by(self, difference: Difference) -> dict[str, list[str]]:
+        """Return the URLs that the rule changes, by what they become."""
+        steps, found = difference.rules.steps, dict[str, list[str]]()
+        key = difference.scope.host, difference.parameter
+        for url in self._having.get(key, ()) if difference.parameter else self._all:
+            if (after := loosened(url, steps)) != url:
+                found.setdefault(after, []).append(url)
+        return found
+
+    def get(self, url: str) -> Page | None:
+        return self._all.get(url)
+
+    def __getitem__(self, url: str) -> Page:
+        return self._all[url]
+
+    def apply(self, difference: Difference) -> None:
+        for after, urls in self.touched_by(difference).items():
+            for url in urls:
+                page = self._all.pop(url)
+                for key in _keys(page):
+                    del self._having[key][url]
+                self._add(after, Page(page.label, split_canonical(after), page.texts))
+
+    def _add(self, url: str, page: Page) -> None:
+        earlier = self._all.setdefault(url, page)
+        earlier.texts = [*dict.fromkeys([*earlier.texts, *page.texts])][:_MOST_TEXTS]
+        for key in _keys(page):
+            self._having.setdefault(key, {})[url] = None
+
+
+def _keys(page: Page) -> list[tuple[str, str]]:
+    host = host_in(page.parts)
+    return [(host, name) for name in dict.fromkeys(map(name_of, page.parts.pairs))]

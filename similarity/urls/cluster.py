@@ -1,0 +1,127 @@
+"""Clusters a list of URLs in memory."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from filters import InvalidURL, canonical_url
+from filters.rules import Rules
+from similarity.urls.containment import gather
+from similarity.urls.shapes import KINDS, Names, Shaper, pattern_of, split_url
+from similarity.urls.templates import slug_candidates, with_ids
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Two or more similar URLs as they were given. `members` includes the representative."""
+
+    kind: str
+    pattern: str
+    representative: str
+    members: list[str]
+
+    def as_json(self) -> str:
+        return json.dumps(vars(self), ensure_ascii=False)
+
+
+class Found(NamedTuple):
+    """A cluster as positions in a list."""
+
+    pattern: str
+    representative: int
+    members: list[int]
+
+    def keepers(self, count: int) -> list[int]:
+        """The representative, then the earliest of the others."""
+        others = [member for member in self.members[:count] if member != self.representative]
+        return [self.representative, *others][:count]
+
+
+def cluster_urls(
+    urls: Iterable[str],
+    by: str = "params",
+    *,
+    significant: Iterable[str] = (),
+    slugs: int | None = None,
+) -> list[Cluster]:
+    """Return the clusters of one kind, the largest first, with their members in input order.
+
+    `by` is "params", "template", "variant" or "simhash". For the first three, the values of the
+    `significant` parameters count as part of the path. With `slugs`, a template's position that
+    has more values than that becomes `{slug}`. Of duplicates only the first counts. Raises
+    InvalidURL.
+    """
+    if by not in KINDS:
+        raise ValueError(f"by must be one of {', '.join(KINDS)}, not {by!r}")
+    if isinstance(urls, str) or isinstance(significant, str):
+        raise TypeError("urls and significant must be lists of strings, not one string")
+    if slugs is not None and slugs < 1:
+        raise ValueError(f"slugs must be at least 1, not {slugs}")
+    firsts: dict[str, str] = {}
+    for url in urls:
+        try:
+            firsts.setdefault(canonical_url(url), url)
+        except InvalidURL as error:
+            raise InvalidURL(f"{url[:200]!r}: {error}") from None
+    given = list(firsts.values())
+    return [
+        Cluster(by, pattern, given[representative], [given[member] for member in members])
+        for pattern, representative, members in find_clusters(list(firsts), by, significant, slugs)
+    ]
+
+
+def find_clusters(
+    canonicals: Sequence[str],
+    kind: str,
+    significant: Iterable[str],
+    slugs: int | None,
+    rules: Rules | None = None,
+) -> list[Found]:
+    """Cluster distinct URLs that are canonical under the rules. An empty one joins no cluster."""
+    crowded = _crowded_contexts(canonicals, slugs) if slugs and kind == "template" else ()
+    shaper = Shaper(significant, rules or Rules(), crowded)
+    found = (
+        _by_tokens(canonicals, shaper) if kind == "simhash" else _by_shape(canonicals, shaper, kind)
+    )
+    return sorted(found, key=lambda cluster: (-len(cluster.members), cluster.representative))
+
+
+def _by_tokens(canonicals: Sequence[str], shaper: Shaper) -> Iterator[Found]:
+    from similarity.urls.near import groups_of, near_urls
+
+    for leader, members in groups_of(near_urls(canonicals)).items():
+        yield Found(pattern_of(*shaper.shape(canonicals[leader], "simhash")), leader, members)
+
+
+def _by_shape(canonicals: Sequence[str], shaper: Shaper, kind: str) -> Iterator[Found]:
+    shape = shaper.shape
+    # Most addresses occur once, so a group is only made on meeting one again.
+    firsts: dict[str, int] = {}
+    groups: dict[str, dict[Names, list[int]]] = {}
+    for position, canonical in enumerate(canonicals):
+        if not canonical:
+            continue
+        address, names = shape(canonical, kind)
+        if (first := firsts.setdefault(address, position)) != position:
+            if address not in groups:
+                groups[address] = {shape(canonicals[first], kind)[1]: [first]}
+            groups[address].setdefault(names, []).append(position)
+    return (cluster for group in groups.items() for cluster in _clusters_in(*group))
+
+
+def _clusters_in(address: str, group: dict[Names, list[int]]) -> Iterator[Found]:
+    for whole, name_sets in gather(group).items():
+        members = sorted(position for names in name_sets for position in group[names])
+        if len(members) > 1:
+            yield Found(pattern_of(address, whole), group[whole][0], members)
+
+
+def _crowded_contexts(canonicals: Iterable[str], most: int) -> set[bytes]:
+    values: defaultdict[bytes, set[str]] = defaultdict(set)
+    for origin, path, _ in map(split_url, filter(None, canonicals)):
+        for _, context, value in slug_candidates(origin, with_ids(path)):
+            if len(values[context]) <= most:
+                values[context].add(value)
+    return {context for context, seen in values.items() if len(seen) > most}
