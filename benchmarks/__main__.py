@@ -14,8 +14,8 @@ from pathlib import Path
 from benchmarks.measure import PYTHON
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.inputs import batches_of
+from dedupsite.dedup.keys import canonical_batch
 from dedupsite.readers import ReadOptions
-from dedupsite.readers.keys import canonical_batch
 from dedupsite.stack.mysql import cache_megabytes, server_program
 from dedupsite.stack.programs import StackError
 from filters.rules import Rules

@@ -18,9 +18,9 @@ from itertools import count
 import brotli
 
 from benchmarks.readers import PACKERS, WRITERS, capture, framed
+from dedupsite.dedup.keys import key_batch
 from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches
 from dedupsite.readers.batch import MAX_BATCH_RECORDS, MAX_DOCUMENT_BYTES, MAX_URL_BYTES
-from dedupsite.readers.keys import key_batch
 from dedupsite.readers.options import FORMATS
 from filters.rules import Rules
 

@@ -11,9 +11,9 @@ from dedupsite.api.models import Answer
 from dedupsite.catalog import checking
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.models import Collection
+from dedupsite.dedup.keys import KeyedBatch
 from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.transactions import short_transaction
-from dedupsite.readers.keys import KeyedBatch
 from filters.rules import Rules
 from filters.urls.fingerprints import fingerprint
 

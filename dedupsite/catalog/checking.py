@@ -10,10 +10,10 @@ from dedupsite.catalog import signals, sql
 from dedupsite.catalog.models import Collection, CollectionLock, Upload
 from dedupsite.catalog.storing import store_batch
 from dedupsite.catalog.verdicts import hosts_of
+from dedupsite.dedup.keys import KeyedBatch, key_batch
 from dedupsite.readers import Batch, Reading, ReadOptions
 from dedupsite.readers.batch import MAX_URL_BYTES
-from dedupsite.readers.cleaning import trimmed
-from dedupsite.readers.keys import KeyedBatch, key_batch
+from dedupsite.readers.fields.urls import trimmed
 from dedupsite.readers.limits import Allowance
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import checked_text

@@ -8,7 +8,7 @@ from dedupsite import readers
 from dedupsite.catalog import bulk, sql
 from dedupsite.catalog.models import Document, DocumentKey, Text
 from dedupsite.catalog.verdicts import host_key
-from dedupsite.readers.keys import KeyedBatch
+from dedupsite.dedup.keys import KeyedBatch
 from filters.urls.fingerprints import fingerprint_of_fields
 
 _CHARACTERS_A_LOT = 8_000_000

@@ -24,8 +24,8 @@ from dedupsite.catalog.models import (
     Span,
     Upload,
 )
+from dedupsite.dedup.outcomes import NO_DETAIL, Outcome, Sighting, file_label
 from dedupsite.readers import Detail
-from dedupsite.readers.outcomes import NO_DETAIL, Outcome, Sighting, file_label
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
 from filters.urls.fingerprints import fingerprint

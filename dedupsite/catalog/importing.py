@@ -14,11 +14,11 @@ from dedupsite.catalog.models import Record, Upload
 from dedupsite.catalog.readahead import ReadAhead
 from dedupsite.catalog.storing import store_batch
 from dedupsite.catalog.verdicts import hosts_of
+from dedupsite.dedup.keys import KeyedBatch, key_batch
 from dedupsite.jobs.execution import JobFailed, Postponed, wait_for
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.readers import InputError, Reading, ReadOptions, read_batches
-from dedupsite.readers.keys import KeyedBatch, key_batch
 
 # An upgrade between two attempts can do this. Skipping by count would then lose or repeat records.
 _READS_DIFFERENTLY = gettext_noop(

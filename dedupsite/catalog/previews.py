@@ -10,11 +10,11 @@ from dedupsite.catalog.collections import live_collection_for_job
 from dedupsite.catalog.entries import Entry, entries_at
 from dedupsite.catalog.models import Collection, Url
 from dedupsite.catalog.replay import replay
+from dedupsite.dedup.outcomes import Outcome
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job
-from dedupsite.readers.outcomes import Outcome
 from filters.rules import Rules
 
 KIND = "preview rules"

@@ -20,9 +20,9 @@ from dedupsite.catalog.models import (
     Upload,
 )
 from dedupsite.catalog.verdicts import hosts_of
+from dedupsite.dedup.keys import key_batch
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.readers import Batch, Detail
-from dedupsite.readers.keys import key_batch
 from filters.rules import Rules
 
 _MOST_RECORDS = 5000

@@ -13,6 +13,7 @@ from dedupsite.catalog.entries import Entry
 from dedupsite.catalog.exports.readiness import wait_until_ready
 from dedupsite.catalog.exports.streams import entries_after
 from dedupsite.catalog.models import Collection, Upload
+from dedupsite.dedup.keys import is_request
 from dedupsite.frontier import QueueError
 from dedupsite.frontier.queues import Queue
 from dedupsite.jobs.chores import Said
@@ -21,7 +22,6 @@ from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import CrawlQueue, Job
 from dedupsite.readers.batch import UNKNOWN_BODY
-from dedupsite.readers.keys import is_request
 from filters.requests import request_key
 
 KIND = gettext_noop("send to queue")

@@ -11,7 +11,7 @@ from dedupsite.catalog.documents import Packed, store_documents, store_keys
 from dedupsite.catalog.models import CollectionLock, Span, Upload
 from dedupsite.catalog.pipelining import pipelined
 from dedupsite.catalog.verdicts import store_verdicts
-from dedupsite.readers.keys import KeyedBatch
+from dedupsite.dedup.keys import KeyedBatch
 
 
 def store_batch(

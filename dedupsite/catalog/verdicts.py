@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from dedupsite.catalog import sql
 from dedupsite.catalog.models import Host
-from dedupsite.readers.keys import KeyedBatch
+from dedupsite.dedup.keys import KeyedBatch
 from filters.urls.canonical import host_of
 from filters.urls.fingerprints import fingerprint
 

@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> None:
             with outputs(arguments.files, arguments.report, also_used=also_used) as (out, report):
                 dedup_into_collection(arguments, options, rules, out, report)
     elif arguments.filter is not None:
-        from dedupsite.cli.dedup_filter import dedup_through_filter
+        from dedupsite.dedup.seen_filter import dedup_through_filter
         from filters.seen.opening import filter_path
 
         also_used = {"the rules file": arguments.rules, "the filter": filter_path(arguments.filter)}

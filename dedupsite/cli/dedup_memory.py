@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.outputs import Output
 from dedupsite.cli.terminal import Tally
+from dedupsite.dedup.keys import canonical_batch, memory_keys
+from dedupsite.dedup.outcomes import Outcome, Sighting
 from dedupsite.readers import ReadOptions
-from dedupsite.readers.keys import canonical_batch, memory_keys
-from dedupsite.readers.outcomes import Outcome, Sighting
 from filters.rules import Rules
 
 

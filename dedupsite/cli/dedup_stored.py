@@ -20,8 +20,8 @@ from dedupsite.cli.following import follow
 from dedupsite.cli.inputs import is_folder, name_of, opened, say_warnings, zipped_folder
 from dedupsite.cli.outputs import Output
 from dedupsite.cli.terminal import SHOWN_REJECTIONS, say, summarise
+from dedupsite.dedup.outcomes import Outcome, Totals
 from dedupsite.readers import ReadOptions
-from dedupsite.readers.outcomes import Outcome, Totals
 from filters.rules import Rules
 
 

@@ -43,7 +43,7 @@ def zipped_folder(path: str, scratch: str | Path) -> Iterator[IO[bytes]]:
     """Give a temporary zip file that reads as the folder does."""
     from zipfile import ZIP_DEFLATED, ZipFile
 
-    from dedupsite.readers.folders import folder_files
+    from dedupsite.readers.containers.folders import folder_files
 
     with _naming(path), TemporaryFile(dir=scratch) as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:

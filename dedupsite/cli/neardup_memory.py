@@ -10,9 +10,9 @@ from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.options import reading_options
 from dedupsite.cli.outputs import Output
 from dedupsite.cli.terminal import Tally, say
-from dedupsite.cli.thinning import TextThinning, describe_text_clusters, record_line
-from dedupsite.readers.keys import key_batch
-from dedupsite.readers.outcomes import NO_DETAIL, Outcome, Sighting, file_label
+from dedupsite.dedup.keys import key_batch
+from dedupsite.dedup.outcomes import NO_DETAIL, Outcome, Sighting, file_label
+from dedupsite.dedup.thinning import TextThinning, describe_text_clusters, record_line
 from filters.rules import Rules
 from filters.urls.canonical import host_of
 from similarity.lsh.methods import Method

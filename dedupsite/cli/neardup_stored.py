@@ -13,7 +13,7 @@ from dedupsite.cli.neardup import chosen_method
 from dedupsite.cli.outputs import Output
 from dedupsite.cli.similar_stored import up_to_date, warn_of_decisions
 from dedupsite.cli.terminal import say
-from dedupsite.cli.thinning import TextThinning, describe_text_clusters, record_line
+from dedupsite.dedup.thinning import TextThinning, describe_text_clusters, record_line
 from dedupsite.review.exports import as_json_lines, found_in
 from dedupsite.review.members import Members
 from dedupsite.review.models import Clustering, Review

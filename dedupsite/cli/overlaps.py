@@ -72,7 +72,7 @@ def _identity(file: str | Path | int) -> Identity | None:
 
 
 def _holds_stdout(folder: Path) -> bool:
-    from dedupsite.readers.folders import folder_files
+    from dedupsite.readers.containers.folders import folder_files
 
     stdout = os.fstat(sys.stdout.fileno())
     return stat.S_ISREG(stdout.st_mode) and any(

@@ -9,9 +9,9 @@ from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.options import given_rules, reading_options
 from dedupsite.cli.outputs import Output
 from dedupsite.cli.terminal import Tally, say
-from dedupsite.cli.thinning import Thinning, describe_clusters
-from dedupsite.readers.keys import canonical_batch, is_request, memory_keys
-from dedupsite.readers.outcomes import Outcome, Sighting
+from dedupsite.dedup.keys import canonical_batch, is_request, memory_keys
+from dedupsite.dedup.outcomes import Outcome, Sighting
+from dedupsite.dedup.thinning import Thinning, describe_clusters
 from filters.rules import Rules
 from similarity.urls.cluster import Cluster, find_clusters
 

@@ -15,7 +15,7 @@ from dedupsite.catalog.models import Collection, Record
 from dedupsite.cli.following import finish
 from dedupsite.cli.outputs import Output
 from dedupsite.cli.terminal import say
-from dedupsite.cli.thinning import Thinning, describe_clusters
+from dedupsite.dedup.thinning import Thinning, describe_clusters
 from dedupsite.jobs.transactions import short_transaction
 from dedupsite.review.exports import as_json_lines, found_in
 from dedupsite.review.models import Clustering, Decision

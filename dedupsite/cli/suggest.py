@@ -11,8 +11,8 @@ from dedupsite.cli.inputs import batches_of
 from dedupsite.cli.options import given_rules, reading_options
 from dedupsite.cli.outputs import outputs
 from dedupsite.cli.terminal import Tally, say
-from dedupsite.readers.keys import is_request, key_batch
-from dedupsite.readers.outcomes import NO_DETAIL
+from dedupsite.dedup.keys import is_request, key_batch
+from dedupsite.dedup.outcomes import NO_DETAIL
 from filters.rules import Rules
 from filters.rules.files import rules_file
 from filters.rules.switches import bare_host

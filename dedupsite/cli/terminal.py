@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from io import RawIOBase
 from typing import TextIO
 
+from dedupsite.dedup.keys import CanonicalBatch
+from dedupsite.dedup.outcomes import Outcome, Sighting, Totals
 from dedupsite.printable import printable_line
-from dedupsite.readers.keys import CanonicalBatch
-from dedupsite.readers.outcomes import Outcome, Sighting, Totals
 from filters.rules import Rules
 
 SHOWN_REJECTIONS = 5

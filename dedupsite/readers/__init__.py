@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from typing import IO
 
+from dedupsite.dedup.keys import text_digest
 from dedupsite.readers.batch import AmbiguousInput, Batch, Detail, Document, InputError
-from dedupsite.readers.decoding import codec_named
+from dedupsite.readers.detect.encoding import codec_named
 from dedupsite.readers.files import read_file, read_files
-from dedupsite.readers.keys import text_digest
 from dedupsite.readers.limits import Allowance
 from dedupsite.readers.options import FORMATS, Reading, ReadOptions
 from dedupsite.readers.parts import Part
@@ -57,7 +57,7 @@ def read_folder(
     texts: bool = True,
 ) -> Iterator[Batch]:
     """As `read_batches` for a zip file of the folder's files, sorted by name."""
-    from dedupsite.readers.folders import folder_files, path_chunks
+    from dedupsite.readers.containers.folders import folder_files, path_chunks
 
     files = ((name, path_chunks(inner)) for name, inner in folder_files(path))
     return read_files(files, _whole(options, reading, texts), gettext_noop("file in the folder"))

@@ -6,13 +6,19 @@ from dataclasses import replace
 from typing import IO
 
 from dedupsite.readers.batch import Batch, InputError
-from dedupsite.readers.decoding import decoded
+from dedupsite.readers.containers.compression import (
+    compression_of,
+    file_chunks,
+    is_seekable,
+    peek,
+    unpacked,
+)
+from dedupsite.readers.detect.encoding import decoded
+from dedupsite.readers.detect.format import read_text, wrong_format
+from dedupsite.readers.detect.signatures import OTHER_ARCHIVES, UNREADABLE, WARC, ZIP
 from dedupsite.readers.limits import MAX_LAYERS
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import batches
-from dedupsite.readers.signatures import OTHER_ARCHIVES, UNREADABLE, WARC, ZIP
-from dedupsite.readers.streams import compression_of, file_chunks, is_seekable, peek, unpacked
-from dedupsite.readers.texts import read_text, wrong_format
 from filters.phrases import gettext_noop
 
 
@@ -26,7 +32,7 @@ def read_files(
     files: Iterable[tuple[str, Iterator[bytes]]], whole: Part, kind: str, layers: int = 0
 ) -> Iterator[Batch]:
     """Read the named contents of a zip file or a folder."""
-    from dedupsite.readers.members import read_members
+    from dedupsite.readers.containers.members import read_members
 
     yield from read_members(files, lambda chunks, part: _read(chunks, layers, part), whole, kind)
 
@@ -62,11 +68,11 @@ def _read(
 def _read_zip(
     chunks: Iterator[bytes], layers: int, part: Part, file: IO[bytes] | None
 ) -> Iterator[Batch]:
-    from dedupsite.readers.archives import is_workbook, member_chunks, members, opened_zip
+    from dedupsite.readers.containers.zip import is_workbook, member_chunks, members, opened_zip
 
     with opened_zip(file, chunks, part.allowance) as archive:
         if is_workbook(archive):
-            from dedupsite.readers.workbooks import read_workbook
+            from dedupsite.readers.formats.xlsx import read_workbook
 
             if part.options.format not in (None, "xlsx"):
                 raise wrong_format(part.options.format or "", "xlsx")
@@ -94,7 +100,7 @@ def _read_content(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) 
             raise NoRecords(gettext_noop("this is {what}").format(what=advice))
     named = part.options.format
     if re.match(WARC, head):
-        from dedupsite.readers.warc import read_warc
+        from dedupsite.readers.formats.warc import read_warc
 
         if named not in (None, "warc"):
             raise wrong_format(named or "", "warc")
@@ -102,7 +108,7 @@ def _read_content(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) 
     if named in ("warc", "xlsx"):
         raise wrong_format(named or "")
     if named == "documents":
-        from dedupsite.readers.members import read_document
+        from dedupsite.readers.containers.members import read_document
 
         return read_document(head, chunks, part)
     return read_text(decoded(head, chunks, part, live), part, live)

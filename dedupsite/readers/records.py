@@ -11,7 +11,7 @@ from dedupsite.readers.batch import (
     Batch,
     Detail,
 )
-from dedupsite.readers.cleaning import trimmed
+from dedupsite.readers.fields.urls import trimmed
 from dedupsite.readers.parts import SAMPLE_ROWS, Part
 from dedupsite.readers.storable import SURROGATE, storable_text, storable_value, utf8_size
 from filters.phrases import gettext_noop

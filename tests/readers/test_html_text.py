@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from dedupsite.readers.charsets import page_text
-from dedupsite.readers.html_tags import parsable
-from dedupsite.readers.html_text import main_text
+from dedupsite.readers.detect.charsets import page_text
+from dedupsite.readers.fields.html_tags import parsable
+from dedupsite.readers.fields.html_text import main_text
 
 ARTICLE = "The harbour was dredged in the spring, and the ferries came back in June."
 CHINESE = "今天上午，市政府召开新闻发布会，介绍了今年的工作情况。"

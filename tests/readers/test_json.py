@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dedupsite.readers import AmbiguousInput, InputError
-from dedupsite.readers.json_stream import JSONStream
+from dedupsite.readers.formats.json_stream import JSONStream
 from tests.readers.reading import A, B, C, read, understood, urls
 
 ROWS = [{"url": A, "n": 1}, {"url": B, "n": 2}]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dedupsite.readers import InputError
-from dedupsite.readers.cleaning import trimmed
-from dedupsite.readers.lines import split_lines
+from dedupsite.readers.containers.chunks import split_lines
+from dedupsite.readers.fields.urls import trimmed
 from tests.readers.reading import A, B, read, understood, urls
 
 

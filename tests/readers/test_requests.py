@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from dedupsite.dedup.keys import key_batch
 from dedupsite.readers import read_batches
-from dedupsite.readers.keys import key_batch
 from filters.rules import Rules
 from tests.readers.reading import A, B, read, understood, urls
 

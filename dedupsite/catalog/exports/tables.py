@@ -13,7 +13,7 @@ from dedupsite.catalog.entries import Entry
 from dedupsite.catalog.exports.streams import CHANGED, ExportFailed, column_names, whole_entries
 from dedupsite.catalog.ledgers import DOCUMENTS, URLS
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Upload
-from dedupsite.readers.keys import is_request
+from dedupsite.dedup.keys import is_request
 from dedupsite.readers.limits import MAX_TABLE_COLUMNS
 from dedupsite.readers.parts import MAX_COLUMNS
 from dedupsite.readers.storable import original_name

@@ -17,9 +17,9 @@ from dedupsite.catalog.exports.readiness import NotReady, job_ahead, unchanged
 from dedupsite.catalog.exports.streams import ExportFailed, kept_urls
 from dedupsite.catalog.exports.tables import NEW, Table
 from dedupsite.printable import printable_json, printable_text, printable_urls
-from dedupsite.readers.cleaning import is_full_url
+from dedupsite.readers.containers.compression import file_chunks
+from dedupsite.readers.fields.urls import is_full_url
 from dedupsite.readers.limits import MAX_TABLE_COLUMNS
-from dedupsite.readers.streams import file_chunks
 
 XLSX_ROWS = 1_048_576
 _XLSX_UNITS = 32_767  # Of UTF-16, in which an emoji takes two.

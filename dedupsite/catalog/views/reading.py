@@ -12,9 +12,9 @@ from dedupsite.catalog.intake import first_batches
 from dedupsite.catalog.models import Upload
 from dedupsite.catalog.views.pages import live_upload, render_page
 from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.dedup.keys import key_batch
+from dedupsite.dedup.outcomes import Outcome, Sighting
 from dedupsite.readers import InputError, Reading, ReadOptions
-from dedupsite.readers.keys import key_batch
-from dedupsite.readers.outcomes import Outcome, Sighting
 
 _ROWS = 10
 _ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "windows-1252")

@@ -16,10 +16,10 @@ from dedupsite.catalog.forms.collections import RulesForm
 from dedupsite.catalog.rekeying import start_rekey
 from dedupsite.catalog.views.collections import may_browse
 from dedupsite.catalog.views.pages import live_collection, render_page
+from dedupsite.dedup.explain import steps_of
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.models import Job, State
-from dedupsite.readers.steps import steps_of
 from filters import InvalidURL
 from filters.rules import PRESETS, Rules
 from filters.rules.files import rules_file

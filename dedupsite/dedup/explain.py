@@ -1,0 +1,18 @@
+"""Shows how a record's text becomes its canonical form."""
+
+from dedupsite.dedup.keys import NO_SCHEME
+from filters import canonical_url
+from filters.phrases import gettext_noop
+from filters.rules import Rules
+from filters.rules.reasons import RULE, why_duplicate
+from filters.urls.absolute import absolute_url
+
+
+def steps_of(text: str, rules: Rules) -> list[tuple[list[str], str]]:
+    """Return what each step changed and its result, the text itself first. Raises InvalidURL."""
+    steps = [([gettext_noop("as written")], text)]
+    if (url := absolute_url(text)) != text:
+        steps.append(([NO_SCHEME], url))
+    if (canonical := canonical_url(url)) != url:
+        steps.append((why_duplicate(url, canonical), canonical))
+    return steps + [([RULE + label], result) for label, result in rules.trace(url)]

@@ -1,0 +1,143 @@
+"""What became of each record, and its line in a report."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from dedupsite.dedup.keys import NO_BODY, is_request, notes_on
+from dedupsite.readers.batch import UNKNOWN_BODY, Batch, Detail
+from filters.phrases import gettext_noop
+from filters.rules import Rules
+from filters.rules.reasons import IDENTICAL, why_duplicate
+from filters.urls.absolute import absolute_url
+
+NO_DETAIL = Detail({})
+SAME_TEXT = gettext_noop("same text")
+
+
+def file_label(name: str, part: str) -> str:
+    return f"{name}/{part}" if part else name
+
+
+class Sighting(NamedTuple):
+    """A record, with all that is needed to say how it differs from another."""
+
+    file: str
+    line: int
+    url: str
+    base: str | None = None
+    detail: Detail = NO_DETAIL
+
+    @classmethod
+    def in_batch(cls, name: str, batch: Batch, index: int, base: str | None) -> "Sighting":
+        """Without its document or columns, which would only fill memory, but for a needed id."""
+        detail = batch.details.get(index, NO_DETAIL)
+        if not batch.texts[index] and "id" in detail.columns:
+            detail = Detail({"id": detail.columns["id"]})
+        else:
+            detail = detail._replace(columns={}, document=None) if is_request(detail) else NO_DETAIL
+        return cls(
+            file_label(name, batch.part), batch.lines[index], batch.texts[index], base, detail
+        )
+
+    @property
+    def address(self) -> str:
+        return self.url and absolute_url(self.url, self.base)
+
+    @property
+    def identifier(self) -> Any:
+        """The record's own id, or failing that its URL, or where it stood."""
+        given = next((v for name, v in self.detail.columns.items() if name.lower() == "id"), None)
+        return (self.url or f"{self.file}:{self.line}") if given in (None, "") else given
+
+    @property
+    def where(self) -> dict[str, Any]:
+        where = {"file": self.file, "line": self.line, "url": self.url}
+        if not self.url and "id" in self.detail.columns:
+            where["id"] = self.detail.columns["id"]
+        return where
+
+
+class Outcome(NamedTuple):
+    """A record with its verdict: `first` is set for a duplicate, `rejection` for a rejection."""
+
+    sighting: Sighting
+    rules: Rules
+    first: Sighting | None = None
+    rejection: str | None = None
+
+    @property
+    def status(self) -> str:
+        return "rejected" if self.rejection else "duplicate" if self.first else "new"
+
+    @property
+    def canonical(self) -> str | None:
+        if self.rejection:
+            return None
+        return self.sighting.url and self.rules.canonical(self.sighting.address)
+
+    @property
+    def notes(self) -> list[str]:
+        if self.rejection:
+            return []
+        unknown = self.sighting.detail.content_type == UNKNOWN_BODY
+        return notes_on(self.sighting.url, self.sighting.base) + [NO_BODY] * unknown
+
+    @property
+    def reasons(self) -> list[str]:
+        this, first = self.sighting, self.first
+        if first is None:
+            return [self.rejection] if self.rejection else []
+        if not this.url:
+            return [SAME_TEXT]
+        reasons = why_duplicate(this.address, first.address, self.rules)
+        if this.url != first.url and (this.url, first.url) != (this.address, first.address):
+            left_out = [s.address.removesuffix(s.url.lstrip("/")) for s in (this, first)]
+            if left_out[0] != left_out[1] or reasons == [IDENTICAL]:
+                reasons.append(gettext_noop("scheme or host left out"))
+        if this.detail.body != first.detail.body:
+            reasons.append(gettext_noop("body spelling"))
+        return [reason for reason in reasons if reason != IDENTICAL] or [IDENTICAL]
+
+    def report_row(self) -> dict[str, Any]:
+        row = {
+            **self.sighting.where,
+            "status": self.status,
+            "canonical": self.canonical,
+            "first": self.first.where if self.first else None,
+            "reason": ", ".join(self.reasons) or None,
+        }
+        if is_request(self.sighting.detail):
+            row["method"] = self.sighting.detail.method
+        if notes := self.notes:
+            row["note"] = "; ".join(notes)
+        return row
+
+    def report_line(self) -> str:
+        return json.dumps(self.report_row(), ensure_ascii=False) + "\n"
+
+
+@dataclass
+class Totals:
+    new: int = 0
+    duplicate: int = 0
+    rejected: int = 0
+    notes: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def records(self) -> int:
+        return self.new + self.duplicate + self.rejected
+
+    def add(self, new: int, duplicate: int, rejected: int, notes: Mapping[str, int]) -> None:
+        self.new += new
+        self.duplicate += duplicate
+        self.rejected += rejected
+        self.notes.update(notes)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.records:,} record{'s' * (self.records != 1)}: {self.new:,} new, "
+            f"{self.duplicate:,} duplicate, {self.rejected:,} rejected"
+        )

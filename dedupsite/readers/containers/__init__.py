@@ -1,0 +1,1 @@
+"""What records come wrapped in: compression, zip files and folders."""

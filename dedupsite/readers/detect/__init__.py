@@ -1,0 +1,1 @@
+"""Works out a file's encoding, format and separator from its content."""

@@ -1,0 +1,209 @@
+"""Works out a text's format from its first lines, and hands it to that format's reader."""
+
+import json
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from dedupsite.readers.batch import AmbiguousInput, Batch
+from dedupsite.readers.detect.separator import SEPARATORS, find_separator
+from dedupsite.readers.fields.document_columns import DOCUMENT_KEY
+from dedupsite.readers.fields.urls import is_comment, is_link, is_url, trimmed, without_suffix
+from dedupsite.readers.formats.csv import delimited_rows
+from dedupsite.readers.formats.plain import read_plain
+from dedupsite.readers.formats.tables import read_table
+from dedupsite.readers.limits import MAX_RECORD_CHARS
+from dedupsite.readers.parts import NoRecords, NoURLColumn, Part
+from dedupsite.readers.records import Record, batches
+from filters.phrases import gettext_noop
+
+_HEAD_CHARS = 256 * 1024
+_HEAD_LINES = 300
+_LINE_END = re.compile("\r\n|\r|\n")
+_SECOND_LINE = re.compile(r"[\r\n]\S")
+_SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
+_MAY_SEPARATE = re.compile(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
+_XML = re.compile(r"<(?:[?!]|[A-Za-z][\w.:-]*(?:[\s>]|/>|\Z))")
+_JSON = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
+_JSON_TOKEN = re.compile(rf'(?:{DOCUMENT_KEY}|")(?:[^"\\]++|\\.)*+"?|[][]')
+_CDX = re.compile(r"CDX(?: [A-Za-z])+$|\S*[)/]\S* \d{14} \S+ \S+ (?:\d{3}|-) ")
+_CDXJ = re.compile(r"\S+ \d{4,17} \{|[!@](?:OpenWayback-CDXJ|meta|context) ")
+
+
+def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
+    head, lines, chunks = _first_lines(chunks, part, live)
+    evident = structured_format(lines)
+    kind = part.options.format or evident
+    if kind is None or kind == "csv":
+        yield from _read_list_or_table(head, lines, chunks, part)
+        return
+    part.found_format(kind)
+    if kind == "list":
+        if evident and not any(map(is_url, lines)):
+            raise wrong_format("list", evident)
+        yield from read_plain(chunks, part)
+        return
+    if lines and not _could_be(kind, evident, lines):
+        raise wrong_format(kind, evident)
+    yield from batches(_records(kind, chunks, part), part)
+
+
+def wrong_format(named: str, evident: str | None = None) -> AmbiguousInput:
+    hint = gettext_noop(", but looks like {evident}").format(evident=evident) if evident else ""
+    return AmbiguousInput(
+        gettext_noop("the file is not {named}{hint}: change --format, or leave it out").format(
+            named=named, hint=hint
+        )
+    )
+
+
+def _could_be(kind: str, evident: str | None, lines: list[str]) -> bool:
+    if kind == evident or {kind, evident} <= {"json", "jsonl", "har"}:
+        return True
+    if kind == "cdx" and not evident:
+        return any(map(is_url, lines[0].split()[2:3]))
+    return kind == "jsonl" and any(map(_is_json, lines))
+
+
+def _records(kind: str, chunks: Iterator[str], part: Part) -> Iterator[Record]:
+    if kind == "sitemap":
+        from dedupsite.readers.formats.sitemap import read_sitemap
+
+        return read_sitemap(chunks, part)
+    if kind in ("cdx", "cdxj"):
+        from dedupsite.readers.formats.cdx import read_cdx, read_cdxj
+
+        return (read_cdx if kind == "cdx" else read_cdxj)(chunks, part)
+    from dedupsite.readers.formats.json import read_json, read_json_lines
+
+    return (read_json_lines if kind == "jsonl" else read_json)(chunks, part)
+
+
+def _read_list_or_table(
+    head: str, lines: list[str], chunks: Iterator[str], part: Part
+) -> Iterator[Batch]:
+    if declared := _SEPARATOR_LINE.match(head):
+        separator: str | None = declared[1]
+        chunks = chain([next(chunks)[declared.end() :]], chunks)
+    else:
+        separator = find_separator(lines, part) if lines else None
+    part.found_format("csv" if separator else "list")
+    if separator:
+        yield from batches(read_table(delimited_rows(chunks, separator), part, separator), part)
+        return
+    whole = len(head) < _HEAD_CHARS and len(lines) < _HEAD_LINES
+    relative = part.options.base and not any(" " in line for line in lines)
+    if part.one_of_several and lines and whole and not relative and not any(map(is_link, lines)):
+        raise NoRecords(gettext_noop("it holds no URLs"))
+    if part.one_of_several and part.options.column not in (None, "1", "url"):
+        raise NoURLColumn(gettext_noop("it is a plain list: leave out --column"))
+    yield from read_plain(chunks, part)
+
+
+def _first_lines(
+    chunks: Iterator[str], part: Part, live: bool
+) -> tuple[str, list[str], Iterator[str]]:
+    """Return the start of the text, those of its lines that say something, and all the chunks."""
+    head = ""
+    for chunk in chunks:
+        head += chunk
+        if len(head) >= _HEAD_CHARS:
+            size = _HEAD_CHARS
+            if head[0] == "{" and not _LINE_END.search(head, 0, size):
+                size, head, chunks = _past_first_line(head, chunks)
+                if not size:  # Stands for a record, and for the lines that may follow it.
+                    return head, ["{}", "{}"], chain([head], chunks)
+            lines = _lines_of(head[:size], part, ended=False)
+            return head, lines or _lines_of(head, part, ended=True), chain([head], chunks)
+        if live and "\n" in chunk:
+            lines = _lines_of(head, part, ended=False)
+            if len(lines) == _HEAD_LINES or (lines and _is_surely_list(lines, part)):
+                return head, lines, chain([head], chunks)
+    return head, _lines_of(head, part, ended=True), iter([head])
+
+
+def _past_first_line(head: str, chunks: Iterator[str]) -> tuple[int, str, Iterator[str]]:
+    """Only a second line tells JSON Lines from one long value. Return how much to look at.
+
+    That is nothing if the line is a record whose document is too long to look past.
+    """
+    held, size = deque([head]), len(head)
+    while not _LINE_END.search(held[-1]) and size <= MAX_RECORD_CHARS:
+        if (chunk := next(chunks, None)) is None:
+            break
+        held.append(chunk)
+        size += len(chunk)
+    if _LINE_END.search(held[-1]):
+        held.append(next(chunks, ""))
+        if _SECOND_LINE.search(held[-2] + held[-1]):
+            return size + len(held[-1]), "".join(held), chunks
+    looked_at = 0 if size > MAX_RECORD_CHARS and _is_long_record("".join(held)) else _HEAD_CHARS
+    held.popleft()
+    return looked_at, head, chain((held.popleft() for _ in range(len(held))), chunks)
+
+
+def _is_long_record(start: str) -> bool:
+    """Say whether JSON is largely a document of its own, as opposed to one in a list."""
+    depth = 0
+    for token in islice(_JSON_TOKEN.finditer(start), 100_000):
+        depth += (token[0] == "[") - (token[0] == "]")
+        if token[1] and depth == 0 and token.end() - token.start() > len(start) // 4:
+            return True
+    return False
+
+
+def _lines_of(text: str, part: Part, ended: bool) -> list[str]:
+    written = _LINE_END.split(text)
+    lines: list[str] = []
+    for line in written if ended else written[:-1]:
+        bare = trimmed(line)
+        header = not lines and re.match(r"#[,;\t]", bare)
+        if bare and (header or not is_comment(bare, part.options.base)):
+            lines.append(bare if bare[0] in '{["<' else without_suffix(bare))
+            if len(lines) == _HEAD_LINES:
+                break
+    if not ended and len(lines) < 2 and len(text) > _HEAD_CHARS // 2:
+        lines.append(trimmed(written[-1]))
+    return [line for line in lines if line]
+
+
+def _is_surely_list(lines: list[str], part: Part) -> bool:
+    """Say whether a pipe has sent enough, so that its URLs need not wait for more."""
+    if part.options.format:
+        return part.options.format == "list"
+    bare = sum(is_link(line) and not _MAY_SEPARATE.search(line) for line in lines)
+    return bare >= len(lines) / 2 and not structured_format(lines)
+
+
+def structured_format(lines: list[str]) -> str | None:
+    lines = [line for line in lines if not line.startswith(("// ", "/* "))]
+    if not lines:
+        return None
+    first = lines[0]
+    if _XML.match(first):
+        return "sitemap"
+    if _CDXJ.match(first):
+        return "cdxj"
+    if _CDX.match(first):
+        return "cdx"
+    if first[0] == '"':
+        return "jsonl" if all(map(_is_json, lines)) and any("\\" in x for x in lines) else None
+    opens = _JSON.match(" ".join(line[:100] for line in lines[:2]))
+    values = [line for line in lines if line[0] in "{[" and _is_json(line)]
+    mostly = len(values) >= len(lines) / 2 and not _is_one_document(lines)
+    if len(lines) > 1 and values and (values[0] is first or mostly):
+        return "jsonl"
+    return "json" if opens else None
+
+
+def _is_one_document(lines: list[str]) -> bool:
+    return lines[0][0] == "[" or lines[0][-1] in "{[" or (lines[0][-1] == "," and "[" in lines[0])
+
+
+def _is_json(line: str) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True

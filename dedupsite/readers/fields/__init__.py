@@ -1,0 +1,1 @@
+"""Finds a record's URL, request and document among its fields."""

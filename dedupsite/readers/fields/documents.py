@@ -1,0 +1,109 @@
+"""Gives a record its document, from its columns or from a page's bytes."""
+
+import re
+from functools import partial
+from typing import Any
+
+from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail, Document
+from dedupsite.readers.detect.charsets import page_text
+from dedupsite.readers.fields.document_columns import document_columns, document_role
+from dedupsite.readers.fields.html_text import main_text
+from dedupsite.readers.fields.urls import trimmed
+from dedupsite.readers.parts import Part
+from dedupsite.readers.records import DOCUMENT_TOO_LARGE, Record
+from dedupsite.readers.storable import storable_text, utf8_size
+from filters.phrases import gettext_noop
+
+_PAGE = re.compile(
+    r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]"
+)
+# Neither decoding nor spelling out makes a character or a byte longer than six bytes.
+_SURELY_FITS = MAX_DOCUMENT_BYTES // 6
+
+
+def with_column_document(record: Record, part: Part) -> Record:
+    """Move the text and the HTML from the record's columns into its document."""
+    detail = record.detail
+    if not detail or not (names := document_columns(detail.columns)):
+        return record
+    found: dict[str | None, tuple[str, str]] = {}
+    for name in names:
+        value = _as_text(detail.columns[name])
+        sent = detail.body and name.lower().startswith("data.")
+        if value is not None and not sent and not found.get(document_role(name), ("", ""))[1]:
+            found[document_role(name)] = name, value
+    if not found:
+        return record
+    text_column, text = found.get("text", ("", ""))
+    html_column, html = found.get("html", ("", ""))
+    if html and not text.strip():
+        text_column = text = ""
+    # A list or a number stays among the columns, so that an export gives it back as it was.
+    moved = [n for n in (text_column, html_column) if n and isinstance(detail.columns[n], str)]
+    detail = detail._replace(columns={n: v for n, v in detail.columns.items() if n not in moved})
+    if _is_unused(record, max(len(text), len(html)), part):
+        return record._replace(detail=detail)
+    part.meet(moved)
+    if max(len(text), len(html)) > MAX_DOCUMENT_BYTES:
+        return _too_large(record, detail)
+    text, html = storable_text(text), storable_text(html)
+    if max(utf8_size(text), utf8_size(html)) > MAX_DOCUMENT_BYTES:
+        return _too_large(record, detail)
+    document = Document(
+        text if text or not html else main_text(html),
+        text_column if text_column in moved else "",
+        *((html, html_column) if html_column in moved else ()),
+    )
+    return record._replace(detail=detail._replace(document=document))
+
+
+def with_page_document(
+    record: Record, content: bytes, part: Part, html: bool, content_type: str = ""
+) -> Record:
+    """`html` says that the content is a page. Other content is one if it starts as pages do."""
+    detail = record.detail or Detail({})
+    if len(content) > MAX_DOCUMENT_BYTES:
+        return _too_large(record, detail)
+    if _is_unused(record, len(content), part):
+        return record
+    if record.text:  # A capture has its own encoding, whatever was said of the file around it.
+        text = page_text(content, content_type)
+    else:
+        warn = partial(_warn_of_guess, detail.columns.get("id", gettext_noop("the file")), part)
+        text = page_text(content, named=part.options.encoding, on_guess=warn)
+    text = storable_text(text)
+    if html or looks_like_page(text):
+        text = main_text(text)
+    if utf8_size(text) > MAX_DOCUMENT_BYTES:
+        return _too_large(record, detail)
+    return record._replace(detail=detail._replace(document=Document(text)))
+
+
+def looks_like_page(text: str) -> bool:
+    return bool(_PAGE.match(text[:4096]))
+
+
+def _warn_of_guess(name: str, part: Part, codec: str) -> None:
+    part.warn(
+        gettext_noop(
+            "the encoding of {name} was guessed to be {codec}; if wrong, use --encoding"
+        ).format(name=name, codec=codec),
+        codec,
+    )
+
+
+def _as_text(value: Any) -> str | None:
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        return "\n".join(value)
+    return str(value) if type(value) in (int, float) else None
+
+
+def _is_unused(record: Record, length: int, part: Part) -> bool:
+    """Say whether the record fares the same without its document, and nobody wants that."""
+    return not part.texts and length <= _SURELY_FITS and bool(trimmed(record.text))
+
+
+def _too_large(record: Record, detail: Detail) -> Record:
+    return record._replace(detail=detail, rejection=record.rejection or DOCUMENT_TOO_LARGE)

@@ -1,0 +1,154 @@
+"""CSV and its relatives, as rows."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from dedupsite.readers.batch import InputError
+from dedupsite.readers.fields.document_columns import document_role, is_document_header
+from dedupsite.readers.formats.tables import HEADER_WITHIN, Row
+from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MAX_TABLE_COLUMNS
+from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE
+from filters.phrases import gettext_noop
+
+ONE_COLUMN = "\x1f"  # As a separator, this splits nothing.
+_MAX_REREAD_CHARS = 8 * MAX_RECORD_CHARS
+
+
+class _Overlong(Exception):
+    pass
+
+
+class _Feed:
+    """Lines for the csv module, remembered until their row is done so that they can be reread."""
+
+    def __init__(self, chunks: Iterable[str]) -> None:
+        self._lines = self._lines_with_ends(chunks)
+        self.longest = MAX_RECORD_CHARS
+        self.again: deque[str] = deque()
+        self.taken: list[str] = []
+        self.size = 0
+
+    def __iter__(self) -> "_Feed":
+        return self
+
+    def __next__(self) -> str:
+        line = self.again.popleft() if self.again else next(self._lines, "")
+        if not line:
+            raise StopIteration
+        self.taken.append(line)
+        self.size += len(line) + 16
+        if self.size > self.longest:
+            raise _Overlong
+        return line
+
+    def skip_row(self, line: int) -> int:
+        """Pass the rest of a row that is too long to hold. Return how many lines that was."""
+        quotes, count = sum(text.count('"') for text in self.taken), 0
+        while quotes % 2:
+            if not (text := self.again.popleft() if self.again else next(self._lines, "")):
+                raise InputError(
+                    gettext_noop("the quote that opens on line {line} is never closed").format(
+                        line=line
+                    )
+                )
+            quotes, count = quotes + text.count('"'), count + 1
+        return count
+
+    def _lines_with_ends(self, chunks: Iterable[str]) -> Iterator[str]:
+        """A quoted cell keeps the line ends that it was written with.
+
+        An overlong line loses its middle, but never an odd number of quotes.
+        """
+        unfinished: list[str] = []
+        size = lost_quotes = 0
+        for chunk in filter(None, chunks):
+            lines = io.StringIO(chunk, newline="").readlines()
+            if unfinished and unfinished[-1].endswith("\r") and lines[0] != "\n":
+                yield "".join(unfinished)
+                unfinished, size = [], 0
+            if size > self.longest:
+                end = lines[0][len(lines[0].rstrip("\r\n")) :]
+                lost_quotes += lines[0].count('"')
+                if not end:
+                    continue
+                lines[0], lost_quotes = '"' * (lost_quotes % 2) + end, 0
+            rest = "" if lines[-1].endswith("\n") else lines.pop()
+            if lines:
+                lines[0] = "".join([*unfinished, lines[0]])
+                unfinished, size = [], 0
+                yield from lines
+            if rest:
+                unfinished.append(rest)
+                size += len(rest)
+        if unfinished:
+            yield "".join(unfinished) + '"' * (lost_quotes % 2)
+
+
+def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
+    """Yield the rows with their first lines. A stray quote spoils its own line and no other."""
+    # The limit is the process's, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_RECORD_CHARS))
+    feed = _Feed(chunks)
+    reader = csv.reader(feed, delimiter=separator, skipinitialspace=True, strict=True)
+    line, reread = 1, 0
+    documents: list[int] = []  # Their columns, once a header has named them.
+    while True:
+        feed.taken, feed.size = [], 0
+        try:
+            row = Row(line, next(reader))
+            if len(feed.taken) > 1 and _are_rows(feed.taken, separator, row, documents):
+                row = _recovered(line, feed, separator, overlong=False)
+        except StopIteration:
+            return
+        except (csv.Error, _Overlong) as error:
+            if documents and isinstance(error, _Overlong):
+                yield Row(line, [feed.taken[0][:1000].rstrip()], DOCUMENT_TOO_LARGE)
+                line += len(feed.taken) + feed.skip_row(line)
+                continue
+            row = _recovered(line, feed, separator, isinstance(error, _Overlong))
+            reread += sum(len(text) + 16 for text in feed.again) if feed.size > 4096 else 0
+            if reread > _MAX_REREAD_CHARS:
+                raise InputError(
+                    gettext_noop("too many quotes are never closed, up to line {line}").format(
+                        line=line
+                    )
+                ) from None
+        if len(row.cells) > MAX_TABLE_COLUMNS:
+            row = Row(line, feed.taken[:1], gettext_noop("more than 16,384 cells"))
+        if line <= HEADER_WITHIN and not documents and is_document_header(row.cells):
+            documents = [at for at, cell in enumerate(row.cells) if document_role(cell)]
+            feed.longest = MAX_DOCUMENT_RECORD_CHARS
+        if row.cells:
+            yield row
+        line += len(feed.taken)
+
+
+def _are_rows(lines: list[str], separator: str, row: Row, documents: list[int]) -> bool:
+    """Two stray quotes can pair up, and make one cell of the whole rows between them."""
+    if any("\n" in cell for at, cell in enumerate(row.cells) if at in documents):
+        return False
+    counts = {text.count(separator) for text in lines}
+    return len(counts) == 1 and 0 not in counts and all("://" in text for text in lines)
+
+
+def _recovered(line: int, feed: _Feed, separator: str, overlong: bool) -> Row:
+    first, *rest = feed.taken
+    feed.again.extendleft(reversed(rest))
+    feed.taken = [first]
+    if overlong and not rest:
+        return Row(line, [first[:1000]], TOO_LARGE)
+    if separator == "\t":  # Most programs that write tabs quote nothing.
+        return Row(line, [_unquoted(cell) for cell in first.rstrip("\r\n").split("\t")])
+    cells = next(
+        csv.reader([first.rstrip("\r\n") + "\n"], delimiter=separator, skipinitialspace=True)
+    )
+    if not cells[-1].endswith("\n"):  # Text after a closing quote, which harms nothing.
+        return Row(line, cells)
+    return Row(line, [first], gettext_noop("a quote is never closed"))
+
+
+def _unquoted(cell: str) -> str:
+    text = cell.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else cell

@@ -1,0 +1,72 @@
+"""Plain lists: one URL a line."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from dedupsite.readers.batch import MAX_BATCH_RECORDS, MAX_URL_BYTES, Batch
+from dedupsite.readers.containers.chunks import split_lines
+from dedupsite.readers.fields.urls import INVISIBLE, is_comment, trimmed, without_suffix
+from dedupsite.readers.parts import SAMPLE_ROWS, Part
+from dedupsite.readers.records import checked_text
+from dedupsite.readers.storable import SURROGATE
+from filters.phrases import gettext_noop
+
+
+def read_plain(chunks: Iterable[str], part: Part) -> Iterator[Batch]:
+    """Yield a record for every line that is neither blank nor a `#` comment, as lines arrive."""
+    part.found_fixed_column("url")
+    line = 1
+    for lines in split_lines(chunks, MAX_URL_BYTES):
+        for start in range(0, len(lines) if any(lines) else 0, MAX_BATCH_RECORDS):
+            if batch := _batch_of(lines[start : start + MAX_BATCH_RECORDS], line + start, part):
+                part.show([{"url": text} for text in batch.texts[:SAMPLE_ROWS]])
+                yield batch
+        line += len(lines)
+
+
+def _batch_of(lines: list[str], first_line: int, part: Part) -> Batch:
+    texts = list(map(str.strip, lines))
+    numbers: Sequence[int] = range(first_line, first_line + len(texts))
+    # Looking at the batch as one string spares nearly every line a check of its own.
+    joined = "\n" + "\n".join(texts)
+    if any(mark in joined for mark in "\x1b" + INVISIBLE):
+        texts = [_unless_cut(trimmed(text), text) for text in texts]
+        joined = "\n" + "\n".join(texts)
+    if (" " in joined or "\t" in joined) and any(mark in joined for mark in "[(#"):
+        texts = [_unless_cut(without_suffix(text), text) for text in texts]
+    if ("#" in joined and "\n#" in joined) or "`" in joined or not all(texts):
+        base = part.options.base
+        numbers = [n for n, t in zip(numbers, texts, strict=True) if t and not is_comment(t, base)]
+        texts = [texts[n - first_line] for n in numbers]
+    batch = Batch(numbers, texts, part=part.name)
+    if "\t" in joined or (" " in joined and " http" in joined):
+        _warn_of_cells(batch, part)
+    if (
+        "\0" in joined
+        or max(map(len, texts), default=0) > MAX_URL_BYTES // 4
+        or (not joined.isascii() and SURROGATE.search(joined))
+    ):
+        for index, text in enumerate(texts):
+            texts[index], reason = checked_text(text, part)
+            if reason:
+                batch.rejections[index] = reason
+    return batch
+
+
+def _warn_of_cells(batch: Batch, part: Part) -> None:
+    for line, text in zip(batch.lines, batch.texts, strict=True):
+        if "\t" in text or " http://" in text or " https://" in text:
+            found = (
+                gettext_noop("a tab in it") if "\t" in text else gettext_noop("a URL after a space")
+            )
+            part.warn(
+                gettext_noop("line {line} has {what}, and was read whole, as one URL").format(
+                    line=line, what=found
+                ),
+                kind="cells",
+            )
+            return
+
+
+def _unless_cut(cleaned: str, line: str) -> str:
+    """A line over the limit may have lost its end, so cleaning must not make it look whole."""
+    return line if len(line) > MAX_URL_BYTES else cleaned

@@ -1,0 +1,90 @@
+"""One capture in a WARC file as a record, with its page as the document."""
+
+import io
+from contextlib import suppress
+from typing import Any
+
+from warcio.statusandheaders import StatusAndHeadersParser, StatusAndHeadersParserException
+
+from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail
+from dedupsite.readers.detect.charsets import is_text
+from dedupsite.readers.fields.documents import looks_like_page, with_page_document
+from dedupsite.readers.fields.http_bodies import Undecodable, decoded_payload
+from dedupsite.readers.parts import Part
+from dedupsite.readers.records import DOCUMENT_TOO_LARGE, Record
+from filters.phrases import gettext_noop
+
+# Room for the largest document with its headers, in chunks of a few bytes.
+MAX_BLOCK_BYTES = 2 * MAX_DOCUMENT_BYTES
+_HTTP_HEADERS = StatusAndHeadersParser(["HTTP/"], verify=False)
+_HTTP_HEAD_BYTES = 256 * 1024
+_HTML = ("text/html", "application/xhtml+xml")
+
+
+def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part) -> Record:
+    """`block` is the record's content, or more than MAX_BLOCK_BYTES from its start."""
+    kind = headers.get_header("WARC-Type").lower()
+    http, offset = None, 0
+    content_type = headers.get_header("Content-Type")
+    if kind in ("response", "revisit"):
+        http, offset = _http_head(block)
+        content_type = http.get_header("Content-Type") if http else None
+    found = {
+        "record": kind,
+        "time": headers.get_header("WARC-Date"),
+        "status": http.get_statuscode() if http else None,
+        "type": content_type,
+        "digest": headers.get_header("WARC-Payload-Digest"),
+    }
+    columns = {name: value[:255] for name, value in found.items() if value}
+    record, content_type = Record(number, url, Detail(columns)), columns.get("type", "")
+    media = content_type.partition(";")[0].partition(",")[0].strip().lower()
+    if not url or not _may_be_page(kind, columns.get("status", ""), media):
+        return record
+    if len(block) > MAX_BLOCK_BYTES:
+        return record._replace(rejection=DOCUMENT_TOO_LARGE) if media else record
+    try:
+        content = _content(http, block, offset, part)
+        if not content or not (media or looks_like_page(content[:4096].decode("latin-1"))):
+            return record
+        if not is_text(content, content_type):
+            raise Undecodable(gettext_noop("it is binary"))
+    except Undecodable as error:
+        columns["note"] = gettext_noop("no document, because {cause}").format(cause=error)
+        part.warn(
+            gettext_noop("record {number} has {cause}; any others have a note").format(
+                number=number, cause=columns["note"]
+            ),
+            "payload",
+        )
+        return record
+    return with_page_document(record, content, part, media in _HTML, content_type)
+
+
+def _http_head(block: bytes) -> tuple[Any, int]:
+    """Return the response's headers, if it has any, and where they end."""
+    head = io.BytesIO(block[:_HTTP_HEAD_BYTES])
+    with suppress(StatusAndHeadersParserException, EOFError):
+        if block.startswith(b"HTTP/"):
+            return _HTTP_HEADERS.parse(head), head.tell()
+    return None, 0
+
+
+def _may_be_page(kind: str, status: str, media: str) -> bool:
+    if kind in ("resource", "conversion") or (kind == "response" and status.startswith("2")):
+        return media in (*_HTML, "text/plain", "")
+    return kind == "response" and status.startswith(("4", "5")) and media in (*_HTML, "")
+
+
+def _content(http: Any, block: bytes, offset: int, part: Part) -> bytes:
+    if not http:
+        return block
+    if offset == _HTTP_HEAD_BYTES:
+        raise Undecodable(gettext_noop("its headers are too long"))
+    transfer, coding = (
+        ",".join(value for name, value in http.headers if name.lower() == wanted)
+        for wanted in ("transfer-encoding", "content-encoding")
+    )
+    content = decoded_payload(block[offset:], transfer, coding)
+    part.allowance.spend(max(len(content) - len(block), 0))
+    return content
