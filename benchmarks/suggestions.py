@@ -13,7 +13,7 @@ from filters import load_rules
 
 _ASK = """
 from dedupsite.catalog.models import Collection
-from dedupsite.review.suggestions.searching import request_search
+from dedupsite.review.suggestions.search import request_search
 request_search(Collection.objects.get().pk)
 """
 

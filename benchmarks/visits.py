@@ -15,7 +15,7 @@ def described() -> dict[str, Any]:
     from django.urls import reverse
 
     from dedupsite.catalog.models import Collection, Host, Record, Repeat, Url
-    from dedupsite.review.queue import Filter, current_clustering
+    from dedupsite.review.queue.filters import Filter, current_clustering
 
     client = Client()
     client.force_login(

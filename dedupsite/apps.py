@@ -4,4 +4,4 @@ from django.contrib.admin.apps import AdminConfig
 
 
 class SiteConfig(AdminConfig):
-    default_site = "dedupsite.catalog.site.DashboardSite"
+    default_site = "dedupsite.site.DashboardSite"

@@ -73,7 +73,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "dedupsite.jobs.mode.context",
+                "dedupsite.jobs.monitoring.mode.context",
             ],
         },
     }
@@ -124,10 +124,10 @@ STATICFILES_DIRS = [_PACKAGE / "static", environment.package_folder("ninja") / "
 WHITENOISE_USE_FINDERS = True  # Serves from the packages themselves, with no collectstatic.
 MEDIA_ROOT = environment.folder("DEDUPSITE_STORAGE_ROOT", HOME / "files")  # No route serves it.
 STORAGES = {
-    "default": {"BACKEND": "dedupsite.catalog.storage.DurableStorage"},
+    "default": {"BACKEND": "dedupsite.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.receiving.LimitedUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.uploads.http.LimitedUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = HOME  # On the same disk, storing an upload is a rename.
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 FILE_UPLOAD_PERMISSIONS = 0o600
@@ -135,7 +135,7 @@ FILE_UPLOAD_PERMISSIONS = 0o600
 CELERY_BROKER_URL = environment.celery_broker(REDIS_URL) if REDIS_URL else "memory://"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-CELERY_BEAT_SCHEDULER = "dedupsite.jobs.beat:SweepingScheduler"
+CELERY_BEAT_SCHEDULER = "dedupsite.jobs.workers.beat:SweepingScheduler"
 CELERY_TASK_DEFAULT_QUEUE = "dedupsite"
 CELERY_TASK_IGNORE_RESULT = True
 # A busy worker must not sit on a wake-up that an idle one could act on.
@@ -144,7 +144,7 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 RQ_QUEUES = {"dedupsite": {"URL": REDIS_URL, "SERIALIZER": "rq.serializers.JSONSerializer"}}
-RQ = {"WORKER_CLASS": "dedupsite.jobs.rq_worker.BeatingWorker"}
+RQ = {"WORKER_CLASS": "dedupsite.jobs.workers.rq.BeatingWorker"}
 RQ_SHOW_ADMIN_LINK = False  # Its pages are served behind a permission instead.
 
 LOGGING = {

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
-from dedupsite.catalog.exports.streams import kept_urls
 from dedupsite.catalog.models import (
     Collection,
     Document,
@@ -20,8 +19,9 @@ from dedupsite.catalog.models import (
     Upload,
     Url,
 )
+from dedupsite.catalog.records.stream import kept_urls
 from dedupsite.review.models import Cluster, Clustering, Member
-from dedupsite.review.queue import current_clustering
+from dedupsite.review.queue.filters import current_clustering
 from drill import DrillFailed
 from drill.site import DEDUPSITE
 from drill.work import PRESET, Round, files

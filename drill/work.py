@@ -10,10 +10,10 @@ from typing import NamedTuple
 from benchmarks.corpus import documents
 from benchmarks.lists import crawl_like
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.rekeying import start_rekey
-from dedupsite.review.deciding import decide
+from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.review.decisions.decide import decide
 from dedupsite.review.models import Action, Decision
-from dedupsite.review.queue import Filter, current_clustering
+from dedupsite.review.queue.filters import Filter, current_clustering
 from drill.client import Client, accepted
 from filters.rules import Rules
 

@@ -2,7 +2,7 @@ from django.contrib import admin
 
 from dedupsite.api import views
 from dedupsite.api.models import Token
-from dedupsite.catalog.admin.base import RoutedAdmin
+from dedupsite.routes import RoutedAdmin
 
 
 @admin.register(Token)

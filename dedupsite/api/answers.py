@@ -8,12 +8,12 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from dedupsite.api.models import Answer
-from dedupsite.catalog import checking
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.models import Collection
+from dedupsite.catalog.uploads import check as checking
+from dedupsite.db.transactions import short_transaction
 from dedupsite.dedup.keys import KeyedBatch
 from dedupsite.jobs.execution import Postponed
-from dedupsite.jobs.transactions import short_transaction
 from filters.rules import Rules
 from filters.urls.fingerprints import fingerprint
 

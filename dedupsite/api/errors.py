@@ -13,11 +13,11 @@ from django.http.multipartparser import MultiPartParserError
 from ninja import Schema, errors
 
 from dedupsite.api.answers import KeyReused
-from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.storage import is_full_disk
+from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.jobs.execution import JobFailed, Postponed
-from dedupsite.review.vetting import Refused
+from dedupsite.review.decisions.versions import Refused
+from dedupsite.storage import is_full_disk
 
 logger = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.fields import DigestField
 from dedupsite.catalog.models import Collection
+from dedupsite.db.fields import DigestField
 
 
 class Token(models.Model):

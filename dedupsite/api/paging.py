@@ -9,7 +9,7 @@ from ninja.errors import HttpError
 
 from dedupsite.catalog.exports.readiness import NotReady
 from dedupsite.catalog.models import Upload
-from dedupsite.catalog.paging import Key, Source, source_of
+from dedupsite.db.cursors import Key, Source, source_of
 from dedupsite.jobs.models import Job
 
 

@@ -10,24 +10,25 @@ class CatalogConfig(AppConfig):
     verbose_name = _("Catalog")
 
     def ready(self) -> None:
-        from dedupsite.catalog import deletion, importing, previews, rekeying, sending, withdrawal
-        from dedupsite.catalog.checks import check_character_set
-        from dedupsite.catalog.chores import register_chores
+        from dedupsite.catalog import deletion
+        from dedupsite.catalog.exports import send
         from dedupsite.catalog.exports.downloads import write_export
-        from dedupsite.catalog.statistics import describe_tables
+        from dedupsite.catalog.rules import change, preview
+        from dedupsite.catalog.scheduled.tasks import register_chores
+        from dedupsite.catalog.uploads import import_job, remove
+        from dedupsite.db.checks import check_character_set
+        from dedupsite.db.sqlite_statistics import describe_tables
         from dedupsite.jobs.kinds import Kind, register
 
         checks.register(check_character_set, checks.Tags.database)
         post_migrate.connect(describe_tables)
         register_chores()
-        register(gettext_noop("import"), Kind(importing.import_upload))
-        register(
-            gettext_noop("withdraw upload"), Kind(withdrawal.withdraw_upload, cancellable=False)
-        )
-        register(gettext_noop("preview rules"), Kind(previews.preview_rules, quick=True))
-        register(gettext_noop("change rules"), Kind(rekeying.rekey))
+        register(gettext_noop("import"), Kind(import_job.import_upload))
+        register(gettext_noop("withdraw upload"), Kind(remove.withdraw_upload, cancellable=False))
+        register(gettext_noop("preview rules"), Kind(preview.preview_rules, quick=True))
+        register(gettext_noop("change rules"), Kind(change.rekey))
         register(gettext_noop("export"), Kind(write_export, quick=True))
-        register(sending.KIND, Kind(sending.send))
+        register(send.KIND, Kind(send.send))
         register(
             gettext_noop("delete collection"), Kind(deletion.delete_collection, cancellable=False)
         )

@@ -2,7 +2,7 @@
 
 from django.db.models import Model
 
-from dedupsite.catalog import bulk, signals
+from dedupsite.catalog import signals
 from dedupsite.catalog.exports.downloads import delete_export
 from dedupsite.catalog.models import (
     Collection,
@@ -25,10 +25,11 @@ from dedupsite.catalog.models import (
     Upload,
     Url,
 )
+from dedupsite.db import bulk
+from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job, Schedule
-from dedupsite.jobs.transactions import short_transaction
 
 _ROWS_A_STEP = 10_000
 

@@ -1,31 +1,5 @@
-"""Column types. Migrations refer to these by name."""
+"""Released migrations know the field by this path."""
 
-from typing import Any
+from dedupsite.db.fields import DigestField
 
-from django.db import models
-from django.db.backends.base.base import BaseDatabaseWrapper
-
-
-class DigestField(models.Field):
-    """16 bytes, compared exactly. MySQL cannot index a BinaryField, and no collation is exact."""
-
-    def db_type(self, connection: BaseDatabaseWrapper) -> str:
-        return "binary(16)" if connection.vendor == "mysql" else "blob"
-
-    def get_placeholder(self, value: Any, compiler: Any, connection: BaseDatabaseWrapper) -> str:
-        # Without the prefix, MySQL warns that the bytes are not valid text.
-        return "_binary %s" if connection.vendor == "mysql" and isinstance(value, bytes) else "%s"
-
-    def to_python(self, value: Any) -> Any:
-        return bytes.fromhex(value) if isinstance(value, str) else value
-
-    def value_to_string(self, obj: models.Model) -> str:
-        digest: bytes = self.value_from_object(obj)
-        return digest.hex()
-
-
-def loose_key(to: str, **options: Any) -> Any:
-    """A foreign key with no index, constraint or cascade: each would cost on millions of rows."""
-    return models.ForeignKey(
-        to, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+", **options
-    )
+__all__ = ["DigestField"]

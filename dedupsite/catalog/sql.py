@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Collection, Sequence
 
-from dedupsite.catalog import bulk
 from dedupsite.catalog.models import (
     DocumentKey,
     Duplicate,
@@ -14,7 +13,8 @@ from dedupsite.catalog.models import (
     Repeat,
     Url,
 )
-from dedupsite.catalog.pipelining import send
+from dedupsite.db import bulk
+from dedupsite.db.pipeline import send
 from dedupsite.readers import Detail
 
 

@@ -9,17 +9,17 @@ from django.conf import settings
 from django.core.files import File
 
 from dedupsite.catalog.collections import get_or_create_collection, validate_name
-from dedupsite.catalog.entries import entries_at
-from dedupsite.catalog.exports.streams import all_entries, kept_urls
-from dedupsite.catalog.intake import add_upload, check_file
 from dedupsite.catalog.models import Rejection, Upload
-from dedupsite.catalog.paging import page_of, within_upload
+from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.records.stream import all_entries, kept_urls
+from dedupsite.catalog.uploads.accept import add_upload, check_file
 from dedupsite.cli.django_setup import warn_of_partial_uploads
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.following import follow
 from dedupsite.cli.inputs import is_folder, name_of, opened, say_warnings, zipped_folder
 from dedupsite.cli.outputs import Output
 from dedupsite.cli.terminal import SHOWN_REJECTIONS, say, summarise
+from dedupsite.db.cursors import page_of, within_upload
 from dedupsite.dedup.outcomes import Outcome, Totals
 from dedupsite.readers import ReadOptions
 from filters.rules import Rules

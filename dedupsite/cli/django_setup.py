@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def database(migrate: bool = True) -> Iterator[None]:
     """Set Django up and apply pending migrations. Models can be imported only inside the block."""
     with _plain_errors():
-        from dedupsite.catalog.exports.streams import ExportFailed
+        from dedupsite.catalog.records.stream import ExportFailed
         from dedupsite.jobs.execution import JobFailed, Postponed
 
         _migrate(allowed=migrate)

@@ -14,7 +14,7 @@ from dedupsite.cli.terminal import progress_bar, say
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, State
-from dedupsite.jobs.runner import POLL_SECONDS, run_all
+from dedupsite.jobs.workers.runner import POLL_SECONDS, run_all
 
 
 def follow(job: Job, unit: str = " records", own: bool = True) -> Job:

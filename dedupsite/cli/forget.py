@@ -10,8 +10,8 @@ from filters import InvalidURL
 
 def run(arguments: Namespace) -> None:
     with database():
-        from dedupsite.catalog.entries import find_url
-        from dedupsite.catalog.forgetting import forget
+        from dedupsite.catalog.records.entries import find_url
+        from dedupsite.catalog.records.forget import forget
 
         collection = existing_collection(arguments.name)
         places = {}

@@ -9,7 +9,7 @@ from dedupsite.cli.terminal import say
 
 def run(arguments: Namespace) -> None:
     with database():
-        from dedupsite.catalog.withdrawal import start_withdrawal
+        from dedupsite.catalog.uploads.remove import start_withdrawal
         from dedupsite.cli.following import finish
 
         upload = existing_upload(existing_collection(arguments.name), arguments.upload)

@@ -15,10 +15,10 @@ def run(arguments: Namespace) -> None:
     if arguments.apply and rules is None:
         raise CommandFailed("--apply needs rules to apply, such as --preset safe")
     with database():
-        from dedupsite.catalog import previews
-        from dedupsite.catalog.rekeying import start_rekey
+        from dedupsite.catalog.rules import preview as previews
+        from dedupsite.catalog.rules.change import start_rekey
         from dedupsite.cli.following import finish
-        from dedupsite.jobs.runner import run_all
+        from dedupsite.jobs.workers.runner import run_all
 
         collection = existing_collection(arguments.name)
         if rules is None:

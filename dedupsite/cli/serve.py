@@ -41,7 +41,7 @@ def _serve(host: str, port: int | None, only: list[str], servers: Group) -> None
     from django.core.management import call_command
     from django.db import connection
 
-    from dedupsite.jobs.mode import describe_mode
+    from dedupsite.jobs.monitoring.mode import describe_mode
 
     call_command("check", stdout=StringIO())
     parts = services.workers(bool(settings.REDIS_URL), settings.WORKERS)

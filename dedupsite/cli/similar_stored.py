@@ -6,21 +6,21 @@ from typing import Any
 
 from django.db.models import Count, Sum
 
-from dedupsite.catalog import bulk
 from dedupsite.catalog.collections import lock_collection
-from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.exports.readiness import unchanged
-from dedupsite.catalog.exports.streams import all_entries, url_places
 from dedupsite.catalog.models import Collection, Record
+from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.records.stream import all_entries, url_places
 from dedupsite.cli.following import finish
 from dedupsite.cli.outputs import Output
 from dedupsite.cli.terminal import say
+from dedupsite.db import bulk
+from dedupsite.db.transactions import short_transaction
 from dedupsite.dedup.thinning import Thinning, describe_clusters
-from dedupsite.jobs.transactions import short_transaction
-from dedupsite.review.exports import as_json_lines, found_in
+from dedupsite.review.clustering.requests import change_settings, request_run, review_of
 from dedupsite.review.models import Clustering, Decision
-from dedupsite.review.queue import Filter
-from dedupsite.review.scheduling import change_settings, request_run, review_of
+from dedupsite.review.queue.export import as_json_lines, found_in
+from dedupsite.review.queue.filters import Filter
 
 
 def similar_in_collection(

@@ -8,7 +8,7 @@ from dedupsite.cli.django_setup import database
 
 def run(arguments: Namespace) -> None:
     with database():
-        from dedupsite.jobs.runner import work_forever, work_until_idle
+        from dedupsite.jobs.workers.runner import work_forever, work_until_idle
 
         if arguments.until_idle:
             work_until_idle()

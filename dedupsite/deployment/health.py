@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from dedupsite.catalog.storage import is_full_disk
+from dedupsite.storage import is_full_disk
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ class JobsConfig(AppConfig):
     verbose_name = _("Background work")
 
     def ready(self) -> None:
-        from dedupsite.jobs import schedules
         from dedupsite.jobs.kinds import Kind, register
+        from dedupsite.jobs.schedules import runs
 
-        register(schedules.KIND, Kind(schedules.do_chores))
+        register(runs.KIND, Kind(runs.do_chores))

@@ -12,8 +12,8 @@ from django.conf import settings
 from django.db import Error, connection
 from django.db.models import F
 
+from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.models import Job, State, from_now
-from dedupsite.jobs.transactions import short_transaction
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from celery.signals import worker_ready, worker_shutdown
 
 from dedupsite.celery import app
 from dedupsite.jobs.execution import run_job
-from dedupsite.jobs.heartbeats import Pulse
 from dedupsite.jobs.models import Job, Role
+from dedupsite.jobs.monitoring.heartbeats import Pulse
 
 
 @app.task(name="dedupsite.run_job")

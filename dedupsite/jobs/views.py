@@ -15,10 +15,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.jobs import control
-from dedupsite.jobs.glances import glances
-from dedupsite.jobs.history import last_hour
 from dedupsite.jobs.models import Job, State
-from dedupsite.jobs.states import queue_states
+from dedupsite.jobs.monitoring.crawl_queues import glances
+from dedupsite.jobs.monitoring.history import last_hour
+from dedupsite.jobs.monitoring.states import queue_states
 
 _UNFINISHED_SHOWN, _ENDED_SHOWN = 50, 10
 

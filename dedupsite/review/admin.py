@@ -1,8 +1,8 @@
 from django.contrib import admin
 
-from dedupsite.catalog.admin.base import RoutedAdmin
 from dedupsite.review.models import Cluster
 from dedupsite.review.views import clusters, decisions, queue, suggestions, texts
+from dedupsite.routes import RoutedAdmin
 
 
 @admin.register(Cluster)

@@ -10,36 +10,30 @@ class ReviewConfig(AppConfig):
     def ready(self) -> None:
         from dedupsite.catalog import signals
         from dedupsite.jobs.kinds import Kind, register
-        from dedupsite.review import (
-            clustering,
-            deciding,
-            deletion,
-            exports,
-            near_urls,
-            parts,
-            scheduling,
-            undoing,
-        )
-        from dedupsite.review.chores import register_chores
-        from dedupsite.review.suggestions import searching
-        from dedupsite.review.texts import run as texts
+        from dedupsite.review import deletion, run
+        from dedupsite.review.clustering import near_urls, parts, requests
+        from dedupsite.review.clustering import text_run as texts
+        from dedupsite.review.decisions import decide, undo
+        from dedupsite.review.queue import export
+        from dedupsite.review.scheduled import register_chores
+        from dedupsite.review.suggestions import search
 
         register_chores()
-        register(gettext_noop("cluster"), Kind(clustering.cluster_collection))
+        register(gettext_noop("cluster"), Kind(run.cluster_collection))
         register(gettext_noop("cluster: count slugs"), Kind(parts.count_slugs))
         register(gettext_noop("cluster: file URLs"), Kind(parts.file_urls))
         register(gettext_noop("cluster: match URLs"), Kind(near_urls.match_urls))
         register(gettext_noop("cluster: boilerplate"), Kind(texts.find_boilerplate))
         register(gettext_noop("cluster: sign texts"), Kind(texts.sign_texts))
         register(gettext_noop("cluster: form clusters"), Kind(parts.form_clusters))
-        register(gettext_noop("decide"), Kind(deciding.decide_in_background))
-        register(gettext_noop("undo"), Kind(undoing.undo_in_background, cancellable=False))
-        register(searching.KIND, Kind(searching.search))
-        signals.records_added.connect(scheduling.request_run)
-        signals.records_checked.connect(scheduling.request_paced_run)
-        signals.keys_changed.connect(scheduling.request_rebuild)
-        signals.url_forgotten.connect(scheduling.after_forgetting)
-        signals.deciding_job_asked.connect(exports.deciding_job)
-        signals.decisions_version_asked.connect(exports.decisions_version)
+        register(gettext_noop("decide"), Kind(decide.decide_in_background))
+        register(gettext_noop("undo"), Kind(undo.undo_in_background, cancellable=False))
+        register(search.KIND, Kind(search.search))
+        signals.records_added.connect(requests.request_run)
+        signals.records_checked.connect(requests.request_paced_run)
+        signals.keys_changed.connect(requests.request_rebuild)
+        signals.url_forgotten.connect(requests.after_forgetting)
+        signals.deciding_job_asked.connect(export.deciding_job)
+        signals.decisions_version_asked.connect(export.decisions_version)
         signals.collection_hidden.connect(deletion.cancel_runs)
         signals.deleting_collection.connect(deletion.delete_review)

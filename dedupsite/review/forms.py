@@ -6,9 +6,9 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.language.stored import translate_stored
-from dedupsite.review.groups import KINDS
+from dedupsite.review.clustering.groups import KINDS
 from dedupsite.review.models import Action, Decision
-from dedupsite.review.queue import Filter
+from dedupsite.review.queue.filters import Filter
 from filters import InvalidURL, canonical_url
 from filters.urls.canonical import host_of
 from similarity.lsh.methods import Method

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from dedupsite.catalog import bulk
-from dedupsite.catalog.ledgers import Ledger
-from dedupsite.catalog.paging import Key
+from dedupsite.catalog.decisions.kept import Ledger
+from dedupsite.db import bulk
+from dedupsite.db.cursors import Key
 from dedupsite.review.models import Cluster, Clustering
 
 _MOST_MERGED = 64  # With more name sets, a cluster's members are sorted instead.

@@ -6,9 +6,19 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from filters.phrases import gettext_noop
-from filters.rules import switches as loosening
 from filters.rules.scopes import InvalidRule, Parameter, Scope
-from filters.rules.switches import Step
+from filters.rules.switches import (
+    Step,
+    bare_host,
+    ignore_index_files,
+    ignore_path_case,
+    ignore_routes,
+    ignore_scheme,
+    ignore_sessions,
+    ignore_trackers,
+    ignore_trailing_slash,
+    ignore_www,
+)
 from filters.urls.canonical import Parts, canonical_url, host_of, split_canonical
 
 _FORMAT_VERSION = 1
@@ -23,16 +33,14 @@ class Rule(NamedTuple):
 
 # In the order in which they apply.
 SWITCHES = {
-    "scheme": Rule(gettext_noop("scheme"), loosening.ignore_scheme),
-    "www": Rule(gettext_noop("www"), loosening.ignore_www),
-    gettext_noop("sessions"): Rule(gettext_noop("session id"), loosening.ignore_sessions),
-    gettext_noop("path-case"): Rule(gettext_noop("path case"), loosening.ignore_path_case),
-    gettext_noop("index-files"): Rule(gettext_noop("index file"), loosening.ignore_index_files),
-    gettext_noop("trailing-slash"): Rule(
-        gettext_noop("trailing slash"), loosening.ignore_trailing_slash
-    ),
-    "trackers": Rule(gettext_noop("tracker"), loosening.ignore_trackers),
-    gettext_noop("routes"): Rule(gettext_noop("route"), loosening.ignore_routes),
+    "scheme": Rule(gettext_noop("scheme"), ignore_scheme),
+    "www": Rule(gettext_noop("www"), ignore_www),
+    gettext_noop("sessions"): Rule(gettext_noop("session id"), ignore_sessions),
+    gettext_noop("path-case"): Rule(gettext_noop("path case"), ignore_path_case),
+    gettext_noop("index-files"): Rule(gettext_noop("index file"), ignore_index_files),
+    gettext_noop("trailing-slash"): Rule(gettext_noop("trailing slash"), ignore_trailing_slash),
+    "trackers": Rule(gettext_noop("tracker"), ignore_trackers),
+    gettext_noop("routes"): Rule(gettext_noop("route"), ignore_routes),
 }
 PRESETS = {
     gettext_noop("safe"): frozenset[str](),
@@ -107,7 +115,7 @@ class Rules:
     def steps_for(self, canonical: str) -> list[Rule]:
         """Those that can touch this URL, so that other sites' rules cost it nothing."""
         by_site = self._steps_by_site
-        site = loosening.bare_host(host_of(canonical)) if len(by_site) > 1 else ""
+        site = bare_host(host_of(canonical)) if len(by_site) > 1 else ""
         return by_site.get(site, by_site[""])
 
     def canonical(self, url: str) -> str:
@@ -137,7 +145,7 @@ class Rules:
             scoped += [(Scope(host), rule) for host in ([""] if name in self.switches else hosts)]
         limited = [(scope, self._limited(scope, rule)) for scope, rule in scoped]
         limited += [(each.scope, self.ignoring(each)) for each in sorted(self.parameters)]
-        return [(loosening.bare_host(scope.host), rule) for scope, rule in limited]
+        return [(bare_host(scope.host), rule) for scope, rule in limited]
 
     def ignoring(self, parameter: Parameter) -> Rule:
         """Return the rule that would ignore the parameter, after these have changed the URL."""
@@ -148,7 +156,7 @@ class Rules:
         def is_on(switch: str, host: str) -> bool:
             return switch in self.switches or (switch, host) in self.host_switches
 
-        site = loosening.bare_host(scope.host)
+        site = bare_host(scope.host)
         any_www = is_on("www", site)
         hosts = [site, f"www.{site}", scope.host] if any_www else [scope.host]
         any_case = any(is_on("path-case", host) for host in hosts)
@@ -170,7 +178,7 @@ def _switch(text: str) -> tuple[str, str]:
                 text=repr(text)
             )
         )
-    return name, loosening.bare_host(host) if name == "www" else host
+    return name, bare_host(host) if name == "www" else host
 
 
 def loosened(canonical: str, steps: Sequence[Rule]) -> str:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from filters.phrases import gettext_noop
-from filters.rules import switches
-from filters.rules.switches import Step
+from filters.rules.switches import Step, bare_host, drop_pairs, host_in, lower_path
 from filters.urls.canonical import InvalidURL, Parts, canonical_url, host_of, parse
 from filters.urls.escapes import canonical_pairs, name_of
 
@@ -51,12 +50,12 @@ class Scope(NamedTuple):
         """The two flags say which other rules change a URL before this one sees it."""
         if not self.host:
             return step
-        same = switches.bare_host if any_www else str
+        same = bare_host if any_www else str
         host, folder = same(self.host), f"{self.path}/"
-        folder = switches.lower_path(folder) if any_case else folder
+        folder = lower_path(folder) if any_case else folder
 
         def limited(parts: Parts) -> Parts:
-            inside = same(switches.host_in(parts)) == host and f"{parts.path}/".startswith(folder)
+            inside = same(host_in(parts)) == host and f"{parts.path}/".startswith(folder)
             return step(parts) if inside else parts
 
         return limited
@@ -91,4 +90,4 @@ class Parameter(NamedTuple):
         def unwanted(pair: str) -> object:
             return matches(name_of(pair))
 
-        return lambda parts: switches.drop_pairs(parts, unwanted) if parts.pairs else parts
+        return lambda parts: drop_pairs(parts, unwanted) if parts.pairs else parts

@@ -10,12 +10,12 @@ from django.contrib.contenttypes.models import ContentType
 from dedupsite.api.tokens import create_token
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.previews import start_preview
-from dedupsite.catalog.rekeying import start_rekey
-from dedupsite.catalog.verdicts import host_key
+from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.catalog.rules.preview import start_preview
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.models import CrawlQueue
-from dedupsite.review.queue import current_clustering
+from dedupsite.review.queue.filters import current_clustering
 from filters.rules import Rules
 from tests.support.review import decided, queue, settle
 from tests.support.routes import Route, Who, address_of, attempt, payload, registered, section

@@ -7,7 +7,7 @@ from dedupsite.api.models import Answer
 from dedupsite.api.routes import check
 from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.rekeying import start_rekey
+from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job
 from filters.rules import Rules

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.db.models import F
 
 from dedupsite.catalog.models import Upload
-from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import run_job
 from tests.support.pages import address, words
 from tests.support.uploads import counts, current, kept, numbered, outcomes

@@ -8,7 +8,7 @@ from dedupsite.api.routes.clusters import Kind
 from dedupsite.api.routes.exports import NewExport
 from dedupsite.catalog.exports.tables import WHAT
 from dedupsite.catalog.exports.writers import FORMATS
-from dedupsite.review.groups import KINDS
+from dedupsite.review.clustering.groups import KINDS
 from tests.support.api import failure
 from tests.support.review import SITE, clustered, kept_paths, settle
 from tests.support.uploads import imported, numbered

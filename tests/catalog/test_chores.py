@@ -5,15 +5,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from dedupsite.catalog.chores import clearing
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.models import Export, Host, TakenFile, Upload
+from dedupsite.catalog.scheduled import clear as clearing
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, Schedule
-from dedupsite.jobs.schedules import run_now
-from dedupsite.review import scheduling
+from dedupsite.jobs.schedules.runs import run_now
+from dedupsite.review.clustering import requests as scheduling
 from tests.support.review import SITE, clustered, decided, kept_paths, queue, settle
 from tests.support.schedules import ran, scheduled, work_without_pauses
 from tests.support.uploads import counts, current, imported, kept, numbered, stopped_after_one_step

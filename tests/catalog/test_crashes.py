@@ -11,8 +11,8 @@ from django.db.models import Sum
 from dedupsite.api.answers import record
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.models import Duplicate, Host, Record, Repeat, Upload
-from dedupsite.catalog.rekeying import start_rekey
-from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.models import Job
 from dedupsite.review.models import Member
 from filters.rules import Rules

@@ -2,8 +2,8 @@ import pytest
 from django.apps import apps
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.exports.streams import ExportFailed, kept_urls
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.catalog.records.stream import ExportFailed, kept_urls
+from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.uploads import counts, imported, kept, numbered, queued
 
 pytestmark = pytest.mark.usefixtures("transactional_db")

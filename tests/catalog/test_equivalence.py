@@ -5,14 +5,15 @@ import random
 
 import pytest
 
-from dedupsite.catalog import replay, withdrawal
-from dedupsite.catalog.entries import find_url
-from dedupsite.catalog.exports.streams import all_entries
-from dedupsite.catalog.forgetting import forget
 from dedupsite.catalog.models import Host, Keyspace, Record, Repeat, Url
-from dedupsite.catalog.previews import Preview, start_preview
-from dedupsite.catalog.rekeying import start_rekey
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.catalog.records.entries import find_url
+from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.stream import all_entries
+from dedupsite.catalog.rules import replay
+from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.catalog.rules.preview import Preview, start_preview
+from dedupsite.catalog.uploads import remove as withdrawal
+from dedupsite.jobs.workers.runner import work_until_idle
 from filters.rules import SWITCHES, Rules
 from tests.support.uploads import counts, current, imported
 

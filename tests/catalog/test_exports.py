@@ -6,10 +6,10 @@ import zipfile
 import openpyxl
 import pytest
 
-from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.models import Record, Upload
+from dedupsite.catalog.records.stream import ExportFailed
 from tests.support.uploads import current, imported, kept
 
 pytestmark = pytest.mark.usefixtures("transactional_db")

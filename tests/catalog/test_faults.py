@@ -13,11 +13,11 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import IntegrityError, OperationalError, transaction
 
-from dedupsite.catalog import bulk
 from dedupsite.catalog.exports.downloads import delete_export, start_export
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.models import Export, Rejection, Upload
-from dedupsite.catalog.pipelining import pipelined
+from dedupsite.db import bulk
+from dedupsite.db.pipeline import pipelined
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job
 from tests.support.api import Caller, failure

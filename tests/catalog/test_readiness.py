@@ -10,13 +10,13 @@ from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.readiness import NotReady, Outdated
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import export_pieces
-from dedupsite.catalog.forgetting import forget
 from dedupsite.catalog.models import Export
-from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job
-from dedupsite.jobs.schedules import run_now
-from dedupsite.review import undoing
+from dedupsite.jobs.schedules.runs import run_now
+from dedupsite.review.decisions import undo as undoing
 from dedupsite.review.models import Decision
 from tests.support.api import Caller
 from tests.support.commands import dedupsite

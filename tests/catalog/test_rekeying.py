@@ -1,12 +1,12 @@
 import pytest
 
-from dedupsite.catalog.forgetting import forget
 from dedupsite.catalog.models import Keyspace
-from dedupsite.catalog.rekeying import start_rekey
-from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.control import cancel, retry
 from dedupsite.jobs.execution import Postponed, run_job
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.jobs.workers.runner import work_until_idle
 from filters.rules import Rules
 from tests.support.uploads import counts, current, fresh, imported, kept, numbered, queued
 

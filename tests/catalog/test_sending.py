@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from dedupsite.catalog.exports import streams
-from dedupsite.catalog.rekeying import start_rekey
-from dedupsite.catalog.sending import start_sending
+from dedupsite.catalog.exports.send import start_sending
+from dedupsite.catalog.records import stream as streams
+from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.jobs.control import cancel, retry
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import CrawlQueue, Job

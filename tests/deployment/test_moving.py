@@ -7,8 +7,8 @@ from django.contrib.contenttypes.models import ContentType
 
 from dedupsite.catalog.models import Record
 from dedupsite.deployment.moving import MoveFailed, move
+from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Decision
-from dedupsite.review.undoing import undo
 from tests.support.commands import dedupsite
 from tests.support.review import settle
 from tests.support.sample_site import summary

@@ -11,8 +11,8 @@ from dedupsite.jobs.execution import MAX_STALLS, JobFailed, run_job
 from dedupsite.jobs.kinds import KINDS, Kind
 from dedupsite.jobs.lease import Lease, LeaseLost
 from dedupsite.jobs.models import Job, from_now
-from dedupsite.jobs.runner import work_until_idle
-from dedupsite.jobs.sharing import share
+from dedupsite.jobs.parts import share
+from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.commands import wait_for
 
 

@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from dedupsite.catalog.collections import get_or_create_collection
-from dedupsite.jobs.cron import next_run
 from dedupsite.jobs.models import Heartbeat, Job, Schedule
-from dedupsite.jobs.schedules import run_now, start_due_runs
+from dedupsite.jobs.schedules.cron import next_run
+from dedupsite.jobs.schedules.runs import run_now, start_due_runs
 from tests.support.commands import wait_for
 from tests.support.pages import words
 from tests.support.review import queue

@@ -3,10 +3,10 @@
 import pytest
 from django.urls import reverse
 
-from dedupsite.jobs import history
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.models import Heartbeat, Job, Sample, from_now
-from dedupsite.jobs.states import queue_states
+from dedupsite.jobs.monitoring import history
+from dedupsite.jobs.monitoring.states import queue_states
 from tests.support.pages import words
 from tests.support.uploads import imported, numbered, queued
 

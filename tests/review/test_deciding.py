@@ -7,17 +7,17 @@ from django.contrib.auth.models import User
 from django.db import connection
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.entries import entries_at
-from dedupsite.catalog.forgetting import forget
-from dedupsite.catalog.rekeying import start_rekey
-from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import run_job
 from dedupsite.readers import ReadOptions
-from dedupsite.review import clustering
+from dedupsite.review import run as clustering
+from dedupsite.review.clustering.requests import change_settings
+from dedupsite.review.decisions.undo import undo
+from dedupsite.review.decisions.versions import Refused
 from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
-from dedupsite.review.scheduling import change_settings
-from dedupsite.review.undoing import undo
-from dedupsite.review.vetting import Refused
 from filters.rules import Rules
 from tests.support.review import (
     SITE,

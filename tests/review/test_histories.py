@@ -5,17 +5,20 @@ import random
 import pytest
 
 from dedupsite.catalog.collections import get_or_create_collection
-from dedupsite.catalog.exports.streams import all_entries
-from dedupsite.catalog.forgetting import forget
-from dedupsite.catalog.rekeying import start_rekey
-from dedupsite.catalog.withdrawal import start_withdrawal
-from dedupsite.review import clustering, deciding, forming, rulings
-from dedupsite.review.eligible import taken_out
-from dedupsite.review.exports import found_in
+from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.stream import all_entries
+from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.catalog.uploads.remove import start_withdrawal
+from dedupsite.review import run as clustering
+from dedupsite.review.clustering import build as forming
+from dedupsite.review.clustering.eligible import taken_out
+from dedupsite.review.clustering.requests import change_settings
+from dedupsite.review.decisions import choices as rulings
+from dedupsite.review.decisions import decide as deciding
+from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Decision, Review
-from dedupsite.review.queue import Filter, members_of
-from dedupsite.review.scheduling import change_settings
-from dedupsite.review.undoing import undo
+from dedupsite.review.queue.export import found_in
+from dedupsite.review.queue.filters import Filter, members_of
 from filters.rules import Rules
 from similarity.urls.cluster import find_clusters
 from similarity.urls.shapes import KINDS

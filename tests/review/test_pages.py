@@ -4,8 +4,8 @@ import json
 import pytest
 from django.urls import reverse
 
-from dedupsite.review.differences import highlighted
 from dedupsite.review.models import Decision
+from dedupsite.review.queue.differences import highlighted
 from tests.support.pages import address, body, link, words
 from tests.support.review import SITE, clustered, decided, kept_paths, queue, settle
 from tests.support.uploads import current

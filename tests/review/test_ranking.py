@@ -6,14 +6,17 @@ from itertools import product
 import pytest
 from django.urls import reverse
 
-from dedupsite.catalog import paging
-from dedupsite.catalog.forgetting import forget
-from dedupsite.review import deciding, ranking, sql, vetting
-from dedupsite.review.groups import KINDS
+from dedupsite.catalog.records.forget import forget
+from dedupsite.db import cursors as paging
+from dedupsite.review import sql
+from dedupsite.review.clustering.groups import KINDS
+from dedupsite.review.decisions import decide as deciding
+from dedupsite.review.decisions import versions as vetting
+from dedupsite.review.decisions.versions import Refused
 from dedupsite.review.models import Cluster
-from dedupsite.review.queue import Filter, current_clustering, members_of
-from dedupsite.review.ranking import Ranking
-from dedupsite.review.vetting import Refused
+from dedupsite.review.queue import ranking
+from dedupsite.review.queue.filters import Filter, current_clustering, members_of
+from dedupsite.review.queue.ranking import Ranking
 from dedupsite.review.views import clusters
 from tests.support.pages import words
 from tests.support.review import clustered, decided, kept_paths, queue, settle

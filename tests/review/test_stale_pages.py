@@ -6,11 +6,11 @@ from django.urls import reverse
 
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.jobs.workers.runner import work_until_idle
+from dedupsite.review.decisions.undo import undo
+from dedupsite.review.decisions.versions import Refused
 from dedupsite.review.models import Action, Cluster
-from dedupsite.review.queue import current_clustering
-from dedupsite.review.undoing import undo
-from dedupsite.review.vetting import Refused
+from dedupsite.review.queue.filters import current_clustering
 from tests.support.api import Caller, failure
 from tests.support.pages import words
 from tests.support.review import clustered, decided, decided_in_bulk, kept_paths, queue, settle
@@ -93,7 +93,7 @@ def test_decide_them_all_waits_for_the_queue_to_catch_up():
     bulk = decided_in_bulk(least=4, kind="params")
     settle()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("dedupsite.review.undoing.AT_ONCE", 1)
+        patch.setattr("dedupsite.review.decisions.undo.AT_ONCE", 1)
         undo(bulk, None)
     with pytest.raises(Refused, match="being brought up to date"):
         decided_in_bulk()

@@ -7,11 +7,11 @@ import pytest
 from django.urls import reverse
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.control import cancel, retry
 from dedupsite.jobs.execution import run_job
 from dedupsite.review.models import Suggestion
-from dedupsite.review.suggestions import searching
+from dedupsite.review.suggestions import search as searching
 from filters.rules import Rules
 from tests.support.crawling import crawler, finished, serving
 from tests.support.schedules import ran, scheduled, work_without_pauses

@@ -6,21 +6,22 @@ import random
 import pytest
 from django.urls import reverse
 
-from dedupsite.catalog import bulk
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.exports.streams import all_entries, whole_entries
 from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.forgetting import forget
 from dedupsite.catalog.models import Document, DocumentKey, DroppedDocument, Text
-from dedupsite.catalog.rekeying import start_rekey
-from dedupsite.catalog.withdrawal import start_withdrawal
-from dedupsite.review import rulings
-from dedupsite.review.eligible import clusterable_documents
+from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.stream import all_entries, whole_entries
+from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.catalog.uploads.remove import start_withdrawal
+from dedupsite.db import bulk
+from dedupsite.review.clustering import text_matching as matching
+from dedupsite.review.clustering import text_run as run
+from dedupsite.review.clustering.eligible import clusterable_documents
+from dedupsite.review.clustering.requests import change_settings
+from dedupsite.review.decisions import choices as rulings
+from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Boilerplate, Decision, Signature, TextMatch
-from dedupsite.review.queue import current_clustering, members_of
-from dedupsite.review.scheduling import change_settings
-from dedupsite.review.texts import matching, run
-from dedupsite.review.undoing import undo
+from dedupsite.review.queue.filters import current_clustering, members_of
 from filters.rules import Rules
 from similarity import simhash
 from tests.support.pages import body, words

@@ -1,10 +1,10 @@
 """Clusters and decides as the pages do."""
 
 from dedupsite.jobs.models import Job
-from dedupsite.jobs.runner import work_until_idle
-from dedupsite.review.deciding import decide, decide_in_bulk
+from dedupsite.jobs.workers.runner import work_until_idle
+from dedupsite.review.decisions.decide import decide, decide_in_bulk
 from dedupsite.review.models import Action, Decision
-from dedupsite.review.queue import Filter, current_clustering
+from dedupsite.review.queue.filters import Filter, current_clustering
 from tests.support.uploads import current, imported, kept
 
 SITE = "https://example.com"

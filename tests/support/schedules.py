@@ -5,7 +5,7 @@ from django.utils import timezone
 from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, Schedule
-from dedupsite.jobs.schedules import results_of, run_now
+from dedupsite.jobs.schedules.runs import results_of, run_now
 
 
 def scheduled(chores, cron="0 3 * * *"):

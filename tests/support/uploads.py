@@ -3,9 +3,9 @@
 from django.core.files.base import ContentFile
 
 from dedupsite.catalog.collections import get_or_create_collection
-from dedupsite.catalog.exports.streams import all_entries, kept_urls
-from dedupsite.catalog.intake import add_upload
 from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.records.stream import all_entries, kept_urls
+from dedupsite.catalog.uploads.accept import add_upload
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
 from dedupsite.readers import ReadOptions

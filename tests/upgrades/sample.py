@@ -11,19 +11,19 @@ from django.test import Client, RequestFactory
 
 from benchmarks.corpus import documents
 from dedupsite.api.tokens import create_token
-from dedupsite.catalog.entries import find_url
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.forgetting import forget
 from dedupsite.catalog.models import Export
-from dedupsite.catalog.rekeying import start_rekey
+from dedupsite.catalog.records.entries import find_url
+from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.jobs.control import retry
 from dedupsite.jobs.models import Schedule
-from dedupsite.jobs.schedules import run_now
-from dedupsite.review.deciding import decide
+from dedupsite.jobs.schedules.runs import run_now
+from dedupsite.review.decisions.decide import decide
+from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Decision
-from dedupsite.review.queue import Filter, current_clustering
-from dedupsite.review.undoing import undo
+from dedupsite.review.queue.filters import Filter, current_clustering
 from filters.rules import Rules
 from tests.support.review import settle
 from tests.support.uploads import current, imported, numbered, stopped_after_one_step

@@ -16,11 +16,11 @@ from dedupsite.api.schemas import ListPage, Page
 from dedupsite.catalog.exports.readiness import partial_uploads
 from dedupsite.catalog.models import Collection
 from dedupsite.review import models
-from dedupsite.review.exports import job_ahead_of_clusters
 from dedupsite.review.forms import FilterForm
-from dedupsite.review.members import Members, Shown
-from dedupsite.review.queue import current_clustering
-from dedupsite.review.ranking import ORDER, Ranking
+from dedupsite.review.queue.export import job_ahead_of_clusters
+from dedupsite.review.queue.filters import current_clustering
+from dedupsite.review.queue.members import Members, Shown
+from dedupsite.review.queue.ranking import ORDER, Ranking
 from dedupsite.review.sql import member_keys
 
 Kind = Literal["params", "template", "variant", "simhash", "text"]

@@ -12,7 +12,9 @@ from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.routes.clusters import current_cluster
 from dedupsite.api.schemas import Body, Job
-from dedupsite.review import deciding, models, undoing
+from dedupsite.review import models
+from dedupsite.review.decisions import decide as deciding
+from dedupsite.review.decisions.undo import undo
 from dedupsite.review.forms import MOST_KEPT
 
 Action = Literal["keep", "keep_all", "take_out"]
@@ -86,7 +88,7 @@ def get_decision(request: HttpRequest, id: Id) -> models.Decision:
 )
 def undo_decision(request: HttpRequest, id: Id) -> models.Decision:
     """What it dropped is kept again. Other decisions stand."""
-    undoing.undo(_decision(id), caller(request))
+    undo(_decision(id), caller(request))
     return _decision(id)
 
 

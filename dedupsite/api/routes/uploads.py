@@ -13,7 +13,7 @@ from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.schemas import Job
 from dedupsite.catalog import models
-from dedupsite.catalog.intake import add_upload, check_file
+from dedupsite.catalog.uploads.accept import add_upload, check_file
 from dedupsite.jobs import models as jobs
 from dedupsite.readers import InputError, ReadOptions
 from dedupsite.readers.options import FORMATS

@@ -8,11 +8,11 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.admin.base import RoutedAdmin
 from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.forms.collections import CollectionForm
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.views import collections, exports, records, rules, sending
+from dedupsite.routes import RoutedAdmin
 
 
 @admin.register(Collection)

@@ -4,9 +4,9 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.admin.base import RoutedAdmin
 from dedupsite.catalog.models import Upload
 from dedupsite.catalog.views import home, reading, sending, uploads
+from dedupsite.routes import RoutedAdmin
 
 
 @admin.register(Upload)

@@ -18,11 +18,11 @@ from dedupsite.catalog.exports.readiness import (
     partial_uploads,
     wait_until_ready,
 )
-from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import FORMATS, check_fits, write_table
 from dedupsite.catalog.models import Collection, Export, Upload
 from dedupsite.catalog.models.exports import stored_name
+from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease, LeaseLost

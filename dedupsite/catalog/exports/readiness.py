@@ -10,8 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import signals
-from dedupsite.catalog.exports.streams import CHANGED, ExportFailed
 from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.records.stream import CHANGED, ExportFailed
 from dedupsite.jobs.execution import wait_for
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job

@@ -9,10 +9,10 @@ from typing import Any
 from django.db.models import Max, Min, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.entries import Entry
-from dedupsite.catalog.exports.streams import CHANGED, ExportFailed, column_names, whole_entries
-from dedupsite.catalog.ledgers import DOCUMENTS, URLS
+from dedupsite.catalog.decisions.kept import DOCUMENTS, URLS
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Upload
+from dedupsite.catalog.records.entries import Entry
+from dedupsite.catalog.records.stream import CHANGED, ExportFailed, column_names, whole_entries
 from dedupsite.dedup.keys import is_request
 from dedupsite.readers.limits import MAX_TABLE_COLUMNS
 from dedupsite.readers.parts import MAX_COLUMNS

@@ -14,8 +14,8 @@ from django.conf import settings
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.exports.readiness import NotReady, job_ahead, unchanged
-from dedupsite.catalog.exports.streams import ExportFailed, kept_urls
 from dedupsite.catalog.exports.tables import NEW, Table
+from dedupsite.catalog.records.stream import ExportFailed, kept_urls
 from dedupsite.printable import printable_json, printable_text, printable_urls
 from dedupsite.readers.containers.compression import file_chunks
 from dedupsite.readers.fields.urls import is_full_url

@@ -10,8 +10,8 @@ from django.core.files.base import ContentFile
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.collections import validate_name
-from dedupsite.catalog.intake import check_file
 from dedupsite.catalog.models import Collection
+from dedupsite.catalog.uploads.accept import check_file
 from dedupsite.readers import AmbiguousInput, InputError, ReadOptions
 from dedupsite.readers.options import FORMATS
 

@@ -7,7 +7,7 @@ from django.db.models import Count, F, Sum
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.fields import DigestField
+from dedupsite.db.fields import DigestField
 from dedupsite.jobs.models import Job
 from filters.rules import Rules
 from filters.urls.fingerprints import fingerprint

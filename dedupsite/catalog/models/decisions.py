@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from dedupsite.catalog.fields import loose_key
+from dedupsite.db.fields import loose_key
 
 
 class Pair(models.Model):

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from dedupsite.catalog.fields import DigestField, loose_key
+from dedupsite.db.fields import DigestField, loose_key
 
 
 class Text(models.Model):

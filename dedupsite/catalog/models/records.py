@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.fields import loose_key
+from dedupsite.db.fields import loose_key
 
 
 class Record(models.Model):

@@ -9,13 +9,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.exports.readiness import NotReady, partial_uploads
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.models import Collection, Host, Repeat, Url
-from dedupsite.catalog.paging import page_of
-from dedupsite.catalog.views.pages import live_collection, render_page, say_why_not, text_download
+from dedupsite.catalog.pages import live_collection, render_page, say_why_not, text_download
+from dedupsite.catalog.records.entries import entries_at
+from dedupsite.db.cursors import page_of
 
 may_browse = permission_required(
     ["catalog.view_collection", "catalog.view_record"], raise_exception=True

@@ -15,13 +15,13 @@ from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.exports.downloads import delete_export, file_name, opened_file, start_export
 from dedupsite.catalog.exports.readiness import NotReady, Outdated
-from dedupsite.catalog.exports.streams import ExportFailed
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Collection, Export, Upload
+from dedupsite.catalog.pages import live_collection, render_page, say_why_not
+from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.catalog.views.collections import may_browse
-from dedupsite.catalog.views.pages import live_collection, render_page, say_why_not
 
 SMALL = 10_000  # records
 

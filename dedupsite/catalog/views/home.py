@@ -16,8 +16,8 @@ from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.forms.uploads import UploadForm
-from dedupsite.catalog.intake import add_upload, too_large
 from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.uploads.accept import add_upload, too_large
 from dedupsite.jobs.models import Job
 
 _SHOWN = 10

@@ -8,10 +8,10 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.forms.uploads import ReadingForm
-from dedupsite.catalog.intake import first_batches
 from dedupsite.catalog.models import Upload
-from dedupsite.catalog.views.pages import live_upload, render_page
-from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.catalog.pages import live_upload, render_page
+from dedupsite.catalog.uploads.accept import first_batches
+from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.dedup.keys import key_batch
 from dedupsite.dedup.outcomes import Outcome, Sighting
 from dedupsite.readers import InputError, Reading, ReadOptions

@@ -10,14 +10,14 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.catalog.documents import text_of
-from dedupsite.catalog.entries import entries_at, find_url, record_address
-from dedupsite.catalog.forgetting import forget as forget_url
 from dedupsite.catalog.models import Collection, Duplicate, Forgotten, Host
-from dedupsite.catalog.paging import page_of
-from dedupsite.catalog.verdicts import host_key
+from dedupsite.catalog.pages import live_collection, render_page
+from dedupsite.catalog.records.documents import text_of
+from dedupsite.catalog.records.entries import entries_at, find_url, record_address
+from dedupsite.catalog.records.forget import forget as forget_url
+from dedupsite.catalog.records.verdicts import host_key
 from dedupsite.catalog.views.collections import may_browse
-from dedupsite.catalog.views.pages import live_collection, render_page
+from dedupsite.db.cursors import page_of
 from dedupsite.jobs.execution import Postponed
 from dedupsite.language.stored import translate_stored
 from filters import InvalidURL

@@ -10,12 +10,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
-from dedupsite.catalog import previews
-from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.forms.collections import RulesForm
-from dedupsite.catalog.rekeying import start_rekey
+from dedupsite.catalog.pages import live_collection, render_page
+from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.rules import preview as previews
+from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.views.collections import may_browse
-from dedupsite.catalog.views.pages import live_collection, render_page
 from dedupsite.dedup.explain import steps_of
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import Postponed

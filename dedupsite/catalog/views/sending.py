@@ -7,9 +7,9 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.exports.readiness import NotReady
+from dedupsite.catalog.exports.send import send_fields, start_sending
 from dedupsite.catalog.models import Collection, Upload
-from dedupsite.catalog.sending import send_fields, start_sending
-from dedupsite.catalog.views.pages import live_collection, live_upload, render_page, say_why_not
+from dedupsite.catalog.pages import live_collection, live_upload, render_page, say_why_not
 from dedupsite.jobs.models import CrawlQueue
 
 may_send = permission_required(

@@ -8,16 +8,16 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.exports.downloads import file_name
 from dedupsite.catalog.exports.readiness import NotReady
 from dedupsite.catalog.exports.tables import NEW, Table
 from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Duplicate, Rejection, Upload, Url
-from dedupsite.catalog.paging import page_of, within_upload
-from dedupsite.catalog.views.pages import live_upload, render_page, say_why_not, text_download
-from dedupsite.catalog.withdrawal import start_withdrawal
+from dedupsite.catalog.pages import live_upload, render_page, say_why_not, text_download
+from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.uploads.remove import start_withdrawal
+from dedupsite.db.cursors import page_of, within_upload
 from dedupsite.jobs import control
 
 

@@ -16,8 +16,8 @@ from django.views.decorators.http import require_POST
 
 from dedupsite.frontier import QueueError
 from dedupsite.frontier.queues import Queue
-from dedupsite.jobs.glances import PATIENCE
 from dedupsite.jobs.models import CrawlQueue
+from dedupsite.jobs.monitoring.crawl_queues import PATIENCE
 
 may_control = permission_required("jobs.control_crawlqueue", raise_exception=True)
 

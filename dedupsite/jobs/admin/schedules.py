@@ -11,10 +11,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.jobs.chores import REGISTRY
-from dedupsite.jobs.forms import OWN_FIELDS, chore_fields, schedule_form
 from dedupsite.jobs.models import Schedule
-from dedupsite.jobs.schedules import plan, results_of, run_now
+from dedupsite.jobs.schedules.forms import OWN_FIELDS, chore_fields, schedule_form
+from dedupsite.jobs.schedules.registry import REGISTRY
+from dedupsite.jobs.schedules.runs import plan, results_of, run_now
 
 
 @admin.register(Schedule)

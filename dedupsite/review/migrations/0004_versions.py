@@ -1,25 +1,22 @@
+import re
 from typing import Any
 
 from django.db import migrations, models
 
+_READABLE = re.compile(
+    r"[^@]+|[^@, ]+@(?:[a-z0-9]+(?:-[a-z0-9]+)*\.)*[a-z]+(?:/[\w./-]*)?", re.I | re.A
+)
+
 
 def drop_scoped_names(apps: Any, schema_editor: Any) -> None:
     """A significant name with `@` did nothing, so what was built or decided under it had none."""
-    from filters.scopes import InvalidRule, Parameter
-
-    def is_valid(name: str) -> bool:
-        try:
-            return "@" not in name or bool(Parameter.parse(name))
-        except InvalidRule:
-            return False
-
     database = schema_editor.connection.alias
     for model in ("Review", "Clustering", "Decision"):
         rows = apps.get_model("review", model).objects.using(database)
         for pk, names in list(rows.exclude(significant=[]).values_list("pk", "significant")):
             plain = [name for name in names if "@" not in name]
             if plain != names and model == "Review":  # The next run builds the clusters anew.
-                valid = list(filter(is_valid, names))
+                valid = list(filter(_READABLE.fullmatch, names))
                 rows.filter(pk=pk).update(significant=valid, revision=models.F("revision") + 1)
             elif plain != names:
                 rows.filter(pk=pk).update(significant=plain)

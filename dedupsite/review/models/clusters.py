@@ -5,8 +5,8 @@ from typing import Any
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.fields import DigestField, loose_key
 from dedupsite.catalog.models import Collection
+from dedupsite.db.fields import DigestField, loose_key
 from dedupsite.jobs.models import Job
 from dedupsite.review.models.decisions import Decision
 from similarity.lsh.methods import Method

@@ -6,8 +6,8 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.fields import DigestField
 from dedupsite.catalog.models import Collection
+from dedupsite.db.fields import DigestField
 from dedupsite.jobs.models import Job
 
 

@@ -5,7 +5,7 @@ Where `place` is a text's, it is the number that the catalog gave that text.
 
 from django.db import models
 
-from dedupsite.catalog.fields import DigestField, loose_key
+from dedupsite.db.fields import DigestField, loose_key
 
 
 class Boilerplate(models.Model):

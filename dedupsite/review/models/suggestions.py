@@ -2,8 +2,8 @@
 
 from django.db import models
 
-from dedupsite.catalog.fields import DigestField
 from dedupsite.catalog.models import Collection
+from dedupsite.db.fields import DigestField
 from dedupsite.jobs.models import Job
 from filters.rules import Rules
 from filters.rules.scopes import Scope

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from dedupsite.catalog import bulk, sql
-from dedupsite.catalog.documents import text_numbers
+from dedupsite.catalog import sql
 from dedupsite.catalog.models import Collection, Host, Record, RecordDetail, Upload, Url
-from dedupsite.catalog.verdicts import NO_HOST, host_key
-from dedupsite.review.eligible import requests_among
+from dedupsite.catalog.records.documents import text_numbers
+from dedupsite.catalog.records.verdicts import NO_HOST, host_key
+from dedupsite.db import bulk
+from dedupsite.review.clustering.eligible import requests_among
 from filters.rules.switches import bare_host
 from filters.urls.absolute import absolute_url
 from similarity.suggestions.findings import Address, is_failure

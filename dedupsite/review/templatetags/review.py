@@ -4,16 +4,16 @@ from typing import Any
 
 from django import template
 
-from dedupsite.catalog.entries import Entry
 from dedupsite.catalog.models import Collection
-from dedupsite.review.eligible import clusterable_documents
-from dedupsite.review.filing import Filer
+from dedupsite.catalog.records.entries import Entry
+from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.clustering.eligible import clusterable_documents
+from dedupsite.review.clustering.text_groups import leaders_of, text_group
+from dedupsite.review.decisions.versions import decisions_about
 from dedupsite.review.models import Cluster, Member
-from dedupsite.review.queue import Filter, current_clustering
-from dedupsite.review.ranking import Ranking
-from dedupsite.review.texts.filing import leaders_of, text_group
-from dedupsite.review.vetting import decisions_about
-from dedupsite.review.waste import wasteful_patterns
+from dedupsite.review.queue.filters import Filter, current_clustering
+from dedupsite.review.queue.ranking import Ranking
+from dedupsite.review.queue.waste import wasteful_patterns
 
 register = template.Library()
 

@@ -8,15 +8,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from dedupsite.catalog.paging import Source, page_from
-from dedupsite.catalog.views.pages import live_collection
-from dedupsite.review.differences import parameters_of
-from dedupsite.review.filing import Filer
-from dedupsite.review.members import Members, Shown, with_differences
+from dedupsite.catalog.pages import live_collection
+from dedupsite.db.cursors import Source, page_from
+from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.decisions.versions import decisions_about
 from dedupsite.review.models import Cluster, Clustering
-from dedupsite.review.queue import current_clustering
+from dedupsite.review.queue.differences import parameters_of
+from dedupsite.review.queue.filters import current_clustering
+from dedupsite.review.queue.members import Members, Shown, with_differences
 from dedupsite.review.sql import member_keys
-from dedupsite.review.vetting import decisions_about
 from dedupsite.review.views.pages import may_review, review_page
 
 _MEMBERS_GLANCED_AT = 500
@@ -68,7 +68,7 @@ def _parameters(clustering: Clustering, members: Source, in_full: bool) -> dict[
 
 def _differences(clustering: Clustering, members: list[Shown], chosen: str) -> dict[str, Any]:
     """Compare the representative with the chosen member, or else with the one least like it."""
-    from dedupsite.review.texts.comparing import compare
+    from dedupsite.review.queue.compare_texts import compare
 
     if len(members) < 2:
         return {}

@@ -14,15 +14,16 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.models import Pair
-from dedupsite.catalog.paging import page_of
-from dedupsite.catalog.views.pages import live_collection
+from dedupsite.catalog.pages import live_collection
+from dedupsite.catalog.records.entries import entries_at
+from dedupsite.db.cursors import page_of
 from dedupsite.jobs.execution import Postponed
-from dedupsite.review import deciding, undoing
+from dedupsite.review.decisions import decide as deciding
+from dedupsite.review.decisions import undo as undoing
+from dedupsite.review.decisions.versions import Refused
 from dedupsite.review.forms import DecisionForm, FilterForm
 from dedupsite.review.models import Decision
-from dedupsite.review.vetting import Refused
 from dedupsite.review.views.pages import go_back, may_review, review_page
 
 may_decide = permission_required("review.add_decision", raise_exception=True)

@@ -11,7 +11,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from dedupsite.catalog.models import Collection
 from dedupsite.review.models import Decision, Review
-from dedupsite.review.queue import decisions_under_way
+from dedupsite.review.queue.filters import decisions_under_way
 
 may_review = permission_required(
     ["catalog.view_collection", "catalog.view_record", "review.view_cluster"], raise_exception=True

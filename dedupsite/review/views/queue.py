@@ -10,16 +10,16 @@ from django.utils.translation import gettext as _
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.exports.readiness import NotReady
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.paging import page_from
-from dedupsite.catalog.views.pages import live_collection, say_why_not, text_download
-from dedupsite.jobs.transactions import short_transaction
-from dedupsite.review import exports
+from dedupsite.catalog.pages import live_collection, say_why_not, text_download
+from dedupsite.db.cursors import page_from
+from dedupsite.db.transactions import short_transaction
+from dedupsite.review.clustering.requests import change_settings, request_run
 from dedupsite.review.forms import FilterForm, SettingsForm
-from dedupsite.review.members import Members, with_differences
 from dedupsite.review.models import Cluster, Clustering, Review
-from dedupsite.review.queue import current_clustering, decisions_under_way
-from dedupsite.review.ranking import ORDER, Ranking
-from dedupsite.review.scheduling import change_settings, request_run
+from dedupsite.review.queue import export as exports
+from dedupsite.review.queue.filters import current_clustering, decisions_under_way
+from dedupsite.review.queue.members import Members, with_differences
+from dedupsite.review.queue.ranking import ORDER, Ranking
 from dedupsite.review.views.pages import may_review, review_page
 
 

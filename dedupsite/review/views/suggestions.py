@@ -9,16 +9,16 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.forms.collections import SWITCH_LABELS
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.paging import page_of
-from dedupsite.catalog.previews import start_preview
-from dedupsite.catalog.views.pages import live_collection
+from dedupsite.catalog.pages import live_collection
+from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.rules.preview import start_preview
 from dedupsite.catalog.views.rules import may_change
+from dedupsite.db.cursors import page_of
 from dedupsite.review.models import Search, Suggestion
-from dedupsite.review.suggestions import choosing
-from dedupsite.review.suggestions.searching import request_search
+from dedupsite.review.suggestions import accept
+from dedupsite.review.suggestions.search import request_search
 from dedupsite.review.views.pages import may_review
 
 _EXAMPLES = ("examples", "counter_examples")
@@ -28,9 +28,9 @@ _EXAMPLES = ("examples", "counter_examples")
 def index(request: HttpRequest, pk: int) -> HttpResponse:
     collection = live_collection(pk)
     lists = {
-        "open": choosing.open_suggestions(collection),
-        "accepted": choosing.accepted_suggestions(collection),
-        "dismissed": choosing.unaccepted_suggestions(collection).filter(dismissed=True),
+        "open": accept.open_suggestions(collection),
+        "accepted": accept.accepted_suggestions(collection),
+        "dismissed": accept.unaccepted_suggestions(collection).filter(dismissed=True),
     }
     shown = request.GET["show"] if request.GET.get("show") in lists else "open"
     page = page_of([lists[shown]], request.GET, ("saves", "id"), descending=True)
@@ -93,7 +93,7 @@ def act(request: HttpRequest, pk: int) -> HttpResponse:
         job = start_preview(collection, collection.rules.union(*(each.rules for each in chosen)))
         return redirect("admin:catalog_collection_preview", pk=pk, job_id=job.pk)
     elif action in ("accept", "retract"):
-        (choosing.accept if action == "accept" else choosing.retract)(pk, chosen)
+        (accept.accept if action == "accept" else accept.retract)(pk, chosen)
     else:
         chosen.update(dismissed=action == "dismiss")
     return redirect("admin:review_cluster_suggestions", pk=pk)

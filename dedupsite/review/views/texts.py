@@ -3,12 +3,12 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from dedupsite.catalog.entries import entries_at
 from dedupsite.catalog.models import Collection, Document
-from dedupsite.catalog.views.pages import live_collection
+from dedupsite.catalog.pages import live_collection
+from dedupsite.catalog.records.entries import entries_at
 from dedupsite.review.forms import SearchForm
 from dedupsite.review.models import Clustering
-from dedupsite.review.queue import current_clustering
+from dedupsite.review.queue.filters import current_clustering
 from dedupsite.review.views.pages import may_review, review_page
 
 _COPIES_SHOWN = 5
@@ -26,8 +26,8 @@ def texts(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _found(collection: Collection, clustering: Clustering, pasted: str) -> list[dict[str, object]]:
-    from dedupsite.review.texts.comparing import excerpts
-    from dedupsite.review.texts.searching import near_copies
+    from dedupsite.review.queue.compare_texts import excerpts
+    from dedupsite.review.queue.search_texts import near_copies
 
     hits = near_copies(clustering, pasted)
     starts = excerpts(clustering, [hit.text for hit in hits])

@@ -1,8 +1,8 @@
 import pytest
 
 from dedupsite.catalog.models import Collection, Record
-from dedupsite.catalog.verdicts import host_key
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.pages import address, body, link, words
 from tests.support.uploads import imported, numbered
 

@@ -9,10 +9,10 @@ from django.urls import reverse
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import Table
 from dedupsite.catalog.models import Collection, Upload
-from dedupsite.catalog.previews import start_preview
-from dedupsite.catalog.verdicts import host_key
-from dedupsite.jobs.runner import work_until_idle
-from dedupsite.review.deciding import decide
+from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.catalog.rules.preview import start_preview
+from dedupsite.jobs.workers.runner import work_until_idle
+from dedupsite.review.decisions.decide import decide
 from dedupsite.review.models import Cluster, Decision
 from filters.rules import Rules
 from tests.support.uploads import imported

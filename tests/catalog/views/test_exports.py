@@ -2,7 +2,7 @@ import pytest
 
 from dedupsite.catalog.models import Export
 from dedupsite.catalog.views import exports
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.pages import address, body, words
 from tests.support.uploads import imported, numbered
 

@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.jobs.models import Job
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.pages import address, words
 from tests.support.uploads import counts, imported, numbered, queued
 

@@ -1,7 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from dedupsite.catalog.models import Upload
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.pages import address, words
 from tests.support.uploads import counts, current, fresh, imported, kept
 

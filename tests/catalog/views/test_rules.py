@@ -1,4 +1,4 @@
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.pages import address, words
 from tests.support.uploads import current, imported, kept
 

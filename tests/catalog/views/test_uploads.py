@@ -2,7 +2,7 @@ import io
 import zipfile
 
 from dedupsite.catalog.models import Span
-from dedupsite.jobs.runner import work_until_idle
+from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.pages import address, body, link, words
 from tests.support.uploads import fresh, imported, numbered, queued, stopped_after_one_step
 

@@ -1,0 +1,1 @@
+"""What decisions have dropped, and what stands in for it."""

@@ -1,0 +1,1 @@
+"""Stored records: writing, reading and forgetting them."""

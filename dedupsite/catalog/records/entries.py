@@ -1,0 +1,152 @@
+"""Stored records together with what became of them."""
+
+import json
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Model
+from django.urls import reverse
+
+from dedupsite.catalog import sql
+from dedupsite.catalog.decisions.kept import DOCUMENTS, URLS
+from dedupsite.catalog.models import (
+    Collection,
+    Duplicate,
+    Forgotten,
+    Record,
+    RecordDetail,
+    Rejection,
+    Repeat,
+    Span,
+    Upload,
+)
+from dedupsite.catalog.records.documents import text_numbers
+from dedupsite.db import bulk
+from dedupsite.dedup.outcomes import NO_DETAIL, Outcome, Sighting, file_label
+from dedupsite.readers import Detail
+from filters.rules import Rules
+from filters.urls.absolute import absolute_url
+from filters.urls.fingerprints import fingerprint
+
+
+@dataclass
+class Entry:
+    place: int
+    upload: Upload
+    line: int
+    text: str
+    rules: Rules
+    part: str = ""
+    detail: Detail = NO_DETAIL
+    first: "Entry | None" = None
+    rejection: str | None = None
+    duplicates: int = 0
+    forgotten: bool = False
+    dropped_by: int | None = None  # A decision's id.
+    stand_in: "Entry | None" = None  # The kept URL that stands for a dropped one.
+    text_number: int | None = None  # If it has a document.
+    document_dropped_by: int | None = None
+    document_stand_in: "Entry | None" = None
+
+    @property
+    def label(self) -> str:
+        """What to call it: its URL, or failing that its id, or where it stood."""
+        return (
+            self.text
+            if self.text or self.rejection
+            else " ".join(str(self.sighting.identifier).split())
+        )
+
+    @property
+    def sighting(self) -> Sighting:
+        file = file_label(self.upload.name, self.part)
+        return Sighting(file, self.line, self.text, self.upload.base, self.detail)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        first = self.first.sighting if self.first else None
+        return Outcome(self.sighting, self.rules, first, self.rejection)
+
+    @property
+    def status(self) -> str:
+        return "dropped" if self.dropped_by else self.outcome.status
+
+    @property
+    def reasons(self) -> list[str]:
+        return [f"decision {self.dropped_by}"] if self.dropped_by else self.outcome.reasons
+
+    def get_absolute_url(self) -> str:
+        return record_address(self.upload.collection_id, self.place)
+
+
+def record_address(collection_id: int, place: int) -> str:
+    return reverse("admin:catalog_collection_record", args=[collection_id, place])
+
+
+def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
+    """Return the entries at these places in that order, with a fixed number of queries."""
+    keyspace = collection.keyspace_id
+    forgotten = dict(bulk.rows_at(Forgotten, collection.pk, places, "first_place"))
+    firsts = dict(bulk.rows_at(Duplicate, keyspace, places, "first_place"))
+    firsts |= {place: first for place, first in forgotten.items() if first != place}
+    stand_ins = URLS.stand_ins(keyspace, places)
+    document_stand_ins = DOCUMENTS.stand_ins(keyspace, places)
+    wanted = {*places, *firsts.values()}
+    wanted.update(place for place, _ in (*stand_ins.values(), *document_stand_ins.values()))
+
+    rows = bulk.rows_at(Record, collection.pk, wanted, "upload_id", "line", "text")
+    uploads = Upload.objects.in_bulk({row[1] for row in rows})
+    rules = collection.rules
+    entries = {
+        place: Entry(place, uploads[upload], line, text, rules, forgotten=place in forgotten)
+        for place, upload, line, text in rows
+        if upload in uploads
+    }
+
+    def joined(model: type[Model], owner: int, *columns: str) -> Iterable[tuple[Any, ...]]:
+        found = bulk.rows_at(model, owner, entries, *columns)
+        return ((entries[place], *values) for place, *values in found)
+
+    for entry, count in joined(Repeat, keyspace, "duplicates"):
+        entry.duplicates = count
+    for entry, reason in joined(Rejection, collection.pk, "reason"):
+        entry.rejection = reason
+    details = joined(RecordDetail, collection.pk, "columns", "method", "body", "content_type")
+    for entry, columns, *request in details:
+        entry.detail = Detail(json.loads(columns), *request)
+    for place, number in text_numbers(collection.pk, entries).items():
+        entries[place].text_number = number
+    for place, first_place in firsts.items():
+        if place in entries:
+            entries[place].first = entries.get(first_place)
+    for place, (stand_in, decision) in stand_ins.items():
+        if place in entries:
+            entries[place].stand_in, entries[place].dropped_by = entries.get(stand_in), decision
+    for place, (stand_in, decision) in document_stand_ins.items():
+        if entry := entries.get(place):
+            entry.document_stand_in, entry.document_dropped_by = entries.get(stand_in), decision
+    _add_parts(entries, uploads)
+    return [entries[place] for place in places if place in entries]
+
+
+def _add_parts(entries: dict[int, Entry], uploads: Iterable[int]) -> None:
+    spans = Span.objects.filter(
+        upload__in=uploads,
+        last_place__gte=min(entries, default=0),
+        first_place__lte=max(entries, default=0),
+    )
+    places = sorted(entries)
+    for first, last, part in spans.exclude(part="").values_list(
+        "first_place", "last_place", "part"
+    ):
+        for place in places[bisect_left(places, first) : bisect_right(places, last)]:
+            entries[place].part = part
+
+
+def find_url(collection: Collection, text: str) -> int | None:
+    """Return the place where any spelling of the URL was first seen. Raises InvalidURL."""
+    digest = fingerprint(collection.rules.canonical(absolute_url(text)))
+    return sql.places_of(collection.keyspace_id, [digest]).get(digest)

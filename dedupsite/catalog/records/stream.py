@@ -1,0 +1,132 @@
+"""Streams stored results in the collection's order, in bounded memory."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+
+from django.db.models import Max
+from django.db.models.functions import Length
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog import sql
+from dedupsite.catalog.decisions.kept import Ledger
+from dedupsite.catalog.models import Collection, Document, RecordDetail, Span, Upload, Url
+from dedupsite.catalog.records.documents import documents_at, light_lots
+from dedupsite.catalog.records.entries import Entry, entries_at
+from dedupsite.db import bulk
+from dedupsite.jobs.models import UNFINISHED
+from dedupsite.printable import printable_urls
+
+CHANGED = gettext_noop("the collection changed during the export; ask for it again")
+_WINDOW = 2000
+_MOST_DETAIL_BYTES = 32 * 1024 * 1024
+
+
+class ExportFailed(Exception):
+    """What was written is incomplete. The message says why."""
+
+
+def kept_urls(
+    collection: Collection,
+    upload: Upload | None = None,
+    progress: Callable[[int], None] | None = None,
+    with_dropped: bool = False,
+) -> Iterator[str]:
+    """Yield pieces of a printable list: the collection's URLs, or those new in the upload."""
+    for places in _windows(collection, upload, progress):
+        if texts := sql.url_texts(collection.pk, collection.keyspace_id, places, with_dropped):
+            yield printable_urls("\n".join(texts) + "\n")
+
+
+def url_places(collection: Collection) -> Iterator[list[int]]:
+    """Yield the places of all URLs, dropped or not, some at a time."""
+    urls = Url.objects.filter(keyspace=collection.keyspace_id).order_by("place")
+    for window in _windows(collection, None, None):
+        yield list(
+            urls.filter(place__range=(window[0], window[-1])).values_list("place", flat=True)
+        )
+
+
+def all_entries(
+    collection: Collection,
+    upload: Upload | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Iterator[Entry]:
+    for window in _windows(collection, upload, progress):
+        for places in _light_parts(collection, window):
+            yield from entries_at(collection, places)
+
+
+def entries_after(
+    collection: Collection, upload: Upload | None, place: int
+) -> Iterator[list[Entry]]:
+    """Yield the entries past a place, some at a time. The caller must watch for a re-key."""
+    for window in _windows_after(collection, upload, place):
+        for places in _light_parts(collection, window):
+            yield entries_at(collection, places)
+
+
+def whole_entries(
+    collection: Collection,
+    upload: Upload | None = None,
+    progress: Callable[[int], None] | None = None,
+    kept: Ledger | None = None,
+) -> Iterator[Entry]:
+    """Yield entries with their documents: all, or those that a ledger has as kept."""
+    for window in _windows(collection, upload, progress):
+        for part in _light_parts(collection, window):
+            places = kept.kept_among(collection.keyspace_id, part) if kept else part
+            sizes = dict(bulk.rows_at(Document, collection.pk, places, "characters"))
+            for lot in light_lots([(place, sizes.get(place, 0)) for place in sorted(places)]):
+                documents = documents_at(collection.pk, sizes.keys() & lot)
+                for entry in entries_at(collection, lot):
+                    if document := documents.get(entry.place):
+                        entry.detail = entry.detail._replace(document=document)
+                    yield entry
+
+
+def column_names(collection: Collection, upload: Upload | None) -> Iterator[str]:
+    """Yield the names of the records' other columns, some of them more than once."""
+    for window in _windows_after(collection, upload, 0):
+        for places in _light_parts(collection, window):
+            rows = bulk.rows_at(RecordDetail, collection.pk, places, "columns")
+            yield from {name: None for _, row in sorted(rows) for name in json.loads(row)}
+
+
+def _light_parts(collection: Collection, window: range) -> list[Sequence[int]]:
+    """Split a window whose records are heavy with bodies or columns."""
+    details = RecordDetail.objects.filter(
+        collection=collection, place__range=(window[0], window[-1])
+    )
+    largest = details.aggregate(size=Max(Length("body") + Length("columns")))["size"] or 1
+    size = max(1, _MOST_DETAIL_BYTES // largest)
+    return [window[start : start + size] for start in range(0, len(window), size)]
+
+
+def _windows_after(collection: Collection, upload: Upload | None, place: int) -> Iterator[range]:
+    # An import that has begun since the list was asked for is left out whole.
+    settled = collection.uploads.exclude(job__state__in=UNFINISHED)
+    spans = upload.spans.all() if upload else Span.objects.filter(upload__in=settled)
+    runs: list[list[int]] = []
+    for first, last in spans.order_by("last_place").values_list("first_place", "last_place"):
+        if runs and runs[-1][1] + 1 == first:
+            runs[-1][1] = last
+        else:
+            runs.append([first, last])
+    for first, last in runs:
+        for start in range(max(first, place + 1), last + 1, _WINDOW):
+            yield range(start, min(start + _WINDOW, last + 1))
+
+
+def _windows(
+    collection: Collection, upload: Upload | None, progress: Callable[[int], None] | None
+) -> Iterator[range]:
+    done = 0
+    for window in _windows_after(collection, upload, 0):
+        yield window
+        done += len(window)
+        if progress:
+            progress(done)
+    if not Collection.objects.live().filter(keyspace=collection.keyspace_id).exists():
+        raise ExportFailed(
+            gettext_noop("the collection was deleted or changed its rules during the export")
+        )

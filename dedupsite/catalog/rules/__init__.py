@@ -1,0 +1,1 @@
+"""Previewing and changing a collection's rules."""

@@ -1,0 +1,92 @@
+"""Changing a collection's rules: a new keyspace is filled from the records, then takes over."""
+
+from collections import Counter
+
+from django.db.models import F
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog import signals
+from dedupsite.catalog.collections import (
+    create_keyspace,
+    discard_keyspace,
+    lock_collection,
+    take_turn,
+)
+from dedupsite.catalog.decisions.apply import replay_rulings
+from dedupsite.catalog.models import Collection, Upload, Url
+from dedupsite.catalog.records.documents import store_keys, text_numbers
+from dedupsite.catalog.records.verdicts import store_verdicts
+from dedupsite.catalog.rules.replay import Replayed, replay
+from dedupsite.db.pipeline import pipelined
+from dedupsite.db.transactions import short_transaction
+from dedupsite.jobs.control import enqueue
+from dedupsite.jobs.execution import JobFailed
+from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.models import Job
+from filters.rules import Rules
+
+
+def start_rekey(collection_id: int, rules: Rules, wake_worker: bool = True) -> Job:
+    """Queue the change. From now on, uploads wait for it. Raises Postponed if one is under way."""
+    with short_transaction():
+        collection = take_turn(collection_id).collection
+        collection.next_keyspace = create_keyspace(rules)
+        arguments = {"collection_id": collection_id, "keyspace_id": collection.next_keyspace.pk}
+        job = enqueue("change rules", collection.name, arguments, wake_worker=wake_worker)
+        collection.rekey_job = job
+        collection.save(update_fields=["next_keyspace", "rekey_job"])
+        return job
+
+
+def rekey(lease: Lease, collection_id: int, keyspace_id: int) -> None:
+    """Readers see the old verdicts and totals until the last step, and the new ones after it."""
+    while True:
+        with lease.step() as job:
+            lock = lock_collection(collection_id)
+            collection, keyspace = lock.collection, lock.collection.next_keyspace
+            if collection.keyspace_id == keyspace_id:
+                return
+            if keyspace is None or keyspace.pk != keyspace_id:
+                raise JobFailed(
+                    gettext_noop("the collection has changed since; apply the rules again")
+                )
+            gains = Counter(job.position.get("gains", {}))
+            replayed = replay(collection, keyspace.parsed_rules, job.done)
+            if replayed:
+                gains.update(_store(collection, keyspace_id, replayed, job.done))
+                job.position = {"gains": {upload: gain for upload, gain in gains.items() if gain}}
+                job.done, job.total = replayed.last_place, lock.last_place
+            elif place := replay_rulings(collection, keyspace_id, job.position.get("rulings", 0)):
+                job.position["rulings"] = place
+            else:
+                _take_over(collection, gains)
+                return
+
+
+def _store(
+    collection: Collection, keyspace_id: int, replayed: Replayed, after: int
+) -> Counter[str]:
+    """Return by how many each upload's new URLs grow, or shrink."""
+    with pipelined():
+        new, _ = store_verdicts(keyspace_id, replayed.places, replayed.fingerprints, replayed.hosts)
+    fingerprints = dict(zip(replayed.places, replayed.fingerprints, strict=True))
+    store_keys(keyspace_id, text_numbers(collection.pk, replayed.places), fingerprints)
+    old = Url.objects.filter(
+        keyspace=collection.keyspace_id, place__range=(after + 1, replayed.last_place)
+    )
+    upload_at = dict(zip(replayed.places, map(str, replayed.uploads), strict=True))
+    gains = Counter(upload_at[place] for place in new)
+    gains.subtract(upload_at[place] for place in old.values_list("place", flat=True))
+    return gains
+
+
+def _take_over(collection: Collection, gains: Counter[str]) -> None:
+    for upload, gain in gains.items():
+        Upload.objects.filter(pk=upload).update(
+            new=F("new") + gain, duplicate=F("duplicate") - gain
+        )
+    discard_keyspace(collection, collection.keyspace_id)
+    Collection.objects.filter(pk=collection.pk).update(
+        keyspace=collection.next_keyspace, next_keyspace=None, rekey_job=None
+    )
+    signals.keys_changed.send(Collection, collection=collection)

@@ -1,0 +1,68 @@
+"""Writes a collection's clean list to a folder."""
+
+import os
+from glob import escape
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog.collections import live_collection_for_job
+from dedupsite.catalog.exports.downloads import write_when_ready
+from dedupsite.catalog.exports.readiness import partial_uploads
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.writers import FORMATS
+from dedupsite.catalog.records.stream import ExportFailed
+from dedupsite.catalog.scheduled.folders import folder_named, ready_folder
+from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.schedules.registry import Said
+
+_MOST_NAME_BYTES = 180
+_FAILED = gettext_noop("Nothing was exported to %(folder)s: %(cause)s")
+
+
+def export_to_folder(lease: Lease, collection_id: int, folder: str, format: str) -> list[Said]:
+    """Replace the file that is named after the collection. A reader never sees part of one."""
+    table = Table(live_collection_for_job(collection_id), None, "kept")
+    stem = table.collection.name
+    if len(stem.encode()) > _MOST_NAME_BYTES:
+        stem = f"{stem[:40]}-{collection_id}"
+    name = f"{stem}.{FORMATS[format].extension}"
+    try:
+        _write(lease, table, format, ready_folder(folder) / name)
+    except (ExportFailed, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else str(error)
+        return [Said(_FAILED, {"folder": folder, "cause": cause}, problem=True)]
+    lacking = gettext_noop("The list is not whole, because %(name)s stopped midway.")
+    return [
+        Said(gettext_noop("Exported to %(path)s."), {"path": f"{folder.rstrip('/')}/{name}"}),
+        *(
+            Said(lacking, {"name": u.name}, problem=True)
+            for u in partial_uploads(table.collection, None)
+        ),
+    ]
+
+
+def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:
+    for abandoned in path.parent.glob(escape(f".{path.name}.{lease.job.pk}.") + "*.part"):
+        abandoned.unlink(missing_ok=True)
+    draft = path.with_name(f".{path.name}.{lease.job.pk}.{lease.job.token}.part")
+    try:
+        with draft.open("xb") as file:
+            write_when_ready(lease, table, format_name, file)
+            file.flush()
+            os.fsync(file.fileno())
+        with lease.step():
+            pass  # A worker that has lost the job must not put an older list over a newer one.
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_apart_from_inbox(chores: dict[str, Any]) -> None:
+    if "import" in chores:
+        inbox, target = (folder_named(chores[name]["folder"]) for name in ("import", "export"))
+        if inbox and target and target.is_relative_to(inbox):
+            raise ValidationError(_("The export would land in the inbox, and be imported again."))

@@ -1,0 +1,168 @@
+"""Imports the files that appear in a folder: each once, and only when it is whole."""
+
+import fcntl
+import hashlib
+import os
+import signal
+import stat
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.core.files import File
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog.collections import live_collection_for_job, lock_collection
+from dedupsite.catalog.models import Collection, TakenFile, Upload
+from dedupsite.catalog.scheduled.folders import ready_folder
+from dedupsite.catalog.uploads.accept import queue_import, stored_upload
+from dedupsite.jobs.execution import Postponed, wait_for
+from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.schedules.registry import Said
+from filters.urls.fingerprints import fingerprint_of_fields
+
+FILES_A_RUN = 1000
+_UNFINISHED_ENDINGS = (".part", ".partial", ".tmp", ".crdownload", ".filepart", ".open", "~")
+
+_IMPORTED = gettext_noop("Files imported: %(files)d. New records: %(new)d.")
+_LEFT = gettext_noop("Files left for the next run: %(files)d.")
+_FAILED = gettext_noop("%(name)s was not imported: %(cause)s")
+
+
+def import_new(lease: Lease, collection_id: int, folder: str) -> list[Said]:
+    """A file is taken if it stays the same for a while, and nobody has it open for writing."""
+    collection, state = live_collection_for_job(collection_id), lease.job.position["chore"]
+    if "taken" not in state:
+        try:
+            _take_settled(lease, collection, ready_folder(folder))
+        except OSError as error:
+            return [Said(_FAILED, {"name": folder, "cause": error.strerror}, problem=True)]
+    uploads = Upload.objects.filter(pk__in=state["uploads"]).select_related("job").order_by("pk")
+    for upload in uploads.reverse():
+        if upload.job:
+            wait_for(lease, upload.job)
+    finished = [upload for upload in uploads if upload.finished_at]
+    failures = state["failures"] + [
+        (upload.name, upload.job.message or "cancelled")
+        for upload in uploads
+        if upload.job and not upload.finished_at
+    ]
+    return [
+        Said(_IMPORTED, {"files": len(finished), "new": sum(upload.new for upload in finished)}),
+        *([Said(_LEFT, {"files": state["left"]})] if state["left"] else []),
+        *(Said(_FAILED, {"name": n, "cause": cause}, problem=True) for n, cause in failures[:20]),
+    ]
+
+
+def _take_settled(lease: Lease, collection: Collection, folder: Path) -> None:
+    state = lease.job.position["chore"]
+    if "seen" not in state:
+        seen = [stamp.hex() for _, stamp in _untaken(collection, folder)][:FILES_A_RUN]
+        with lease.step():
+            state.update(seen=seen, since=time.time(), uploads=[], failures=[])
+    if state["seen"] and 0 <= time.time() - state["since"] < settings.INBOX_SETTLE_SECONDS:
+        raise Postponed(gettext_noop("Making sure that the new files are whole."))
+    left, failures = 0, []
+    for path, stamp in _untaken(collection, folder):
+        name = os.fsencode(path.relative_to(folder)).decode(errors="replace")
+        try:
+            left += not (
+                stamp.hex() in state["seen"] and _take(lease, collection, path, name, stamp)
+            )
+        except OSError as error:
+            failures.append((name, error.strerror))
+    with lease.step():
+        state.update(taken=True, seen=[], left=left, failures=failures[:20])
+
+
+def _untaken(collection: Collection, folder: Path) -> list[tuple[Path, bytes]]:
+    """Return each new or changed file with its stamp, the oldest first."""
+    found = sorted(_files(folder), key=lambda file: (file[1].st_mtime_ns, file[0]))
+    stamps = {_stamp(path, status): path for path, status in found}
+    listed, taken = list(stamps), TakenFile.objects.filter(collection=collection)
+    for start in range(0, len(listed), 2000):
+        known = taken.filter(digest__in=listed[start : start + 2000])
+        for stamp in known.values_list("digest", flat=True):
+            del stamps[stamp]
+    return [(path, stamp) for stamp, path in stamps.items()]
+
+
+def _files(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    """Links are passed over, since they could lead to any file that the worker can read."""
+    for path in folder.iterdir():
+        if path.name.startswith(".") or path.name.lower().endswith(_UNFINISHED_ENDINGS):
+            continue
+        try:
+            status = path.lstat()
+        except FileNotFoundError:
+            continue
+        if stat.S_ISDIR(status.st_mode):
+            yield from _files(path)
+        elif stat.S_ISREG(status.st_mode) and status.st_size:
+            yield path, status
+
+
+def _key(path: Path, version: bytes) -> bytes:
+    # Relative, so that moving the root to another place imports nothing again.
+    name = os.fsencode(path.relative_to(Path(settings.FILES_ROOT).resolve()))
+    return fingerprint_of_fields([name, version])
+
+
+def _stamp(path: Path, status: os.stat_result) -> bytes:
+    return _key(path, b"%d %d" % (status.st_size, status.st_mtime_ns))
+
+
+def _take(lease: Lease, collection: Collection, path: Path, name: str, stamp: bytes) -> bool:
+    """Queue the file's import, unless it was only touched. Returns False if it is not whole yet."""
+    state = lease.job.position["chore"]
+    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        if _open_for_writing(file) or _stamp(path, status := os.fstat(file.fileno())) != stamp:
+            return False
+        if status.st_size > settings.MAX_UPLOAD_BYTES:
+            raise OSError(
+                0, gettext_noop("it is over the upload limit (DEDUPSITE_MAX_UPLOAD_BYTES)")
+            )
+        content = _key(path, hashlib.file_digest(file, "blake2b").digest())
+        source = File(file)
+        source.size = status.st_size
+        with stored_upload(collection, source, name) as upload:
+            if _stamp(path, os.fstat(file.fileno())) != stamp:
+                return False
+            with lease.step():
+                lock_collection(collection.pk)
+                if TakenFile.objects.get_or_create(collection=collection, digest=content)[1]:
+                    upload.save()
+                    queue_import(upload)
+                    state["uploads"].append(upload.pk)
+                TakenFile.objects.get_or_create(collection=collection, digest=stamp)
+    return True
+
+
+def _open_for_writing(file: IO[bytes]) -> bool:
+    """Linux refuses a read lease on such a file. It tells only the file's owner, or root."""
+    try:
+        # Should a writer come meanwhile, the default signal would end this process.
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except BlockingIOError:
+        # A network file system also answers so whenever it has no delegation to give.
+        return _is_local(file)
+    except (OSError, AttributeError):
+        pass
+    return False
+
+
+def _is_local(file: IO[bytes]) -> bool:
+    device = os.fstat(file.fileno()).st_dev
+    number = f"{os.major(device)}:{os.minor(device)}"
+    mounts = (
+        line.split(" - ")
+        for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
+    )
+    return not any(
+        where.split()[2] == number and what.startswith(("nfs", "cifs", "smb"))
+        for where, what in mounts
+    )

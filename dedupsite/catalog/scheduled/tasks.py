@@ -1,0 +1,61 @@
+"""What a schedule can do for a collection."""
+
+from django import forms
+from django.db.models import F, Sum
+from django.utils.translation import gettext_lazy as _
+
+from dedupsite.catalog.exports import send
+from dedupsite.catalog.exports.writers import FORMATS
+from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.scheduled import clear, export, inbox
+from dedupsite.catalog.scheduled.folders import FolderField
+from dedupsite.jobs.schedules.registry import REGISTRY, Chore
+
+
+def register_chores() -> None:
+    formats = [(name, _(form.label)) for name, form in FORMATS.items()]
+    REGISTRY.collections, REGISTRY.records = _collections, _records
+    REGISTRY.chores |= {
+        "import": Chore(
+            _("Import new files"),
+            10,
+            inbox.import_new,
+            lambda: {"folder": FolderField(initial="inbox")},
+        ),
+        "forget": Chore(
+            _("Forget old URLs"), 20, clear.forget_unseen, lambda: _days(_("Days not seen"), 90)
+        ),
+        "export": Chore(
+            _("Export the clean list"),
+            50,
+            export.export_to_folder,
+            lambda: {
+                "folder": FolderField(initial="clean"),
+                "format": forms.ChoiceField(label=_("Format"), choices=formats),
+            },
+            check=export.check_apart_from_inbox,
+        ),
+        "send": Chore(_("Send to queue"), 60, send.send_as_chore, send.send_fields),
+        "clear": Chore(
+            _("Clear old exports and job records"),
+            90,
+            clear.clear_old,
+            lambda: _days(_("Days to keep"), 30),
+            needs_collection=False,
+        ),
+    }
+
+
+def _days(label: object, usual: int) -> dict[str, forms.Field]:
+    return {
+        "days": forms.IntegerField(label=str(label), initial=usual, min_value=1, max_value=10_000)
+    }
+
+
+def _collections() -> dict[int, str]:
+    return dict(Collection.objects.live().order_by("name").values_list("pk", "name"))
+
+
+def _records() -> int:
+    total = Sum(F("new") + F("duplicate") + F("rejected"), default=0)
+    return int(Upload.objects.aggregate(total=total)["total"])

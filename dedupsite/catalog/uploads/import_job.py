@@ -1,0 +1,121 @@
+"""The import job: from an upload's file to committed rows, a batch at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from typing import IO, Any, NamedTuple
+
+from django.db.models.functions import Now
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog import signals
+from dedupsite.catalog.collections import lock_collection, take_turn
+from dedupsite.catalog.models import Record, Upload
+from dedupsite.catalog.records.documents import Packed, pack_documents
+from dedupsite.catalog.records.verdicts import hosts_of
+from dedupsite.catalog.records.write import store_batch
+from dedupsite.catalog.uploads.readahead import ReadAhead
+from dedupsite.db.transactions import short_transaction
+from dedupsite.dedup.keys import KeyedBatch, key_batch
+from dedupsite.jobs.execution import JobFailed, Postponed, wait_for
+from dedupsite.jobs.lease import Lease
+from dedupsite.readers import InputError, Reading, ReadOptions, read_batches
+
+# An upgrade between two attempts can do this. Skipping by count would then lose or repeat records.
+_READS_DIFFERENTLY = gettext_noop(
+    "the file reads differently than when its import began; import it afresh"
+)
+
+
+class _Parsed(NamedTuple):
+    keyed: KeyedBatch
+    hosts: list[str]
+    documents: dict[int, Packed]
+    bytes_read: int
+    reading: dict[str, Any]
+
+
+def import_upload(lease: Lease, upload_id: int) -> None:
+    """Store every record of the upload exactly once, however often the job is interrupted."""
+    with short_transaction():
+        uploads = Upload.objects.select_related("collection__keyspace")
+        upload = uploads.filter(pk=upload_id, job=lease.job).first()
+        if upload is None:
+            raise JobFailed(gettext_noop("the upload was removed, or read again"))
+        take_turn(upload.collection_id)  # Before a large file is opened in vain.
+    _wait_for_earlier(lease, upload)
+    row, reading, last = Upload.objects.filter(pk=upload_id), Reading(), _last_stored(upload)
+    try:
+        # A plain list that has lost its end would read as a whole one.
+        if upload.file.size < upload.size:
+            raise JobFailed(gettext_noop("the stored file has lost its end; upload it again"))
+        with (
+            upload.file.open("rb") as file,
+            ReadAhead(_parse(file, upload, reading, last)) as batches,
+        ):
+            for parsed in batches:
+                _wait_for_earlier(lease, upload)
+                with lease.step() as job:
+                    _store(upload, parsed, batches.start_next)
+                    job.done, job.total = parsed.bytes_read, upload.size
+    except InputError as error:
+        raise JobFailed(str(error)) from None
+    except FileNotFoundError:
+        raise JobFailed(
+            gettext_noop("this worker cannot find the uploaded file in the file storage")
+        ) from None
+    with lease.step():
+        collection = lock_collection(upload.collection_id).collection
+        row.update(finished_at=Now(), reading=_stored_form(reading))
+        signals.records_added.send(Upload, collection=collection)
+
+
+def _wait_for_earlier(lease: Lease, upload: Upload) -> None:
+    """The job's `after` is not enough: that one may be cancelled, or an earlier one resumed."""
+    if earlier := upload.collection.uploads.jobs().filter(pk__lt=lease.job.pk).last():
+        wait_for(lease, earlier, gettext_noop("Waiting for an earlier upload to the collection."))
+
+
+def _last_stored(upload: Upload) -> tuple[int, str] | None:
+    span = upload.spans.order_by("last_place").last()
+    record = Record.objects.filter(
+        collection=upload.collection_id, place=span.last_place if span else 0
+    )
+    return record.values_list("line", "text").first()
+
+
+def _parse(
+    file: IO[bytes], upload: Upload, reading: Reading, last: tuple[int, str] | None
+) -> Iterator[_Parsed]:
+    """Go on after the records that are stored, the `last` of which must be met again."""
+    skip = upload.records
+    for batch in read_batches(file, ReadOptions(**upload.options), reading, name=upload.name):
+        if 0 < skip <= len(batch) and (batch.lines[skip - 1], batch.texts[skip - 1]) != last:
+            raise JobFailed(_READS_DIFFERENTLY)
+        if skip < len(batch):
+            rest = batch.after(skip) if skip else batch
+            keyed = key_batch(rest, upload.collection.rules, upload.base)
+            yield _Parsed(
+                keyed, hosts_of(keyed), pack_documents(keyed), file.tell(), _stored_form(reading)
+            )
+        skip = max(0, skip - len(batch))
+    if skip:
+        raise JobFailed(_READS_DIFFERENTLY)
+
+
+def _stored_form(reading: Reading) -> dict[str, Any]:
+    return asdict(replace(reading, sample=[]))
+
+
+def _store(upload: Upload, parsed: _Parsed, when_sent: Callable[[], None]) -> None:
+    lock = take_turn(upload.collection_id)
+    if lock.collection.keyspace_id != upload.collection.keyspace_id:
+        raise Postponed(gettext_noop("Going on under the collection's new rules."))
+    store_batch(
+        lock,
+        upload,
+        parsed.keyed,
+        parsed.hosts,
+        parsed.documents,
+        when_sent,
+        reading=parsed.reading,
+    )

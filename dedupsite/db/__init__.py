@@ -1,0 +1,1 @@
+"""Fields, bulk SQL, cursors and transactions, which all apps share."""

@@ -1,0 +1,95 @@
+"""The state of the queues and the workers, and what is wrong with it, in words."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Count, ExpressionWrapper, Q
+from django.db.models.fields import BooleanField
+from django.db.models.functions import Now
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from dedupsite.jobs.kinds import is_quick
+from dedupsite.jobs.models import Heartbeat, Job, Role, State, from_now
+from dedupsite.jobs.monitoring.heartbeats import SILENCE
+from dedupsite.jobs.waking import Depths, queue_depths
+
+_DAY = 24 * 3600
+_GONE_SHOWN = 5
+
+
+@dataclass
+class QueueStates:
+    counts: dict[str, int]  # Of jobs by state. The parts of a shared job are left out.
+    processes: list[Any]  # Heartbeats, each with `alive`.
+    depths: Depths | None  # None without Redis, or while it is down.
+    problems: list[str]
+
+
+def queue_states() -> QueueStates:
+    whole = Job.objects.filter(parent=None)
+    counts = dict.fromkeys(State.values, 0) | dict(whole.values_list("state").annotate(Count("pk")))
+    alive = ExpressionWrapper(Q(stopped=False, seen_at__gt=from_now(-SILENCE)), BooleanField())
+    heard = list(Heartbeat.objects.annotate(alive=alive).order_by("-seen_at"))
+    living = sorted((p for p in heard if p.alive), key=lambda process: process.name)
+    gone = [process for process in heard if not process.alive][:_GONE_SHOWN]
+    depths = queue_depths() if settings.REDIS_URL else None
+    problems = _of_processes({process.role for process in living}) + _of_jobs()
+    if settings.REDIS_URL and depths is None:
+        problems.insert(0, _("Redis cannot be reached. Jobs are saved, and run when it is back."))
+    return QueueStates(counts, living + gone, depths, problems)
+
+
+def _of_processes(roles: set[str]) -> list[str]:
+    waiting = Counter[bool]()
+    for kind, count in (
+        Job.objects.due().filter(parent=None).values_list("kind").annotate(Count("pk"))
+    ):
+        waiting[is_quick(kind) and bool(settings.REDIS_URL)] += count
+    problems = []
+    if roles.isdisjoint([Role.RUNNER, Role.CELERY] if settings.REDIS_URL else [Role.RUNNER]):
+        stuck = ngettext(
+            "%d job is waiting and no worker is running.",
+            "%d jobs are waiting and no worker is running.",
+            waiting[False],
+        )
+        problems.append(stuck % waiting[False] if waiting[False] else _("No worker is running."))
+    if settings.REDIS_URL and roles.isdisjoint([Role.RUNNER, Role.RQ]):
+        stuck = ngettext(
+            "%d export or preview is waiting and no RQ worker is running.",
+            "%d exports or previews are waiting and no RQ worker is running.",
+            waiting[True],
+        )
+        idle = _("No RQ worker is running, so large exports and previews would wait.")
+        problems.append(stuck % waiting[True] if waiting[True] else idle)
+    if settings.REDIS_URL and Role.BEAT not in roles:
+        problems.append(
+            _("Celery beat is not running, so no schedule starts and no lost job is picked up.")
+        )
+    return problems
+
+
+def _of_jobs() -> list[str]:
+    problems = []
+    if lost := Job.objects.filter(state=State.RUNNING, held_until__lt=Now(), parent=None).count():
+        problems.append(
+            ngettext(
+                "%d job has lost its worker. Another will go on from its last step.",
+                "%d jobs have lost their workers. Others will go on from their last steps.",
+                lost,
+            )
+            % lost
+        )
+    recent = Job.objects.filter(state=State.FAILED, parent=None, finished_at__gt=from_now(-_DAY))
+    if failed := recent.count():
+        problems.append(
+            ngettext(
+                "%d job has failed in the last 24 hours.",
+                "%d jobs have failed in the last 24 hours.",
+                failed,
+            )
+            % failed
+        )
+    return problems

@@ -1,0 +1,1 @@
+"""Work that runs at the times of a cron expression."""

@@ -1,0 +1,1 @@
+"""Works stored clusters out, and keeps them up to date."""

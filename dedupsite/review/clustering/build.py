@@ -1,0 +1,201 @@
+"""Forms the clusters of groups from their distinct name sets, and writes those that changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection as Several
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
+
+from django.db.models import F
+
+from dedupsite.catalog.decisions.kept import DOCUMENTS, URLS
+from dedupsite.catalog.models import Collection, Pair
+from dedupsite.catalog.records.documents import text_numbers
+from dedupsite.catalog.records.verdicts import NO_HOST, host_key
+from dedupsite.db import bulk
+from dedupsite.review import sql
+from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.clustering.groups import (
+    BOTH,
+    KIND_OF,
+    KINDS,
+    REPEATING,
+    TEXT,
+    ledger_of,
+    names_from,
+    short_key,
+    stored_names,
+)
+from dedupsite.review.models import Cluster, Clustering
+from dedupsite.review.queue.filters import keep_all_decisions
+from filters.urls.canonical import host_of
+from similarity.urls.containment import gather
+from similarity.urls.shapes import pattern_of
+
+GROUPS_A_STEP = 2000
+_SAMPLES = 3
+_CHANGING = (
+    "name_keys representative samples size signature kept cleared undecided last_decision pairs"
+)
+
+T = TypeVar("T")
+Key = tuple[bytes, int]  # A group and a name set.
+
+
+class Formed(NamedTuple):
+    name_keys: list[int]
+    representative: int
+    samples: str
+    size: int
+    signature: int
+    counting: int  # The members, less the documents that only repeat another.
+
+
+def in_steps(items: Sequence[T], size: int = GROUPS_A_STEP) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def form(clustering: Clustering, groups: Several[bytes]) -> dict[Key, Formed]:
+    """Return the groups' clusters, each under its maximal name set. It needs no lock."""
+    by_group: defaultdict[bytes, dict[tuple[str, ...], Any]] = defaultdict(dict)
+    for group, key, names, *figures in sql.name_sets(clustering, groups):
+        by_group[group][names_from(names)] = (key, *figures)
+    formed = {}
+    for group, sets in by_group.items():
+        for joined in gather(sets).values():
+            keys, sizes, firsts, lasts, weights, *drawn = zip(
+                *map(sets.__getitem__, joined), strict=True
+            )
+            if (size := sum(sizes)) > 1:
+                shown = sorted({*firsts, *lasts, *drawn[0], *drawn[1]} - {firsts[0]})
+                samples = " ".join(map(str, shown[:_SAMPLES]))
+                signature = short_key(f"{size} {min(firsts)} {max(lasts)} {int(sum(weights))}")
+                repeats = sets[REPEATING][1] if group.endswith(TEXT) and REPEATING in sets else 0
+                formed[group, keys[0]] = Formed(
+                    list(keys), firsts[0], samples, size, signature, size - repeats
+                )
+    return formed
+
+
+def write(
+    collection: Collection, filer: Filer, groups: Several[bytes], formed: dict[Key, Formed]
+) -> None:
+    """Bring the groups' rows in line with what was formed and decided, under the lock."""
+    clustering = filer.clustering
+    rows = sql.clusters_of_groups(clustering.pk, groups, f"group_key names_key id {_CHANGING}")
+    stored = {(group, key): (pk, tuple(values)) for group, key, pk, *values in rows}
+    states = _states(collection, clustering, formed)
+    changed, signatures = {}, set()
+    for key, cluster in formed.items():
+        name_keys = " ".join(map(str, cluster.name_keys))
+        state = states.get(key, (cluster.counting, 0, cluster.counting > 1, 0, 0))
+        values = (name_keys, *cluster[1:-1], *state)
+        if key not in stored or stored[key][1] != values:
+            changed[key] = values
+            signatures.add(cluster.signature)
+    gone = stored.keys() - formed.keys()
+    signatures.update(stored[key][1][4] for key in (*gone, *changed) if key in stored)
+    for pks in in_steps([stored[key][0] for key in gone]):
+        Cluster.objects.filter(pk__in=pks).delete()
+
+    # A cluster's pattern never changes, so only a new one needs its representative's text.
+    named = _names(filer, {key: formed[key].representative for key in changed.keys() - stored})
+    upserts = []
+    for key, values in changed.items():
+        if key not in stored and key not in named:
+            continue  # Its upload is being removed, after which all is clustered again.
+        kind, (pattern, host) = KIND_OF[key[0][-1:]], named.get(key, ("", 0))
+        also = key[0].endswith(BOTH)
+        upserts.append((*key, kind, also, pattern, host, False, clustering.last_place, *values))
+    bulk.insert(
+        Cluster,
+        clustering.pk,
+        f"group_key names_key kind also_template pattern host_key twin last_place {_CHANGING}",
+        upserts,
+        bulk.or_update("clustering_id, group_key, names_key", f"last_place {_CHANGING}"),
+    )
+    _mark_twins(clustering, signatures)
+    if changed or gone:
+        Clustering.objects.filter(pk=clustering.pk).update(changes=F("changes") + 1)
+
+
+def refresh(collection: Collection, filer: Filer, groups: Iterable[bytes]) -> None:
+    """Form and write at once, for a caller that holds the lock already."""
+    for some in in_steps(sorted(groups)):
+        write(collection, filer, some, form(filer.clustering, some))
+
+
+def _names(filer: Filer, representatives: dict[Key, int]) -> dict[Key, tuple[str, int]]:
+    """Return each cluster's pattern and host. A cluster of texts has an excerpt for a pattern."""
+    canonicals = filer.canonicals(set(representatives.values()))
+    documents = {place for (group, _), place in representatives.items() if group.endswith(TEXT)}
+    starts: dict[int, str] = {}
+    if texts := text_numbers(filer.clustering.collection_id, documents):
+        from dedupsite.review.queue.compare_texts import excerpts
+
+        by_text = excerpts(filer.clustering, set(texts.values()))
+        starts = {place: by_text[text] for place, text in texts.items() if text in by_text}
+    named = {}
+    for key, place in representatives.items():
+        kind, url = KIND_OF[key[0][-1:]], canonicals.get(place)
+        host = host_key(host_of(url)) if url else NO_HOST
+        if kind == "text" and place in starts:
+            named[key] = (starts[place], host)
+        elif kind != "text" and url:
+            named[key] = (pattern_of(*filer.shaper.shape(url, kind)), host)
+    return named
+
+
+def _states(
+    collection: Collection, clustering: Clustering, formed: dict[Key, Formed]
+) -> dict[Key, tuple[int, int, bool, int, int]]:
+    """Return each cluster's `kept`, `cleared`, `undecided`, `last_decision` and `pairs`.
+
+    It needs no person if one is left, or if one decision kept all that are left side by side.
+    That holds whichever cluster the decision was about, so nobody is asked about them twice.
+    """
+    if not formed or not Pair.objects.filter(collection=collection).exists():
+        return {}
+    home = {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
+    pairs: defaultdict[Key, Counter[int]] = defaultdict(Counter)
+    for group, key, decision, count in sql.decision_counts(clustering, {g for g, _ in formed}):
+        if (group, key) in home:
+            pairs[home[group, key]][decision] += count
+    repeating = stored_names(REPEATING)[0]
+    home = {key: top for key, top in home.items() if (key[0][-1:], key[1]) != (TEXT, repeating)}
+    kept = Counter({key: cluster.counting for key, cluster in formed.items()})
+    approved: defaultdict[Key, Counter[tuple[int, int]]] = defaultdict(Counter)
+    for ledger in (URLS, DOCUMENTS):
+        groups = {group for group, _ in formed if ledger_of(KIND_OF[group[-1:]]) is ledger}
+        scope = (clustering, groups, collection.keyspace_id, ledger)
+        for group, key, count in sql.dropped_counts(*scope) if groups else ():
+            if (group, key) in home:
+                kept[home[group, key]] -= count
+        for group, key, decision, beside, count in sql.approved_counts(*scope) if groups else ():
+            if (group, key) in home:
+                approved[home[group, key]][decision, beside] += count
+    clearing = keep_all_decisions({by for counts in approved.values() for by, _ in counts})
+    return {
+        key: (
+            left,
+            max([0, *(count for (by, _), count in approved[key].items() if by in clearing)]),
+            left > max([1, *approved[key].values()]),
+            max(pairs[key], default=0),
+            pairs[key].total(),
+        )
+        for key, left in kept.items()
+    }
+
+
+def _mark_twins(clustering: Clustering, signatures: set[int]) -> None:
+    flips: dict[bool, list[int]] = {True: [], False: []}
+    for some in in_steps(sorted(signatures)):
+        rows = sql.clusters_signed(clustering.pk, some, "signature kind id twin")
+        rows.sort(key=lambda row: (row[0], KINDS.index(row[1])))
+        for _, alike in groupby(rows, key=lambda row: row[0]):
+            for rank, (_, _, pk, twin) in enumerate(alike):
+                if twin != (rank > 0):
+                    flips[rank > 0].append(pk)
+    for twin, pks in flips.items():
+        for some in in_steps(pks):
+            Cluster.objects.filter(pk__in=some).update(twin=twin)

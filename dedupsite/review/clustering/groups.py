@@ -1,0 +1,97 @@
+"""Groups, from which clusters are formed, and the rows that put places in them."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+from zlib import crc32
+
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog.decisions.kept import DOCUMENTS, URLS, Ledger
+from dedupsite.db import bulk
+from dedupsite.review.models import Clustering, DirtyGroup, Member
+from filters.urls.fingerprints import fingerprint
+from similarity.urls import shapes
+from similarity.urls.shapes import Names
+
+# Of clusters with the same members, that of the earliest kind here is shown.
+KINDS = (gettext_noop("text"), *shapes.KINDS)
+
+# The last byte of a group's key. A path with no id has the same members as params and as template.
+PARAMS, TEMPLATE, VARIANT, BOTH, SIMHASH, TEXT = b"p", b"t", b"v", b"b", b"s", b"x"
+KIND_OF = {
+    PARAMS: "params",
+    TEMPLATE: "template",
+    VARIANT: "variant",
+    BOTH: "params",
+    SIMHASH: "simhash",
+    TEXT: "text",
+}
+
+# The members of these kinds have roles in place of parameter names. Each role contains the next, so
+# a group is one cluster, and a leading member represents it.
+LED_KINDS = ("simhash", "text")
+LEADING, FOLLOWING, REPEATING = ("counts", "leads"), ("counts",), ()
+
+
+class Filed(NamedTuple):
+    group_key: bytes
+    names_key: int
+    place: int
+    weight: int
+    names: str
+
+
+def ledger_of(kind: str) -> Ledger:
+    return DOCUMENTS if kind == "text" else URLS
+
+
+def short_key(text: str) -> int:
+    return int.from_bytes(fingerprint(text)[:8], "big", signed=True)
+
+
+def group_key(address: str, mark: bytes) -> bytes:
+    return fingerprint(address)[:15] + mark
+
+
+def group_keys(address: str, kind: str) -> list[bytes]:
+    """Return the keys that a group of this kind and address can have."""
+    return [group_key(address, mark) for mark, its in KIND_OF.items() if its == kind]
+
+
+@lru_cache(maxsize=4096)
+def stored_names(names: Names) -> tuple[int, str]:
+    # Ended, not joined, by `&`: the empty name is not the same as no name.
+    text = "".join(f"{name}&" for name in names)
+    return short_key(text), text
+
+
+def names_from(text: str) -> Names:
+    return tuple(text.split("&")[:-1])
+
+
+def weight_of(place: int) -> int:
+    return crc32(b"%d" % (place * 0x9E3779B1)) >> 1
+
+
+def filed_as(group: bytes, role: Names, place: int) -> Filed:
+    key, text = stored_names(role)
+    return Filed(group, key, place, weight_of(place), text)
+
+
+def store_members(clustering: Clustering, rows: list[Filed]) -> None:
+    bulk.insert(Member, clustering.pk, " ".join(Filed._fields), rows, bulk.or_skip(Member))
+
+
+def remove_members(clustering: Clustering, group: bytes, places: Iterable[int]) -> None:
+    """Take places out of a group of one of the led kinds."""
+    roles = [stored_names(role)[0] for role in (LEADING, FOLLOWING, REPEATING)]
+    rows = Member.objects.filter(clustering=clustering, group_key=group, names_key__in=roles)
+    listed = list(places)
+    for start in range(0, len(listed), 3000):
+        rows.filter(place__in=listed[start : start + 3000]).delete()
+
+
+def mark_dirty(clustering: Clustering, groups: set[bytes]) -> None:
+    rows = [(group,) for group in sorted(groups)]
+    bulk.insert(DirtyGroup, clustering.pk, "group_key", rows, bulk.or_skip(DirtyGroup))

@@ -1,0 +1,85 @@
+"""Stores the `simhash` kind of URL cluster. A host that gains a URL is worked out again whole."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Q
+
+from dedupsite.catalog.models import Collection, Host, Url
+from dedupsite.db import bulk
+from dedupsite.jobs.lease import Lease
+from dedupsite.review.clustering import groups
+from dedupsite.review.clustering.assign import Filer, row_of_match
+from dedupsite.review.clustering.build import in_steps
+from dedupsite.review.clustering.eligible import clusterable
+from dedupsite.review.models import Clustering, UrlMatch
+
+_URLS_A_LOT = 20_000
+_COLUMNS = ("leader", "similarity", "distance", "host_key", "group_key")
+
+Row = tuple[int, float, int, int, bytes]
+
+
+def match_urls(
+    lease: Lease, clustering_id: int, first: int, last: int, part: int, parts: int
+) -> None:
+    """Do one part's share of the hosts that have a URL at these places. It is safe to repeat."""
+    filer = Filer(Clustering.objects.get(pk=clustering_id))
+    collection = filer.clustering.collection
+    urls = Url.objects.filter(keyspace=collection.keyspace_id)
+    touched = urls.filter(place__range=(first, last)).values_list("host_key", flat=True).distinct()
+    for hosts in _lots(collection, sorted(host for host in touched if host % parts == part)):
+        own = Q(host_key__in=hosts)
+        host_at = dict(urls.filter(own, place__lte=last).values_list("place", "host_key"))
+        stored = UrlMatch.objects.filter(own, clustering=clustering_id)
+        old = {row[0]: row[1:] for row in stored.values_list("place", *_COLUMNS)}
+        new = _matches(collection, filer, host_at)
+        for places in in_steps([p for p in sorted({*old, *new}) if old.get(p) != new.get(p)]):
+            with lease.step():
+                _replace(
+                    filer.clustering,
+                    *({p: rows[p] for p in places if p in rows} for rows in (old, new)),
+                )
+
+
+def _lots(collection: Collection, keys: list[int]) -> Iterator[list[int]]:
+    hosts = Host.objects.filter(keyspace=collection.keyspace_id, urls__gt=1)
+    for some in in_steps(keys):
+        lot, size = [], 0
+        for key, count in hosts.filter(host_key__in=some).values_list("host_key", "urls"):
+            lot.append(key)
+            if (size := size + count) >= _URLS_A_LOT:
+                yield lot
+                lot, size = [], 0
+        if lot:
+            yield lot
+
+
+def _matches(collection: Collection, filer: Filer, host_at: dict[int, int]) -> dict[int, Row]:
+    from similarity.urls.near import near_urls
+
+    canonicals: dict[int, str] = {}
+    for some in in_steps(sorted(host_at), _URLS_A_LOT):
+        canonicals |= filer.canonicals(clusterable(collection, some))
+    places, rows = list(canonicals), {}
+    for position, (leading, *nearness) in near_urls(list(canonicals.values())).items():
+        leader = places[leading]
+        address, _ = filer.shaper.shape(canonicals[leader], "simhash")
+        shared = (host_at[leader], groups.group_key(address, groups.SIMHASH))
+        rows[leader] = (leader, 1.0, 0, *shared)
+        rows[places[position]] = (leader, nearness[0], int(nearness[1]), *shared)
+    return rows
+
+
+def _replace(clustering: Clustering, old: dict[int, Row], new: dict[int, Row]) -> None:
+    leaving = defaultdict(list)
+    for place, row in old.items():
+        leaving[row[-1]].append(place)
+    for group, places in leaving.items():
+        groups.remove_members(clustering, group, places)
+    bulk.delete_at(UrlMatch, clustering.pk, old)
+    rows = [(place, *row) for place, row in new.items()]
+    bulk.insert(UrlMatch, clustering.pk, " ".join(["place", *_COLUMNS]), rows)
+    groups.store_members(clustering, sorted(row_of_match(p, r[0], r[-1]) for p, r in new.items()))
+    if clustering.finished_at:
+        groups.mark_dirty(clustering, {*leaving, *(row[-1] for row in new.values())})

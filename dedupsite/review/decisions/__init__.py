@@ -1,0 +1,1 @@
+"""Deciding about clusters, and undoing it."""

@@ -1,0 +1,48 @@
+"""Standing decisions, which also decide the members that come later."""
+
+from django.db.models import Q
+
+from dedupsite.jobs.lease import Lease
+from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.clustering.groups import LED_KINDS, group_keys, stored_names
+from dedupsite.review.clustering.requests import note_revisits
+from dedupsite.review.decisions.decide import carry_out
+from dedupsite.review.models import (
+    Action,
+    Cluster,
+    Clustering,
+    Decision,
+)
+from filters.rules import Rules
+from similarity.urls.shapes import Shaper
+from similarity.urls.templates import SLUG
+
+
+def apply_policies(lease: Lease, clustering: Clustering) -> None:
+    """Decide the clusters that new members have reopened, where a standing decision covers them.
+
+    The caller takes the revisits that this leaves.
+    """
+    policies = Decision.objects.filter(
+        collection=clustering.collection_id, standing=True, undone_at=None
+    )
+    filer, undecided = (
+        Filer(clustering),
+        Cluster.objects.filter(clustering=clustering, undecided=True),
+    )
+    # "Keep all" goes first, so that it spares its members from the others.
+    for policy in sorted(policies, key=lambda p: (p.action != Action.KEEP_ALL, -p.pk)):
+        clusters = undecided.filter(_covered_by(policy, filer))
+        carry_out(lease, policy, clustering, list(clusters), note_revisits)
+
+
+def _covered_by(policy: Decision, filer: Filer) -> Q:
+    if policy.kind == "text":
+        return Q(group_key=policy.group_key)
+    # By the settings of its own time: a policy must not grow wider than the person made it.
+    crowded = filer.shaper.crowded if SLUG in policy.pattern else ()
+    rules = Rules.from_json(filer.clustering.rules)
+    shaper, canonical = Shaper(policy.significant, rules, crowded), rules.canonical(policy.example)
+    address, names = shaper.shape(canonical, policy.kind)
+    group = Q(*(("group_key", key) for key in group_keys(address, policy.kind)), _connector=Q.OR)
+    return group if policy.kind in LED_KINDS else group & Q(names_key=stored_names(names)[0])

@@ -1,0 +1,1 @@
+"""Shows clusters: in order, with their members, and as exports."""

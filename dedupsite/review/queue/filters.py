@@ -1,0 +1,91 @@
+"""The queue of clusters, and their members."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog.models import Collection
+from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.jobs.models import UNFINISHED
+from dedupsite.review import sql
+from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
+
+# How the log names the parts of a decision's filter.
+FILTER_WORDS = (
+    gettext_noop("kind"),
+    gettext_noop("host"),
+    gettext_noop("least"),
+    gettext_noop("most"),
+    gettext_noop("state"),
+    gettext_noop("decided"),
+    gettext_noop("any"),
+)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Bulk decisions store these fields."""
+
+    kind: str = ""
+    host: str = ""
+    least: int | None = None
+    most: int | None = None
+    state: str = ""  # "" for undecided, "decided" or "any".
+
+    def select(self, clustering: Clustering, sorts: bool = True) -> QuerySet[Cluster]:
+        """Without `sorts`, the kind and the state are left to the caller."""
+        clusters = Cluster.objects.filter(clustering=clustering)
+        if sorts:
+            clusters = clusters.filter(Q(*self.sorts(), _connector=Q.OR))
+        if not self.kind:  # Within one kind, no two clusters have the same members.
+            clusters = clusters.filter(twin=False)
+        if self.host:
+            clusters = clusters.filter(host_key=host_key(self.host))
+        if self.least:
+            clusters = clusters.filter(size__gte=self.least)
+        return clusters.filter(size__lte=self.most) if self.most else clusters
+
+    def sorts(self) -> list[Q]:
+        """Return each combination of kind and state that matches, as equalities for an index."""
+        stored = {
+            "params": [("params", False), ("params", True)],
+            "template": [("template", False), ("params", True)],
+        }.get(self.kind, [(self.kind, False)])
+        # As INs, because a bare boolean column would not use the index.
+        kinds = [Q(kind=kind, also_template__in=[also]) for kind, also in stored]
+        states = (True, False) if self.state == "any" else (not self.state,)
+        return [
+            kind & Q(undecided__in=[state])
+            for kind in (kinds if self.kind else [Q()])
+            for state in states
+        ]
+
+
+def current_clustering(collection: Collection) -> Clustering | None:
+    review = Review.objects.select_related("current").filter(collection=collection).first()
+    return review.current if review else None
+
+
+def decisions_under_way(collection: Collection) -> QuerySet[Decision]:
+    return Decision.objects.filter(collection=collection, job__state__in=UNFINISHED)
+
+
+def keep_all_decisions(ids: set[int]) -> set[int]:
+    """Return those of the decisions that said "not duplicates"."""
+    decisions = Decision.objects.filter(pk__in=ids, action=Action.KEEP_ALL)
+    return set(decisions.values_list("pk", flat=True))
+
+
+def members_of(clustering: Clustering, clusters: Sequence[Cluster]) -> dict[int, list[int]]:
+    """Return the places of each cluster's members in order, by the cluster's id."""
+    home = {(c.group_key, int(key)): c for c in clusters for key in c.name_keys.split()}
+    places: defaultdict[int, list[int]] = defaultdict(list)
+    for group, key, place in (
+        sql.members(clustering, {c.group_key for c in clusters}) if home else ()
+    ):
+        if (cluster := home.get((group, key))) and place <= cluster.last_place:
+            places[cluster.pk].append(place)
+    return {cluster.pk: sorted(places[cluster.pk]) for cluster in clusters}

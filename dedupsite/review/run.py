@@ -1,0 +1,138 @@
+"""The clustering run: brings a collection's clusters up to date with as little work as it can."""
+
+from itertools import pairwise
+
+from django.db.models.functions import Now
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog.collections import lock_collection, take_turn
+from dedupsite.db import bulk
+from dedupsite.db.transactions import short_transaction
+from dedupsite.jobs.execution import Postponed
+from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.parts import MOST_PARTS, share
+from dedupsite.review import sql
+from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.clustering.groups import mark_dirty
+from dedupsite.review.clustering.requests import request_rebuild, review_of
+from dedupsite.review.clustering.text_groups import reconsider_texts
+from dedupsite.review.clustering.text_run import match_waiting, take_in_documents
+from dedupsite.review.decisions.policies import apply_policies
+from dedupsite.review.deletion import delete_clustering
+from dedupsite.review.models import Clustering, Crowded, DirtyGroup, Review, Revisit
+from dedupsite.review.queue.histogram import histogram_of
+from dedupsite.review.queue.waste import wasteful_hosts
+
+PLACES_A_PART = 100_000
+_REVISITS_A_STEP = 5000
+
+
+def cluster_collection(lease: Lease, collection_id: int) -> None:
+    """Add to the current clustering if its revision still holds, and otherwise build another.
+
+    A new one takes over in a single step, so the old clusters are readable until then.
+    """
+    clustering, last_place = _plan(lease, collection_id)
+    afresh = clustering.finished_at is None
+    first = clustering.last_place + 1
+    count = min(MOST_PARTS, max(1, -(-(last_place - first + 1) // PLACES_A_PART)))
+    cuts = [first + (last_place - first + 1) * n // count for n in range(count + 1)]
+    own = {"clustering_id": clustering.pk}
+    spans = [own | {"first": start, "last": end - 1} for start, end in pairwise(cuts)]
+    lease.job.done, lease.job.total = 0, count * (2 + bool(clustering.slugs) + clustering.near_urls)
+
+    if clustering.slugs:
+        share(lease, "cluster: count slugs", spans)
+        if not _settle_slugs(lease, clustering, clustering.slugs):
+            return
+    share(lease, "cluster: file URLs", [span | {"mark": not afresh} for span in spans])
+    if clustering.near_urls:
+        whole = own | {"first": first, "last": last_place, "parts": count}
+        share(lease, "cluster: match URLs", [whole | {"part": n} for n in range(count)])
+    take_in_documents(lease, clustering, first, last_place)
+    with lease.step(advances=False):
+        clustering.last_place = last_place
+        clustering.save(update_fields=["last_place"])
+    _take_revisits(lease, clustering)
+    _form(lease, clustering, count, marked=not afresh)
+    while not _finish(lease, clustering):
+        _catch_up(lease, clustering)
+    apply_policies(lease, clustering)
+    _catch_up(lease, clustering)
+    for old in Clustering.objects.filter(collection=collection_id).exclude(pk=clustering.pk):
+        delete_clustering(lease, old)
+
+
+def _plan(lease: Lease, collection_id: int) -> tuple[Clustering, int]:
+    with short_transaction():
+        lock = take_turn(collection_id)
+        review = review_of(lock.collection)
+        if review.active_job and review.active_job != lease.job and review.active_job.unfinished:
+            raise Postponed(gettext_noop("Waiting for another clustering run to finish."))
+        review.active_job = lease.job
+        review.save(update_fields=["active_job"])
+        if review.current and review.current.revision == review.revision:
+            return review.current, lock.last_place
+        clustering = Clustering.objects.create(
+            collection=lock.collection,
+            revision=review.revision,
+            rules=lock.collection.rules.to_json(),
+            **review.settings,
+        )
+        return clustering, lock.last_place
+
+
+def _settle_slugs(lease: Lease, clustering: Clustering, most: int) -> bool:
+    """Store which positions are slugs. Returns False if filed URLs would have to move."""
+    contexts = sql.crowded_contexts(clustering.pk, most)
+    with lease.step(advances=False):
+        if clustering.finished_at is None:
+            bulk.insert(Crowded, clustering.pk, "context", contexts)
+        elif len(contexts) != Crowded.objects.filter(clustering=clustering).count():
+            request_rebuild(lock_collection(clustering.collection_id).collection)
+            return False
+    return True
+
+
+def _take_revisits(lease: Lease, clustering: Clustering) -> None:
+    filer = Filer(clustering)
+    waiting = Revisit.objects.filter(collection=clustering.collection_id).order_by("place")
+    while waiting.exists():
+        with lease.step():
+            collection = lock_collection(clustering.collection_id).collection
+            places = list(waiting.values_list("place", flat=True)[:_REVISITS_A_STEP])
+            taken = waiting.filter(place__lte=places[-1])
+            moved = list(taken.filter(moved=True).values_list("place", flat=True))
+            filer.refile(collection, moved)
+            mark_dirty(clustering, filer.groups_of(places))
+            reconsider_texts(collection, clustering, filer.texts_at(moved))
+            taken.delete()
+    match_waiting(lease, clustering, mark=True)
+
+
+def _catch_up(lease: Lease, clustering: Clustering) -> None:
+    _take_revisits(lease, clustering)
+    if DirtyGroup.objects.filter(clustering=clustering).exists():
+        _form(lease, clustering, 1, marked=True)
+
+
+def _form(lease: Lease, clustering: Clustering, count: int, marked: bool) -> None:
+    # A key of 16 bytes sorts after its own first byte, and before 17 bytes of ff.
+    cuts = [f"{256 * n // count:02x}" for n in range(count)] + ["ff" * 17]
+    own = {"clustering_id": clustering.pk, "marked": marked}
+    share(lease, "cluster: form clusters", [own | {"low": a, "high": b} for a, b in pairwise(cuts)])
+
+
+def _finish(lease: Lease, clustering: Clustering) -> bool:
+    """Make the clustering the current one, unless decisions have come in that it has not seen."""
+    charts = {"wasteful_hosts": wasteful_hosts(clustering), "histogram": histogram_of(clustering)}
+    with lease.step(advances=False):
+        collection = lock_collection(clustering.collection_id).collection
+        unseen = Revisit.objects.filter(collection=collection)
+        if clustering.finished_at is None and (
+            unseen.exists() or DirtyGroup.objects.filter(clustering=clustering).exists()
+        ):
+            return False
+        Clustering.objects.filter(pk=clustering.pk).update(finished_at=Now(), **charts)
+        Review.objects.filter(collection=collection).update(current=clustering)
+    return True

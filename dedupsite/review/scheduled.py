@@ -1,0 +1,54 @@
+"""What a schedule can do for a collection's review."""
+
+from collections.abc import Callable
+
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog.collections import live_collection_for_job, lock_collection
+from dedupsite.jobs.execution import wait_for
+from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.models import Job
+from dedupsite.jobs.schedules.registry import REGISTRY, Chore, Said
+from dedupsite.review.clustering.requests import request_run
+from dedupsite.review.queue.filters import Filter, current_clustering
+from dedupsite.review.suggestions.accept import open_suggestions
+from dedupsite.review.suggestions.search import request_search
+
+
+def register_chores() -> None:
+    REGISTRY.chores["cluster"] = Chore(_("Bring the clusters up to date"), 30, recluster)
+    REGISTRY.chores["suggest"] = Chore(_("Look for rules"), 70, suggest)
+
+
+def recluster(lease: Lease, collection_id: int) -> list[Said]:
+    """Wait for the clustering, so that a later export has what standing policies decide."""
+    collection = live_collection_for_job(collection_id)
+    if cause := _see_through(lease, lambda: request_run(lock_collection(collection_id).collection)):
+        phrase = gettext_noop("The clustering stopped: %(cause)s")
+        return [Said(phrase, {"cause": cause}, problem=True)]
+    clustering = current_clustering(collection)
+    count = Filter().select(clustering).count() if clustering else 0
+    return [Said(gettext_noop("Clusters to review: %(count)d."), {"count": count})]
+
+
+def suggest(lease: Lease, collection_id: int) -> list[Said]:
+    if cause := _see_through(lease, lambda: request_search(collection_id)):
+        phrase = gettext_noop("The search for rules stopped: %(cause)s")
+        return [Said(phrase, {"cause": cause}, problem=True)]
+    count = open_suggestions(live_collection_for_job(collection_id)).count()
+    return [Said(gettext_noop("Suggested rules to look at: %(count)d."), {"count": count})]
+
+
+def _see_through(lease: Lease, start: Callable[[], Job]) -> str:
+    """Start the job once and wait for it. Returns why it stopped, if it did not finish."""
+    state = lease.job.position["chore"]
+    if "job" not in state:
+        with lease.step():
+            state["job"] = start().pk
+    for job in Job.objects.filter(pk=state["job"]):
+        wait_for(lease, job)
+        job.refresh_from_db()
+        if job.stopped:
+            return job.message or gettext_noop("cancelled")
+    return ""

@@ -1,1 +1,0 @@
-"""Near-duplicate documents: signing and matching stored texts, and showing how they differ."""
