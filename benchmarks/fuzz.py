@@ -21,7 +21,7 @@ from benchmarks.readers import PACKERS, WRITERS, capture, framed
 from dedupsite.dedup.keys import key_batch
 from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches
 from dedupsite.readers.batch import MAX_BATCH_RECORDS, MAX_DOCUMENT_BYTES, MAX_URL_BYTES
-from dedupsite.readers.options import FORMATS
+from dedupsite.readers.formats import FORMATS
 from filters.rules import Rules
 
 TEXTS = [
@@ -102,7 +102,12 @@ def case(samples: list[bytes], dice: random.Random) -> tuple[bytes, ReadOptions]
     content = (mutated_inside if inside else mutated)(content, dice)
     if dice.random() < 0.15:
         content = mutated(dice.choice(list(PACKERS.values()))(content), dice)
-    choices = [FORMATS, ENCODINGS, ["1", "2", "0", "url", "data.items"], ["https://example.com/"]]
+    choices = [
+        [*FORMATS],
+        ENCODINGS,
+        ["1", "2", "0", "url", "data.items"],
+        ["https://example.com/"],
+    ]
     return content, ReadOptions(*(dice.choice(c) if dice.random() < 0.1 else None for c in choices))
 
 

@@ -3,6 +3,7 @@ import signal
 from zlib import crc32
 
 import pytest
+from django.utils import translation
 from hypothesis import HealthCheck, settings
 
 from dedupsite.stack.programs import find_program
@@ -56,6 +57,12 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skips"):
         report.outcome, report.longrepr = "failed", f"skipped under --no-skips: {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def _english():
+    """A request leaves its language active in the thread."""
+    translation.deactivate()
 
 
 @pytest.fixture

@@ -8,7 +8,15 @@ from django.forms import ModelMultipleChoiceField
 from django.utils.translation import gettext
 
 from dedupsite.access.groups import ROLES
-from dedupsite.language.stored import translate_stored
+from dedupsite.language.wording import translate
+from filters.messages import Message, gettext_noop
+
+_STOCK = {
+    "add": gettext_noop("Can add {what}"),
+    "change": gettext_noop("Can change {what}"),
+    "delete": gettext_noop("Can delete {what}"),
+    "view": gettext_noop("Can view {what}"),
+}
 
 
 def group_label(group: Group) -> str:
@@ -27,4 +35,7 @@ class GroupsFilter(RelatedFieldListFilter):
 
 class PermissionsField(ModelMultipleChoiceField):
     def label_from_instance(self, obj: Permission) -> str:
-        return f"{obj.content_type} | {translate_stored(obj.name)}"
+        action, name = obj.codename.partition("_")[0], obj.name
+        if action in _STOCK and (what := name.removeprefix(f"Can {action} ")) != name:
+            name = Message(_STOCK[action], what=what)
+        return f"{obj.content_type} | {translate(name)}"

@@ -1,9 +1,10 @@
-"""Makes JSON of the errors that arise before a request reaches a route of the API."""
+"""Keeps the API in English, and makes JSON of the errors that arise before a route is reached."""
 
 from collections.abc import Callable
 
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.utils import translation
 
 from dedupsite.api.errors import error_response
 
@@ -14,6 +15,7 @@ def json_errors(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if not request.path_info.startswith("/api/"):
             return get_response(request)
+        translation.activate("en")
         if refusal := _refusal(request):
             return refusal
         response = get_response(request)

@@ -3,7 +3,9 @@
 from typing import Literal
 
 from ninja import Field, Schema
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from filters.messages import worded
 
 
 class Body(BaseModel):
@@ -26,3 +28,13 @@ class Job(Schema):
     state: Literal["waiting", "running", "done", "failed", "cancelled"]
     percent: int
     message: str = Field(description="Why it waits or failed.")
+
+    @field_validator("message", mode="before")
+    @classmethod
+    def _worded(cls, message: str) -> str:
+        return api_wording(message)
+
+
+def api_wording(message: object) -> str:
+    """In English, with an option as the field that sets it."""
+    return worded(str(message), option="`{}`")

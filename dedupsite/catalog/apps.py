@@ -14,7 +14,7 @@ class CatalogConfig(AppConfig):
         from dedupsite.catalog.exports import send
         from dedupsite.catalog.exports.downloads import write_export
         from dedupsite.catalog.rules import change, preview
-        from dedupsite.catalog.scheduled.tasks import register_chores
+        from dedupsite.catalog.scheduled.tasks import register_tasks
         from dedupsite.catalog.uploads import import_job, remove
         from dedupsite.db.checks import check_character_set
         from dedupsite.db.sqlite_statistics import describe_tables
@@ -22,7 +22,7 @@ class CatalogConfig(AppConfig):
 
         checks.register(check_character_set, checks.Tags.database)
         post_migrate.connect(describe_tables)
-        register_chores()
+        register_tasks()
         register(gettext_noop("import"), Kind(import_job.import_upload))
         register(gettext_noop("withdraw upload"), Kind(remove.withdraw_upload, cancellable=False))
         register(gettext_noop("preview rules"), Kind(preview.preview_rules, quick=True))

@@ -12,7 +12,7 @@ from django.utils.text import capfirst
 
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.records.stream import ExportFailed
-from dedupsite.language.stored import translate_stored
+from dedupsite.language.wording import translate
 
 
 def render_page(request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
@@ -37,4 +37,4 @@ def text_download(pieces: Iterator[str] | Iterator[bytes], name: str) -> Streami
 
 
 def say_why_not(request: HttpRequest, error: ExportFailed) -> None:
-    messages.error(request, capfirst(translate_stored(str(error))))
+    messages.error(request, capfirst(translate(error)))

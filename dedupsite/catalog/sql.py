@@ -16,6 +16,7 @@ from dedupsite.catalog.models import (
 from dedupsite.db import bulk
 from dedupsite.db.pipeline import send
 from dedupsite.readers import Detail
+from filters.batches import batched
 
 
 def places_of(keyspace: int, fingerprints: Collection[bytes]) -> dict[bytes, int]:
@@ -64,15 +65,14 @@ def texts_with(collection: int, digests: Collection[bytes]) -> dict[bytes, int]:
 def first_documents(keyspace: int, places: Collection[int]) -> dict[int, int]:
     """For those of the places that have a document, return the first with that URL and text."""
     digests = dict(bulk.rows_at(DocumentKey, keyspace, places, "digest"))
-    distinct = list(set(digests.values()))
     firsts: dict[bytes, int] = {}
-    for start in range(0, len(distinct), 10_000):
+    for some in batched(set(digests.values()), bulk.LONGEST_IN_LIST):
         firsts.update(
             bulk.fetch(
                 "SELECT digest, MIN(place) "
                 f"FROM catalog_documentkey {bulk.using('document_by_digest')} "
                 f"WHERE keyspace_id = {keyspace:d} "
-                f"AND digest IN {bulk.digest_list(distinct[start : start + 10_000])} "
+                f"AND digest IN {bulk.digest_list(some)} "
                 "GROUP BY keyspace_id, digest"
             )
         )

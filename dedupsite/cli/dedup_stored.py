@@ -53,7 +53,7 @@ def dedup_into_collection(
                 continue
             upload = _import(upload)
             _write_results(upload, out, report)
-            say_warnings(upload.name, upload.reading["warnings"])
+            say_warnings(upload.name, upload.warnings)
             totals.add(upload.new, upload.duplicate, upload.rejected, upload.notes)
             rejections += _first_rejections(upload)
     if not background:

@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from dedupsite.cli.errors import CommandFailed
-from dedupsite.readers.options import FORMATS, ReadOptions
+from dedupsite.readers.formats import FORMATS
+from dedupsite.readers.options import ReadOptions
 from filters import InvalidRule, load_rules
 from filters.rules import PRESETS, SWITCHES, Rules
 

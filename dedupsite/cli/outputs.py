@@ -7,13 +7,13 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from itertools import islice
 from pathlib import Path
 
 from dedupsite.cli.errors import CommandFailed
 from dedupsite.cli.overlaps import check_apart, descriptor_named
 from dedupsite.cli.terminal import say
 from dedupsite.printable import printable_json, printable_urls
+from filters.batches import batched, batched_by_weight
 
 _URLS_A_WRITE = 10_000
 _CHARACTERS_A_WRITE = 64 * 1024
@@ -47,19 +47,13 @@ class Output:
 
     def write_urls(self, urls: Iterable[str]) -> None:
         """A line for each, but none for the empty URL of a document."""
-        rest = filter(None, urls)
-        while some := list(islice(rest, _URLS_A_WRITE)):
+        for some in batched(filter(None, urls), _URLS_A_WRITE):
             self.write(printable_urls("\n".join(some) + "\n").encode())
 
     def write_json(self, lines: Iterable[str]) -> None:
         """Each line comes with its end."""
-        held, size = list[str](), 0
-        for line in lines:
-            held.append(line)
-            if (size := size + len(line)) >= _CHARACTERS_A_WRITE:
-                self.write(printable_json("".join(held)).encode())
-                held, size = [], 0
-        self.write(printable_json("".join(held)).encode())
+        for some in batched_by_weight(lines, len, _CHARACTERS_A_WRITE):
+            self.write(printable_json("".join(some)).encode())
 
 
 @contextmanager

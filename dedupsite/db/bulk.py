@@ -14,10 +14,13 @@ from django.db import connection
 from django.db.models import Model, QuerySet
 
 from dedupsite.db.pipeline import send
+from filters.batches import batched
 
 # MariaDB hangs up on a statement of more than 16 MB. A character takes at most 4 bytes.
 _MAX_CHARACTERS = 1_000_000
+_DENSE = 2
 _LONGEST_IN_HEX = 50_000
+LONGEST_IN_LIST = 10_000  # At twice that, MariaDB and MySQL give up the index.
 _MAX_PARAMETERS = 30_000  # SQLite takes 32,766.
 
 Row = tuple[Any, ...]
@@ -38,10 +41,9 @@ def digest_list(digests: Iterable[bytes]) -> str:
     return "(x'" + "',x'".join(sorted(map(bytes.hex, digests))) + "')"
 
 
-def number_lists(numbers: Iterable[int], most: int = 10_000) -> list[str]:
+def number_lists(numbers: Iterable[int], most: int = LONGEST_IN_LIST) -> list[str]:
     """Return lists for IN, each short enough for the database to keep to an index."""
-    listed = [f"{number:d}" for number in numbers]
-    return [f"({','.join(listed[n : n + most])})" for n in range(0, len(listed), most)]
+    return [f"({','.join(some)})" for some in batched([f"{n:d}" for n in numbers], most)]
 
 
 def using(index: str) -> str:
@@ -76,7 +78,9 @@ def rows_at(model: type[Model], owner: int, places: Collection[int], *columns: s
         return []
     select = f"SELECT {', '.join(['place', *columns])} {_owned(model, owner, 'PRIMARY')} AND place"
     first, last = min(places), max(places)
-    if last - first < 2 * len(places):  # So dense that one range is cheaper than a look-up each.
+    if last - first < _DENSE * len(
+        places
+    ):  # So dense that one range is cheaper than a look-up each.
         wanted = set(places)
         return [
             row for row in fetch(f"{select} BETWEEN {first:d} AND {last:d}") if row[0] in wanted

@@ -1,9 +1,12 @@
 """Column types. Migrations refer to these by name."""
 
+import json
 from typing import Any
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
+
+from filters.messages import Message, as_stored, from_stored
 
 
 class DigestField(models.Field):
@@ -29,3 +32,13 @@ def loose_key(to: str, **options: Any) -> Any:
     return models.ForeignKey(
         to, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+", **options
     )
+
+
+class MessageField(models.TextField):
+    """A message with values is stored as JSON, and any other as its text."""
+
+    def get_prep_value(self, value: Any) -> Any:
+        return json.dumps(as_stored(value)) if isinstance(value, Message) else value
+
+    def from_db_value(self, value: str | None, *_: Any) -> Any:
+        return from_stored(json.loads(value)) if value and value.startswith('{"code"') else value

@@ -2,9 +2,9 @@
 
 from dedupsite.dedup.keys import NO_SCHEME
 from filters import canonical_url
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 from filters.rules import Rules
-from filters.rules.reasons import RULE, why_duplicate
+from filters.rules.reasons import by_rule, why_duplicate
 from filters.urls.absolute import absolute_url
 
 
@@ -15,4 +15,4 @@ def steps_of(text: str, rules: Rules) -> list[tuple[list[str], str]]:
         steps.append(([NO_SCHEME], url))
     if (canonical := canonical_url(url)) != url:
         steps.append((why_duplicate(url, canonical), canonical))
-    return steps + [([RULE + label], result) for label, result in rules.trace(url)]
+    return steps + [([by_rule(label)], result) for label, result in rules.trace(url)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dedupsite.readers.batch import UNKNOWN_BODY, Batch, Detail
 from filters import InvalidURL, canonical_url
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 from filters.requests import request_key
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url, has_scheme, starts_with_host

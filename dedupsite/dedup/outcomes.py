@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dedupsite.dedup.keys import NO_BODY, is_request, notes_on
 from dedupsite.readers.batch import UNKNOWN_BODY, Batch, Detail
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 from filters.rules import Rules
 from filters.rules.reasons import IDENTICAL, why_duplicate
 from filters.urls.absolute import absolute_url

@@ -5,7 +5,7 @@ Django stores each type in SQLite in a form that MySQL takes, so rows pass throu
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
+
+from filters.batches import batched_by_weight, sliced
 
 # `migrate` fills these. Their rows give way to the source's, whose ids the other rows refer to.
 _SEEDED = {
@@ -108,7 +110,7 @@ def _copy_table(source: sqlite3.Connection, model: type[Model]) -> int:
         with connection.cursor() as cursor:
             if meta.label in _SEEDED:
                 cursor.execute(f"DELETE FROM `{meta.db_table}`")
-            for batch in _batches(rows):
+            for batch in batched_by_weight(rows, _size, _PIECE):
                 values, parameters = _values(cursor, batch)
                 cursor.execute(
                     f"INSERT INTO `{meta.db_table}` ({columns}) VALUES {values}", parameters
@@ -121,17 +123,8 @@ def _copy_table(source: sqlite3.Connection, model: type[Model]) -> int:
     return count
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """A batch ends with the row that fills it, so only its last row can be large."""
-    batch, size = [], 0
-    for row in rows:
-        batch.append(row)
-        size += sum(len(value) if isinstance(value, str | bytes) else 8 for value in row)
-        if size > _PIECE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _size(row: Row) -> int:
+    return sum(len(value) if isinstance(value, str | bytes) else 8 for value in row)
 
 
 def _values(cursor: Any, batch: list[Row]) -> tuple[str, list[Any]]:
@@ -153,8 +146,7 @@ def _send_ahead(cursor: Any, variable: str, value: str | bytes) -> str:
     """Build the value up in a variable of the session, and return the SQL that reads it."""
     data = value.encode() if isinstance(value, str) else value
     cursor.execute(f"SET {variable} = _binary ''")
-    for start in range(0, len(data), _PIECE):
-        piece = data[start : start + _PIECE]
+    for piece in sliced(data, _PIECE):
         cursor.execute(f"SET {variable} = CONCAT({variable}, _binary %s)", [piece])
     # Past the server's limit, CONCAT gives NULL with only a warning.
     cursor.execute(f"SELECT {variable} IS NULL")

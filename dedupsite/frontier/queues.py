@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 from dedupsite.frontier import arguments
 from dedupsite.frontier.items import decode, decode_or_keep, encode
 from dedupsite.frontier.store import Action, Counts, Entry, Need, QueueError, Store
+from filters.batches import batched
 
 T = TypeVar("T")
 Keys = Iterable[str | bytes]
@@ -280,8 +281,6 @@ class Queue:
                 raise ValueError("only a lease that this queue object gave out can be settled")
             handles.append(lease._handle)
         answers: list[bool] = []
-        for start in range(0, len(handles), _STEP):
-            answers += self._call(
-                self._store.settle, action, handles[start : start + _STEP], detail
-            )
+        for some in batched(handles, _STEP):
+            answers += self._call(self._store.settle, action, some, detail)
         return answers

@@ -15,6 +15,7 @@ from dedupsite.jobs.kinds import KINDS
 from dedupsite.jobs.lease import Lease, LeaseLost
 from dedupsite.jobs.models import Job, State, from_now
 from dedupsite.jobs.waking import wake
+from filters.messages import Message
 
 logger = logging.getLogger(__name__)
 
@@ -71,15 +72,14 @@ def _run(lease: Lease) -> None:
     job = lease.job
     if job.stalls > MAX_STALLS:
         raise JobFailed(
-            gettext_noop(
-                "its worker died {limit} times in a row, perhaps for lack of memory"
-            ).format(limit=MAX_STALLS)
+            Message(
+                "its worker died {limit} times in a row, perhaps for lack of memory",
+                limit=MAX_STALLS,
+            )
         )
     if job.kind not in KINDS:
         raise JobFailed(
-            gettext_noop("this version of dedupsite has no job of the kind {kind}").format(
-                kind=repr(job.kind)
-            )
+            Message("this version of dedupsite has no job of the kind {kind}", kind=repr(job.kind))
         )
     # Jobs make millions of short-lived rows, which the default would scan far too often.
     gc.set_threshold(_OBJECTS_A_COLLECTION)

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 
 from dedupsite.jobs import control
 from dedupsite.jobs.models import Job, State
-from dedupsite.jobs.monitoring.crawl_queues import glances
+from dedupsite.jobs.monitoring.crawl_queues import queue_views
 from dedupsite.jobs.monitoring.history import last_hour
 from dedupsite.jobs.monitoring.states import queue_states
 
@@ -29,14 +29,14 @@ may_control = permission_required("jobs.change_job", raise_exception=True)
 def queues(request: HttpRequest) -> HttpResponse:
     states, whole = queue_states(), Job.objects.filter(parent=None)
     depth, rate = last_hour()
-    seen = glances() if request.user.has_perm("jobs.view_crawlqueue") else []
+    seen = queue_views() if request.user.has_perm("jobs.view_crawlqueue") else []
     unusable = _("The request queue “%s” cannot be used.")
-    states.problems += [unusable % glance.queue.name for glance in seen if glance.error]
+    states.problems += [unusable % view.queue.name for view in seen if view.error]
     context = {
         "title": _("Queues"),
         "states": states,
         "counts": [(state, states.counts[state]) for state in State],
-        "glances": seen,
+        "queues": seen,
         "with_redis": bool(settings.REDIS_URL),
         "charts": [(_("Waiting jobs"), depth), (_("Records stored a second"), rate)],
         "jobs": [

@@ -14,10 +14,6 @@ PHRASES = (
         "This password is too short. It must contain at least %d characters.",
     ),
     # Permissions are stored under these names.
-    gettext_noop("Can add {what}"),
-    gettext_noop("Can change {what}"),
-    gettext_noop("Can delete {what}"),
-    gettext_noop("Can view {what}"),
     gettext_noop("Can forget record"),
     gettext_noop("Can use RQ's own pages"),
     gettext_noop("Can fill, pause and purge request queues"),

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from typing import IO
 
-from dedupsite.dedup.keys import text_digest
 from dedupsite.readers.batch import AmbiguousInput, Batch, Detail, Document, InputError
 from dedupsite.readers.detect.encoding import codec_named
 from dedupsite.readers.files import read_file, read_files
+from dedupsite.readers.formats import FORMATS
 from dedupsite.readers.limits import Allowance
-from dedupsite.readers.options import FORMATS, Reading, ReadOptions
+from dedupsite.readers.options import Reading, ReadOptions
 from dedupsite.readers.parts import Part
 from dedupsite.readers.storable import one_line
 from filters import InvalidURL, canonical_url
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 __all__ = [
     "AmbiguousInput",
@@ -26,7 +26,6 @@ __all__ = [
     "check_options",
     "read_batches",
     "read_folder",
-    "text_digest",
 ]
 
 
@@ -74,12 +73,14 @@ def check_options(options: ReadOptions) -> None:
     """Raise InputError for an option that no file could satisfy."""
     if options.format and options.format not in FORMATS:
         raise InputError(
-            gettext_noop("unknown format '{name}' (--format): choose from {choices}").format(
-                name=one_line(options.format, 40), choices=", ".join(FORMATS)
+            Message(
+                "unknown format '{name}' ({--format}): choose from {choices}",
+                name=one_line(options.format, 40),
+                choices=", ".join(FORMATS),
             )
         )
     if options.format == "documents" and options.column:
-        raise AmbiguousInput(gettext_noop("documents have no column to choose: leave out --column"))
+        raise AmbiguousInput(Message("documents have no column to choose: leave out {--column}"))
     if options.encoding:
         codec_named(options.encoding)
     if options.base:
@@ -87,5 +88,5 @@ def check_options(options: ReadOptions) -> None:
             canonical_url(options.base)
         except (InvalidURL, UnicodeError):
             raise InputError(
-                gettext_noop("--base must be an absolute URL, such as https://example.com/")
+                Message("{--base} must be an absolute URL, such as https://example.com/")
             ) from None

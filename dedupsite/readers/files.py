@@ -1,25 +1,20 @@
 """Unwraps a file layer by layer, and hands each part to the reader for its content."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO
 
 from dedupsite.readers.batch import Batch, InputError
-from dedupsite.readers.containers.compression import (
-    compression_of,
-    file_chunks,
-    is_seekable,
-    peek,
-    unpacked,
-)
+from dedupsite.readers.containers.chunks import file_chunks, is_seekable, peek
+from dedupsite.readers.containers.compression import compression_of, unpacked
 from dedupsite.readers.detect.encoding import decoded
 from dedupsite.readers.detect.format import read_text, wrong_format
-from dedupsite.readers.detect.signatures import OTHER_ARCHIVES, UNREADABLE, WARC, ZIP
+from dedupsite.readers.detect.signatures import ZIP, check_readable
+from dedupsite.readers.formats import FORMATS, format_by_signature
 from dedupsite.readers.limits import MAX_LAYERS
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import batches
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 
 def read_file(file: IO[bytes], part: Part, name: str) -> Iterator[Batch]:
@@ -47,7 +42,7 @@ def _read(
     """`file` is the chunks' source if it can seek. A `live` source may keep the reader waiting."""
     if layers > MAX_LAYERS:
         raise InputError(
-            gettext_noop("the file is packed more than {limit} times over").format(limit=MAX_LAYERS)
+            Message("the file is packed more than {limit} times over", limit=MAX_LAYERS)
         )
     head, chunks = peek(chunks, live)
     if compression := compression_of(head):
@@ -88,25 +83,15 @@ def _read_zip(
 
 
 def _read_content(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) -> Iterator[Batch]:
-    for start, name in OTHER_ARCHIVES.items():
-        if re.match(start, head):
-            raise InputError(
-                gettext_noop(
-                    "this is a {name} archive: unpack it, or pack its files as zip"
-                ).format(name=name)
-            )
-    for start, advice in UNREADABLE.items():
-        if re.match(start, head):
-            raise NoRecords(gettext_noop("this is {what}").format(what=advice))
     named = part.options.format
-    if re.match(WARC, head):
-        from dedupsite.readers.formats.warc import read_warc
-
-        if named not in (None, "warc"):
-            raise wrong_format(named or "", "warc")
-        return batches(read_warc(chunks, part), part)
-    if named in ("warc", "xlsx"):
-        raise wrong_format(named or "")
+    if evident := format_by_signature(head):
+        if named not in (None, evident):
+            raise wrong_format(named or "", evident)
+        part.found_format(evident)
+        return batches(FORMATS[evident].read(chunks, part), part)
+    check_readable(head)
+    if named and (named == "xlsx" or FORMATS[named].signature):
+        raise wrong_format(named)
     if named == "documents":
         from dedupsite.readers.containers.members import read_document
 

@@ -3,7 +3,7 @@
 import os
 
 from dedupsite.readers.batch import MAX_DETAIL_BYTES, InputError
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 MIB = 1024 * 1024
 DEFAULT_UNPACKED_BYTES = 32 * 1024 * MIB
@@ -35,9 +35,10 @@ class Allowance:
     def expect(self, size: int) -> None:
         if self._bytes + size > self._limit:
             raise InputError(
-                gettext_noop(
-                    "the file unpacks to more than {limit} bytes (DEDUPSITE_MAX_UNPACKED_BYTES)"
-                ).format(limit=f"{self._limit:,}")
+                Message(
+                    "the file unpacks to more than {limit} bytes (DEDUPSITE_MAX_UNPACKED_BYTES)",
+                    limit=f"{self._limit:,}",
+                )
             )
 
     def spend(self, size: int) -> None:
@@ -52,5 +53,5 @@ class Allowance:
 
 def too_many_members() -> InputError:
     return InputError(
-        gettext_noop("the archive has more than {limit} members").format(limit=f"{MAX_MEMBERS:,}")
+        Message("the archive has more than {limit} members", limit=f"{MAX_MEMBERS:,}")
     )

@@ -2,10 +2,6 @@
 
 from dataclasses import dataclass, field
 
-FORMATS = (
-    *("list", "csv", "xlsx", "json", "jsonl", "sitemap", "har", "cdx", "cdxj", "warc"),
-    "documents",
-)
 DOCUMENT_ENDINGS = (".txt", ".html", ".htm")
 
 

@@ -10,7 +10,7 @@ from dedupsite.readers.batch import AmbiguousInput, Batch, InputError
 from dedupsite.readers.limits import Allowance
 from dedupsite.readers.options import Reading, ReadOptions
 from dedupsite.readers.storable import one_line
-from filters.phrases import gettext_noop
+from filters.messages import Message, about, gettext_noop
 
 MAX_COLUMNS = 500
 MAX_WARNINGS = 20
@@ -66,7 +66,7 @@ class Part:
         self.found_column(name)
         if self.options.column and self.options.column.strip().lower() not in (name, "1"):
             raise AmbiguousInput(
-                gettext_noop("this format has no column to choose: leave out --column")
+                Message("this format has no column to choose: leave out {--column}")
             )
 
     def meet(self, names: Iterable[str]) -> None:
@@ -101,7 +101,7 @@ class Part:
         if len(warnings) == MAX_WARNINGS - 1:
             warnings.append(gettext_noop("further warnings are left out"))
         else:
-            warnings.append(one_line(f"{self.name}: {message}" if self.name else message, 500))
+            warnings.append(about(self.name, message) if self.name else message)
 
 
 Reader = Callable[[Part], Iterator[Batch]]
@@ -128,19 +128,19 @@ def read_each(whole: Part, readers: Iterable[tuple[str, Reader]], kind: str) -> 
                 yield batch
         except NoRecords as error:
             if isinstance(error, NoURLColumn) and not question:
-                question = f"{one_line(name)}: {error}", _snapshot(reading)
+                question = about(one_line(name), error), _snapshot(reading)
             vars(reading).update(vars(before))
-            part.warn(gettext_noop("passed over: {cause}").format(cause=error))
+            part.warn(Message("passed over: {cause}", cause=error))
         except InputError as error:
-            raise type(error)(f"{one_line(name)}: {error}" if name else error) from None
+            raise type(error)(about(one_line(name), error) if name else error) from None
     if not found and question:
         vars(reading).update(vars(question[1]))
         raise NoURLColumn(question[0])
     if not found:
         raise NoRecords(
-            gettext_noop("no {what} holds URLs or documents").format(what=kind)
+            Message("no {what} holds URLs or documents", what=kind)
             if tried
-            else gettext_noop("it is empty: no {what}").format(what=kind)
+            else Message("it is empty: no {what}", what=kind)
         )
 
 

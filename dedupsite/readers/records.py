@@ -14,7 +14,7 @@ from dedupsite.readers.batch import (
 from dedupsite.readers.fields.urls import trimmed
 from dedupsite.readers.parts import SAMPLE_ROWS, Part
 from dedupsite.readers.storable import SURROGATE, storable_text, storable_value, utf8_size
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 
 BATCH_BYTES = 2_000_000
 NO_URL = gettext_noop("the URL is empty")

@@ -15,10 +15,10 @@ class ReviewConfig(AppConfig):
         from dedupsite.review.clustering import text_run as texts
         from dedupsite.review.decisions import decide, undo
         from dedupsite.review.queue import export
-        from dedupsite.review.scheduled import register_chores
+        from dedupsite.review.scheduled import register_tasks
         from dedupsite.review.suggestions import search
 
-        register_chores()
+        register_tasks()
         register(gettext_noop("cluster"), Kind(run.cluster_collection))
         register(gettext_noop("cluster: count slugs"), Kind(parts.count_slugs))
         register(gettext_noop("cluster: file URLs"), Kind(parts.file_urls))

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.language.stored import translate_stored
+from dedupsite.language.wording import translate
 from dedupsite.review.clustering.groups import KINDS
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue.filters import Filter
@@ -149,4 +149,4 @@ class SettingsForm(forms.Form):
         try:
             return checked_names(self.cleaned_data["significant"].replace(",", " ").split())
         except ValueError as error:
-            raise forms.ValidationError(translate_stored(str(error))) from None
+            raise forms.ValidationError(translate(error)) from None

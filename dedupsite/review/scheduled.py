@@ -9,35 +9,34 @@ from dedupsite.catalog.collections import live_collection_for_job, lock_collecti
 from dedupsite.jobs.execution import wait_for
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job
-from dedupsite.jobs.schedules.registry import REGISTRY, Chore, Said
+from dedupsite.jobs.schedules.registry import REGISTRY, Result, Task
 from dedupsite.review.clustering.requests import request_run
 from dedupsite.review.queue.filters import Filter, current_clustering
 from dedupsite.review.suggestions.accept import open_suggestions
 from dedupsite.review.suggestions.search import request_search
+from filters.messages import Message
 
 
-def register_chores() -> None:
-    REGISTRY.chores["cluster"] = Chore(_("Bring the clusters up to date"), 30, recluster)
-    REGISTRY.chores["suggest"] = Chore(_("Look for rules"), 70, suggest)
+def register_tasks() -> None:
+    REGISTRY.tasks["cluster"] = Task(_("Bring the clusters up to date"), 30, recluster)
+    REGISTRY.tasks["suggest"] = Task(_("Look for rules"), 70, suggest)
 
 
-def recluster(lease: Lease, collection_id: int) -> list[Said]:
+def recluster(lease: Lease, collection_id: int) -> list[Result]:
     """Wait for the clustering, so that a later export has what standing policies decide."""
     collection = live_collection_for_job(collection_id)
     if cause := _see_through(lease, lambda: request_run(lock_collection(collection_id).collection)):
-        phrase = gettext_noop("The clustering stopped: %(cause)s")
-        return [Said(phrase, {"cause": cause}, problem=True)]
+        return [Result(Message("The clustering stopped: {cause}", cause=cause), problem=True)]
     clustering = current_clustering(collection)
     count = Filter().select(clustering).count() if clustering else 0
-    return [Said(gettext_noop("Clusters to review: %(count)d."), {"count": count})]
+    return [Result(Message("Clusters to review: {count}.", count=count))]
 
 
-def suggest(lease: Lease, collection_id: int) -> list[Said]:
+def suggest(lease: Lease, collection_id: int) -> list[Result]:
     if cause := _see_through(lease, lambda: request_search(collection_id)):
-        phrase = gettext_noop("The search for rules stopped: %(cause)s")
-        return [Said(phrase, {"cause": cause}, problem=True)]
+        return [Result(Message("The search for rules stopped: {cause}", cause=cause), problem=True)]
     count = open_suggestions(live_collection_for_job(collection_id)).count()
-    return [Said(gettext_noop("Suggested rules to look at: %(count)d."), {"count": count})]
+    return [Result(Message("Suggested rules to look at: {count}.", count=count))]
 
 
 def _see_through(lease: Lease, start: Callable[[], Job]) -> str:

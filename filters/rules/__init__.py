@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 from filters.rules.scopes import InvalidRule, Parameter, Scope
 from filters.rules.switches import (
     Step,
@@ -87,11 +87,15 @@ class Rules:
     def on_hosts(self) -> list[str]:
         return [f"{name}@{host}" for name, host in sorted(self.host_switches)]
 
-    def __str__(self) -> str:
+    @property
+    def names(self) -> list[str]:
         preset = next((name for name, on in PRESETS.items() if on == self.switches), None)
         switches = [preset] if preset else [name for name in SWITCHES if name in self.switches]
-        named = (gettext_noop("parameter {name}").format(name=p) for p in sorted(self.parameters))
-        return ", ".join([*switches, *self.on_hosts, *named])
+        named = (Message("parameter {name}", name=p) for p in sorted(self.parameters))
+        return [*switches, *self.on_hosts, *named]
+
+    def __str__(self) -> str:
+        return ", ".join(self.names)
 
     def union(self, *others: "Rules") -> "Rules":
         return Rules(
@@ -149,7 +153,7 @@ class Rules:
 
     def ignoring(self, parameter: Parameter) -> Rule:
         """Return the rule that would ignore the parameter, after these have changed the URL."""
-        label = gettext_noop("parameter {name}").format(name=parameter)
+        label = Message("parameter {name}", name=parameter)
         return self._limited(parameter.scope, Rule(label, parameter.step()))
 
     def _limited(self, scope: Scope, rule: Rule) -> Rule:
@@ -167,16 +171,16 @@ def _switch(text: str) -> tuple[str, str]:
     name, at, where = text.partition("@")
     if name not in SWITCHES:
         raise InvalidRule(
-            gettext_noop("there is no rule {name}; choose from {choices}").format(
-                name=repr(name), choices=", ".join(SWITCHES)
+            Message(
+                "there is no rule {name}; choose from {choices}",
+                name=repr(name),
+                choices=", ".join(SWITCHES),
             )
         )
     host, path = Scope.parse(where, text) if at else Scope()
     if path:
         raise InvalidRule(
-            gettext_noop("{text} has a path, which only a parameter's rule can").format(
-                text=repr(text)
-            )
+            Message("{text} has a path, which only a parameter's rule can", text=repr(text))
         )
     return name, bare_host(host) if name == "www" else host
 

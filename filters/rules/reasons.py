@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 from filters.rules import Rule, Rules, loosened
 from filters.rules.switches import host_in
 from filters.urls.canonical import Parts, parse
 from filters.urls.spelling import Written, split_as_written, without_white_space
 
 IDENTICAL = gettext_noop("identical")
-RULE = "rule: "
 _ESCAPES = gettext_noop("percent-encoding")
 _SLASHES = gettext_noop("slashes")
 _DOT_SEGMENT = re.compile(r"/(?:\.|%2e){1,2}(?=/|\Z)", re.IGNORECASE)
@@ -37,6 +36,10 @@ def why_duplicate(url: str, first: str, rules: Rules | None = None) -> list[str]
     return list(dict.fromkeys(reasons))
 
 
+def by_rule(label: str) -> Message:
+    return Message("rule: {what}", what=label)
+
+
 def _joining_rules(a: str, b: str, steps: list[Rule]) -> list[str]:
     """Find a set of the rules that makes the two equal, and has none to spare."""
     if a == b:
@@ -47,7 +50,7 @@ def _joining_rules(a: str, b: str, steps: list[Rule]) -> list[str]:
         fewer = [other for other in steps if other is not rule]
         if loosened(a, fewer) == loosened(b, fewer):
             steps = fewer
-    return [f"{RULE}{rule.label}" for rule in steps]
+    return [by_rule(rule.label) for rule in steps]
 
 
 def _before_path(a: Written, b: Written, a_parts: Parts, b_parts: Parts) -> Iterator[str]:

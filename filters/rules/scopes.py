@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote
 
-from filters.phrases import gettext_noop
+from filters.messages import Message
 from filters.rules.switches import Step, bare_host, drop_pairs, host_in, lower_path
 from filters.urls.canonical import InvalidURL, Parts, canonical_url, host_of, parse
 from filters.urls.escapes import canonical_pairs, name_of
@@ -31,15 +31,11 @@ class Scope(NamedTuple):
             name = host_of(canonical_url(f"https://{host}/"))
         except InvalidURL:
             raise InvalidRule(
-                gettext_noop("{host} in {text} is not a host name").format(
-                    host=repr(host), text=repr(rule)
-                )
+                Message("{host} in {text} is not a host name", host=repr(host), text=repr(rule))
             ) from None
         if re.search(r"[?#*\s]", path) or not path.isprintable():
             raise InvalidRule(
-                gettext_noop("the path in {text} must be a plain one, such as /blog").format(
-                    text=repr(rule)
-                )
+                Message("the path in {text} must be a plain one, such as /blog", text=repr(rule))
             )
         return cls(name, parse(f"https://{name}{slash}{path}").path.rstrip("/"))
 
@@ -73,9 +69,10 @@ class Parameter(NamedTuple):
         name, at, scope = text.strip().partition("@")
         if not name or not name.isprintable() or set(name) & set("&=?#, "):
             raise InvalidRule(
-                gettext_noop(
-                    "{text} is not one parameter's name, as in ref, utm_* or ref@host"
-                ).format(text=repr(text))
+                Message(
+                    "{text} is not one parameter's name, as in ref, utm_* or ref@host",
+                    text=repr(text),
+                )
             )
         return cls(name, Scope.parse(scope, text) if at else Scope())
 

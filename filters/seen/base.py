@@ -5,11 +5,11 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import islice
 from types import TracebackType
 from typing import Self, TypeVar
 from weakref import WeakSet
 
+from filters.batches import sliced
 from filters.seen.errors import FilterError
 
 Item = str | bytes
@@ -39,9 +39,9 @@ class SeenFilter(ABC):
 
     def add_many(self, items: Iterable[Item]) -> list[bool]:
         """Return what `add` would for each item in turn. If one is no item, none is recorded."""
-        rest, answers = iter(all_as_bytes(items)), []
+        listed, answers = all_as_bytes(items), []
         try:
-            while some := list(islice(rest, self._batch)):
+            for some in sliced(listed, self._batch):
                 answers += self._call(self._add, some)
         except FilterError as error:
             error.answers = (*answers, *error.answers)

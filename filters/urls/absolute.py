@@ -4,7 +4,7 @@ import re
 
 from ada_url import join_url
 
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 from filters.urls.canonical import InvalidURL
 
 # Fingerprints are derived again from stored texts, so all of this is part of RULES_VERSION.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ada_url import normalize_url
 
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 from filters.urls.escapes import (
     BARE_IN_PATH,
     BARE_IN_QUERY,

@@ -6,7 +6,7 @@ from itertools import accumulate, combinations
 from math import acos, ceil, comb, log, pi
 from typing import NamedTuple
 
-from filters.phrases import gettext_noop
+from filters.messages import Message
 
 DEFAULTS = {"combined": 0.5, "simhash": 3}
 MOST_DISTANCE = 20
@@ -27,23 +27,24 @@ class Method:
         """Raises ValueError."""
         if name not in DEFAULTS:
             raise ValueError(
-                gettext_noop("the method must be combined or simhash, not {name}").format(
-                    name=repr(name)
-                )
+                Message("the method must be combined or simhash, not {name}", name=repr(name))
             )
         value = DEFAULTS[name] if threshold is None else threshold
         if name == "combined" and not 0.1 <= value <= 1:
             raise ValueError(
-                gettext_noop(
-                    "the threshold must be a similarity from 0.1 to 1, not {value}"
-                ).format(value=f"{value:g}")
+                Message(
+                    "the threshold must be a similarity from 0.1 to 1, not {value}",
+                    value=f"{value:g}",
+                )
             )
         if name == "simhash" and value not in range(MOST_DISTANCE + 1):
             raise ValueError(
-                gettext_noop(
+                Message(
                     "with the simhash method, the threshold must be a whole number of bits from "
-                    "0 to {limit}, not {value}"
-                ).format(limit=MOST_DISTANCE, value=f"{value:g}")
+                    "0 to {limit}, not {value}",
+                    limit=MOST_DISTANCE,
+                    value=f"{value:g}",
+                )
             )
         return cls(name, value)
 

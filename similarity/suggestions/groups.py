@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from filters.batches import batched
 from filters.urls.canonical import split_canonical
 from similarity.suggestions.contents import Comparison, Contents, compare
 from similarity.suggestions.findings import Difference
@@ -36,9 +37,9 @@ class Group:
 def groups_of(difference: Difference, pages: Pages, contents: Contents) -> list[Group]:
     """Return a group for each changed URL, even if there is nothing to compare it with."""
     groups, touched = [], list(pages.touched_by(difference).items())
-    for start in range(0, len(touched), _GROUPS_A_LOT):
+    for some in batched(touched, _GROUPS_A_LOT):
         lot = []
-        for after, urls in touched[start : start + _GROUPS_A_LOT]:
+        for after, urls in some:
             plain, spread = pages.get(after), urls[:: -(-len(urls) // _MOST_COMPARED)]
             members = [*filter(None, [plain]), *(pages[url] for url in spread)]
             values = {_value(difference, pages[url]) for url in urls}

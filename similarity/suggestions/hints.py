@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 from filters.rules.scopes import Scope
 from filters.rules.switches import is_session, is_tracker
 from similarity.suggestions.findings import Address, Difference, Evidence, Finding

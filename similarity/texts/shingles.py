@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from filters.batches import batched_by_weight
 from filters.compiling import GOLDEN, Array, kernel, mix
 from similarity.texts.words import Runs, words_of
 
@@ -28,15 +29,7 @@ def distinct(runs: Runs) -> Runs:
 
 def in_lots(texts: Iterable[str]) -> Iterator[list[str]]:
     """Group texts so that the kernels work in little memory."""
-    lot, size = [], 0
-    for text in texts:
-        lot.append(text)
-        size += len(text) + 50
-        if size >= _CHARACTERS_A_LOT:
-            yield lot
-            lot, size = [], 0
-    if lot:
-        yield lot
+    return batched_by_weight(texts, lambda text: len(text) + 50, _CHARACTERS_A_LOT)
 
 
 @kernel

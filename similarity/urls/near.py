@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from filters.batches import batched
 from filters.compiling import Array
 from filters.urls.canonical import host_of
 from similarity.lsh.matching import Leaders, Match
@@ -39,8 +40,7 @@ def near_urls(canonicals: Sequence[str]) -> dict[int, Match]:
     positions.sort(key=lambda n: (hosts[n], len(canonicals[n]), canonicals[n]))
     tokens = _Tokens()
     leaders, matches = Leaders(_METHOD, tokens, _BANDING, tokens.names_agree), {}
-    for start in range(0, len(positions), _URLS_A_LOT):
-        lot = positions[start : start + _URLS_A_LOT]
+    for lot in batched(positions, _URLS_A_LOT):
         sets = tokens.add(lot, [canonicals[n] for n in lot])
         matches.update(leaders.match(lot, sign_in_bands(sets, _BANDING))[0])
     return matches

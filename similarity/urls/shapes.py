@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from urllib.parse import quote
 
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 from filters.rules import Rules, loosened
 from filters.rules.scopes import Parameter
 from filters.urls.escapes import canonical_pairs, name_of
@@ -32,9 +32,7 @@ def checked_names(names: Iterable[str]) -> list[str]:
         if _is_pattern(name):
             Parameter.parse(name)
         elif not name or not name.isprintable() or set(name) & set("&=?#"):
-            raise ValueError(
-                gettext_noop("{name} is not one parameter's name").format(name=repr(name))
-            )
+            raise ValueError(Message("{name} is not one parameter's name", name=repr(name)))
     return unique
 
 

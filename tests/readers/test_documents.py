@@ -8,8 +8,8 @@ from hashlib import blake2b
 import pytest
 import xlsxwriter
 
-from dedupsite.dedup.keys import BY_TEXT, key_batch
-from dedupsite.readers import Document, InputError, read_batches, text_digest
+from dedupsite.dedup.keys import BY_TEXT, key_batch, text_digest
+from dedupsite.readers import Document, InputError, read_batches
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES
 from filters.rules import Rules
 from tests.readers.reading import A, B, C, Pipe, documents, read, understood, urls

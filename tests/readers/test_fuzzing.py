@@ -1,7 +1,7 @@
 import random
 
 from benchmarks.fuzz import case, outcome, seeds
-from dedupsite.readers.options import FORMATS
+from dedupsite.readers.formats import FORMATS
 
 
 def test_damaged_files_give_sound_batches_or_a_clean_error():

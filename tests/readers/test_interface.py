@@ -8,7 +8,7 @@ from django.core.files import File
 from benchmarks.readers import PACKERS, WRITERS
 from benchmarks.readers import urls as written_urls
 from dedupsite.readers import AmbiguousInput, InputError, ReadOptions, read_batches
-from dedupsite.readers.options import FORMATS
+from dedupsite.readers.formats import FORMATS
 from tests.readers.reading import A, B, Pipe, understood, urls
 
 
@@ -81,7 +81,7 @@ def test_a_plain_list_loads_no_heavy_library():
     program = (
         "import io, sys; from dedupsite.readers import read_batches;"
         f"list(read_batches(io.BytesIO(b'{A}')));"
-        "print(*{'django', 'openpyxl', 'warcio', 'charset_normalizer', 'xml', 'resiliparse',"
+        "print(*{'django', 'openpyxl', 'warcio', 'chardet', 'xml', 'resiliparse',"
         "'brotli'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program]).strip() == b""

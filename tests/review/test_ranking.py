@@ -81,12 +81,12 @@ def test_members_of_several_name_sets_come_in_order(monkeypatch, merged):
 def test_parameters_are_counted_in_the_first_members_and_on_request_in_more(
     admin_client, monkeypatch
 ):
-    monkeypatch.setattr(clusters, "_MEMBERS_GLANCED_AT", 4)
+    monkeypatch.setattr(clusters, "_MEMBERS_SAMPLED", 4)
     clustered(SEARCHES)
     path = reverse("admin:review_cluster_detail", args=[current().pk, queue()[0].pk])
-    glance = words(admin_client.get(path))
-    assert "in the first 4 members · Count up to 30,000" in glance
-    assert " c 1 1 " in glance
+    view = words(admin_client.get(path))
+    assert "in the first 4 members · Count up to 30,000" in view
+    assert " c 1 1 " in view
     assert " c 4 4 " in words(admin_client.get(path, {"count": 1}))
 
 

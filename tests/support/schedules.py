@@ -31,4 +31,4 @@ def ran(schedule):
     assert run_now(schedule.pk)
     work_without_pauses()
     job = Schedule.objects.get(pk=schedule.pk).job
-    return job.state, *map(str, results_of(job))
+    return job.state, *(result.message for result in results_of(job))

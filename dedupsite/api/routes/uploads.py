@@ -1,6 +1,5 @@
 """Uploading files, and following the jobs that import them."""
 
-import re
 from datetime import datetime
 
 from django.conf import settings
@@ -11,12 +10,12 @@ from ninja.errors import HttpError
 from dedupsite.api.access import Bearer, caller
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
-from dedupsite.api.schemas import Job
+from dedupsite.api.schemas import Job, api_wording
 from dedupsite.catalog import models
 from dedupsite.catalog.uploads.accept import add_upload, check_file
 from dedupsite.jobs import models as jobs
 from dedupsite.readers import InputError, ReadOptions
-from dedupsite.readers.options import FORMATS
+from dedupsite.readers.formats import FORMATS
 
 router = Router(tags=["Uploads"])
 
@@ -47,7 +46,7 @@ class Upload(Schema):
 
     @staticmethod
     def resolve_warnings(upload: models.Upload) -> list[str]:
-        return list(upload.reading.get("warnings", []))
+        return list(map(api_wording, upload.warnings))
 
 
 @router.post(
@@ -64,10 +63,8 @@ def upload_file(
     try:
         check_file(file, options)
     except InputError as error:
-        # The readers name options as the command line spells them.
-        cause = re.sub(r"--(format|encoding|column|base)\b", r"`\1`", str(error))
         too_large = (file.size or 0) > settings.MAX_UPLOAD_BYTES
-        raise HttpError(413 if too_large else 422, cause) from None
+        raise HttpError(413 if too_large else 422, api_wording(error)) from None
     upload = add_upload(collection, file, file.name or "", options=options, user=caller(request))
     return Status(202, upload)
 

@@ -20,8 +20,9 @@ from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import CrawlQueue, Job
-from dedupsite.jobs.schedules.registry import Said
+from dedupsite.jobs.schedules.registry import Result
 from dedupsite.readers.batch import UNKNOWN_BODY
+from filters.messages import Message
 from filters.requests import request_key
 
 KIND = gettext_noop("send to queue")
@@ -48,14 +49,15 @@ def send(lease: Lease, collection_id: int, upload_id: int | None, queue: int, wh
     _send(lease, lease.job.position, collection_id, upload_id, queue, which)
 
 
-def send_as_chore(lease: Lease, collection_id: int, queue: int, which: str) -> list[Said]:
+def send_on_schedule(lease: Lease, collection_id: int, queue: int, which: str) -> list[Result]:
     state = lease.job.position["chore"]
     try:
         _send(lease, state, collection_id, None, queue, which)
     except (JobFailed, QueueError) as error:
-        phrase = gettext_noop("Not all was sent to the queue: %(cause)s")
-        return [Said(phrase, {"cause": str(error)}, problem=True)]
-    return [Said(gettext_noop("URLs sent to the queue: %(sent)s."), {"sent": state.get("sent", 0)})]
+        return [
+            Result(Message("Not all was sent to the queue: {cause}", cause=error), problem=True)
+        ]
+    return [Result(Message("URLs sent to the queue: {sent}.", sent=state.get("sent", 0)))]
 
 
 def _send(

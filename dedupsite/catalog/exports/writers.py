@@ -17,9 +17,11 @@ from dedupsite.catalog.exports.readiness import NotReady, job_ahead, unchanged
 from dedupsite.catalog.exports.tables import NEW, Table
 from dedupsite.catalog.records.stream import ExportFailed, kept_urls
 from dedupsite.printable import printable_json, printable_text, printable_urls
-from dedupsite.readers.containers.compression import file_chunks
+from dedupsite.readers.containers.chunks import file_chunks
 from dedupsite.readers.fields.urls import is_full_url
 from dedupsite.readers.limits import MAX_TABLE_COLUMNS
+from filters.batches import batched_by_weight
+from filters.messages import Message
 
 XLSX_ROWS = 1_048_576
 _XLSX_UNITS = 32_767  # Of UTF-16, in which an emoji takes two.
@@ -58,30 +60,27 @@ def write_table(table: Table, format_name: str, file: IO[bytes]) -> None:
 def check_fits(table: Table, format_name: str) -> None:
     if format_name == "xlsx" and table.length >= XLSX_ROWS:
         raise ExportFailed(
-            gettext_noop(
-                "XLSX holds {most} rows, and this export has {rows}; choose CSV or JSON Lines"
-            ).format(most=f"{XLSX_ROWS - 1:,}", rows=f"{table.length:,}")
+            Message(
+                "XLSX holds {most} rows, and this export has {rows}; choose CSV or JSON Lines",
+                most=f"{XLSX_ROWS - 1:,}",
+                rows=f"{table.length:,}",
+            )
         )
 
 
 def _rows(table: Table) -> Iterator[list[Any]]:
     if len(table.header) > MAX_TABLE_COLUMNS:
         raise ExportFailed(
-            gettext_noop("the export has more than {most} columns; choose JSON Lines").format(
-                most=f"{MAX_TABLE_COLUMNS:,}"
+            Message(
+                "the export has more than {most} columns; choose JSON Lines",
+                most=f"{MAX_TABLE_COLUMNS:,}",
             )
         )
     return chain([table.header], table.rows())
 
 
 def _joined(lines: Iterable[str]) -> Iterator[str]:
-    held, size = list[str](), 0
-    for line in lines:
-        held.append(line)
-        if (size := size + len(line)) >= _CHARACTERS_A_PIECE:
-            yield "".join(held)
-            held, size = [], 0
-    yield "".join(held)
+    return map("".join, batched_by_weight(lines, len, _CHARACTERS_A_PIECE))
 
 
 def _as_list(table: Table) -> Iterator[bytes]:
@@ -161,10 +160,12 @@ def _write_xlsx_row(sheet: Any, number: int, row: list[Any]) -> None:
             sheet.write_number(number, column, value)
         elif len((text := _as_text(value)).encode("utf-16-le")) > 2 * _XLSX_UNITS:
             raise ExportFailed(
-                gettext_noop(
+                Message(
                     "row {row} has a cell of more than XLSX's {limit} characters; "
-                    "choose CSV or JSON Lines"
-                ).format(row=number + 1, limit=f"{_XLSX_UNITS:,}")
+                    "choose CSV or JSON Lines",
+                    row=number + 1,
+                    limit=f"{_XLSX_UNITS:,}",
+                )
             )
         # XlsxWriter takes a string of this form for rich text, and would put it in unescaped.
         elif text.startswith("<r>") and text.endswith("</r>"):

@@ -9,7 +9,7 @@ from dedupsite.catalog.collections import validate_name
 from dedupsite.catalog.exports.tables import WHAT
 from dedupsite.catalog.exports.writers import FORMATS
 from dedupsite.catalog.models import Collection
-from dedupsite.language.stored import translate_stored
+from dedupsite.language.wording import translate
 from filters.rules import Rules
 from filters.rules.scopes import InvalidRule
 from filters.urls.fingerprints import fingerprint
@@ -79,7 +79,7 @@ def _parsed(**written: Any) -> Rules:
     try:
         return Rules.of(**written)
     except InvalidRule as error:
-        raise forms.ValidationError(translate_stored(str(error))) from None
+        raise forms.ValidationError(translate(error)) from None
 
 
 class ExportForm(forms.Form):

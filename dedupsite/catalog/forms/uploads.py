@@ -12,8 +12,10 @@ from django.utils.translation import gettext_lazy as _
 from dedupsite.catalog.collections import validate_name
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.uploads.accept import check_file
+from dedupsite.language.wording import translate
 from dedupsite.readers import AmbiguousInput, InputError, ReadOptions
-from dedupsite.readers.options import FORMATS
+from dedupsite.readers.formats import FORMATS
+from filters.messages import about
 
 
 class _FilesInput(forms.FileInput):
@@ -67,7 +69,7 @@ class UploadForm(forms.Form):
                 with suppress(AmbiguousInput):
                     check_file(file, ReadOptions())
             except InputError as error:
-                self.add_error("file", f"{file.name}: {error}")
+                self.add_error("file", translate(about(file.name, error)))
 
 
 def _listed(name: str) -> forms.TextInput:

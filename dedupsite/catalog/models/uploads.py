@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.models.collections import Collection
 from dedupsite.jobs.models import STOPPED, Job
+from filters.messages import from_stored
 
 
 def stored_name(upload: "Upload", name: str) -> str:
@@ -75,6 +76,10 @@ class Upload(models.Model):
     def base(self) -> str | None:
         base: str | None = self.options.get("base")
         return base
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(map(from_stored, self.reading.get("warnings", [])))
 
     @property
     def records(self) -> int:

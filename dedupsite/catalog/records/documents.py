@@ -1,21 +1,21 @@
 """Stores records' documents, with each distinct text once, and reads them back."""
 
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from operator import itemgetter
+from typing import NamedTuple
 
 from dedupsite import readers
 from dedupsite.catalog import sql
 from dedupsite.catalog.models import Document, DocumentKey, Text
 from dedupsite.catalog.records.verdicts import host_key
 from dedupsite.db import bulk
-from dedupsite.dedup.keys import KeyedBatch
+from dedupsite.dedup.keys import KeyedBatch, text_digest
+from filters.batches import batched_by_weight
 from filters.urls.fingerprints import fingerprint_of_fields
 
 _CHARACTERS_A_LOT = 8_000_000
 _LEVEL = 3
-
-T = TypeVar("T")
 
 
 class Packed(NamedTuple):
@@ -33,7 +33,7 @@ def pack_documents(keyed: KeyedBatch) -> dict[int, Packed]:
     contents: dict[bytes, bytearray] = {}
     for index, detail in keyed.batch.details.items():
         if (document := detail.document) and keyed.fingerprints[index]:
-            digest = readers.text_digest(document.text)
+            digest = text_digest(document.text)
             if digest not in contents:
                 contents[digest] = _compressed(document.text)
             packed[index] = Packed(document, digest, contents[digest], _compressed(document.html))
@@ -72,7 +72,7 @@ def text_numbers(collection: int, places: Collection[int]) -> dict[int, int]:
 
 def without_text(collection: int, places: Collection[int]) -> set[int]:
     """Return those of the places that have a page or a file in which no text was found."""
-    empty = sql.texts_with(collection, [readers.text_digest("")]).values() if places else ()
+    empty = sql.texts_with(collection, [text_digest("")]).values() if places else ()
     rows = bulk.rows_at(Document, collection, places, "text", "text_column") if empty else ()
     return {place for place, number, column in rows if number in empty and not column}
 
@@ -89,7 +89,7 @@ def erase_documents(collection: int, first: int, last: int) -> int:
 def texts_of(collection: int, numbers: Iterable[int]) -> Iterator[dict[int, str]]:
     """Yield those of the texts that exist by number, in order and in lots that fit in memory."""
     sizes = sorted(bulk.rows_at(Text, collection, set(numbers), "characters"))
-    for lot in light_lots(sizes):
+    for lot in light_batches(sizes):
         rows = sorted(bulk.rows_at(Text, collection, lot, "content"))
         yield {number: decompressed(content) for number, content in rows}
 
@@ -111,18 +111,10 @@ def documents_at(collection: int, places: Collection[int]) -> dict[int, readers.
     }
 
 
-def light_lots(sizes: Sequence[tuple[T, int]]) -> Iterator[list[T]]:
-    """Cut items, each given with its number of characters, into lots that fit in memory."""
-    lot: list[T] = []
-    total = 0
-    for item, size in sizes:
-        if lot and total + size > _CHARACTERS_A_LOT:
-            yield lot
-            lot, total = [], 0
-        lot.append(item)
-        total += size
-    if lot:
-        yield lot
+def light_batches(sizes: Iterable[tuple[int, int]]) -> Iterator[list[int]]:
+    """Cut places, each given with its number of characters, into batches that fit in memory."""
+    for batch in batched_by_weight(sizes, itemgetter(1), _CHARACTERS_A_LOT):
+        yield [place for place, _ in batch]
 
 
 def decompressed(content: bytes) -> str:

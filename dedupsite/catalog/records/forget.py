@@ -22,6 +22,7 @@ from dedupsite.catalog.models import (
 from dedupsite.catalog.records.verdicts import take_from_hosts
 from dedupsite.db import bulk
 from dedupsite.db.transactions import short_transaction
+from filters.batches import batched
 
 _PLACES_A_QUERY = 5000
 
@@ -62,12 +63,8 @@ def forget_urls(collection: Collection, places: Sequence[int]) -> None:
     )
     for upload, count in uploads.items():
         Upload.objects.filter(pk=upload).update(forgotten=F("forgotten") + count)
-    counting = sorted({*places, *versions.values()})
-    released = [
-        kept
-        for start in range(0, len(counting), _PLACES_A_QUERY)
-        for kept in release(collection, counting[start : start + _PLACES_A_QUERY])
-    ]
+    counting = batched(sorted({*places, *versions.values()}), _PLACES_A_QUERY)
+    released = [kept for some in counting for kept in release(collection, some)]
     signals.url_forgotten.send(
         Url, collection=collection, places=[*places, *versions], released=released
     )

@@ -1,7 +1,7 @@
 """Streams stored results in the collection's order, in bounded memory."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from django.db.models import Max
 from django.db.models.functions import Length
@@ -10,11 +10,12 @@ from django.utils.translation import gettext_noop
 from dedupsite.catalog import sql
 from dedupsite.catalog.decisions.kept import Ledger
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Span, Upload, Url
-from dedupsite.catalog.records.documents import documents_at, light_lots
+from dedupsite.catalog.records.documents import documents_at, light_batches
 from dedupsite.catalog.records.entries import Entry, entries_at
 from dedupsite.db import bulk
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.printable import printable_urls
+from filters.batches import sliced
 
 CHANGED = gettext_noop("the collection changed during the export; ask for it again")
 _WINDOW = 2000
@@ -76,7 +77,7 @@ def whole_entries(
         for part in _light_parts(collection, window):
             places = kept.kept_among(collection.keyspace_id, part) if kept else part
             sizes = dict(bulk.rows_at(Document, collection.pk, places, "characters"))
-            for lot in light_lots([(place, sizes.get(place, 0)) for place in sorted(places)]):
+            for lot in light_batches([(place, sizes.get(place, 0)) for place in sorted(places)]):
                 documents = documents_at(collection.pk, sizes.keys() & lot)
                 for entry in entries_at(collection, lot):
                     if document := documents.get(entry.place):
@@ -92,14 +93,13 @@ def column_names(collection: Collection, upload: Upload | None) -> Iterator[str]
             yield from {name: None for _, row in sorted(rows) for name in json.loads(row)}
 
 
-def _light_parts(collection: Collection, window: range) -> list[Sequence[int]]:
+def _light_parts(collection: Collection, window: range) -> Iterator[range]:
     """Split a window whose records are heavy with bodies or columns."""
     details = RecordDetail.objects.filter(
         collection=collection, place__range=(window[0], window[-1])
     )
     largest = details.aggregate(size=Max(Length("body") + Length("columns")))["size"] or 1
-    size = max(1, _MOST_DETAIL_BYTES // largest)
-    return [window[start : start + size] for start in range(0, len(window), size)]
+    return sliced(window, max(1, _MOST_DETAIL_BYTES // largest))
 
 
 def _windows_after(collection: Collection, upload: Upload | None, place: int) -> Iterator[range]:
@@ -113,8 +113,7 @@ def _windows_after(collection: Collection, upload: Upload | None, place: int) ->
         else:
             runs.append([first, last])
     for first, last in runs:
-        for start in range(max(first, place + 1), last + 1, _WINDOW):
-            yield range(start, min(start + _WINDOW, last + 1))
+        yield from sliced(range(max(first, place + 1), last + 1), _WINDOW)
 
 
 def _windows(

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from django.db.models import Max
 from django.db.models.functions import Length
-from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.models import (
     Collection,
@@ -23,6 +22,7 @@ from dedupsite.db import bulk
 from dedupsite.dedup.keys import key_batch
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.readers import Batch, Detail
+from filters.messages import Message
 from filters.rules import Rules
 
 _MOST_RECORDS = 5000
@@ -67,8 +67,10 @@ def replay(collection: Collection, rules: Rules, after: int) -> Replayed | None:
         if keyed.batch.rejections:
             index, reason = next(iter(keyed.batch.rejections.items()))
             raise JobFailed(
-                gettext_noop("the stored URL at place {place} no longer parses: {cause}").format(
-                    place=places[index], cause=reason
+                Message(
+                    "the stored URL at place {place} no longer parses: {cause}",
+                    place=places[index],
+                    cause=reason,
                 )
             )
         keys.update(zip(places, zip(keyed.fingerprints, hosts_of(keyed), strict=True), strict=True))

@@ -1,7 +1,6 @@
 """Lets go of what is old: URLs that no longer turn up, exports and job records."""
 
 from django.db.models import Min, Q
-from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import sql
 from dedupsite.catalog.collections import live_collection_for_job, take_turn
@@ -11,13 +10,14 @@ from dedupsite.catalog.records.forget import forget_urls
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import UNFINISHED, from_now
 from dedupsite.jobs.pruning import prune_jobs
-from dedupsite.jobs.schedules.registry import Said
+from dedupsite.jobs.schedules.registry import Result
+from filters.messages import Message
 
 PLACES_A_STEP = 3000
 _DAY = 86400
 
 
-def forget_unseen(lease: Lease, collection_id: int, days: int) -> list[Said]:
+def forget_unseen(lease: Lease, collection_id: int, days: int) -> list[Result]:
     """Forget the URLs whose last sighting is in an upload that ended longer ago than that."""
     live_collection_for_job(collection_id)
     state = lease.job.position["chore"]
@@ -31,7 +31,7 @@ def forget_unseen(lease: Lease, collection_id: int, days: int) -> list[Said]:
             forget_urls(collection, unseen)
             state.update(next=last + 1, count=state.get("count", 0) + len(unseen))
             job.done, job.total = last, recent
-    return [Said(gettext_noop("URLs forgotten: %(count)d."), {"count": state.get("count", 0)})]
+    return [Result(Message("URLs forgotten: {count}.", count=state.get("count", 0)))]
 
 
 def _first_recent_place(collection_id: int, days: int) -> int:
@@ -46,11 +46,11 @@ def _first_recent_place(collection_id: int, days: int) -> int:
     return min(end, recent.aggregate(first=Min("first_place"))["first"] or end)
 
 
-def clear_old(lease: Lease, collection_id: int | None, days: int) -> list[Said]:
+def clear_old(lease: Lease, collection_id: int | None, days: int) -> list[Result]:
     """Exports are the collection's, or with none everybody's. Jobs are the whole site's."""
     exports = Export.objects.filter(created_at__lt=from_now(-days * _DAY))
     old = list(exports.filter(collection=collection_id) if collection_id else exports)
     for export in old:
         delete_export(export)
     counts = {"exports": len(old), "jobs": prune_jobs(lease, days)}
-    return [Said(gettext_noop("Exports cleared: %(exports)d. Job records: %(jobs)d."), counts)]
+    return [Result(Message("Exports cleared: {exports}. Job records: {jobs}.", **counts))]

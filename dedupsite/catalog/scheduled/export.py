@@ -7,7 +7,6 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job
 from dedupsite.catalog.exports.downloads import write_when_ready
@@ -17,13 +16,13 @@ from dedupsite.catalog.exports.writers import FORMATS
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.catalog.scheduled.folders import folder_named, ready_folder
 from dedupsite.jobs.lease import Lease
-from dedupsite.jobs.schedules.registry import Said
+from dedupsite.jobs.schedules.registry import Result
+from filters.messages import Message
 
 _MOST_NAME_BYTES = 180
-_FAILED = gettext_noop("Nothing was exported to %(folder)s: %(cause)s")
 
 
-def export_to_folder(lease: Lease, collection_id: int, folder: str, format: str) -> list[Said]:
+def export_to_folder(lease: Lease, collection_id: int, folder: str, format: str) -> list[Result]:
     """Replace the file that is named after the collection. A reader never sees part of one."""
     table = Table(live_collection_for_job(collection_id), None, "kept")
     stem = table.collection.name
@@ -34,15 +33,13 @@ def export_to_folder(lease: Lease, collection_id: int, folder: str, format: str)
         _write(lease, table, format, ready_folder(folder) / name)
     except (ExportFailed, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error)
-        return [Said(_FAILED, {"folder": folder, "cause": cause}, problem=True)]
-    lacking = gettext_noop("The list is not whole, because %(name)s stopped midway.")
-    return [
-        Said(gettext_noop("Exported to %(path)s."), {"path": f"{folder.rstrip('/')}/{name}"}),
-        *(
-            Said(lacking, {"name": u.name}, problem=True)
-            for u in partial_uploads(table.collection, None)
-        ),
-    ]
+        failure = Message("Nothing was exported to {folder}: {cause}", folder=folder, cause=cause)
+        return [Result(failure, problem=True)]
+    results = [Result(Message("Exported to {path}.", path=f"{folder.rstrip('/')}/{name}"))]
+    for upload in partial_uploads(table.collection, None):
+        lack = Message("The list is not whole, because {name} stopped midway.", name=upload.name)
+        results.append(Result(lack, problem=True))
+    return results
 
 
 def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:

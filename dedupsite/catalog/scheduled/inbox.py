@@ -20,25 +20,24 @@ from dedupsite.catalog.scheduled.folders import ready_folder
 from dedupsite.catalog.uploads.accept import queue_import, stored_upload
 from dedupsite.jobs.execution import Postponed, wait_for
 from dedupsite.jobs.lease import Lease
-from dedupsite.jobs.schedules.registry import Said
+from dedupsite.jobs.schedules.registry import Result
+from filters.batches import batched
+from filters.messages import Message
 from filters.urls.fingerprints import fingerprint_of_fields
 
 FILES_A_RUN = 1000
+_STAMPS_A_QUERY = 2000
 _UNFINISHED_ENDINGS = (".part", ".partial", ".tmp", ".crdownload", ".filepart", ".open", "~")
 
-_IMPORTED = gettext_noop("Files imported: %(files)d. New records: %(new)d.")
-_LEFT = gettext_noop("Files left for the next run: %(files)d.")
-_FAILED = gettext_noop("%(name)s was not imported: %(cause)s")
 
-
-def import_new(lease: Lease, collection_id: int, folder: str) -> list[Said]:
+def import_new(lease: Lease, collection_id: int, folder: str) -> list[Result]:
     """A file is taken if it stays the same for a while, and nobody has it open for writing."""
     collection, state = live_collection_for_job(collection_id), lease.job.position["chore"]
     if "taken" not in state:
         try:
             _take_settled(lease, collection, ready_folder(folder))
         except OSError as error:
-            return [Said(_FAILED, {"name": folder, "cause": error.strerror}, problem=True)]
+            return [_not_imported(folder, error.strerror)]
     uploads = Upload.objects.filter(pk__in=state["uploads"]).select_related("job").order_by("pk")
     for upload in uploads.reverse():
         if upload.job:
@@ -49,11 +48,15 @@ def import_new(lease: Lease, collection_id: int, folder: str) -> list[Said]:
         for upload in uploads
         if upload.job and not upload.finished_at
     ]
-    return [
-        Said(_IMPORTED, {"files": len(finished), "new": sum(upload.new for upload in finished)}),
-        *([Said(_LEFT, {"files": state["left"]})] if state["left"] else []),
-        *(Said(_FAILED, {"name": n, "cause": cause}, problem=True) for n, cause in failures[:20]),
-    ]
+    new = sum(upload.new for upload in finished)
+    said = [Message("Files imported: {files}. New records: {new}.", files=len(finished), new=new)]
+    if state["left"]:
+        said.append(Message("Files left for the next run: {files}.", files=state["left"]))
+    return [*map(Result, said), *(_not_imported(*failure) for failure in failures[:20])]
+
+
+def _not_imported(name: str, cause: object) -> Result:
+    return Result(Message("{name} was not imported: {cause}", name=name, cause=cause), problem=True)
 
 
 def _take_settled(lease: Lease, collection: Collection, folder: Path) -> None:
@@ -81,10 +84,9 @@ def _untaken(collection: Collection, folder: Path) -> list[tuple[Path, bytes]]:
     """Return each new or changed file with its stamp, the oldest first."""
     found = sorted(_files(folder), key=lambda file: (file[1].st_mtime_ns, file[0]))
     stamps = {_stamp(path, status): path for path, status in found}
-    listed, taken = list(stamps), TakenFile.objects.filter(collection=collection)
-    for start in range(0, len(listed), 2000):
-        known = taken.filter(digest__in=listed[start : start + 2000])
-        for stamp in known.values_list("digest", flat=True):
+    taken = TakenFile.objects.filter(collection=collection)
+    for some in batched(list(stamps), _STAMPS_A_QUERY):
+        for stamp in taken.filter(digest__in=some).values_list("digest", flat=True):
             del stamps[stamp]
     return [(path, stamp) for stamp, path in stamps.items()]
 

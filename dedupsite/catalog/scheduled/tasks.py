@@ -9,23 +9,23 @@ from dedupsite.catalog.exports.writers import FORMATS
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.scheduled import clear, export, inbox
 from dedupsite.catalog.scheduled.folders import FolderField
-from dedupsite.jobs.schedules.registry import REGISTRY, Chore
+from dedupsite.jobs.schedules.registry import REGISTRY, Task
 
 
-def register_chores() -> None:
+def register_tasks() -> None:
     formats = [(name, _(form.label)) for name, form in FORMATS.items()]
     REGISTRY.collections, REGISTRY.records = _collections, _records
-    REGISTRY.chores |= {
-        "import": Chore(
+    REGISTRY.tasks |= {
+        "import": Task(
             _("Import new files"),
             10,
             inbox.import_new,
             lambda: {"folder": FolderField(initial="inbox")},
         ),
-        "forget": Chore(
+        "forget": Task(
             _("Forget old URLs"), 20, clear.forget_unseen, lambda: _days(_("Days not seen"), 90)
         ),
-        "export": Chore(
+        "export": Task(
             _("Export the clean list"),
             50,
             export.export_to_folder,
@@ -35,8 +35,8 @@ def register_chores() -> None:
             },
             check=export.check_apart_from_inbox,
         ),
-        "send": Chore(_("Send to queue"), 60, send.send_as_chore, send.send_fields),
-        "clear": Chore(
+        "send": Task(_("Send to queue"), 60, send.send_on_schedule, send.send_fields),
+        "clear": Task(
             _("Clear old exports and job records"),
             90,
             clear.clear_old,

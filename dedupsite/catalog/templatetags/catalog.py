@@ -4,9 +4,8 @@ from django import template
 from django.utils.translation import gettext
 
 from dedupsite.catalog.exports.tables import WHAT
-from dedupsite.language.stored import translate_stored
+from dedupsite.language.wording import translate
 from filters.rules import Rules
-from filters.rules.reasons import RULE
 from filters.urls.spelling import mask_credentials, mask_in_prose
 
 register = template.Library()
@@ -32,18 +31,12 @@ def decoded(content: bytes) -> str:
 @register.filter
 def translated(phrases: str | list[str]) -> str:
     """Translate and join phrases that come from outside Django, or from the database."""
-    return gettext(", ").join(map(_translate, [phrases] if isinstance(phrases, str) else phrases))
-
-
-def _translate(phrase: str) -> str:
-    if phrase.startswith(RULE):
-        return gettext("rule: %s") % translate_stored(phrase.removeprefix(RULE))
-    return translate_stored(phrase)
+    return gettext(", ").join(map(translate, [phrases] if isinstance(phrases, str) else phrases))
 
 
 @register.filter
 def rule_names(rules: Rules) -> str:
-    names = str(rules).split(", ")
+    names = rules.names
     if more := len(names[_MOST_NAMED:]):
         return gettext("%(rules)s and %(more)d more") % {
             "rules": translated(names[:_MOST_NAMED]),

@@ -1,7 +1,6 @@
 """The import job: from an upload's file to committed rows, a batch at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
 from typing import IO, Any, NamedTuple
 
 from django.db.models.functions import Now
@@ -19,6 +18,7 @@ from dedupsite.dedup.keys import KeyedBatch, key_batch
 from dedupsite.jobs.execution import JobFailed, Postponed, wait_for
 from dedupsite.jobs.lease import Lease
 from dedupsite.readers import InputError, Reading, ReadOptions, read_batches
+from filters.messages import as_stored
 
 # An upgrade between two attempts can do this. Skipping by count would then lose or repeat records.
 _READS_DIFFERENTLY = gettext_noop(
@@ -103,7 +103,11 @@ def _parse(
 
 
 def _stored_form(reading: Reading) -> dict[str, Any]:
-    return asdict(replace(reading, sample=[]))
+    return vars(reading) | {
+        "columns": [*reading.columns],
+        "sample": [],
+        "warnings": as_stored(reading.warnings),
+    }
 
 
 def _store(upload: Upload, parsed: _Parsed, when_sent: Callable[[], None]) -> None:

@@ -19,7 +19,7 @@ from dedupsite.catalog.records.verdicts import host_key
 from dedupsite.catalog.views.collections import may_browse
 from dedupsite.db.cursors import page_of
 from dedupsite.jobs.execution import Postponed
-from dedupsite.language.stored import translate_stored
+from dedupsite.language.wording import translate
 from filters import InvalidURL
 from filters.urls.canonical import host_of
 from filters.urls.spelling import mask_credentials
@@ -78,7 +78,7 @@ def find(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         place = find_url(collection, text)
     except InvalidURL as error:
-        reason = {"reason": translate_stored(str(error))}
+        reason = {"reason": translate(error)}
         messages.error(request, _("“%(text)s” is not a URL: %(reason)s.") % (shown | reason))
         return redirect(collection)
     if place is None:

@@ -9,7 +9,7 @@ from django.utils.translation import ngettext
 
 from dedupsite.jobs import control, views
 from dedupsite.jobs.models import Job
-from dedupsite.language.stored import translate_stored
+from dedupsite.language.wording import translate
 
 
 @admin.register(Job)
@@ -50,11 +50,11 @@ class JobAdmin(admin.ModelAdmin):
 
     @admin.display(description=_("kind"), ordering="kind")
     def work(self, job: Job) -> str:
-        return translate_stored(job.kind)
+        return translate(job.kind)
 
     @admin.display(description=_("message"), ordering="message")
     def says(self, job: Job) -> str:
-        return translate_stored(job.message)
+        return translate(job.message)
 
     @admin.display(description=_("progress"))
     def progress(self, job: Job) -> str:

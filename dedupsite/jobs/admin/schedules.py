@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.jobs.models import Schedule
-from dedupsite.jobs.schedules.forms import OWN_FIELDS, chore_fields, schedule_form
+from dedupsite.jobs.schedules.forms import OWN_FIELDS, schedule_form, task_fields
 from dedupsite.jobs.schedules.registry import REGISTRY
 from dedupsite.jobs.schedules.runs import plan, results_of, run_now
 
@@ -45,10 +45,7 @@ class ScheduleAdmin(admin.ModelAdmin):
         own = [*OWN_FIELDS, *(["next_run", "last_result"] if obj else [])]
         return [
             (None, {"fields": own}),
-            *(
-                (chore.label, {"fields": [*chore_fields(n)]})
-                for n, chore in REGISTRY.ranked().items()
-            ),
+            *((task.label, {"fields": [*task_fields(n)]}) for n, task in REGISTRY.ranked().items()),
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Schedule | None = None) -> Any:
@@ -75,12 +72,12 @@ class ScheduleAdmin(admin.ModelAdmin):
         context = {
             "collection": REGISTRY.collections().get(schedule.collection_id or 0),
             "chores": [
-                (chore.label, chore.shown(schedule.chores[name]))
-                for name, chore in REGISTRY.ranked().items()
+                (task.label, task.shown(schedule.chores[name]))
+                for name, task in REGISTRY.ranked().items()
                 if name in schedule.chores
             ],
         }
-        return render_to_string("jobs/chores.html", context)
+        return render_to_string("jobs/tasks.html", context)
 
     @admin.display(description=_("next run"), ordering="next_run_at")
     def next_run(self, schedule: Schedule) -> str:

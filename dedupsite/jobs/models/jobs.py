@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.db.fields import MessageField
 from dedupsite.jobs.kinds import is_cancellable
 
 
@@ -50,7 +51,7 @@ class Job(models.Model):
     state = models.CharField(
         _("state"), max_length=10, choices=State, default=State.WAITING, db_index=True
     )
-    message = models.TextField(_("message"), blank=True)
+    message = MessageField(_("message"), blank=True)
 
     position = models.JSONField(default=dict)
     done = models.BigIntegerField(default=0)

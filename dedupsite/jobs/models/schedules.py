@@ -1,4 +1,4 @@
-"""A schedule: chores to do for a collection at the times of a cron expression."""
+"""A schedule: tasks to do for a collection at the times of a cron expression."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -13,7 +13,7 @@ class Schedule(models.Model):
     enabled = models.BooleanField(_("enabled"), default=True)
     # No foreign key, because collections belong to an app above this one.
     collection_id = models.IntegerField(_("collection"), null=True, blank=True)
-    chores = models.JSONField(default=dict)  # The options of each, by its name.
+    chores = models.JSONField(default=dict)  # The options of each task, by its name.
 
     next_run_at = models.DateTimeField(null=True, editable=False)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")

@@ -14,7 +14,7 @@ _ITEMS_SHOWN, _LONGEST = 5, 2000
 
 
 @dataclass
-class Glance:
+class QueueView:
     queue: CrawlQueue
     counts: Counts | None = None  # None for Kafka, or with an error.
     next_items: list[str] = field(default_factory=list)
@@ -22,25 +22,25 @@ class Glance:
     error: str = ""
 
 
-def glances() -> list[Glance]:
+def queue_views() -> list[QueueView]:
     """All at once, so that the servers that do not answer are waited for only once."""
     with ThreadPoolExecutor(16) as threads:
-        return list(threads.map(_glance, CrawlQueue.objects.order_by("name", "pk")))
+        return list(threads.map(_view, CrawlQueue.objects.order_by("name", "pk")))
 
 
-def _glance(registered: CrawlQueue) -> Glance:
+def _view(registered: CrawlQueue) -> QueueView:
     if registered.on_kafka:
-        return Glance(registered)
+        return QueueView(registered)
     try:
         with registered.open(PATIENCE) as queue:
-            return Glance(
+            return QueueView(
                 registered,
                 queue.counts(),
                 [_described(item) for item in queue.peek(_ITEMS_SHOWN)],
                 [(_described(item), why) for item, why in queue.dead_letters(_ITEMS_SHOWN)],
             )
     except (QueueError, ValueError) as error:
-        return Glance(registered, error=str(error))
+        return QueueView(registered, error=str(error))
 
 
 def _described(item: Any) -> str:

@@ -1,4 +1,4 @@
-"""A schedule's form, which has a part for each registered chore."""
+"""A schedule's form, which has a part for each registered task."""
 
 from typing import Any
 from zoneinfo import available_timezones
@@ -15,17 +15,17 @@ from dedupsite.jobs.schedules.registry import REGISTRY
 OWN_FIELDS = ("name", "collection_id", "cron", "time_zone", "enabled")
 
 
-def chore_fields(name: str) -> dict[str, forms.Field]:
-    """Return the chore's tick box, and its options, which are required only once it is ticked."""
+def task_fields(name: str) -> dict[str, forms.Field]:
+    """Return the task's tick box, and its options, which are required only once it is ticked."""
     fields: dict[str, forms.Field] = {name: forms.BooleanField(label=_("Do this"), required=False)}
-    for option, field in REGISTRY.chores[name].options().items():
+    for option, field in REGISTRY.tasks[name].options().items():
         field.required = False
         fields[f"{name}-{option}"] = field
     return fields
 
 
 def schedule_form() -> type["_ScheduleForm"]:
-    fields = {key: field for name in REGISTRY.chores for key, field in chore_fields(name).items()}
+    fields = {key: field for name in REGISTRY.tasks for key, field in task_fields(name).items()}
     return type("ScheduleForm", (_ScheduleForm,), fields)
 
 
@@ -72,8 +72,8 @@ class _ScheduleForm(forms.ModelForm):
 
     def clean(self) -> None:
         data, chores = self.cleaned_data, {}
-        for name, chore in REGISTRY.chores.items():
-            keys = {option: f"{name}-{option}" for option in chore.options()}
+        for name, task in REGISTRY.tasks.items():
+            keys = {option: f"{name}-{option}" for option in task.options()}
             for key in keys.values():
                 if not data.get(name):
                     self.errors.pop(key, None)
@@ -83,10 +83,10 @@ class _ScheduleForm(forms.ModelForm):
                 chores[name] = {option: data.get(key) for option, key in keys.items()}
         if not chores:
             raise forms.ValidationError(_("Tick at least one thing to do."))
-        chosen = [REGISTRY.chores[name] for name in chores]
-        if not data.get("collection_id") and any(chore.needs_collection for chore in chosen):
+        chosen = [REGISTRY.tasks[name] for name in chores]
+        if not data.get("collection_id") and any(task.needs_collection for task in chosen):
             self.add_error("collection_id", _("What you ticked needs a collection."))
-        for chore in chosen:
-            if chore.check and not self.errors:
-                chore.check(chores)
+        for task in chosen:
+            if task.check and not self.errors:
+                task.check(chores)
         self.instance.chores = chores

@@ -1,44 +1,34 @@
 """What schedules can do, and what this app must know of those above. They register it all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.forms import Field
-from django.utils.translation import gettext
-
-from dedupsite.language.stored import translate_stored
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 
-class Said(NamedTuple):
-    """A line of a run's result. It is stored in English, and translated when it is shown."""
+class Result(NamedTuple):
+    """A line of what a run has to say."""
 
-    phrase: str
-    values: Mapping[str, Any] = {}
+    message: str
     problem: bool = False
-
-    def __str__(self) -> str:
-        values = dict(self.values)
-        if "cause" in values:
-            values["cause"] = translate_stored(str(values["cause"]))
-        return gettext(self.phrase) % values
 
 
 @dataclass(frozen=True)
-class Chore:
+class Task:
     """`run` takes the lease, the collection's id and the options, and returns what it has to say.
 
     It may start again after any step, and can keep its own state in the job's `position["chore"]`.
-    A schedule's chores run in the order of their ranks. `check` gets all of a schedule's chores,
+    A schedule's tasks run in the order of their ranks. `check` gets all of a schedule's tasks,
     and raises ValidationError if this one does not go with the others.
     """
 
     label: "StrOrPromise"
     rank: int
-    run: Callable[..., list[Said]]
+    run: Callable[..., list[Result]]
     options: Callable[[], dict[str, Field]] = dict
     needs_collection: bool = True
     check: Callable[[dict[str, Any]], None] | None = None
@@ -54,12 +44,12 @@ class Chore:
 
 @dataclass
 class Registry:
-    chores: dict[str, Chore] = field(default_factory=dict)
+    tasks: dict[str, Task] = field(default_factory=dict)
     collections: Callable[[], dict[int, str]] = dict  # Their names, by id.
     records: Callable[[], int] = int  # How many are stored in all.
 
-    def ranked(self) -> dict[str, Chore]:
-        return dict(sorted(self.chores.items(), key=lambda item: item[1].rank))
+    def ranked(self) -> dict[str, Task]:
+        return dict(sorted(self.tasks.items(), key=lambda item: item[1].rank))
 
 
 REGISTRY = Registry()

@@ -1,4 +1,4 @@
-"""Starts the runs of schedules, and does their chores."""
+"""Starts the runs of schedules, and does their tasks."""
 
 from datetime import datetime
 
@@ -11,7 +11,8 @@ from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import UNFINISHED, Job, Schedule
 from dedupsite.jobs.schedules.cron import next_run
-from dedupsite.jobs.schedules.registry import REGISTRY, Said
+from dedupsite.jobs.schedules.registry import REGISTRY, Result
+from filters.messages import Message, as_stored, from_stored
 
 KIND = gettext_noop("schedule")
 _SHOWN_PROBLEMS = 5
@@ -44,7 +45,7 @@ def plan(schedule: Schedule, now: datetime) -> None:
 def _start(schedule: Schedule) -> bool:
     if schedule.job and schedule.job.unfinished:
         return False
-    # The run takes the chores along, so editing the schedule does not disturb it.
+    # The run takes the tasks along, so editing the schedule does not disturb it.
     arguments = {
         "schedule_id": schedule.pk,
         "collection_id": schedule.collection_id,
@@ -55,31 +56,31 @@ def _start(schedule: Schedule) -> bool:
     return True
 
 
-def do_chores(
+def run_tasks(
     lease: Lease, schedule_id: int, collection_id: int | None, chores: dict[str, dict[str, object]]
 ) -> None:
     """Do each in turn. One that meets a problem lets the rest go on, and the run then fails."""
     job = lease.job
     if not Schedule.objects.filter(pk=schedule_id, job=job).exists():
         raise JobFailed(gettext_noop("the schedule was deleted, or has run again since"))
-    if unknown := chores.keys() - REGISTRY.chores.keys():
+    if unknown := chores.keys() - REGISTRY.tasks.keys():
         raise JobFailed(
-            gettext_noop("this version of dedupsite has no chore called {name}").format(
-                name=repr(min(unknown))
-            )
+            Message("this version of dedupsite has no chore called {name}", name=repr(min(unknown)))
         )
-    for name, chore in REGISTRY.ranked().items():
+    for name, task in REGISTRY.ranked().items():
         if name in chores and name not in job.position.get("done", []):
             job.position.setdefault("chore", {})
-            said = chore.run(lease, collection_id, **chores[name])
+            said = task.run(lease, collection_id, **chores[name])
+            lines = [[as_stored(result.message), result.problem] for result in said]
             with lease.step():
                 done = [*job.position.get("done", []), name]
-                job.position = {"done": done, "said": [*job.position.get("said", []), *said]}
+                job.position = {"done": done, "said": [*job.position.get("said", []), *lines]}
                 job.done, job.total = len(done), len(chores)
-    if problems := [line for line in results_of(job) if line.problem]:
-        causes = "; ".join(p.phrase % p.values for p in problems[:_SHOWN_PROBLEMS])
-        raise JobFailed(gettext_noop("not all went well: {causes}").format(causes=causes))
+    if problems := [line.message for line in results_of(job) if line.problem]:
+        raise JobFailed(Message("not all went well: {causes}", causes=problems[:_SHOWN_PROBLEMS]))
 
 
-def results_of(job: Job) -> list[Said]:
-    return [Said(*line) for line in job.position.get("said", [])]
+def results_of(job: Job) -> list[Result]:
+    return [
+        Result(from_stored(message), problem) for message, problem in job.position.get("said", [])
+    ]

@@ -1,7 +1,12 @@
-"""Text split into lines, in bounded memory however long a line is."""
+"""A file's bytes in chunks and its text in lines, in bounded memory however long a line is."""
 
+import io
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import IO, Any
+
+CHUNK_BYTES = 512 * 1024
+HEAD_BYTES = 8192
 
 
 def split_lines(chunks: Iterable[str], longest: int) -> Iterator[list[str]]:
@@ -47,3 +52,42 @@ def _cut(line: str, longest: int) -> str:
     line = line.lstrip()
     head, rest = line[:longest], line[longest:]
     return head + (rest.strip()[:1] or rest[:1])
+
+
+class ChunkFile(io.RawIOBase):
+    """Chunks as a file, for libraries that want one."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not self._rest:
+            self._rest = memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
+
+
+def is_seekable(file: IO[bytes]) -> bool:
+    return hasattr(file, "seekable") and file.seekable()
+
+
+def file_chunks(file: IO[bytes]) -> Iterator[bytes]:
+    # read1 returns what a pipe has so far, where read would wait for a whole chunk.
+    read = file.read if is_seekable(file) else getattr(file, "read1", file.read)
+    while chunk := read(CHUNK_BYTES):
+        yield chunk
+
+
+def peek(chunks: Iterator[bytes], live: bool) -> tuple[bytes, Iterator[bytes]]:
+    """Return the first bytes, and all the chunks. A live pipe need only have sent a line."""
+    head = b""
+    for chunk in chunks:
+        head += chunk
+        if len(head) >= HEAD_BYTES or (live and len(head) >= 8 and b"\n" in head):
+            break
+    return head[:HEAD_BYTES], chain([head], chunks)

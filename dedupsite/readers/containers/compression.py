@@ -1,19 +1,20 @@
-"""A file's bytes in bounded chunks, unpacked if they are compressed."""
+"""Decompresses files and HTTP bodies, in bounded memory."""
 
-import io
 import re
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 from dedupsite.readers.batch import InputError
+from dedupsite.readers.containers.chunks import CHUNK_BYTES
 from dedupsite.readers.limits import MIB, Allowance
-from filters.phrases import gettext_noop
+from filters.batches import batched_by_weight, sliced
+from filters.messages import Message
 
-CHUNK_BYTES = 512 * 1024
-HEAD_BYTES = 8192
 _MAX_WINDOW_BYTES = 256 * MIB
+_PIECE_BYTES = 32 * 1024  # What follows a stream is copied, and a WARC has one for each record.
+_ZLIB_WINDOWS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS, "deflate": -zlib.MAX_WBITS}
 _SIGNATURES = {
     "gzip": rb"\x1f\x8b",
     "bzip2": rb"BZh[1-9](1AY|\x17rE|.{0,2}\Z)",
@@ -22,116 +23,102 @@ _SIGNATURES = {
 }
 
 
-class ChunkFile(io.RawIOBase):
-    """Chunks as a file, for libraries that want one."""
-
-    def __init__(self, chunks: Iterable[bytes]) -> None:
-        self._chunks = filter(None, chunks)
-        self._rest = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if not self._rest:
-            self._rest = memoryview(next(self._chunks, b""))
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size
-
-
-def is_seekable(file: IO[bytes]) -> bool:
-    return hasattr(file, "seekable") and file.seekable()
-
-
-def file_chunks(file: IO[bytes]) -> Iterator[bytes]:
-    # read1 returns what a pipe has so far, where read would wait for a whole chunk.
-    read = file.read if is_seekable(file) else getattr(file, "read1", file.read)
-    while chunk := read(CHUNK_BYTES):
-        yield chunk
-
-
-def peek(chunks: Iterator[bytes], live: bool) -> tuple[bytes, Iterator[bytes]]:
-    """Return the first bytes, and all the chunks. A live pipe need only have sent a line."""
-    head = b""
-    for chunk in chunks:
-        head += chunk
-        if len(head) >= HEAD_BYTES or (live and len(head) >= 8 and b"\n" in head):
-            break
-    return head[:HEAD_BYTES], chain([head], chunks)
-
-
 def compression_of(head: bytes) -> str | None:
     return next((name for name, start in _SIGNATURES.items() if re.match(start, head)), None)
 
 
+class Damaged(Exception):
+    """The message is the library's."""
+
+
 def unpacked(chunks: Iterator[bytes], compression: str, allowance: Allowance) -> Iterator[bytes]:
-    """Yield the content, and raise InputError unless it ends where the format says it does."""
-    read, errors = _codec(compression)
+    """Yield a file's content, and raise InputError unless it ends where the format says it does."""
     try:
-        for chunk in read(chunks):
-            allowance.spend(len(chunk))
+        for pieces in batched_by_weight(decompressed(chunks, compression), len, CHUNK_BYTES):
+            allowance.spend(len(chunk := b"".join(pieces)))
             yield chunk
     except EOFError:
+        cut = Message("the {compression} file is cut short", compression=compression)
+        raise InputError(cut) from None
+    except Damaged as error:
         raise InputError(
-            gettext_noop("the {compression} file is cut short").format(compression=compression)
-        ) from None
-    except errors as error:
-        if getattr(error, "errno", None):  # The disk's fault, not the content's.
-            raise
-        raise InputError(
-            gettext_noop("the {compression} file is damaged: {cause}").format(
-                compression=compression, cause=error
+            Message(
+                "the {compression} file is damaged: {cause}", compression=compression, cause=error
             )
         ) from None
 
 
-_Unpacker = Callable[[Iterator[bytes]], Iterator[bytes]]
+def decompressed(
+    chunks: Iterable[bytes], compression: str, junk_after: bool = False
+) -> Iterator[bytes]:
+    """Yield the content of one stream after another. Raises Damaged, or EOFError if it is cut.
+
+    With `junk_after`, what follows a stream is passed over unless it starts another. The libraries'
+    own file classes take a damaged second stream for such junk, and stop without a word.
+    """
+    new_decompressor, errors = _codec(compression)
+    decompressor, ended = None, False
+    for data in (piece for chunk in chunks for piece in sliced(chunk, _PIECE_BYTES)):
+        while data or (decompressor and not decompressor.needs_input):
+            if decompressor is None:
+                if ended and junk_after and compression_of(data[:8]) != compression:
+                    return
+                if ended and not (data := data.lstrip(b"\0")):
+                    break
+                decompressor = new_decompressor()
+            try:
+                content, data = decompressor.decompress(data, CHUNK_BYTES), b""
+            except errors as error:
+                raise Damaged(error) from None
+            if content:
+                yield content
+            if decompressor.eof:
+                data, decompressor, ended = decompressor.unused_data, None, True
+    if decompressor:
+        raise EOFError
 
 
-def _codec(compression: str) -> tuple[_Unpacker, tuple[type[Exception], ...]]:
-    if compression == "gzip":
-        import gzip
-        import zlib
+class _Zlib:
+    """zlib's decompressor, with the interface of the newer ones."""
 
-        def gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
-            with gzip.GzipFile(fileobj=io.BufferedReader(ChunkFile(chunks))) as file:
-                while chunk := file.read(CHUNK_BYTES):
-                    yield chunk
+    def __init__(self, window: int) -> None:
+        self._inner, self.needs_input = zlib.decompressobj(window), True
 
-        return gunzip, (gzip.BadGzipFile, zlib.error)
+    def decompress(self, data: bytes, most: int) -> bytes:
+        content = self._inner.decompress(self._inner.unconsumed_tail + data, most)
+        self.eof, self.unused_data = self._inner.eof, self._inner.unused_data
+        self.needs_input = len(content) < most
+        return content
+
+
+class _Brotli:
+    def __init__(self, inner: Any) -> None:
+        self._inner, self.needs_input, self.unused_data = inner, True, b""
+
+    def decompress(self, data: bytes, most: int) -> bytes:
+        content: bytes = self._inner.process(data, output_buffer_limit=most)
+        self.eof = self._inner.is_finished()
+        self.needs_input = not content and self._inner.can_accept_more_data()
+        return content
+
+
+def _codec(compression: str) -> tuple[Callable[[], Any], type[Exception]]:
+    if compression in _ZLIB_WINDOWS:
+        return lambda: _Zlib(_ZLIB_WINDOWS[compression]), zlib.error
     if compression == "bzip2":
         import bz2
 
-        return _streams_of(bz2.BZ2Decompressor), (OSError,)
+        return bz2.BZ2Decompressor, OSError
     if compression == "xz":
         import lzma
 
-        xz = _streams_of(lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ, _MAX_WINDOW_BYTES))
-        return xz, (lzma.LZMAError,)
+        return lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ, _MAX_WINDOW_BYTES), lzma.LZMAError
+    if compression == "br":
+        import brotli
+
+        return lambda: _Brotli(brotli.Decompressor()), brotli.error
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
-    return _streams_of(zstd.ZstdDecompressor), (zstd.ZstdError,)
-
-
-def _streams_of(new_decompressor: Callable[[], Any]) -> _Unpacker:
-    # BZ2File and LZMAFile take a damaged second stream for trailing junk, and stop without a word.
-    def unpack(chunks: Iterator[bytes]) -> Iterator[bytes]:
-        decompressor = None
-        for data in chunks:
-            while data or (decompressor and not decompressor.needs_input):
-                if decompressor is None:
-                    if not (data := data.lstrip(b"\0")):
-                        break
-                    decompressor = new_decompressor()
-                if content := decompressor.decompress(data, CHUNK_BYTES):
-                    yield content
-                data = b""
-                if decompressor.eof:
-                    data, decompressor = decompressor.unused_data, None
-        if decompressor:
-            raise EOFError
-
-    return unpack
+    return zstd.ZstdDecompressor, zstd.ZstdError

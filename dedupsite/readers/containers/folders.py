@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from dedupsite.readers.containers.compression import file_chunks
+from dedupsite.readers.containers.chunks import file_chunks
 from dedupsite.readers.containers.zip import is_litter
 from dedupsite.readers.storable import storable_text
 

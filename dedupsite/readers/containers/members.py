@@ -7,8 +7,8 @@ from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from dedupsite.readers.batch import MAX_BATCH_RECORDS, MAX_DOCUMENT_BYTES, Batch, Detail
-from dedupsite.readers.containers.compression import peek
-from dedupsite.readers.detect.charsets import is_text
+from dedupsite.readers.containers.chunks import peek
+from dedupsite.readers.detect.encoding import is_text
 from dedupsite.readers.detect.prose import is_prose
 from dedupsite.readers.detect.signatures import has_signature
 from dedupsite.readers.fields.documents import with_page_document
@@ -16,7 +16,7 @@ from dedupsite.readers.options import DOCUMENT_ENDINGS
 from dedupsite.readers.parts import SAMPLE_ROWS, NoRecords, Part, Reader, read_each
 from dedupsite.readers.records import BATCH_BYTES, Record, batches, detail_size
 from dedupsite.readers.storable import storable_text
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 
 FileReader = Callable[[Iterator[bytes], Part], Iterator[Batch]]
 

@@ -9,11 +9,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, cast
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.containers.compression import CHUNK_BYTES
+from dedupsite.readers.containers.chunks import CHUNK_BYTES
 from dedupsite.readers.limits import MIB, Allowance, too_many_members
 from dedupsite.readers.parts import NoRecords
 from dedupsite.readers.storable import unused_name
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 
 _MAX_DIRECTORY_BYTES = 32 * MIB
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")

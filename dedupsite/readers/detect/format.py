@@ -10,25 +10,24 @@ from dedupsite.readers.batch import AmbiguousInput, Batch
 from dedupsite.readers.detect.separator import SEPARATORS, find_separator
 from dedupsite.readers.fields.document_columns import DOCUMENT_KEY
 from dedupsite.readers.fields.urls import is_comment, is_link, is_url, trimmed, without_suffix
+from dedupsite.readers.formats import FORMATS, format_by_start
 from dedupsite.readers.formats.csv import delimited_rows
 from dedupsite.readers.formats.plain import read_plain
 from dedupsite.readers.formats.tables import read_table
 from dedupsite.readers.limits import MAX_RECORD_CHARS
 from dedupsite.readers.parts import NoRecords, NoURLColumn, Part
-from dedupsite.readers.records import Record, batches
-from filters.phrases import gettext_noop
+from dedupsite.readers.records import batches
+from filters.messages import Message, gettext_noop
 
+_JSON_FORMATS = {"json", "jsonl", "har"}
 _HEAD_CHARS = 256 * 1024
 _HEAD_LINES = 300
 _LINE_END = re.compile("\r\n|\r|\n")
 _SECOND_LINE = re.compile(r"[\r\n]\S")
 _SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
 _MAY_SEPARATE = re.compile(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
-_XML = re.compile(r"<(?:[?!]|[A-Za-z][\w.:-]*(?:[\s>]|/>|\Z))")
 _JSON = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
 _JSON_TOKEN = re.compile(rf'(?:{DOCUMENT_KEY}|")(?:[^"\\]++|\\.)*+"?|[][]')
-_CDX = re.compile(r"CDX(?: [A-Za-z])+$|\S*[)/]\S* \d{14} \S+ \S+ (?:\d{3}|-) ")
-_CDXJ = re.compile(r"\S+ \d{4,17} \{|[!@](?:OpenWayback-CDXJ|meta|context) ")
 
 
 def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
@@ -46,38 +45,28 @@ def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
         return
     if lines and not _could_be(kind, evident, lines):
         raise wrong_format(kind, evident)
-    yield from batches(_records(kind, chunks, part), part)
+    yield from batches(FORMATS[kind].read(chunks, part), part)
 
 
 def wrong_format(named: str, evident: str | None = None) -> AmbiguousInput:
-    hint = gettext_noop(", but looks like {evident}").format(evident=evident) if evident else ""
+    hint = Message(", but looks like {evident}", evident=evident) if evident else ""
     return AmbiguousInput(
-        gettext_noop("the file is not {named}{hint}: change --format, or leave it out").format(
-            named=named, hint=hint
+        Message(
+            "the file is not {named}{hint}: change {--format}, or leave it out",
+            named=named,
+            hint=hint,
         )
     )
 
 
 def _could_be(kind: str, evident: str | None, lines: list[str]) -> bool:
-    if kind == evident or {kind, evident} <= {"json", "jsonl", "har"}:
+    if kind == evident or {kind, evident} <= _JSON_FORMATS:
         return True
     if kind == "cdx" and not evident:
         return any(map(is_url, lines[0].split()[2:3]))
-    return kind == "jsonl" and any(map(_is_json, lines))
-
-
-def _records(kind: str, chunks: Iterator[str], part: Part) -> Iterator[Record]:
-    if kind == "sitemap":
-        from dedupsite.readers.formats.sitemap import read_sitemap
-
-        return read_sitemap(chunks, part)
-    if kind in ("cdx", "cdxj"):
-        from dedupsite.readers.formats.cdx import read_cdx, read_cdxj
-
-        return (read_cdx if kind == "cdx" else read_cdxj)(chunks, part)
-    from dedupsite.readers.formats.json import read_json, read_json_lines
-
-    return (read_json_lines if kind == "jsonl" else read_json)(chunks, part)
+    if kind in _JSON_FORMATS:
+        return kind == "jsonl" and any(map(_is_json, lines))
+    return not FORMATS[kind].start
 
 
 def _read_list_or_table(
@@ -97,7 +86,7 @@ def _read_list_or_table(
     if part.one_of_several and lines and whole and not relative and not any(map(is_link, lines)):
         raise NoRecords(gettext_noop("it holds no URLs"))
     if part.one_of_several and part.options.column not in (None, "1", "url"):
-        raise NoURLColumn(gettext_noop("it is a plain list: leave out --column"))
+        raise NoURLColumn(Message("it is a plain list: leave out {--column}"))
     yield from read_plain(chunks, part)
 
 
@@ -181,12 +170,8 @@ def structured_format(lines: list[str]) -> str | None:
     if not lines:
         return None
     first = lines[0]
-    if _XML.match(first):
-        return "sitemap"
-    if _CDXJ.match(first):
-        return "cdxj"
-    if _CDX.match(first):
-        return "cdx"
+    if evident := format_by_start(lines):
+        return evident
     if first[0] == '"':
         return "jsonl" if all(map(_is_json, lines)) and any("\\" in x for x in lines) else None
     opens = _JSON.match(" ".join(line[:100] for line in lines[:2]))

@@ -3,12 +3,13 @@
 import json
 import re
 
-from dedupsite.readers.containers.compression import HEAD_BYTES
+from dedupsite.readers.containers.chunks import HEAD_BYTES
 from dedupsite.readers.detect.encoding import marked_encoding
 from dedupsite.readers.detect.format import structured_format
 from dedupsite.readers.detect.separator import SEPARATORS, document_separator
 from dedupsite.readers.fields.documents import looks_like_page
 from dedupsite.readers.fields.urls import is_comment, is_full_url, is_path, is_url, without_suffix
+from dedupsite.readers.formats import FORMATS
 
 _HEAD_LINES = 100
 _CELL_END = re.compile(f"[{SEPARATORS}]")
@@ -31,7 +32,7 @@ def is_prose(head: bytes, base: str | None) -> bool:
     kind = structured_format(lines)
     if kind == "sitemap":
         return not _SITEMAP.search(text)
-    if kind in ("cdx", "cdxj") or (kind and _is_json(lines, whole=len(head) < HEAD_BYTES)):
+    if kind and (FORMATS[kind].start or _is_json(lines, whole=len(head) < HEAD_BYTES)):
         return False
     if (separator := document_separator(lines[:1])) and f"{separator} " not in lines[0]:
         return False

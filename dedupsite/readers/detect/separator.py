@@ -9,10 +9,15 @@ from dedupsite.readers.fields.document_columns import document_role, is_document
 from dedupsite.readers.fields.url_column import find_name, name_rank
 from dedupsite.readers.fields.urls import is_full_url, is_link, is_path, is_url
 from dedupsite.readers.formats.csv import ONE_COLUMN, delimited_rows
+from dedupsite.readers.formats.tables import HEADER_WITHIN
 from dedupsite.readers.parts import Part
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 SEPARATORS = "\t,;|，"
+# Shares of the first rows. A table's rows agree, but for a few titles, remarks and broken lines.
+_MOST, _OVER_HALF, _HALF = 0.8, 0.6, 0.5
+_DOCUMENT_HEADER_WITHIN, _NAMES_WITHIN = 10, 20  # Lines from the top.
+_CELLS_LOOKED_AT = 1000
 _NAMES = {
     "\t": gettext_noop("tab"),
     ",": gettext_noop("comma"),
@@ -53,10 +58,11 @@ def find_separator(lines: list[str], part: Part) -> str | None:
         best = max(tables, key=lambda sep: _fit(splits[sep], sep))
         if best != "\t" and not insisted and all(map(is_url, lines)):
             part.warn(
-                gettext_noop(
+                Message(
                     "read as a table, split at each {what}; if that is part of the URLs, use "
-                    "--format list"
-                ).format(what=_NAMES[best])
+                    "{--format} list",
+                    what=_NAMES[best],
+                )
             )
         return best
     if doubtful := [sep for sep in splits if verdicts[sep] is _Verdict.DOUBT]:
@@ -68,29 +74,30 @@ def find_separator(lines: list[str], part: Part) -> str | None:
             names, [dict(zip(names, row, strict=False)) for row in splits[doubtful[0]]]
         )
         raise AmbiguousInput(
-            gettext_noop(
-                "every line has a {what} after the start of its URL: use --format csv if the "
-                "file is a table, or --format list if that is part of the URLs"
-            ).format(what=_NAMES[doubtful[0]])
+            Message(
+                "every line has a {what} after the start of its URL: use {--format} csv if the "
+                "file is a table, or {--format} list if that is part of the URLs",
+                what=_NAMES[doubtful[0]],
+            )
         )
     if _is_one_column(lines, part):
         return ONE_COLUMN
     regular = [
         sep
         for sep in splits
-        if _usual_width(splits[sep]) >= (2, 0.8) and _share(splits[sep]) >= 0.8
+        if _usual_width(splits[sep]) >= (2, _MOST) and _share(splits[sep]) >= _MOST
     ]
     if part.options.format == "csv" or (insisted and part.options.column not in ("1", "url")):
         return next((sep for sep in regular if sep != " "), ONE_COLUMN)
-    common = [sep for sep in splits if _share(splits[sep]) > 0.5]
+    common = [sep for sep in splits if _share(splits[sep]) > _HALF]
     if common and len(lines) > 1 and any(map(is_url, lines)):
-        hint = (
-            "" if common[0] == " " else gettext_noop("; if the file is a table, use --format csv")
-        )
+        hint = "" if common[0] == " " else Message("; if the file is a table, use {--format} csv")
         part.warn(
-            gettext_noop(
-                "most lines have a {what}, which was read as part of the URL{hint}"
-            ).format(what=_NAMES[common[0]], hint=hint)
+            Message(
+                "most lines have a {what}, which was read as part of the URL{hint}",
+                what=_NAMES[common[0]],
+                hint=hint,
+            )
         )
     return None
 
@@ -100,11 +107,11 @@ def document_separator(lines: list[str]) -> str | None:
     if len(lines) > 1 and document_role(lines[0].strip('"')):
         listed = sum(is_link(line) and " " not in line for line in lines[1:])
         return None if 2 * listed >= len(lines) - 1 else ONE_COLUMN
-    for number, line in enumerate(lines[:10]):
+    for number, line in enumerate(lines[:_DOCUMENT_HEADER_WITHIN]):
         if number and _is_address(lines[number - 1]):
             break
         for separator in SEPARATORS:
-            cells = [cell.strip(' "') for cell in line.split(separator, 1000)]
+            cells = [cell.strip(' "') for cell in line.split(separator, _CELLS_LOOKED_AT)]
             if len(cells) > 1 and is_document_header(cells):
                 return separator
     return None
@@ -130,7 +137,9 @@ def _fit(rows: list[list[str]], separator: str) -> tuple[bool, float, bool, int]
     others = set(SEPARATORS + '"') - {separator}
     urls = [cell for row in rows for cell in row if _is_address(cell)]
     clean = sum(not others & set(cell) for cell in urls) / max(len(rows), 1)
-    headed = any(len(row) == width and not any(map(_is_address, row)) for row in rows[:20])
+    headed = any(
+        len(row) == width and not any(map(_is_address, row)) for row in rows[:_NAMES_WITHIN]
+    )
     return separator != " ", round(share + min(clean, 1) + headed, 1), separator == "\t", width
 
 
@@ -140,21 +149,21 @@ def _judge(lines: list[str], rows: list[list[str]], separator: str, part: Part) 
     width, share = _usual_width(linked or rows)
     if separator == " ":
         return _judge_spaced(linked, len(rows), share)
-    for row in rows[: min(first, 50)] if linked else rows[:1]:
+    for row in rows[: min(first, HEADER_WITHIN)] if linked else rows[:1]:
         rank = 0 if is_link(row[0]) else max(map(name_rank, row))
         wanted = part.options.column and find_name(part.options.column, row)
-        fits = len(row) == width and share >= 0.6 and sum(map(bool, row)) > max(1, width / 2)
+        fits = len(row) == width and share >= _OVER_HALF and sum(map(bool, row)) > max(1, width / 2)
         if len(row) > 1 and (rank == 3 or (rank == 2 and len(row) <= width) or wanted or fits):
             return _Verdict.TABLE
     if not linked:
-        regular = width > 1 and share >= 0.8 and len(rows) > 1 and not part.options.base
+        regular = width > 1 and share >= _MOST and len(rows) > 1 and not part.options.base
         return _Verdict.TABLE if regular and not any(is_link(r[0]) for r in rows) else _Verdict.LIST
     split = [row for row in linked if len(row) > 1]
     if separator == "\t":
         return _Verdict.TABLE if len(split) >= len(linked) / 2 else _Verdict.LIST
     if sum(not _is_address(row[0]) for row in split) >= len(linked) / 2:
         return _Verdict.TABLE
-    if len(split) < 0.8 * len(linked):
+    if len(split) < _MOST * len(linked):
         sure = sum(map(_shows_cells, split))
         return _Verdict.TABLE if sure > 1 and sure >= len(linked) / 2 else _Verdict.LIST
     quoted = sum(f'{separator}"' in line for line in lines) >= len(linked) / 2
@@ -173,7 +182,7 @@ def _judge_url_first(rows: list[list[str]], share: float) -> _Verdict:
     if len(rows) == 1 or all(_REST_OF_URL.fullmatch(row[-1]) for row in rows):
         return _Verdict.LIST
     worded = sum(any(" " in cell for cell in row[1:]) for row in rows) >= len(rows) / 3
-    return _Verdict.TABLE if worded and share >= 0.8 and not in_query else _Verdict.DOUBT
+    return _Verdict.TABLE if worded and share >= _MOST and not in_query else _Verdict.DOUBT
 
 
 def _shows_cells(row: list[str]) -> bool:
@@ -195,9 +204,9 @@ def _judge_spaced(linked: list[list[str]], count: int, share: float) -> _Verdict
     same_place = len({next(i for i, c in enumerate(row) if _is_address(c)) for row in linked}) == 1
     if (
         sure > 1
-        and sure >= 0.8 * len(linked)
+        and sure >= _MOST * len(linked)
         and sure >= count / 2
-        and (share >= 0.8 or same_place)
+        and (share >= _MOST or same_place)
     ):
         return _Verdict.TABLE
     return _Verdict.LIST
@@ -207,7 +216,7 @@ def _is_one_column(lines: list[str], part: Part) -> bool:
     """A header or quotes make a table of what has no separator."""
     if any(line[0] == line[-1] == '"' and _is_address(line[1:]) for line in lines):
         return True
-    for line in lines[:20]:
+    for line in lines[:_NAMES_WITHIN]:
         if is_link(line):
             break
         name = line.strip('"')

@@ -2,11 +2,13 @@
 
 import re
 
+from dedupsite.readers.batch import InputError
 from dedupsite.readers.containers.compression import compression_of
-from filters.phrases import gettext_noop
+from dedupsite.readers.formats import format_by_signature
+from dedupsite.readers.parts import NoRecords
+from filters.messages import Message, gettext_noop
 
 ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
-WARC = rb"\s*WARC/\d"
 UNREADABLE = {
     rb"\xd0\xcf\x11\xe0": gettext_noop(
         "an old or password-protected Office file: save it as XLSX or CSV"
@@ -21,8 +23,25 @@ OTHER_ARCHIVES = {
     rb"7z\xbc\xaf": "7z",
     rb"Rar!\x1a": "RAR",
 }
-_ANY = re.compile(b"|".join([WARC, *UNREADABLE, *OTHER_ARCHIVES]))
+_ANY = re.compile(b"|".join([*UNREADABLE, *OTHER_ARCHIVES]))
 
 
 def has_signature(head: bytes) -> bool:
-    return bool(head.startswith(ZIP) or _ANY.match(head) or compression_of(head))
+    return bool(
+        head.startswith(ZIP)
+        or _ANY.match(head)
+        or compression_of(head)
+        or format_by_signature(head)
+    )
+
+
+def check_readable(head: bytes) -> None:
+    """Say what a file is, if it is of a known kind that no reader takes."""
+    for start, name in OTHER_ARCHIVES.items():
+        if re.match(start, head):
+            raise InputError(
+                Message("this is a {name} archive: unpack it, or pack its files as zip", name=name)
+            )
+    for start, advice in UNREADABLE.items():
+        if re.match(start, head):
+            raise NoRecords(Message("this is {what}", what=advice))

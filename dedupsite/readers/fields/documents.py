@@ -5,14 +5,14 @@ from functools import partial
 from typing import Any
 
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail, Document
-from dedupsite.readers.detect.charsets import page_text
+from dedupsite.readers.detect.encoding import page_text
 from dedupsite.readers.fields.document_columns import document_columns, document_role
 from dedupsite.readers.fields.html_text import main_text
 from dedupsite.readers.fields.urls import trimmed
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, Record
-from dedupsite.readers.storable import storable_text, utf8_size
-from filters.phrases import gettext_noop
+from dedupsite.readers.storable import one_line, storable_text, utf8_size
+from filters.messages import Message
 
 _PAGE = re.compile(
     r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]"
@@ -69,7 +69,7 @@ def with_page_document(
     if record.text:  # A capture has its own encoding, whatever was said of the file around it.
         text = page_text(content, content_type)
     else:
-        warn = partial(_warn_of_guess, detail.columns.get("id", gettext_noop("the file")), part)
+        warn = partial(_warn_of_guess, one_line(detail.columns.get("id", "the file")), part)
         text = page_text(content, named=part.options.encoding, on_guess=warn)
     text = storable_text(text)
     if html or looks_like_page(text):
@@ -85,9 +85,11 @@ def looks_like_page(text: str) -> bool:
 
 def _warn_of_guess(name: str, part: Part, codec: str) -> None:
     part.warn(
-        gettext_noop(
-            "the encoding of {name} was guessed to be {codec}; if wrong, use --encoding"
-        ).format(name=name, codec=codec),
+        Message(
+            "the encoding of {name} was guessed to be {codec}; if wrong, use {--encoding}",
+            name=name,
+            codec=codec,
+        ),
         codec,
     )
 

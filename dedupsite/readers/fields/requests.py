@@ -11,7 +11,7 @@ from dedupsite.readers.batch import Detail
 from dedupsite.readers.fields.url_column import plain_name
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import Record
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 
 BAD_METHOD = gettext_noop("the method is not valid")
 _TOKEN = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,31}")

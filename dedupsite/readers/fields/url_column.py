@@ -12,7 +12,7 @@ from dedupsite.readers.fields.urls import is_full_url, is_link, is_path, is_url
 from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoURLColumn, Part
 from dedupsite.readers.storable import one_line
-from filters.phrases import gettext_noop
+from filters.messages import Message
 
 T = TypeVar("T")
 
@@ -40,6 +40,8 @@ _HINT = re.compile(
 )
 # Objects that wrap a record. Under any other, such as `image`, a `url` is of something else.
 _WRAPPERS = {"request", "req", "data", "result", "record", "item", "page", "source", "attributes"}
+# A column with more than this share holds them. Paths need more, as much else looks like one.
+_URL_SHARE, _PATH_SHARE = 0.3, 0.5
 _SAMPLE_ROWS, _MOST_SAMPLE_ROWS, _SAMPLE_CHARS = 200, 5000, 2 * MIB
 
 
@@ -115,18 +117,21 @@ def _named(wanted: str, values: dict[str, list[Any]], part: Part) -> str:
         column = names[int(wanted) - 1] if 1 <= int(wanted) <= len(names) else None
     if column is None:
         raise NoURLColumn(
-            gettext_noop("there is no column '{wanted}': give --column one of {names}").format(
-                wanted=one_line(wanted, 60), names=_listed(names)
+            Message(
+                "there is no column '{wanted}': give {--column} one of {names}",
+                wanted=one_line(wanted, 60),
+                names=_listed(names),
             )
         )
     cells = values[column]
     relative = part.options.base and any(isinstance(cell, str) for cell in cells)
     if cells and not relative and not any(map(is_link, cells)):
         raise NoURLColumn(
-            gettext_noop(
-                "the column '{column}' holds no URLs: choose another with --column, or give "
-                "--base if they are relative"
-            ).format(column=one_line(column, 60))
+            Message(
+                "the column '{column}' holds no URLs: choose another with {--column}, or give "
+                "{--base} if they are relative",
+                column=one_line(column, 60),
+            )
         )
     return column
 
@@ -146,7 +151,7 @@ def _beside_documents(values: dict[str, list[Any]], part: Part) -> str:
         name: cells
         for name, cells in values.items()
         if (name_rank(name) >= 2 and any(map(is_link, cells)))
-        or sum(map(is_full_url, cells)) > 0.3 * len(cells)
+        or sum(map(is_full_url, cells)) > _URL_SHARE * len(cells)
         or (part.options.base and name_rank(name) and any(map(is_path, cells)))
     }
     own = next((name for name in values if is_own_url(name)), "")
@@ -155,8 +160,8 @@ def _beside_documents(values: dict[str, list[Any]], part: Part) -> str:
     column = _evident(likely, part)
     if name_rank(column) < 2:
         part.warn(
-            gettext_noop("the column '{column}' was taken as the documents' URL").format(
-                column=one_line(column, 60)
+            Message(
+                "the column '{column}' was taken as the documents' URL", column=one_line(column, 60)
             )
         )
     return column
@@ -175,32 +180,36 @@ def _evident(values: dict[str, list[Any]], part: Part) -> str:
     ranks = {name: name_rank(name) for name in values}
     named = [name for name in where(is_link, 0) if ranks[name] >= 2]
     # A bare host may be a `domain` column, or a person's name; one with a path is an address.
-    addresses = where(lambda cell: is_full_url(cell) or (is_url(cell) and "/" in cell), 0.3)
+    addresses = where(lambda cell: is_full_url(cell) or (is_url(cell) and "/" in cell), _URL_SHARE)
     if addresses:
         named = [name for name in named if name in addresses or plain_name(name) != "address"]
     if part.options.base:
-        addresses += where(is_path, 0.5)
+        addresses += where(is_path, _PATH_SHARE)
     found = [name for name in values if name in named or name in addresses]
-    found = found or where(is_url, 0.3) or where(is_path, 0.5) or where(is_full_url, 0)
+    found = (
+        found or where(is_url, _URL_SHARE) or where(is_path, _PATH_SHARE) or where(is_full_url, 0)
+    )
     if not found and part.options.base:
         found = [name for name in values if ranks[name] >= 2 and values[name]]
     if not found:
-        hint = gettext_noop(" (of {names})").format(names=_listed(list(values))) if values else ""
+        hint = Message(" (of {names})", names=_listed(list(values))) if values else ""
         raise NoURLColumn(
-            gettext_noop(
-                "no column holds URLs{hint}: name one with --column, or the kind of file "
-                "with --format"
-            ).format(hint=hint)
+            Message(
+                "no column holds URLs{hint}: name one with {--column}, or the kind of file "
+                "with {--format}",
+                hint=hint,
+            )
         )
     order = {name: (ranks[name], -name.count(".")) for name in found}
     best = [name for name in found if order[name] == max(order.values())]
     rivals = best if ranks[best[0]] >= 2 else found
     if any(values[name] != values[best[0]] for name in rivals):
         raise AmbiguousInput(
-            gettext_noop(
-                "several columns hold URLs ({names}): choose one with --column, by name or "
-                "by number"
-            ).format(names=_listed(rivals))
+            Message(
+                "several columns hold URLs ({names}): choose one with {--column}, by name or "
+                "by number",
+                names=_listed(rivals),
+            )
         )
     return best[0]
 

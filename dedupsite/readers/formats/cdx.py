@@ -9,7 +9,7 @@ from dedupsite.readers.formats.json import parsed_line
 from dedupsite.readers.limits import MAX_RECORD_CHARS
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import Record, sampled, unreadable
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 
 _LETTERS = {"b": "time", "m": "type", "s": "status", "k": "digest"}
 _FIELDS = {"mime": "type", "status": "status", "digest": "digest", "method": "method"}

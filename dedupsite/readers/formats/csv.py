@@ -10,7 +10,7 @@ from dedupsite.readers.fields.document_columns import document_role, is_document
 from dedupsite.readers.formats.tables import HEADER_WITHIN, Row
 from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MAX_TABLE_COLUMNS
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 ONE_COLUMN = "\x1f"  # As a separator, this splits nothing.
 _MAX_REREAD_CHARS = 8 * MAX_RECORD_CHARS
@@ -49,9 +49,7 @@ class _Feed:
         while quotes % 2:
             if not (text := self.again.popleft() if self.again else next(self._lines, "")):
                 raise InputError(
-                    gettext_noop("the quote that opens on line {line} is never closed").format(
-                        line=line
-                    )
+                    Message("the quote that opens on line {line} is never closed", line=line)
                 )
             quotes, count = quotes + text.count('"'), count + 1
         return count
@@ -111,9 +109,7 @@ def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
             reread += sum(len(text) + 16 for text in feed.again) if feed.size > 4096 else 0
             if reread > _MAX_REREAD_CHARS:
                 raise InputError(
-                    gettext_noop("too many quotes are never closed, up to line {line}").format(
-                        line=line
-                    )
+                    Message("too many quotes are never closed, up to line {line}", line=line)
                 ) from None
         if len(row.cells) > MAX_TABLE_COLUMNS:
             row = Row(line, feed.taken[:1], gettext_noop("more than 16,384 cells"))

@@ -11,7 +11,7 @@ from dedupsite.readers.fields.requests import BAD_METHOD, body_bytes, header_in,
 from dedupsite.readers.formats.json_stream import OVERSIZED
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import TOO_LARGE, Record, sampled
-from filters.phrases import gettext_noop
+from filters.messages import gettext_noop
 from filters.urls.fingerprints import fingerprint
 
 _FORM = "application/x-www-form-urlencoded"

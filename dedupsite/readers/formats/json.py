@@ -20,7 +20,8 @@ from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE, Record
 from dedupsite.readers.storable import one_line, unused_name
-from filters.phrases import gettext_noop
+from filters.batches import sliced
+from filters.messages import Message, gettext_noop
 
 _NOT_JSON = gettext_noop("not valid JSON")
 _ID = re.compile(r"\d+|[0-9A-Fa-f-]{16,}")
@@ -46,7 +47,7 @@ def _parsed_long_line(line: int, text: str) -> Entry:
         return Entry(line, text[:1000], {}, TOO_LARGE)
     if len(text) > MAX_DOCUMENT_RECORD_CHARS:
         return Entry(line, text[:1000], {json.loads(f'"{key[1]}"'): "…"}, DOCUMENT_TOO_LARGE)
-    stream = JSONStream(text[start : start + MIB] for start in range(0, len(text), MIB))
+    stream = JSONStream(sliced(text, MIB))
     with suppress(InputError):
         value = stream.value()
         if stream.next_char() in ("", ","):
@@ -73,7 +74,7 @@ def read_json(chunks: Iterator[str], part: Part) -> Iterator[Record]:
 
 def _not_har() -> AmbiguousInput:
     return AmbiguousInput(
-        gettext_noop("the file is not har (no log.entries): change --format, or leave it out")
+        Message("the file is not har (no log.entries): change {--format}, or leave it out")
     )
 
 
@@ -95,9 +96,9 @@ class _Document:
         while first := self._stream.next_char():
             if first != "{" or (loose and not self._lists):
                 raise AmbiguousInput(
-                    gettext_noop(
+                    Message(
                         "the JSON goes on after its end: if it has a record a line, "
-                        "use --format jsonl"
+                        "use {--format} jsonl"
                     )
                 )
             yield from self._walk("", loose)
@@ -112,9 +113,7 @@ class _Document:
         names = [name for name, value in entry.fields.items() if is_full_url(value)]
         if names and "log" not in loose and not self._part.options.column:
             self._part.warn(
-                gettext_noop("passed over the URL in '{name}', which is outside the list").format(
-                    name=names[0]
-                )
+                Message("passed over the URL in '{name}', which is outside the list", name=names[0])
             )
 
     def _entry(self, number: int, value: Any) -> Entry:
@@ -192,16 +191,18 @@ class _Document:
                 self._keep(loose, key, [entry.value for entry in sample])
             if linked or worded or total > len(sample):
                 part.warn(
-                    gettext_noop(
-                        "passed over the list '{shown}'; to read it, name it with --column"
-                    ).format(shown=shown)
+                    Message(
+                        "passed over the list '{shown}'; to read it, name it with {--column}",
+                        shown=shown,
+                    )
                 )
             return
         if self._lists:
             part.warn(
-                gettext_noop(
-                    "also read the list '{shown}'; to read only one, name it with --column"
-                ).format(shown=shown)
+                Message(
+                    "also read the list '{shown}'; to read only one, name it with {--column}",
+                    shown=shown,
+                )
             )
         options = replace(part.options, column=wanted)
         inner = replace(part, options=options, leads=part.leads and not self._lists)

@@ -17,7 +17,7 @@ from dedupsite.readers.limits import MAX_DEPTH, MAX_TABLE_COLUMNS
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE, Record, unreadable
 from dedupsite.readers.storable import one_line, unused_name
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 TOO_DEEP = gettext_noop("nested more than 64 levels deep")
 _NO_FIELD = gettext_noop("the record lacks the URL's field")
@@ -96,8 +96,10 @@ def read_entries(entries: Iterator[Entry], part: Part, name: str = "url") -> Ite
     usable = [entry for entry in sample if not entry.rejection]
     if not usable and not any(entry.fields for entry in sample):
         raise NoRecords(
-            gettext_noop("no JSON record can be read; line {line}: {cause}").format(
-                line=sample[0].line, cause=sample[0].rejection
+            Message(
+                "no JSON record can be read; line {line}: {cause}",
+                line=sample[0].line,
+                cause=sample[0].rejection,
             )
         )
     if sum(isinstance(entry.value, list) for entry in usable) > len(usable) / 2:

@@ -8,7 +8,7 @@ from typing import Any
 from dedupsite.readers.batch import InputError
 from dedupsite.readers.fields.document_columns import document_role
 from dedupsite.readers.limits import MAX_DEPTH, MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MIB
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 # Stands in for a value that is too large to hold.
 OVERSIZED: Any = type("Oversized", (), {"__repr__": lambda self: "…"})()
@@ -21,9 +21,7 @@ DECODER = json.JSONDecoder(strict=False)
 
 
 def too_deep() -> InputError:
-    return InputError(
-        gettext_noop("the JSON is nested more than {limit} levels deep").format(limit=MAX_DEPTH)
-    )
+    return InputError(Message("the JSON is nested more than {limit} levels deep", limit=MAX_DEPTH))
 
 
 class JSONStream:
@@ -186,8 +184,10 @@ class JSONStream:
         if self._text.startswith(("//", "/*"), at):
             problem = gettext_noop("JSON has no comments")
         return InputError(
-            gettext_noop("the JSON is not valid on line {line}: {cause}").format(
-                line=line, cause=problem[0].lower() + problem[1:]
+            Message(
+                "the JSON is not valid on line {line}: {cause}",
+                line=line,
+                cause=problem[0].lower() + problem[1:],
             )
         )
 

@@ -8,7 +8,8 @@ from dedupsite.readers.fields.urls import INVISIBLE, is_comment, trimmed, withou
 from dedupsite.readers.parts import SAMPLE_ROWS, Part
 from dedupsite.readers.records import checked_text
 from dedupsite.readers.storable import SURROGATE
-from filters.phrases import gettext_noop
+from filters.batches import sliced
+from filters.messages import Message, gettext_noop
 
 
 def read_plain(chunks: Iterable[str], part: Part) -> Iterator[Batch]:
@@ -16,11 +17,11 @@ def read_plain(chunks: Iterable[str], part: Part) -> Iterator[Batch]:
     part.found_fixed_column("url")
     line = 1
     for lines in split_lines(chunks, MAX_URL_BYTES):
-        for start in range(0, len(lines) if any(lines) else 0, MAX_BATCH_RECORDS):
-            if batch := _batch_of(lines[start : start + MAX_BATCH_RECORDS], line + start, part):
+        for some in sliced(lines, MAX_BATCH_RECORDS):
+            if any(some) and (batch := _batch_of(some, line, part)):
                 part.show([{"url": text} for text in batch.texts[:SAMPLE_ROWS]])
                 yield batch
-        line += len(lines)
+            line += len(some)
 
 
 def _batch_of(lines: list[str], first_line: int, part: Part) -> Batch:
@@ -59,8 +60,8 @@ def _warn_of_cells(batch: Batch, part: Part) -> None:
                 gettext_noop("a tab in it") if "\t" in text else gettext_noop("a URL after a space")
             )
             part.warn(
-                gettext_noop("line {line} has {what}, and was read whole, as one URL").format(
-                    line=line, what=found
+                Message(
+                    "line {line} has {what}, and was read whole, as one URL", line=line, what=found
                 ),
                 kind="cells",
             )

@@ -8,11 +8,9 @@ from dedupsite.readers.formats.xml import Elements
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, sampled
 from dedupsite.readers.storable import SURROGATE, one_line
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
-_HTML = gettext_noop(
-    "this is an HTML page, not a list of URLs: for its text, use --format documents"
-)
+_HTML = Message("this is an HTML page, not a list of URLs: for its text, use {--format} documents")
 _KEPT = ("lastmod", "changefreq", "priority")
 # XML cannot carry an undecodable byte, so it travels as a private character of the last plane.
 _SHIFT = 0x10FE00 - 0xDC00
@@ -60,9 +58,7 @@ def _records(chunks: Iterator[str]) -> Iterator[Record]:
     if elements.root != "urlset":
         root = one_line(elements.root, 40)
         raise NoRecords(
-            gettext_noop("the XML is not a sitemap: its root is <{root}>, not <urlset>").format(
-                root=root
-            )
+            Message("the XML is not a sitemap: its root is <{root}>, not <urlset>", root=root)
         )
     if not number:
         raise NoRecords(gettext_noop("the sitemap is empty"))

@@ -19,7 +19,7 @@ from dedupsite.readers.fields.urls import is_comment, is_link, is_path, is_url, 
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, unreadable
 from dedupsite.readers.storable import one_line, unused_name
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 HEADER_WITHIN = 50
 _SPILLS = gettext_noop("more cells than the header has; the text may lack its quotes")
@@ -66,8 +66,10 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
     reach = reach if documents else None
     if titles := [row.line for row in sample[: at or 0] if not _is_remark(row, 0, base)]:
         part.warn(
-            gettext_noop("passed over {count} row(s) above the header, from line {line}").format(
-                count=len(titles), line=titles[0]
+            Message(
+                "passed over {count} row(s) above the header, from line {line}",
+                count=len(titles),
+                line=titles[0],
             )
         )
     if not header and any(cell in ("POST", "PUT", "PATCH") for row in data for cell in row.cells):
@@ -140,9 +142,7 @@ def _overflows(row: Row, width: int, index: int, part: Part) -> bool:
     if "?" in cells[index] and re.fullmatch(r"\S+", cells[index + 1]):
         return True
     part.warn(
-        gettext_noop("line {line} has more cells than the header; check its URL").format(
-            line=row.line
-        ),
+        Message("line {line} has more cells than the header; check its URL", line=row.line),
         kind="wide",
     )
     return False
@@ -210,9 +210,7 @@ def _header_index(sample: list[Row], part: Part) -> int | None:
         if best is None or score > best[0] or (score == best[0] and not named and filled == 1):
             best = score, at
     if best and not best[0][0] and best[0][2] < 2 and counts:
-        part.warn(
-            gettext_noop("line {line} was taken as the header").format(line=sample[best[1]].line)
-        )
+        part.warn(Message("line {line} was taken as the header", line=sample[best[1]].line))
     return best[1] if best else None
 
 

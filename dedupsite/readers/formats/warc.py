@@ -7,13 +7,13 @@ from typing import Any
 from warcio.statusandheaders import StatusAndHeadersParser, StatusAndHeadersParserException
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.containers.compression import CHUNK_BYTES, ChunkFile
+from dedupsite.readers.containers.chunks import CHUNK_BYTES, ChunkFile
 from dedupsite.readers.fields.urls import is_full_url
 from dedupsite.readers.formats.warc_responses import MAX_BLOCK_BYTES, capture_record
 from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, sampled
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 # warcio's own iterator passes a truncated file as a shorter one and reads lines of any length,
 # so only its header parser is used.
@@ -22,7 +22,6 @@ _MAX_HEADER_BYTES = MIB
 
 
 def read_warc(chunks: Iterator[bytes], part: Part) -> Iterator[Record]:
-    part.found_format("warc")
     part.found_encoding("utf-8")
     return sampled(_captures(io.BufferedReader(ChunkFile(chunks)), part), "url", part)
 
@@ -76,9 +75,7 @@ def _pass_block(file: io.BufferedIOBase, length: str, number: int) -> bytes:
 
 
 def _damaged(number: int) -> InputError:
-    return InputError(
-        gettext_noop("the WARC file is damaged at record {number}").format(number=number)
-    )
+    return InputError(Message("the WARC file is damaged at record {number}", number=number))
 
 
 def _cut_short() -> InputError:

@@ -7,12 +7,12 @@ from typing import Any
 from warcio.statusandheaders import StatusAndHeadersParser, StatusAndHeadersParserException
 
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail
-from dedupsite.readers.detect.charsets import is_text
+from dedupsite.readers.detect.encoding import is_text
 from dedupsite.readers.fields.documents import looks_like_page, with_page_document
 from dedupsite.readers.fields.http_bodies import Undecodable, decoded_payload
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, Record
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 # Room for the largest document with its headers, in chunks of a few bytes.
 MAX_BLOCK_BYTES = 2 * MAX_DOCUMENT_BYTES
@@ -50,10 +50,12 @@ def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part
         if not is_text(content, content_type):
             raise Undecodable(gettext_noop("it is binary"))
     except Undecodable as error:
-        columns["note"] = gettext_noop("no document, because {cause}").format(cause=error)
+        columns["note"] = Message("no document, because {cause}", cause=error)
         part.warn(
-            gettext_noop("record {number} has {cause}; any others have a note").format(
-                number=number, cause=columns["note"]
+            Message(
+                "record {number} has {cause}; any others have a note",
+                number=number,
+                cause=columns["note"],
             ),
             "payload",
         )

@@ -28,7 +28,7 @@ from dedupsite.readers.limits import (
 from dedupsite.readers.parts import Part, read_parts
 from dedupsite.readers.records import batches
 from dedupsite.readers.storable import one_line
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 # Its warnings are about styles and other features that it drops, which hold no records.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -74,9 +74,7 @@ def _as_input_error() -> Iterator[None]:
                 gettext_noop("the XLSX file uses XML entities, which are not allowed")
             ) from None
         raise InputError(
-            gettext_noop("the XLSX file is damaged: {cause}").format(
-                cause=one_line(str(cause), 100)
-            )
+            Message("the XLSX file is damaged: {cause}", cause=one_line(str(cause), 100))
         ) from None
 
 
@@ -86,10 +84,12 @@ def _check_size(archive: zipfile.ZipFile, part: Part) -> None:
     part.allowance.spend(total)
     if total > MAX_WORKBOOK_BYTES or held > MAX_WORKBOOK_HELD_BYTES:
         raise InputError(
-            gettext_noop(
+            Message(
                 "the workbook unpacks to more than {total} MiB, or its texts and links to "
-                "more than {held} MiB: save it as CSV"
-            ).format(total=f"{MAX_WORKBOOK_BYTES // MIB:,}", held=MAX_WORKBOOK_HELD_BYTES // MIB)
+                "more than {held} MiB: save it as CSV",
+                total=f"{MAX_WORKBOOK_BYTES // MIB:,}",
+                held=MAX_WORKBOOK_HELD_BYTES // MIB,
+            )
         )
 
 
@@ -126,8 +126,9 @@ def _rows(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Row]:
         for number, row in some:
             if number > MAX_SHEET_ROWS:
                 raise InputError(
-                    gettext_noop("the sheet has rows past XLSX's maximum of {limit}").format(
-                        limit=f"{MAX_SHEET_ROWS:,}"
+                    Message(
+                        "the sheet has rows past XLSX's maximum of {limit}",
+                        limit=f"{MAX_SHEET_ROWS:,}",
                     )
                 )
             cells = [_value(cell) for cell in row]
@@ -156,9 +157,9 @@ def _linked(shown: Any, target: str, row: int, part: Part) -> Any:
             return shown
         if is_full_url(text) and not text.endswith(("...", "…")):
             part.warn(
-                gettext_noop(
-                    "row {row} shows one URL and links to another; the first was read"
-                ).format(row=row),
+                Message(
+                    "row {row} shows one URL and links to another; the first was read", row=row
+                ),
                 "link",
             )
             return shown

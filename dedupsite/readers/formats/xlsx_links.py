@@ -9,11 +9,11 @@ from itertools import islice, product
 from openpyxl.utils.cell import range_boundaries
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.containers.compression import CHUNK_BYTES
+from dedupsite.readers.containers.chunks import CHUNK_BYTES, file_chunks
 from dedupsite.readers.fields.urls import is_url
 from dedupsite.readers.formats.xml import Elements
 from dedupsite.readers.limits import MAX_SHEET_ROWS
-from filters.phrases import gettext_noop
+from filters.messages import Message, gettext_noop
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _FORMULA = re.compile(r'(?i)\s*=?\s*HYPERLINK\(\s*"((?:[^"]|"")*+)"\s*[,;)]')
@@ -57,8 +57,8 @@ def sheet_links(archive: zipfile.ZipFile, path: str) -> dict[tuple[int, int], st
                 room -= 1
             if room < 0:
                 raise InputError(
-                    gettext_noop("the sheet has more than {limit} links").format(
-                        limit=f"{2 * MAX_SHEET_ROWS:,}"
+                    Message(
+                        "the sheet has more than {limit} links", limit=f"{2 * MAX_SHEET_ROWS:,}"
                     )
                 )
     return links
@@ -66,8 +66,7 @@ def sheet_links(archive: zipfile.ZipFile, path: str) -> dict[tuple[int, int], st
 
 def _chunks(archive: zipfile.ZipFile, path: str) -> Iterator[bytes]:
     with archive.open(path) as file:
-        while chunk := file.read(CHUNK_BYTES):
-            yield chunk
+        yield from file_chunks(file)
 
 
 def _mentions_links(archive: zipfile.ZipFile, path: str) -> bool:

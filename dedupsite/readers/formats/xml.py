@@ -5,7 +5,8 @@ from xml.parsers import expat
 
 from dedupsite.readers.batch import InputError
 from dedupsite.readers.limits import MAX_DEPTH, MAX_RECORD_CHARS
-from filters.phrases import gettext_noop
+from filters.batches import sliced
+from filters.messages import Message, gettext_noop
 
 # The tags from the root down, without their prefixes; the attributes; the element's own text.
 Element = tuple[tuple[str, ...], dict[str, str], str]
@@ -46,8 +47,7 @@ class Elements:
     def __iter__(self) -> Iterator[Element]:
         try:
             for chunk in self._chunks:
-                for start in range(0, len(chunk), _PIECE_BYTES):
-                    piece = chunk[start : start + _PIECE_BYTES]
+                for piece in sliced(chunk, _PIECE_BYTES):
                     self._unfinished += len(piece)
                     self._parser.Parse(piece)
                     # The parser holds an unfinished tag or comment whole, and every name it meets.
@@ -57,8 +57,9 @@ class Elements:
                         )
                     if len(self._names) > _MAX_NAMES:
                         raise InputError(
-                            gettext_noop("the XML has more than {limit} different names").format(
-                                limit=f"{_MAX_NAMES:,}"
+                            Message(
+                                "the XML has more than {limit} different names",
+                                limit=f"{_MAX_NAMES:,}",
                             )
                         )
                     ended, self._ended = self._ended, []
@@ -71,8 +72,8 @@ class Elements:
             if error.code == expat.errors.codes[expat.errors.XML_ERROR_INVALID_TOKEN]:
                 problem = gettext_noop("a character that is not allowed there, such as & for &amp;")
             raise InputError(
-                gettext_noop("the XML is not valid on line {line}: {cause}").format(
-                    line=error.lineno, cause=problem
+                Message(
+                    "the XML is not valid on line {line}: {cause}", line=error.lineno, cause=problem
                 )
             ) from None
         yield from self._ended
@@ -80,9 +81,7 @@ class Elements:
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         if len(self._path) >= MAX_DEPTH:
             raise InputError(
-                gettext_noop("the XML is nested more than {limit} levels deep").format(
-                    limit=MAX_DEPTH
-                )
+                Message("the XML is nested more than {limit} levels deep", limit=MAX_DEPTH)
             )
         self._unfinished = 0
         self._path += (name.rpartition(":")[2],)

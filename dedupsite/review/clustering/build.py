@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection as Several
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from itertools import groupby
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.db.models import F
 
@@ -28,6 +28,7 @@ from dedupsite.review.clustering.groups import (
 )
 from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue.filters import keep_all_decisions
+from filters.batches import batched
 from filters.urls.canonical import host_of
 from similarity.urls.containment import gather
 from similarity.urls.shapes import pattern_of
@@ -38,7 +39,6 @@ _CHANGING = (
     "name_keys representative samples size signature kept cleared undecided last_decision pairs"
 )
 
-T = TypeVar("T")
 Key = tuple[bytes, int]  # A group and a name set.
 
 
@@ -49,10 +49,6 @@ class Formed(NamedTuple):
     size: int
     signature: int
     counting: int  # The members, less the documents that only repeat another.
-
-
-def in_steps(items: Sequence[T], size: int = GROUPS_A_STEP) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def form(clustering: Clustering, groups: Several[bytes]) -> dict[Key, Formed]:
@@ -95,7 +91,7 @@ def write(
             signatures.add(cluster.signature)
     gone = stored.keys() - formed.keys()
     signatures.update(stored[key][1][4] for key in (*gone, *changed) if key in stored)
-    for pks in in_steps([stored[key][0] for key in gone]):
+    for pks in batched([stored[key][0] for key in gone], GROUPS_A_STEP):
         Cluster.objects.filter(pk__in=pks).delete()
 
     # A cluster's pattern never changes, so only a new one needs its representative's text.
@@ -121,7 +117,7 @@ def write(
 
 def refresh(collection: Collection, filer: Filer, groups: Iterable[bytes]) -> None:
     """Form and write at once, for a caller that holds the lock already."""
-    for some in in_steps(sorted(groups)):
+    for some in batched(sorted(groups), GROUPS_A_STEP):
         write(collection, filer, some, form(filer.clustering, some))
 
 
@@ -189,7 +185,7 @@ def _states(
 
 def _mark_twins(clustering: Clustering, signatures: set[int]) -> None:
     flips: dict[bool, list[int]] = {True: [], False: []}
-    for some in in_steps(sorted(signatures)):
+    for some in batched(sorted(signatures), GROUPS_A_STEP):
         rows = sql.clusters_signed(clustering.pk, some, "signature kind id twin")
         rows.sort(key=lambda row: (row[0], KINDS.index(row[1])))
         for _, alike in groupby(rows, key=lambda row: row[0]):
@@ -197,5 +193,5 @@ def _mark_twins(clustering: Clustering, signatures: set[int]) -> None:
                 if twin != (rank > 0):
                     flips[rank > 0].append(pk)
     for twin, pks in flips.items():
-        for some in in_steps(pks):
+        for some in batched(pks, GROUPS_A_STEP):
             Cluster.objects.filter(pk__in=some).update(twin=twin)

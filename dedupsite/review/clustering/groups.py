@@ -10,6 +10,7 @@ from django.utils.translation import gettext_noop
 from dedupsite.catalog.decisions.kept import DOCUMENTS, URLS, Ledger
 from dedupsite.db import bulk
 from dedupsite.review.models import Clustering, DirtyGroup, Member
+from filters.batches import batched
 from filters.urls.fingerprints import fingerprint
 from similarity.urls import shapes
 from similarity.urls.shapes import Names
@@ -32,6 +33,7 @@ KIND_OF = {
 # a group is one cluster, and a leading member represents it.
 LED_KINDS = ("simhash", "text")
 LEADING, FOLLOWING, REPEATING = ("counts", "leads"), ("counts",), ()
+_PLACES_A_QUERY = 3000
 
 
 class Filed(NamedTuple):
@@ -87,9 +89,8 @@ def remove_members(clustering: Clustering, group: bytes, places: Iterable[int]) 
     """Take places out of a group of one of the led kinds."""
     roles = [stored_names(role)[0] for role in (LEADING, FOLLOWING, REPEATING)]
     rows = Member.objects.filter(clustering=clustering, group_key=group, names_key__in=roles)
-    listed = list(places)
-    for start in range(0, len(listed), 3000):
-        rows.filter(place__in=listed[start : start + 3000]).delete()
+    for some in batched(places, _PLACES_A_QUERY):
+        rows.filter(place__in=some).delete()
 
 
 def mark_dirty(clustering: Clustering, groups: set[bytes]) -> None:

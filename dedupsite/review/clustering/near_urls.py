@@ -10,9 +10,10 @@ from dedupsite.db import bulk
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.clustering import groups
 from dedupsite.review.clustering.assign import Filer, row_of_match
-from dedupsite.review.clustering.build import in_steps
+from dedupsite.review.clustering.build import GROUPS_A_STEP
 from dedupsite.review.clustering.eligible import clusterable
 from dedupsite.review.models import Clustering, UrlMatch
+from filters.batches import batched, batched_by_weight
 
 _URLS_A_LOT = 20_000
 _COLUMNS = ("leader", "similarity", "distance", "host_key", "group_key")
@@ -28,13 +29,17 @@ def match_urls(
     collection = filer.clustering.collection
     urls = Url.objects.filter(keyspace=collection.keyspace_id)
     touched = urls.filter(place__range=(first, last)).values_list("host_key", flat=True).distinct()
-    for hosts in _lots(collection, sorted(host for host in touched if host % parts == part)):
+    for hosts in _host_batches(
+        collection, sorted(host for host in touched if host % parts == part)
+    ):
         own = Q(host_key__in=hosts)
         host_at = dict(urls.filter(own, place__lte=last).values_list("place", "host_key"))
         stored = UrlMatch.objects.filter(own, clustering=clustering_id)
         old = {row[0]: row[1:] for row in stored.values_list("place", *_COLUMNS)}
         new = _matches(collection, filer, host_at)
-        for places in in_steps([p for p in sorted({*old, *new}) if old.get(p) != new.get(p)]):
+        for places in batched(
+            [p for p in sorted({*old, *new}) if old.get(p) != new.get(p)], GROUPS_A_STEP
+        ):
             with lease.step():
                 _replace(
                     filer.clustering,
@@ -42,24 +47,18 @@ def match_urls(
                 )
 
 
-def _lots(collection: Collection, keys: list[int]) -> Iterator[list[int]]:
+def _host_batches(collection: Collection, keys: list[int]) -> Iterator[list[int]]:
     hosts = Host.objects.filter(keyspace=collection.keyspace_id, urls__gt=1)
-    for some in in_steps(keys):
-        lot, size = [], 0
-        for key, count in hosts.filter(host_key__in=some).values_list("host_key", "urls"):
-            lot.append(key)
-            if (size := size + count) >= _URLS_A_LOT:
-                yield lot
-                lot, size = [], 0
-        if lot:
-            yield lot
+    for some in batched(keys, GROUPS_A_STEP):
+        sizes = dict(hosts.filter(host_key__in=some).values_list("host_key", "urls"))
+        yield from batched_by_weight(sizes, sizes.__getitem__, _URLS_A_LOT)
 
 
 def _matches(collection: Collection, filer: Filer, host_at: dict[int, int]) -> dict[int, Row]:
     from similarity.urls.near import near_urls
 
     canonicals: dict[int, str] = {}
-    for some in in_steps(sorted(host_at), _URLS_A_LOT):
+    for some in batched(sorted(host_at), _URLS_A_LOT):
         canonicals |= filer.canonicals(clusterable(collection, some))
     places, rows = list(canonicals), {}
     for position, (leading, *nearness) in near_urls(list(canonicals.values())).items():

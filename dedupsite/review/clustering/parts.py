@@ -14,6 +14,7 @@ from dedupsite.review.clustering.assign import Filer, rows_for
 from dedupsite.review.clustering.eligible import clusterable
 from dedupsite.review.clustering.groups import Filed, mark_dirty, short_key, store_members
 from dedupsite.review.models import Clustering, DirtyGroup, SlugValue
+from filters.batches import sliced
 from similarity.urls.shapes import split_url
 from similarity.urls.templates import slug_candidates, with_ids
 
@@ -79,6 +80,5 @@ def _windows(
 ) -> Iterator[tuple[list[int], int]]:
     """Yield the clusterable places that are still to do, each lot with the progress after it."""
     lease.job.total = last - first + 1
-    for start in range(first + lease.job.done, last + 1, _PLACES_A_STEP):
-        window = range(start, min(start + _PLACES_A_STEP, last + 1))
+    for window in sliced(range(first + lease.job.done, last + 1), _PLACES_A_STEP):
         yield clusterable(collection, window), window[-1] - first + 1

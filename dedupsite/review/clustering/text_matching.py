@@ -6,7 +6,7 @@ import numpy as np
 
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Text
-from dedupsite.catalog.records.documents import decompressed, light_lots, text_of, texts_of
+from dedupsite.catalog.records.documents import decompressed, light_batches, text_of, texts_of
 from dedupsite.db import bulk
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import sql
@@ -97,7 +97,7 @@ class StoredSets:
 
     def _fetch(self, numbers: set[int]) -> None:
         sizes = bulk.rows_at(Text, self._collection, numbers, "LENGTH(content)")
-        lightest = next(light_lots(sorted(sizes, key=lambda row: row[1])), [])
+        lightest = next(light_batches(sorted(sizes, key=lambda row: row[1])), [])
         self._contents = dict(bulk.rows_at(Text, self._collection, lightest, "content"))
         self._common, self._expected = self._boilerplates.of_texts(self._contents), ()
 

@@ -15,7 +15,6 @@ from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.db import bulk
 from dedupsite.jobs.models import Job
 from dedupsite.printable import printable_json
-from dedupsite.review.clustering.build import in_steps
 from dedupsite.review.clustering.groups import LED_KINDS
 from dedupsite.review.clustering.requests import unfinished_run
 from dedupsite.review.models import Cluster, Clustering, Decision
@@ -26,6 +25,7 @@ from dedupsite.review.queue.filters import (
     members_of,
 )
 from dedupsite.review.queue.members import Members, Shown
+from filters.batches import batched
 from similarity.texts.nearness import text_cluster_json
 from similarity.urls.cluster import Cluster as UrlCluster
 from similarity.urls.cluster import Found
@@ -66,7 +66,7 @@ def export_clusters(
 def found_in(clustering: Clustering, chosen: Filter) -> Iterator[list[tuple[str, Found]]]:
     """Yield the matching clusters with their kinds, a few at a time and the largest first."""
     ranked = chosen.select(clustering).order_by("-size", "representative", "pk")
-    for pks in in_steps(list(ranked.values_list("pk", flat=True)), _CLUSTERS_A_QUERY):
+    for pks in batched(list(ranked.values_list("pk", flat=True)), _CLUSTERS_A_QUERY):
         stored = Cluster.objects.in_bulk(pks)
         clusters = [stored[pk] for pk in pks if pk in stored]
         members = members_of(clustering, clusters)

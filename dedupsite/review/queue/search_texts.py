@@ -8,9 +8,10 @@ import numpy as np
 
 from dedupsite.catalog.records.documents import text_of
 from dedupsite.catalog.sql import texts_with
-from dedupsite.readers import text_digest
+from dedupsite.dedup.keys import text_digest
 from dedupsite.review.clustering.boilerplate import Boilerplates, as_array
 from dedupsite.review.models import Boilerplate, Clustering, Signature
+from filters.batches import batched
 from filters.compiling import Array
 from similarity.lsh.methods import banding_for
 from similarity.lsh.signatures import as_words, simhashes
@@ -19,7 +20,7 @@ from similarity.texts.shingles import jaccard, shingle_sets
 
 LEAST_SIMILARITY = 0.3
 _MOST_SHOWN, _MOST_VERIFIED, _MOST_HOSTS = 25, 100, 5
-_ROWS_A_QUERY = 50_000
+_ROWS_A_QUERY, _HOSTS_A_QUERY = 50_000, 200
 
 
 class Hit(NamedTuple):
@@ -53,16 +54,9 @@ def near_copies(clustering: Clustering, pasted: str) -> list[Hit]:
 def _boilerplates_in(clustering: Clustering, shingles: Array) -> list[Array]:
     stored = Boilerplate.objects.filter(clustering=clustering)
     hosts, own = list(stored.values_list("host_key", flat=True)), np.sort(shingles)
-    frames = (
-        (jaccard(own, frame), frame)
-        for start in range(0, len(hosts), 200)
-        for frame in map(
-            as_array,
-            stored.filter(host_key__in=hosts[start : start + 200]).values_list(
-                "shingles", flat=True
-            ),
-        )
-    )
+    rows = (stored.filter(host_key__in=some) for some in batched(hosts, _HOSTS_A_QUERY))
+    arrays = (as_array(row) for some in rows for row in some.values_list("shingles", flat=True))
+    frames = ((jaccard(own, frame), frame) for frame in arrays)
     return [frame for share, frame in nlargest(_MOST_HOSTS, frames, lambda f: f[0]) if share]
 
 

@@ -9,6 +9,7 @@ from dedupsite.catalog.records.documents import text_numbers
 from dedupsite.catalog.records.verdicts import NO_HOST, host_key
 from dedupsite.db import bulk
 from dedupsite.review.clustering.eligible import requests_among
+from filters.batches import batched
 from filters.rules.switches import bare_host
 from filters.urls.absolute import absolute_url
 from similarity.suggestions.findings import Address, is_failure
@@ -44,8 +45,8 @@ def addresses_of(collection: Collection, hosts: Iterable[Host]) -> list[Address]
     for host in hosts:
         urls = Url.objects.filter(keyspace=collection.keyspace_id, host_key=host.host_key)
         places = list(urls.order_by("place").values_list("place", flat=True)[:MOST_URLS])
-        for start in range(0, len(places), _PLACES_A_LOT):
-            addresses += _at(collection, places[start : start + _PLACES_A_LOT])
+        for some in batched(places, _PLACES_A_LOT):
+            addresses += _at(collection, some)
     return addresses
 
 

@@ -19,7 +19,7 @@ from dedupsite.review.queue.members import Members, Shown, with_differences
 from dedupsite.review.sql import member_keys
 from dedupsite.review.views.pages import may_review, review_page
 
-_MEMBERS_GLANCED_AT = 500
+_MEMBERS_SAMPLED = 500
 _MEMBERS_COUNTED = 30_000  # On request: it takes a good part of a second.
 _PARAMETERS_SHOWN = 100
 
@@ -56,7 +56,7 @@ def detail(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
 
 
 def _parameters(clustering: Clustering, members: Source, in_full: bool) -> dict[str, Any]:
-    most = _MEMBERS_COUNTED if in_full else _MEMBERS_GLANCED_AT
+    most = _MEMBERS_COUNTED if in_full else _MEMBERS_SAMPLED
     canonicals = Filer(clustering).canonicals([place for (place,) in members(None, False, most)])
     parameters = parameters_of(url for _, url in sorted(canonicals.items()))
     return {

@@ -1,27 +1,24 @@
-from subprocess import CalledProcessError
+import subprocess
+from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
-
-from dedupsite.language import catalogue
 
 
 class Command(BaseCommand):
-    help = "In a checkout: collect the marked phrases into the Chinese catalogue, and compile it."
+    help = "At the top of a checkout: run makemessages and compilemessages, and list what is left."
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not (catalogue.ROOT / "templates").is_dir():
-            raise CommandError("this works only in a checkout")
-        try:
-            catalogue.merge_marked(catalogue.SOURCE)
-            for source in catalogue.SOURCES:
-                catalogue.compile_catalogue(source, source.with_suffix(".mo"))
-            missing = catalogue.untranslated(catalogue.SOURCE)
-        except FileNotFoundError as error:
-            raise CommandError(f"{error.filename} is missing; gettext is needed") from None
-        except CalledProcessError as error:
-            raise CommandError(f"{error.cmd[0]} failed; its messages are above") from None
-        if missing:
-            self.stdout.write(missing)
-            raise CommandError(f"translate these in {catalogue.SOURCE}, and run this again")
+        if not Path("templates").is_dir():
+            raise CommandError("this works only at the top of a checkout")
+        chosen = {"locale": ["zh_Hans"], "ignore": [".*", "tests"], "verbosity": 0}
+        call_command("makemessages", **chosen)
+        call_command("compilemessages", **chosen)
+        source = settings.LOCALE_PATHS[0] / "zh_Hans/LC_MESSAGES/django.po"
+        for which in ("--untranslated", "--only-fuzzy"):
+            if missing := subprocess.check_output(["msgattrib", which, source], text=True):
+                self.stdout.write(missing.partition("\n\n")[2])
+                raise CommandError(f"translate these in {source}, and run this again")
