@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.measure import PYTHON
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.inputs import batches_of
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.inputs import batches_of
 from dedupsite.dedup.keys import canonical_batch
 from dedupsite.readers import ReadOptions
 from dedupsite.stack.mysql import cache_megabytes, server_program

@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from dedupsite.cli.arguments import COMMANDS, build_parser
-from dedupsite.cli.errors import CommandFailed, Stopped
-from dedupsite.cli.terminal import checked_stdout, say
+from dedupsite.cli.common.errors import CommandFailed, Stopped
+from dedupsite.cli.common.terminal import checked_stdout, say
 
 _BY_SIGNAL = 128  # As shells report it, with the signal's number added.
 
@@ -32,7 +32,7 @@ def main(argv: list[str] | None = None) -> int:
 
 def _run(words: list[str]) -> None:
     if words and words[0] not in COMMANDS and not words[0].startswith("-"):
-        from dedupsite.cli.django_setup import run_django_command
+        from dedupsite.cli.common.django_setup import run_django_command
 
         run_django_command(words)
         return

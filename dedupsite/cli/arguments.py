@@ -5,8 +5,8 @@ from collections.abc import Callable
 from ipaddress import ip_address
 from typing import Any, NoReturn
 
-from dedupsite.cli.options import add_reading_options, add_rule_options
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.options import add_reading_options, add_rule_options
+from dedupsite.cli.common.terminal import say
 from similarity.lsh.methods import DEFAULTS
 from similarity.urls.shapes import KINDS
 

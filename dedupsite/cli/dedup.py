@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.options import given_rules, reading_options
-from dedupsite.cli.outputs import outputs
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.options import given_rules, reading_options
+from dedupsite.cli.common.outputs import outputs
 from filters.rules import Rules
 
 
@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> None:
         raise CommandFailed("give either --filter or --collection")
     options, rules = reading_options(arguments), given_rules(arguments)
     if arguments.collection is not None:
-        from dedupsite.cli.django_setup import database, database_file
+        from dedupsite.cli.common.django_setup import database, database_file
 
         with database():
             from dedupsite.cli.dedup_stored import dedup_into_collection

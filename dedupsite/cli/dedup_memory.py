@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from dedupsite.cli.inputs import batches_of
-from dedupsite.cli.outputs import Output
-from dedupsite.cli.terminal import Tally
+from dedupsite.cli.common.inputs import batches_of
+from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.terminal import Tally
 from dedupsite.dedup.keys import canonical_batch, memory_keys
 from dedupsite.dedup.outcomes import Outcome, Sighting
 from dedupsite.readers import ReadOptions

@@ -13,12 +13,12 @@ from dedupsite.catalog.models import Rejection, Upload
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.records.stream import all_entries, kept_urls
 from dedupsite.catalog.uploads.accept import add_upload, check_file
-from dedupsite.cli.django_setup import warn_of_partial_uploads
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.following import follow
-from dedupsite.cli.inputs import is_folder, name_of, opened, say_warnings, zipped_folder
-from dedupsite.cli.outputs import Output
-from dedupsite.cli.terminal import SHOWN_REJECTIONS, say, summarise
+from dedupsite.cli.common.django_setup import warn_of_partial_uploads
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.following import follow
+from dedupsite.cli.common.inputs import is_folder, name_of, opened, say_warnings, zipped_folder
+from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.terminal import SHOWN_REJECTIONS, say, summarise
 from dedupsite.db.cursors import page_of, within_upload
 from dedupsite.dedup.outcomes import Outcome, Totals
 from dedupsite.readers import ReadOptions

@@ -5,9 +5,14 @@ from argparse import Namespace
 
 from django.utils import timezone
 
-from dedupsite.cli.django_setup import database, database_file, existing_collection, existing_upload
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.outputs import outputs
+from dedupsite.cli.common.django_setup import (
+    database,
+    database_file,
+    existing_collection,
+    existing_upload,
+)
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.outputs import outputs
 
 
 def run(arguments: Namespace) -> None:
@@ -16,7 +21,7 @@ def run(arguments: Namespace) -> None:
     with database():
         from dedupsite.catalog.exports.tables import Table
         from dedupsite.catalog.exports.writers import export_pieces
-        from dedupsite.cli.following import finished_collection
+        from dedupsite.cli.common.following import finished_collection
 
         collection = existing_collection(arguments.name)
         upload = existing_upload(collection, arguments.upload) if arguments.upload else None

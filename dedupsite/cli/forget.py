@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from dedupsite.cli.django_setup import database, existing_collection
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.django_setup import database, existing_collection
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.terminal import say
 from filters import InvalidURL
 
 

@@ -5,9 +5,9 @@ from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from dedupsite.cli.django_setup import database
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.django_setup import database
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.terminal import say
 from dedupsite.home import data_folder
 from dedupsite.stack.programs import StackError
 from dedupsite.stack.servers import private_servers

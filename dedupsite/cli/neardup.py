@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.options import reading_options
-from dedupsite.cli.outputs import outputs
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.options import reading_options
+from dedupsite.cli.common.outputs import outputs
 from dedupsite.readers import ReadOptions
 from similarity.lsh.methods import Method
 
@@ -22,10 +22,10 @@ def run(arguments: Namespace) -> None:
         with outputs(arguments.files, arguments.report) as (out, report):
             neardup_in_memory(arguments, chosen_method(arguments, Method.of()), out, report)
         return
-    from dedupsite.cli.django_setup import database, database_file, existing_collection
+    from dedupsite.cli.common.django_setup import database, database_file, existing_collection
 
     with database():
-        from dedupsite.cli.following import finished_collection
+        from dedupsite.cli.common.following import finished_collection
         from dedupsite.cli.neardup_stored import neardup_in_collection
 
         with (

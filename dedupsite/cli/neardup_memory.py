@@ -5,11 +5,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.inputs import batches_of
-from dedupsite.cli.options import reading_options
-from dedupsite.cli.outputs import Output
-from dedupsite.cli.terminal import Tally, say
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.inputs import batches_of
+from dedupsite.cli.common.options import reading_options
+from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.terminal import Tally, say
 from dedupsite.dedup.keys import key_batch
 from dedupsite.dedup.outcomes import NO_DETAIL, Outcome, Sighting, file_label
 from dedupsite.dedup.thinning import TextThinning, describe_text_clusters, record_line

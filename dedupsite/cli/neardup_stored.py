@@ -9,10 +9,10 @@ from dedupsite.catalog.exports.readiness import unchanged
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.records.stream import all_entries, whole_entries
+from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.terminal import say
 from dedupsite.cli.neardup import chosen_method
-from dedupsite.cli.outputs import Output
 from dedupsite.cli.similar_stored import up_to_date, warn_of_decisions
-from dedupsite.cli.terminal import say
 from dedupsite.dedup.thinning import TextThinning, describe_text_clusters, record_line
 from dedupsite.review.models import Clustering, Review
 from dedupsite.review.queue.export import as_json_lines, found_in

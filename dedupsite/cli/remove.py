@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
-from dedupsite.cli.django_setup import database, existing_collection, existing_upload
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.django_setup import database, existing_collection, existing_upload
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.terminal import say
 
 
 def run(arguments: Namespace) -> None:
     with database():
         from dedupsite.catalog.uploads.remove import start_withdrawal
-        from dedupsite.cli.following import finish
+        from dedupsite.cli.common.following import finish
 
         upload = existing_upload(existing_collection(arguments.name), arguments.upload)
         job = start_withdrawal(upload, wake_worker=False)

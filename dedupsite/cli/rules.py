@@ -3,11 +3,11 @@
 import json
 from argparse import Namespace
 
-from dedupsite.cli.django_setup import database, existing_collection
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.options import given_rules
-from dedupsite.cli.outputs import print_json
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.django_setup import database, existing_collection
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.options import given_rules
+from dedupsite.cli.common.outputs import print_json
+from dedupsite.cli.common.terminal import say
 
 
 def run(arguments: Namespace) -> None:
@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> None:
     with database():
         from dedupsite.catalog.rules import preview as previews
         from dedupsite.catalog.rules.change import start_rekey
-        from dedupsite.cli.following import finish
+        from dedupsite.cli.common.following import finish
         from dedupsite.jobs.workers.runner import run_all
 
         collection = existing_collection(arguments.name)

@@ -8,9 +8,9 @@ from argparse import Namespace
 from contextlib import nullcontext, suppress
 from io import StringIO
 
-from dedupsite.cli.django_setup import database
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.django_setup import database
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.terminal import say
 from dedupsite.home import data_folder
 from dedupsite.stack import services
 from dedupsite.stack.processes import Group

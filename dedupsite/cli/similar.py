@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.options import given_rules, reading_options
-from dedupsite.cli.outputs import outputs
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.options import given_rules, reading_options
+from dedupsite.cli.common.outputs import outputs
 from dedupsite.readers import ReadOptions
 from similarity.urls.shapes import checked_names
 
@@ -33,10 +33,10 @@ def run(arguments: Namespace) -> None:
         with outputs(arguments.files, arguments.report, also_used=also_used) as (out, report):
             similar_in_memory(arguments, out, report)
         return
-    from dedupsite.cli.django_setup import database, database_file, existing_collection
+    from dedupsite.cli.common.django_setup import database, database_file, existing_collection
 
     with database():
-        from dedupsite.cli.following import finished_collection
+        from dedupsite.cli.common.following import finished_collection
         from dedupsite.cli.similar_stored import similar_in_collection
 
         with (

@@ -5,10 +5,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from dedupsite.cli.inputs import batches_of
-from dedupsite.cli.options import given_rules, reading_options
-from dedupsite.cli.outputs import Output
-from dedupsite.cli.terminal import Tally, say
+from dedupsite.cli.common.inputs import batches_of
+from dedupsite.cli.common.options import given_rules, reading_options
+from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.terminal import Tally, say
 from dedupsite.dedup.keys import canonical_batch, is_request, memory_keys
 from dedupsite.dedup.outcomes import Outcome, Sighting
 from dedupsite.dedup.thinning import Thinning, describe_clusters

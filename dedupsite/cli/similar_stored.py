@@ -11,9 +11,9 @@ from dedupsite.catalog.exports.readiness import unchanged
 from dedupsite.catalog.models import Collection, Record
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.records.stream import all_entries, url_places
-from dedupsite.cli.following import finish
-from dedupsite.cli.outputs import Output
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.following import finish
+from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.terminal import say
 from dedupsite.db import bulk
 from dedupsite.db.transactions import short_transaction
 from dedupsite.dedup.thinning import Thinning, describe_clusters

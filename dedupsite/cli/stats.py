@@ -3,8 +3,8 @@
 import json
 from argparse import Namespace
 
-from dedupsite.cli.django_setup import database, existing_collection
-from dedupsite.cli.outputs import print_json
+from dedupsite.cli.common.django_setup import database, existing_collection
+from dedupsite.cli.common.outputs import print_json
 
 
 def run(arguments: Namespace) -> None:

@@ -7,10 +7,10 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from dedupsite.cli.inputs import batches_of
-from dedupsite.cli.options import given_rules, reading_options
-from dedupsite.cli.outputs import outputs
-from dedupsite.cli.terminal import Tally, say
+from dedupsite.cli.common.inputs import batches_of
+from dedupsite.cli.common.options import given_rules, reading_options
+from dedupsite.cli.common.outputs import outputs
+from dedupsite.cli.common.terminal import Tally, say
 from dedupsite.dedup.keys import is_request, key_batch
 from dedupsite.dedup.outcomes import NO_DETAIL
 from filters.rules import Rules

@@ -3,10 +3,10 @@
 import json
 from argparse import Namespace
 
-from dedupsite.cli.django_setup import database
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.outputs import outputs, print_json
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.django_setup import database
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.outputs import outputs, print_json
+from dedupsite.cli.common.terminal import say
 from dedupsite.readers.storable import storable_text
 
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from contextlib import suppress
 
-from dedupsite.cli.django_setup import database
+from dedupsite.cli.common.django_setup import database
 
 
 def run(arguments: Namespace) -> None:

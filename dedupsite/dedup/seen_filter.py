@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.inputs import batches_of
-from dedupsite.cli.outputs import Output
-from dedupsite.cli.terminal import Tally, say
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.inputs import batches_of
+from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.terminal import Tally, say
 from dedupsite.dedup.keys import KeyedBatch, is_request, key_batch
 from dedupsite.dedup.outcomes import Outcome, Sighting
 from dedupsite.readers import ReadOptions

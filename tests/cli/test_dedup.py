@@ -11,7 +11,7 @@ import termios
 import pytest
 
 from dedupsite.catalog.models import Upload
-from dedupsite.cli.inputs import batches_of
+from dedupsite.cli.common.inputs import batches_of
 from dedupsite.jobs.models import Job
 from dedupsite.readers import ReadOptions
 from tests.support.commands import PYTHON, dedupsite, environment, wait_for

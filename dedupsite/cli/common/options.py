@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from dedupsite.cli.errors import CommandFailed
+from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.readers.formats import FORMATS
 from dedupsite.readers.options import ReadOptions
 from filters import InvalidRule, load_rules

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from dedupsite.catalog.exports.readiness import job_ahead, partial_uploads
 from dedupsite.catalog.models import Collection, Upload
-from dedupsite.cli.django_setup import existing_collection
-from dedupsite.cli.errors import CommandFailed, PartialList
-from dedupsite.cli.terminal import progress_bar, say
+from dedupsite.cli.common.django_setup import existing_collection
+from dedupsite.cli.common.errors import CommandFailed, PartialList
+from dedupsite.cli.common.terminal import progress_bar, say
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, State

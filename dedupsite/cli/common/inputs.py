@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.terminal import progress_bar, say
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.terminal import progress_bar, say
 from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches, read_folder
 from dedupsite.readers.options import DOCUMENT_ENDINGS
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.inputs import is_folder, name_of
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.inputs import is_folder, name_of
 
 _STANDARD = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 _NUMBERED = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,9})")

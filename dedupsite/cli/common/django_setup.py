@@ -17,8 +17,8 @@ from django.core.management import (
 )
 from django.db import InterfaceError, OperationalError, connection
 
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.terminal import say
 
 if TYPE_CHECKING:
     from dedupsite.catalog.models import Collection, Upload

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from dedupsite.cli.errors import CommandFailed
-from dedupsite.cli.overlaps import check_apart, descriptor_named
-from dedupsite.cli.terminal import say
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.overlaps import check_apart, descriptor_named
+from dedupsite.cli.common.terminal import say
 from dedupsite.printable import printable_json, printable_urls
 from filters.batches import batched, batched_by_weight
 

@@ -1,0 +1,1 @@
+"""What the commands share: inputs, outputs, options and the database."""
