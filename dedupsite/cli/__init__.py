@@ -2,14 +2,36 @@
 
 import signal
 import sys
+from argparse import ArgumentParser
 from importlib import import_module
 from typing import NoReturn
 
-from dedupsite.cli.arguments import COMMANDS, build_parser
 from dedupsite.cli.common.errors import CommandFailed, Stopped
 from dedupsite.cli.common.terminal import checked_stdout, say
 
+# Each is the module of its name, which has `add_arguments` and `run`.
+COMMANDS = {
+    "serve": "run the site and its workers",
+    "move": "copy the embedded mode's data into an empty MySQL or MariaDB database",
+    "dedup": "print the new URLs as written, in input order",
+    "similar": "print clusters of similar URLs as JSON Lines, or the list thinned by them",
+    "neardup": "print clusters of near-duplicate documents as JSON Lines, or the thinned records",
+    "suggest": "print the rules that crawled pages bear out, as JSON Lines",
+    "export": "print a collection's kept URLs, or its other records",
+    "stats": "print a collection's totals as JSON",
+    "rules": "print a collection's rules, or preview or apply others in their place",
+    "remove": "take an upload out of a collection, as if it had never come",
+    "forget": "make URLs count as new the next time they come",
+    "token": "create, list or revoke tokens for the HTTP API",
+    "work": "run jobs with the built-in runner",
+}
 _BY_SIGNAL = 128  # As shells report it, with the signal's number added.
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"{self.prog}: {message} (see --help)")
+        self.exit(2)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -39,8 +61,25 @@ def _run(words: list[str]) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores SIGHUP on purpose.
             signal.signal(number, _stop)
-    arguments = build_parser().parse_args(words or ["serve"])
-    import_module(f"dedupsite.cli.{arguments.command}").run(arguments)
+    arguments = _parser_for(words or ["serve"]).parse_args(words or ["serve"])
+    arguments.run(arguments)
+
+
+def _parser_for(words: list[str]) -> ArgumentParser:
+    parser = _Parser(
+        prog="dedupsite",
+        description="Remove duplicate URLs, and say why each one went.",
+        epilog="Django's own commands work too: `dedupsite help` lists them.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, does in COMMANDS.items():
+        # Abbreviations would stop working whenever an option is added.
+        own = commands.add_parser(name, help=does, description=does, allow_abbrev=False)
+        if name == next((word for word in words if not word.startswith("-")), None):
+            module = import_module(f"dedupsite.cli.{name}")
+            module.add_arguments(own)
+            own.set_defaults(run=module.run)
+    return parser
 
 
 def _stop(number: int, _: object) -> NoReturn:

@@ -1,7 +1,7 @@
 """`dedupsite export`."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from django.utils import timezone
 
@@ -13,6 +13,17 @@ from dedupsite.cli.common.django_setup import (
 )
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.outputs import outputs
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument(
+        "--what",
+        choices=["kept", "documents", "dropped", "duplicates", "rejections", "report"],
+        default="kept",
+    )
+    parser.add_argument("--format", choices=["text", "csv", "jsonl", "xlsx"], default="text")
+    parser.add_argument("--upload", help="only this upload, by number or file name")
 
 
 def run(arguments: Namespace) -> None:

@@ -1,11 +1,16 @@
 """`dedupsite forget`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from dedupsite.cli.common.django_setup import database, existing_collection
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.terminal import say
 from filters import InvalidURL
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("urls", nargs="+", metavar="URL")
 
 
 def run(arguments: Namespace) -> None:

@@ -1,7 +1,7 @@
 """`dedupsite move`."""
 
 import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -11,6 +11,13 @@ from dedupsite.cli.common.terminal import say
 from dedupsite.home import data_folder
 from dedupsite.stack.programs import StackError
 from dedupsite.stack.servers import private_servers
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", metavar="FOLDER", help="default: the data folder")
+    parser.add_argument(
+        "--stack", action="store_true", help="into the private stack, in place of DATABASE_URL"
+    )
 
 
 def run(arguments: Namespace) -> None:

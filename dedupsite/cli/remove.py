@@ -1,10 +1,15 @@
 """`dedupsite remove`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from dedupsite.cli.common.django_setup import database, existing_collection, existing_upload
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.terminal import say
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("upload", metavar="UPLOAD", help="its number or file name")
 
 
 def run(arguments: Namespace) -> None:

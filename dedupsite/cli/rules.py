@@ -1,13 +1,19 @@
 """`dedupsite rules`."""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from dedupsite.cli.common.django_setup import database, existing_collection
 from dedupsite.cli.common.errors import CommandFailed
-from dedupsite.cli.common.options import given_rules
+from dedupsite.cli.common.options import add_rule_options, given_rules
 from dedupsite.cli.common.outputs import print_json
 from dedupsite.cli.common.terminal import say
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("--apply", action="store_true", help="make the change, not a preview")
+    add_rule_options(parser)
 
 
 def run(arguments: Namespace) -> None:

@@ -4,9 +4,10 @@ import os
 import secrets
 import signal
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext, suppress
 from io import StringIO
+from ipaddress import ip_address
 
 from dedupsite.cli.common.django_setup import database
 from dedupsite.cli.common.errors import CommandFailed
@@ -18,6 +19,23 @@ from dedupsite.stack.programs import StackError
 from dedupsite.stack.servers import private_servers
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--stack", action="store_true", help="also start a private MariaDB or MySQL, and Redis"
+    )
+    parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
+    parser.add_argument(
+        "--host", type=ip_address, default="127.0.0.1", metavar="IP", help="default: 127.0.0.1"
+    )
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        default=[],
+        choices=["web", "celery", "beat", "rq"],
+        help="run only these parts, and apply no migration",
+    )
 
 
 def run(arguments: Namespace) -> None:

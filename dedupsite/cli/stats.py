@@ -1,10 +1,14 @@
 """`dedupsite stats`."""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from dedupsite.cli.common.django_setup import database, existing_collection
 from dedupsite.cli.common.outputs import print_json
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
 
 
 def run(arguments: Namespace) -> None:

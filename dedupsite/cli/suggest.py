@@ -3,22 +3,36 @@
 import gc
 import json
 import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
 from dedupsite.cli.common.inputs import batches_of
-from dedupsite.cli.common.options import given_rules, reading_options
+from dedupsite.cli.common.options import (
+    FILE_HELP,
+    add_reading_options,
+    add_rule_options,
+    given_rules,
+    reading_options,
+)
 from dedupsite.cli.common.outputs import outputs
-from dedupsite.cli.common.terminal import Tally, say
-from dedupsite.dedup.keys import is_request, key_batch
+from dedupsite.cli.common.terminal import say, summarise
+from dedupsite.dedup.keys import is_request
 from dedupsite.dedup.outcomes import NO_DETAIL
+from dedupsite.dedup.run import Run
 from filters.rules import Rules
 from filters.rules.files import rules_file
 from filters.rules.switches import bare_host
 from filters.urls.canonical import host_of
 from similarity.suggestions.findings import Address, Finding, is_failure
 from similarity.suggestions.sites import learn_site
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help=FILE_HELP)
+    parser.add_argument("--save", metavar="PATH", help="write the verified ones as a rules file")
+    add_reading_options(parser)
+    add_rule_options(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -51,10 +65,10 @@ def run(arguments: Namespace) -> None:
 def _read(arguments: Namespace, rules: Rules) -> tuple[dict[str, list[Address]], list[str]]:
     options, numbers = reading_options(arguments), dict[str, int]()
     addresses: dict[str, Address] = {}
-    tally, seen = Tally(rules, options.base), {b""}
-    for name, batch in batches_of(arguments.files, options):
-        keyed, before = key_batch(batch, rules, options.base), len(seen)
-        for index, canonical in enumerate(keyed.canonicals):
+    dedup = Run(rules, options.base)
+    for outcomes in dedup.in_memory(batches_of(arguments.files, options)):
+        batch = outcomes.parsed.batch
+        for index, canonical in enumerate(outcomes.parsed.canonicals):
             detail = batch.details.get(index, NO_DETAIL)
             if canonical and not is_request(detail):
                 address = addresses.setdefault(
@@ -62,9 +76,7 @@ def _read(arguments: Namespace, rules: Rules) -> tuple[dict[str, list[Address]],
                 )
                 if detail.document and not is_failure(detail.columns):
                     address.texts.append(numbers.setdefault(detail.document.text, len(numbers)))
-        seen.update(keyed.fingerprints)
-        tally.add(name, keyed, len(seen) - before)
-    tally.say()
+    summarise(dedup.totals)
     sites: dict[str, list[Address]] = {}
     for canonical, address in addresses.items():
         sites.setdefault(bare_host(host_of(canonical)), []).append(address)

@@ -1,13 +1,22 @@
 """`dedupsite token`."""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from dedupsite.cli.common.django_setup import database
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.outputs import outputs, print_json
 from dedupsite.cli.common.terminal import say
 from dedupsite.readers.storable import storable_text
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    create = actions.add_parser("create", help="print a new token", allow_abbrev=False)
+    create.add_argument("user", metavar="USER")
+    create.add_argument("--name", default="", help="what the token is for")
+    actions.add_parser("list", help="print each token's number, user and name as JSON Lines")
+    actions.add_parser("revoke", help="end a token").add_argument("id", type=int, metavar="ID")
 
 
 def run(arguments: Namespace) -> None:

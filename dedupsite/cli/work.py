@@ -1,9 +1,13 @@
 """`dedupsite work`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from dedupsite.cli.common.django_setup import database
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--until-idle", action="store_true", help="end when no job is unfinished")
 
 
 def run(arguments: Namespace) -> None:

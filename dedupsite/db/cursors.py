@@ -7,11 +7,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from dedupsite.catalog.models import Upload
-from filters.batches import batched
-
 PAGE_SIZE = 50
-_SPANS_A_QUERY = 200
 
 Key = tuple[int, ...]
 # Takes a cursor, whether to go backward and a limit; gives the keys beyond it, the nearest first.
@@ -67,16 +63,6 @@ def source_of(parts: Sequence[QuerySet[Any]], fields: Sequence[str], descending:
         return keys
 
     return keys_beyond
-
-
-def within_upload(rows: QuerySet[Any], upload: Upload) -> list[QuerySet[Any]]:
-    """Narrow rows that have a place to the upload's spans, as parts for `page_of`."""
-    spans = list(upload.spans.order_by("last_place").values_list("first_place", "last_place"))
-    groups = batched(spans, _SPANS_A_QUERY)
-    return [
-        rows.filter(Q(*(("place__range", span) for span in group), _connector=Q.OR))
-        for group in groups
-    ]
 
 
 def _cursor(text: str | None, length: int) -> Key | None:

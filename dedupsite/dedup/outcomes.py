@@ -2,8 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 from dedupsite.dedup.keys import NO_BODY, is_request, notes_on
@@ -14,6 +15,7 @@ from filters.rules.reasons import IDENTICAL, why_duplicate
 from filters.urls.absolute import absolute_url
 
 NO_DETAIL = Detail({})
+SHOWN_REJECTIONS = 5
 SAME_TEXT = gettext_noop("same text")
 
 
@@ -60,17 +62,31 @@ class Sighting(NamedTuple):
         return where
 
 
+class Drop(NamedTuple):
+    """Why a new record was not kept, and the kept one that stands for it."""
+
+    stand_in: Sighting | None
+    reason: str
+
+
 class Outcome(NamedTuple):
-    """A record with its verdict: `first` is set for a duplicate, `rejection` for a rejection."""
+    """What became of a record. It is new, unless one of the fields after `rules` says otherwise."""
 
     sighting: Sighting
     rules: Rules
     first: Sighting | None = None
     rejection: str | None = None
+    in_filter: bool = False  # A seen-filter knew it, and cannot say from where.
+    drop: Drop | None = None
+    remarks: tuple[str, ...] = ()  # More notes, which do not change the status.
 
     @property
     def status(self) -> str:
-        return "rejected" if self.rejection else "duplicate" if self.first else "new"
+        if self.drop:
+            return "dropped"
+        if self.rejection:
+            return "rejected"
+        return "duplicate" if self.first or self.in_filter else "new"
 
     @property
     def canonical(self) -> str | None:
@@ -83,11 +99,17 @@ class Outcome(NamedTuple):
         if self.rejection:
             return []
         unknown = self.sighting.detail.content_type == UNKNOWN_BODY
-        return notes_on(self.sighting.url, self.sighting.base) + [NO_BODY] * unknown
+        return (
+            notes_on(self.sighting.url, self.sighting.base) + [NO_BODY] * unknown + [*self.remarks]
+        )
 
     @property
     def reasons(self) -> list[str]:
         this, first = self.sighting, self.first
+        if self.drop:
+            return [self.drop.reason]
+        if self.in_filter:
+            return ["seen by the filter"]
         if first is None:
             return [self.rejection] if self.rejection else []
         if not this.url:
@@ -102,11 +124,12 @@ class Outcome(NamedTuple):
         return [reason for reason in reasons if reason != IDENTICAL] or [IDENTICAL]
 
     def report_row(self) -> dict[str, Any]:
+        first = self.drop.stand_in if self.drop else self.first
         row = {
             **self.sighting.where,
             "status": self.status,
             "canonical": self.canonical,
-            "first": self.first.where if self.first else None,
+            "first": first.where if first else None,
             "reason": ", ".join(self.reasons) or None,
         }
         if is_request(self.sighting.detail):
@@ -125,6 +148,7 @@ class Totals:
     duplicate: int = 0
     rejected: int = 0
     notes: Counter[str] = field(default_factory=Counter)
+    first_rejections: list[Outcome] = field(default_factory=list)
 
     @property
     def records(self) -> int:
@@ -135,6 +159,9 @@ class Totals:
         self.duplicate += duplicate
         self.rejected += rejected
         self.notes.update(notes)
+
+    def add_rejections(self, outcomes: Iterable[Outcome]) -> None:
+        self.first_rejections += islice(outcomes, SHOWN_REJECTIONS - len(self.first_rejections))
 
     def __str__(self) -> str:
         return (

@@ -1,11 +1,12 @@
-"""First occurrences in a stream."""
+"""First occurrences, in a stream and in batches."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from filters.seen.base import SeenFilter
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 
 def unique(
@@ -25,3 +26,18 @@ def unique(
         elif mark not in known:
             known.add(mark)
             yield item
+
+
+def new_indexes(keys: Iterable[K], seen: set[K]) -> list[int]:
+    """Return the indexes of the keys that have not come before, and add those keys to `seen`."""
+    new = []
+    for index, key in enumerate(keys):
+        if key not in seen:
+            seen.add(key)
+            new.append(index)
+    return new
+
+
+def firsts_of(keys: Iterable[K], items: Iterable[T], firsts: dict[K, T]) -> list[T]:
+    """Return the first item that had each item's key. A new one is its own, and joins `firsts`."""
+    return list(map(firsts.setdefault, keys, items))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from filters import InvalidURL, canonical_url
 from filters.rules import Rules
 from similarity.urls.containment import gather
-from similarity.urls.shapes import KINDS, Names, Shaper, pattern_of, split_url
+from similarity.urls.kinds import KINDS
+from similarity.urls.shapes import Names, Shaper, own_shape, pattern_of, split_url
 from similarity.urls.templates import slug_candidates, with_ids
 
 
@@ -32,11 +33,6 @@ class Found(NamedTuple):
     pattern: str
     representative: int
     members: list[int]
-
-    def keepers(self, count: int) -> list[int]:
-        """The representative, then the earliest of the others."""
-        others = [member for member in self.members[:count] if member != self.representative]
-        return [self.representative, *others][:count]
 
 
 def cluster_urls(
@@ -92,21 +88,21 @@ def _by_tokens(canonicals: Sequence[str], shaper: Shaper) -> Iterator[Found]:
     from similarity.urls.near import groups_of, near_urls
 
     for leader, members in groups_of(near_urls(canonicals)).items():
-        yield Found(pattern_of(*shaper.shape(canonicals[leader], "simhash")), leader, members)
+        yield Found(pattern_of(*own_shape(shaper, canonicals[leader])), leader, members)
 
 
 def _by_shape(canonicals: Sequence[str], shaper: Shaper, kind: str) -> Iterator[Found]:
-    shape = shaper.shape
+    shape = KINDS[kind].shape
     # Most addresses occur once, so a group is only made on meeting one again.
     firsts: dict[str, int] = {}
     groups: dict[str, dict[Names, list[int]]] = {}
     for position, canonical in enumerate(canonicals):
         if not canonical:
             continue
-        address, names = shape(canonical, kind)
+        address, names = shape(shaper, canonical)
         if (first := firsts.setdefault(address, position)) != position:
             if address not in groups:
-                groups[address] = {shape(canonicals[first], kind)[1]: [first]}
+                groups[address] = {shape(shaper, canonicals[first])[1]: [first]}
             groups[address].setdefault(names, []).append(position)
     return (cluster for group in groups.items() for cluster in _clusters_in(*group))
 

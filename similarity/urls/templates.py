@@ -1,9 +1,10 @@
-"""Replaces the ids and the slugs in a path."""
+"""The template kind: URLs with one path, once its ids and slugs are replaced."""
 
 import re
 from collections.abc import Container, Iterator
 
 from filters.urls.fingerprints import fingerprint
+from similarity.urls.shapes import Shape, Shaper
 
 ID, SLUG = "{id}", "{slug}"  # A canonical path has its own braces escaped.
 
@@ -19,6 +20,14 @@ _WHOLE_SEGMENT = (
 _replace_segments = re.compile(f"/(?={_HEX}){_WHOLE_SEGMENT}").sub
 _replace_route_start = re.compile(f"#!{_WHOLE_SEGMENT}").sub
 _replace_digits = re.compile("[0-9](?<!%.)(?<!%..)[0-9]{2,}").sub
+
+
+def shape(shaper: Shaper, canonical: str) -> Shape:
+    origin, path, fixed, names = shaper.parts(canonical)
+    template = with_ids(path)
+    if shaper.crowded:
+        template = with_slugs(origin, template, shaper.crowded)
+    return origin + template + fixed, names
 
 
 def with_ids(path: str) -> str:

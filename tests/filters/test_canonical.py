@@ -125,8 +125,8 @@ def test_the_host_comes_without_user_or_port(form, host):
 
 def test_the_libraries_and_the_command_load_neither_django_nor_celery():
     code = (
-        "import sys, filters, similarity, dedupsite.cli.similar_memory;"
-        "import dedupsite.readers, dedupsite.cli.dedup, dedupsite.cli.dedup_memory;"
+        "import sys, filters, similarity, dedupsite.cli.similar;"
+        "import dedupsite.readers, dedupsite.cli.dedup, dedupsite.cli.neardup;"
         "print({'django', 'celery'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -21,7 +21,7 @@ from dedupsite.review.queue.export import found_in
 from dedupsite.review.queue.filters import Filter, members_of
 from filters.rules import Rules
 from similarity.urls.cluster import find_clusters
-from similarity.urls.shapes import KINDS
+from similarity.urls.kinds import KINDS
 from tests.support.review import decided, decided_in_bulk, queue, settle
 from tests.support.uploads import current, imported, kept
 
@@ -90,7 +90,7 @@ def check():
     canonicals = [""] * (max(entries) + 1)
     for place in entries.keys() - taken_out(collection):
         canonicals[place] = entries[place].outcome.canonical
-    for kind in KINDS if review.near_urls else KINDS[:-1]:
+    for kind in KINDS if review.near_urls else list(KINDS)[:-1]:
         stored = [
             c for some in found_in(review.current, Filter(kind, state="any")) for _, c in some
         ]

@@ -7,7 +7,7 @@ from filters.rules import Rules
 from similarity import cluster_urls
 from similarity.urls import containment
 from similarity.urls.cluster import find_clusters
-from similarity.urls.shapes import KINDS
+from similarity.urls.kinds import KINDS
 from similarity.urls.templates import with_ids
 from tests.support.urls import PAIRS
 
@@ -24,7 +24,9 @@ def clusters(paths, by="params", **options):
 
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: pair["kind"])
 def test_each_labelled_pair_first_clusters_under_its_own_kind(pair):
-    first = next((kind for kind in KINDS[:3] if cluster_urls([pair["a"], pair["b"]], kind)), None)
+    first = next(
+        (kind for kind in [*KINDS][:3] if cluster_urls([pair["a"], pair["b"]], kind)), None
+    )
     assert first == (pair["relation"] if pair["relation"] in KINDS else None)
 
 

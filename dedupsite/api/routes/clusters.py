@@ -16,6 +16,7 @@ from dedupsite.api.schemas import ListPage, Page
 from dedupsite.catalog.exports.readiness import partial_uploads
 from dedupsite.catalog.models import Collection
 from dedupsite.review import models
+from dedupsite.review.clustering.groups import KINDS
 from dedupsite.review.forms import FilterForm
 from dedupsite.review.queue.export import job_ahead_of_clusters
 from dedupsite.review.queue.filters import current_clustering
@@ -23,7 +24,7 @@ from dedupsite.review.queue.members import Members, Shown
 from dedupsite.review.queue.ranking import ORDER, Ranking
 from dedupsite.review.sql import member_keys
 
-Kind = Literal["params", "template", "variant", "simhash", "text"]
+Kind = Literal[KINDS]  # type: ignore[valid-type]
 
 router = Router(tags=["Review"], auth=Bearer(*REVIEW))
 

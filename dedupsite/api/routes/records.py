@@ -13,7 +13,6 @@ from dedupsite.api.schemas import ListPage
 from dedupsite.catalog import models
 from dedupsite.catalog.exports.readiness import job_ahead, partial_uploads
 from dedupsite.catalog.records.entries import Entry, entries_at
-from dedupsite.db.cursors import within_upload
 
 router = Router(tags=["URLs"], auth=Bearer(*BROWSE))
 
@@ -81,5 +80,5 @@ def _page(
     job = job_ahead(collection, upload, decided=model is models.Url)
     warning = warning_of(job, partial_uploads(collection, upload))
     rows = model.objects.filter(keyspace=collection.keyspace_id)
-    places, following = slice_of(within_upload(rows, upload) if upload else [rows], paging)
+    places, following = slice_of(upload.narrowed(rows) if upload else [rows], paging)
     return {"results": entries_at(collection, places), "next": following} | warning

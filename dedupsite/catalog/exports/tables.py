@@ -115,7 +115,7 @@ class Table:
                 yield {n: cells[n] for n in sorted(cells, key=lambda n: ranks.get(n, len(ranks)))}
             else:
                 extra = {"columns": columns} if (columns := self._columns(entry)) else {}
-                yield self._verdict(entry) | self._request(entry) | extra
+                yield entry.decided.report_row() | self._request(entry) | extra
 
     def _cells(self, entry: Entry) -> dict[str, Any]:
         if self.what in _AS_GIVEN:
@@ -123,7 +123,7 @@ class Table:
             if (document := entry.detail.document) and not document.text_column:
                 cells |= dict.fromkeys(self._text_columns, document.text)
             return cells
-        cells = self._verdict(entry)
+        cells = entry.decided.report_row()
         first = cells.pop("first") or {}
         cells |= self._request(entry)
         originals = {
@@ -148,20 +148,6 @@ class Table:
             name: original_name(name, taken) if name in self._verdict_columns else name
             for name in self._other_columns
         }
-
-    @staticmethod
-    def _verdict(entry: Entry) -> dict[str, Any]:
-        row = entry.outcome.report_row()
-        if entry.stand_in:
-            first, reason = entry.stand_in.sighting.where, ", ".join(entry.reasons)
-            row |= {"status": entry.status, "first": first, "reason": reason}
-        elif entry.document_stand_in:
-            stand_in, by = entry.document_stand_in.label, entry.document_dropped_by
-            dropping = f"decision {by} dropped its document in favour of {stand_in}"
-            row["note"] = "; ".join([*entry.outcome.notes, dropping])
-        if entry.forgotten:
-            row["note"] = "; ".join([*entry.outcome.notes, "forgotten"])
-        return row
 
     @staticmethod
     def _request(entry: Entry) -> dict[str, str]:

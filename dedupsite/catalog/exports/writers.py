@@ -88,7 +88,7 @@ def _as_list(table: Table) -> Iterator[bytes]:
         lines = kept_urls(table.collection, table.upload, table.progress, table.what == NEW)
     elif table.what == "report":
         lines = (
-            f"{entry.status}\t{', '.join(entry.reasons)}\t{printable_urls(entry.label)}\n"
+            f"{entry.status}\t{', '.join(entry.decided.reasons)}\t{printable_urls(entry.label)}\n"
             for entry in table.entries()
         )
     else:

@@ -1,6 +1,7 @@
 """An upload: one file added to a collection, or one day's URLs from the API."""
 
 import secrets
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -10,7 +11,10 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.models.collections import Collection
 from dedupsite.jobs.models import STOPPED, Job
+from filters.batches import batched
 from filters.messages import from_stored
+
+_SPANS_A_QUERY = 200
 
 
 def stored_name(upload: "Upload", name: str) -> str:
@@ -71,6 +75,14 @@ class Upload(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("admin:catalog_upload_change", args=[self.pk])
+
+    def narrowed(self, rows: models.QuerySet[Any]) -> list[models.QuerySet[Any]]:
+        """Narrow rows that have a place to the upload's spans, as parts for `page_of`."""
+        spans = self.spans.order_by("last_place").values_list("first_place", "last_place")
+        return [
+            rows.filter(Q(*(("place__range", span) for span in some), _connector=Q.OR))
+            for some in batched(spans, _SPANS_A_QUERY)
+        ]
 
     @property
     def base(self) -> str | None:

@@ -25,7 +25,15 @@ from dedupsite.catalog.models import (
 )
 from dedupsite.catalog.records.documents import text_numbers
 from dedupsite.db import bulk
-from dedupsite.dedup.outcomes import NO_DETAIL, Outcome, Sighting, file_label
+from dedupsite.db.cursors import page_of
+from dedupsite.dedup.outcomes import (
+    NO_DETAIL,
+    SHOWN_REJECTIONS,
+    Drop,
+    Outcome,
+    Sighting,
+    file_label,
+)
 from dedupsite.readers import Detail
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
@@ -67,16 +75,27 @@ class Entry:
 
     @cached_property
     def outcome(self) -> Outcome:
+        """As its import left it."""
         first = self.first.sighting if self.first else None
         return Outcome(self.sighting, self.rules, first, self.rejection)
 
-    @property
-    def status(self) -> str:
-        return "dropped" if self.dropped_by else self.outcome.status
+    @cached_property
+    def decided(self) -> Outcome:
+        """As decisions and forgetting have left it since."""
+        drop, remarks = None, ("forgotten",) * self.forgotten
+        if self.dropped_by:
+            stand_in = self.stand_in.sighting if self.stand_in else None
+            drop = Drop(stand_in, f"decision {self.dropped_by}")
+        elif self.document_stand_in:
+            by, label = self.document_dropped_by, self.document_stand_in.label
+            remarks = (f"decision {by} dropped its document in favour of {label}", *remarks)
+        return (
+            self.outcome._replace(drop=drop, remarks=remarks) if drop or remarks else self.outcome
+        )
 
     @property
-    def reasons(self) -> list[str]:
-        return [f"decision {self.dropped_by}"] if self.dropped_by else self.outcome.reasons
+    def status(self) -> str:
+        return self.decided.status
 
     def get_absolute_url(self) -> str:
         return record_address(self.upload.collection_id, self.place)
@@ -150,3 +169,8 @@ def find_url(collection: Collection, text: str) -> int | None:
     """Return the place where any spelling of the URL was first seen. Raises InvalidURL."""
     digest = fingerprint(collection.rules.canonical(absolute_url(text)))
     return sql.places_of(collection.keyspace_id, [digest]).get(digest)
+
+
+def first_rejections(upload: Upload) -> list[Entry]:
+    rows = upload.narrowed(Rejection.objects.filter(collection=upload.collection))
+    return entries_at(upload.collection, page_of(rows, {}).ids[:SHOWN_REJECTIONS])

@@ -16,6 +16,7 @@ from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job
 from filters.rules import Rules
+from filters.seen.unique import firsts_of
 
 KIND = "preview rules"
 # The fingerprints are held in memory, and somebody is waiting.
@@ -64,10 +65,8 @@ def preview_rules(lease: Lease, collection_id: int, rules: dict[str, Any]) -> No
         urls = Url.objects.filter(keyspace=collection.keyspace_id)
         window = urls.filter(place__range=(after + 1, replayed.last_place))
         new_now = set(window.values_list("place", flat=True))
-        for place, digest, host in zip(
-            replayed.places, replayed.fingerprints, replayed.hosts, strict=True
-        ):
-            first = firsts.setdefault(digest, place)
+        first_places = firsts_of(replayed.fingerprints, replayed.places, firsts)
+        for place, first, host in zip(replayed.places, first_places, replayed.hosts, strict=True):
             if first != place and place in new_now:
                 preview.merging += 1
                 if len(preview.merges) < _EXAMPLES and shown[host] < _EXAMPLES_A_HOST:

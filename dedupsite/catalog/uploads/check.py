@@ -18,6 +18,7 @@ from dedupsite.readers.limits import Allowance
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import checked_text
 from filters.rules import Rules
+from filters.seen.unique import new_indexes
 
 
 def key_urls(urls: Sequence[str], rules: Rules) -> KeyedBatch:
@@ -43,11 +44,7 @@ def look(collection: Collection, urls: Sequence[str]) -> tuple[KeyedBatch, list[
         if fresh.keyspace_id == collection.keyspace_id:
             break
         collection = fresh
-    firsts: dict[bytes, int] = {}
-    for index, digest in enumerate(keyed.fingerprints):
-        if digest not in seen:
-            firsts.setdefault(digest, index)
-    return keyed, list(firsts.values())
+    return keyed, new_indexes(keyed.fingerprints, seen)
 
 
 def record(lock: CollectionLock, keyed: KeyedBatch) -> list[int]:

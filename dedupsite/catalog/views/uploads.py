@@ -17,7 +17,7 @@ from dedupsite.catalog.models import Duplicate, Rejection, Upload, Url
 from dedupsite.catalog.pages import live_upload, render_page, say_why_not, text_download
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.uploads.remove import start_withdrawal
-from dedupsite.db.cursors import page_of, within_upload
+from dedupsite.db.cursors import page_of
 from dedupsite.jobs import control
 
 
@@ -33,7 +33,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     shown = request.GET.get("show", "")
     if shown not in lists:
         shown = next((status for status in lists if getattr(upload, status)), "new")
-    page = page_of(within_upload(lists[shown], upload), request.GET)
+    page = page_of(upload.narrowed(lists[shown]), request.GET)
     return render_page(
         request,
         "upload",

@@ -3,18 +3,23 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.utils import timezone
 
+from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.exports.readiness import job_ahead, partial_uploads
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.cli.common.django_setup import existing_collection
 from dedupsite.cli.common.errors import CommandFailed, PartialList
 from dedupsite.cli.common.terminal import progress_bar, say
+from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, State
 from dedupsite.jobs.workers.runner import POLL_SECONDS, run_all
+from dedupsite.review.clustering.requests import change_settings, request_run, review_of
+from dedupsite.review.models import Clustering
 
 
 def follow(job: Job, unit: str = " records", own: bool = True) -> Job:
@@ -80,3 +85,30 @@ def finish(job: Job) -> Job:
     if follow(job).state != State.DONE:
         raise CommandFailed(f"{job}: {job.message or 'cancelled'}")
     return job
+
+
+def imported(upload: Upload) -> Upload:
+    """See the import through, and return the upload afresh."""
+    assert upload.job
+    job = follow(upload.job, unit="B")
+    fresh = Upload.objects.select_related("collection").filter(pk=upload.pk).first()
+    if fresh and fresh.finished_at:
+        return fresh
+    cause = job.message or "the import was cancelled"
+    if fresh and fresh.is_partial:
+        cause += f"; upload {fresh.pk} is partial, and `dedupsite remove` takes it out"
+    raise CommandFailed(f"{upload.name}: {cause}")
+
+
+def clustered(collection: Collection, settings: dict[str, Any]) -> Clustering:
+    """Save the settings that were given, and see a run through."""
+    while True:
+        with short_transaction():
+            locked = lock_collection(collection.pk).collection
+            review = review_of(locked)
+            change_settings(locked, **settings)
+            job = request_run(locked, wake_worker=False)
+        finish(job)
+        review.refresh_from_db()
+        if review.current and review.current.revision == review.revision:
+            return review.current

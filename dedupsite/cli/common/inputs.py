@@ -89,3 +89,16 @@ def _file_batches(
 def say_warnings(name: str, warnings: Sequence[str]) -> None:
     for warning in warnings:
         say(f"{name}: {warning}")
+
+
+@contextmanager
+def stored_copy(path: str, scratch: Path, most_bytes: int) -> Iterator[IO[bytes]]:
+    """Give the input as a file that can be read twice. A pipe is read to just past `most_bytes`."""
+    with zipped_folder(path, scratch) if is_folder(path) else opened(path) as source:
+        if path != "-" and source.seekable():
+            yield source
+            return
+        with TemporaryFile(dir=scratch) as copy:
+            while copy.tell() <= most_bytes and (chunk := source.read(1 << 20)):
+                copy.write(chunk)
+            yield copy

@@ -1,12 +1,15 @@
 """The options that several commands share: how to read files, and by which rules."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.readers.formats import FORMATS
 from dedupsite.readers.options import ReadOptions
 from filters import InvalidRule, load_rules
 from filters.rules import PRESETS, SWITCHES, Rules
+
+FILE_HELP = "a file or folder, or - for standard input"
 
 
 def add_reading_options(parser: ArgumentParser) -> None:
@@ -54,3 +57,12 @@ def given_rules(arguments: Namespace) -> Rules | None:
         return rules.union(load_rules(arguments.rules)) if arguments.rules else rules
     except InvalidRule as error:
         raise CommandFailed(str(error)) from None
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= int(text) <= 10**9:
+            raise ArgumentTypeError(f"must be from {least} to 1000000000")
+        return int(text)
+
+    return number

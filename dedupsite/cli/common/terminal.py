@@ -7,12 +7,8 @@ from contextlib import contextmanager
 from io import RawIOBase
 from typing import TextIO
 
-from dedupsite.dedup.keys import CanonicalBatch
-from dedupsite.dedup.outcomes import Outcome, Sighting, Totals
+from dedupsite.dedup.outcomes import Totals
 from dedupsite.printable import printable_line
-from filters.rules import Rules
-
-SHOWN_REJECTIONS = 5
 
 
 @contextmanager
@@ -67,30 +63,11 @@ def progress_bar(name: str, unit: str, wanted: bool = True) -> Iterator[Callable
         yield advance
 
 
-def summarise(totals: Totals, first_rejections: list[Outcome]) -> None:
-    for outcome in first_rejections:
+def summarise(totals: Totals) -> None:
+    for outcome in totals.first_rejections:
         say(f"{outcome.sighting.file}, line {outcome.sighting.line}: {outcome.rejection}")
-    if more := totals.rejected - len(first_rejections):
+    if more := totals.rejected - len(totals.first_rejections):
         say(f"... and {more:,} more; --report lists them all.")
     for note, count in sorted(totals.notes.items()):
         say(f"Note on {count:,} of the records: {note}.")
     say(totals)
-
-
-class Tally:
-    """Gathers the summary of a run that stores nothing."""
-
-    def __init__(self, rules: Rules, base: str | None) -> None:
-        self._rules, self._base = rules, base
-        self._totals = Totals()
-        self._rejections: list[Outcome] = []
-
-    def add(self, name: str, parsed: CanonicalBatch, new: int) -> None:
-        batch, rejected = parsed.batch, parsed.batch.rejections
-        self._totals.add(new, len(batch) - new - len(rejected), len(rejected), parsed.notes)
-        for index in sorted(rejected)[: SHOWN_REJECTIONS - len(self._rejections)]:
-            sighting = Sighting.in_batch(name, batch, index, self._base)
-            self._rejections.append(Outcome(sighting, self._rules, rejection=rejected[index]))
-
-    def say(self) -> None:
-        summarise(self._totals, self._rejections)

@@ -8,26 +8,31 @@ from dedupsite.catalog.records.documents import text_numbers
 from dedupsite.db import bulk
 from dedupsite.review.clustering import groups
 from dedupsite.review.clustering.eligible import clusterable
-from dedupsite.review.clustering.groups import BOTH, PARAMS, TEMPLATE, VARIANT, Filed, group_key
+from dedupsite.review.clustering.groups import BOTH, PARAMS, TEMPLATE, Filed, group_key
 from dedupsite.review.clustering.text_groups import leaders_of, refile_texts, text_group
 from dedupsite.review.models import Clustering, Crowded, Member, UrlMatch
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
+from similarity.urls.kinds import KINDS
 from similarity.urls.shapes import Shaper
 
 
 def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[Filed]:
     """Return each URL's rows in key order, in which workers lock them without deadlock."""
-    rows = []
+    rows, shaped = [], [kind for name, kind in KINDS.items() if name not in groups.LED_KINDS]
     for place, canonical in canonicals.items():
-        path, template, variant, names = shaper.addresses(canonical)
-        (key, text), weight = groups.stored_names(names), groups.weight_of(place)
-        rows.append(Filed(group_key(variant, VARIANT), 0, place, weight, ""))
-        rows.append(
-            Filed(group_key(path, BOTH if template == path else PARAMS), key, place, weight, text)
-        )
-        if template != path:
-            rows.append(Filed(group_key(template, TEMPLATE), key, place, weight, text))
+        weight, path = groups.weight_of(place), ""
+        for mark, shape, by_names in shaped:
+            address, names = shape(shaper, canonical)
+            if mark == PARAMS:  # Its row waits for the template, with which it may be shared.
+                path = address
+                continue
+            key, text = groups.stored_names(names) if by_names else (0, "")
+            if mark == TEMPLATE and address == path:
+                mark = BOTH
+            elif mark == TEMPLATE:
+                rows.append(Filed(group_key(path, PARAMS), key, place, weight, text))
+            rows.append(Filed(group_key(address, mark), key, place, weight, text))
     return sorted(rows)
 
 

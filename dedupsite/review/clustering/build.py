@@ -30,6 +30,7 @@ from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue.filters import keep_all_decisions
 from filters.batches import batched
 from filters.urls.canonical import host_of
+from similarity.urls import kinds
 from similarity.urls.containment import gather
 from similarity.urls.shapes import pattern_of
 
@@ -138,7 +139,7 @@ def _names(filer: Filer, representatives: dict[Key, int]) -> dict[Key, tuple[str
         if kind == "text" and place in starts:
             named[key] = (starts[place], host)
         elif kind != "text" and url:
-            named[key] = (pattern_of(*filer.shaper.shape(url, kind)), host)
+            named[key] = (pattern_of(*kinds.KINDS[kind].shape(filer.shaper, url)), host)
     return named
 
 

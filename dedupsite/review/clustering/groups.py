@@ -12,22 +12,15 @@ from dedupsite.db import bulk
 from dedupsite.review.models import Clustering, DirtyGroup, Member
 from filters.batches import batched
 from filters.urls.fingerprints import fingerprint
-from similarity.urls import shapes
+from similarity.urls import kinds
 from similarity.urls.shapes import Names
 
-# Of clusters with the same members, that of the earliest kind here is shown.
-KINDS = (gettext_noop("text"), *shapes.KINDS)
+KINDS = (gettext_noop("text"), *kinds.KINDS)
 
 # The last byte of a group's key. A path with no id has the same members as params and as template.
-PARAMS, TEMPLATE, VARIANT, BOTH, SIMHASH, TEXT = b"p", b"t", b"v", b"b", b"s", b"x"
-KIND_OF = {
-    PARAMS: "params",
-    TEMPLATE: "template",
-    VARIANT: "variant",
-    BOTH: "params",
-    SIMHASH: "simhash",
-    TEXT: "text",
-}
+BOTH, TEXT = b"b", b"x"
+KIND_OF = {kind.mark: name for name, kind in kinds.KINDS.items()} | {BOTH: "params", TEXT: "text"}
+PARAMS, TEMPLATE, SIMHASH = (kinds.KINDS[name].mark for name in ("params", "template", "simhash"))
 
 # The members of these kinds have roles in place of parameter names. Each role contains the next, so
 # a group is one cluster, and a leading member represents it.

@@ -14,6 +14,7 @@ from dedupsite.review.clustering.build import GROUPS_A_STEP
 from dedupsite.review.clustering.eligible import clusterable
 from dedupsite.review.models import Clustering, UrlMatch
 from filters.batches import batched, batched_by_weight
+from similarity.urls.shapes import own_shape
 
 _URLS_A_LOT = 20_000
 _COLUMNS = ("leader", "similarity", "distance", "host_key", "group_key")
@@ -63,7 +64,7 @@ def _matches(collection: Collection, filer: Filer, host_at: dict[int, int]) -> d
     places, rows = list(canonicals), {}
     for position, (leading, *nearness) in near_urls(list(canonicals.values())).items():
         leader = places[leading]
-        address, _ = filer.shaper.shape(canonicals[leader], "simhash")
+        address, _ = own_shape(filer.shaper, canonicals[leader])
         shared = (host_at[leader], groups.group_key(address, groups.SIMHASH))
         rows[leader] = (leader, 1.0, 0, *shared)
         rows[places[position]] = (leader, nearness[0], int(nearness[1]), *shared)

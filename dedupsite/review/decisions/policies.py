@@ -4,7 +4,7 @@ from django.db.models import Q
 
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.clustering.assign import Filer
-from dedupsite.review.clustering.groups import LED_KINDS, group_keys, stored_names
+from dedupsite.review.clustering.groups import group_keys, stored_names
 from dedupsite.review.clustering.requests import note_revisits
 from dedupsite.review.decisions.decide import carry_out
 from dedupsite.review.models import (
@@ -14,6 +14,7 @@ from dedupsite.review.models import (
     Decision,
 )
 from filters.rules import Rules
+from similarity.urls.kinds import KINDS
 from similarity.urls.shapes import Shaper
 from similarity.urls.templates import SLUG
 
@@ -43,6 +44,7 @@ def _covered_by(policy: Decision, filer: Filer) -> Q:
     crowded = filer.shaper.crowded if SLUG in policy.pattern else ()
     rules = Rules.from_json(filer.clustering.rules)
     shaper, canonical = Shaper(policy.significant, rules, crowded), rules.canonical(policy.example)
-    address, names = shaper.shape(canonical, policy.kind)
+    kind = KINDS[policy.kind]
+    address, names = kind.shape(shaper, canonical)
     group = Q(*(("group_key", key) for key in group_keys(address, policy.kind)), _connector=Q.OR)
-    return group if policy.kind in LED_KINDS else group & Q(names_key=stored_names(names)[0])
+    return group & Q(names_key=stored_names(names)[0]) if kind.by_names else group

@@ -1,0 +1,85 @@
+"""The in-memory run, which every command that reads files goes through."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from dedupsite.dedup.keys import CanonicalBatch, canonical_batch, key_batch, memory_keys
+from dedupsite.dedup.outcomes import Outcome, Sighting, Totals
+from dedupsite.readers import Batch
+from filters.rules import Rules
+from filters.seen.base import SeenFilter
+from filters.seen.unique import firsts_of, new_indexes
+
+
+@dataclass
+class Outcomes:
+    """Those of one batch. Iterating makes an Outcome of each record, which a plain list skips."""
+
+    run: "Run"
+    name: str
+    parsed: CanonicalBatch
+    new: list[int]  # Indexes in the batch.
+    sightings: Sequence[Sighting] = ()
+    firsts: Sequence[Sighting] = ()
+
+    @property
+    def new_urls(self) -> Iterator[str]:
+        return map(self.parsed.batch.texts.__getitem__, self.new)
+
+    def __iter__(self) -> Iterator[Outcome]:
+        new = set(self.new)
+        return (self.at(index, index in new) for index in range(len(self.parsed.batch)))
+
+    def at(self, index: int, is_new: bool) -> Outcome:
+        batch, rules = self.parsed.batch, self.run.rules
+        if self.sightings:
+            sighting, first = self.sightings[index], self.firsts[index]
+        else:
+            sighting, first = Sighting.in_batch(self.name, batch, index, self.run.base), None
+        if is_new or index in batch.rejections:
+            return Outcome(sighting, rules, rejection=batch.rejections.get(index))
+        return Outcome(sighting, rules, first, in_filter=first is None)
+
+
+class Run:
+    """Says of each record whether it is new, a duplicate or rejected, and keeps the totals.
+
+    Only a run that `explains` remembers where each URL was first seen, which takes far more memory.
+    """
+
+    def __init__(self, rules: Rules, base: str | None = None, explains: bool = False) -> None:
+        self.rules, self.base, self.explains = rules, base, explains
+        self.totals = Totals()
+
+    def in_memory(self, batches: Iterable[tuple[str, Batch]]) -> Iterator[Outcomes]:
+        """Each batch comes with the name of its file."""
+        seen: set[str | bytes] = {""}
+        known: dict[str | bytes, Sighting] = {"": Sighting("", 0, "")}
+        for name, batch in batches:
+            parsed = canonical_batch(batch, self.rules, self.base)
+            keys = memory_keys(parsed)
+            if self.explains:
+                own = [Sighting.in_batch(name, batch, n, self.base) for n in range(len(batch))]
+                firsts = firsts_of(keys, own, known)
+                new = [index for index, first in enumerate(firsts) if first is own[index]]
+                yield self._counted(Outcomes(self, name, parsed, new, own, firsts))
+            else:
+                yield self._counted(Outcomes(self, name, parsed, new_indexes(keys, seen)))
+
+    def through_filter(
+        self, batches: Iterable[tuple[str, Batch]], seen: SeenFilter
+    ) -> Generator[Outcomes, None, None]:
+        """A batch stays in the filter only once the next is asked for. Closing takes it back."""
+        from dedupsite.dedup.seen_filter import claimed
+
+        for name, batch in batches:
+            keyed = key_batch(batch, self.rules, self.base)
+            with claimed(keyed, seen) as new:
+                yield self._counted(Outcomes(self, name, keyed, new))
+
+    def _counted(self, outcomes: Outcomes) -> Outcomes:
+        batch, new = outcomes.parsed.batch, len(outcomes.new)
+        rejected = sorted(batch.rejections)
+        self.totals.add(new, len(batch) - new - len(rejected), len(rejected), outcomes.parsed.notes)
+        self.totals.add_rejections(outcomes.at(index, False) for index in rejected)
+        return outcomes
