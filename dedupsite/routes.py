@@ -1,6 +1,5 @@
-"""A model admin that keeps the stock list, and serves pages of its own for the rest."""
+"""What the apps' own pages need in order to stand among the admin's stock ones."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin
@@ -24,23 +23,25 @@ class KeyConverter(IntConverter):
 register_converter(KeyConverter, "key")
 
 
-class RoutedAdmin(admin.ModelAdmin):
+def admin_pages(prefix: str, routes: list[URLPattern]) -> list[URLPattern]:
+    """Put the routes under a prefix, and behind the admin's sign-in."""
+    guarded = admin.site.admin_view
+    return [path(f"{prefix}{r.pattern}", guarded(r.callback), name=r.name or "") for r in routes]
+
+
+class ListAdmin(admin.ModelAdmin):
+    """Keeps the stock list, and of the other stock pages only those that it names."""
+
     actions = None
     ordering = ("-pk",)
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
 
     stock_routes: tuple[str, ...] = ("changelist",)
-    routes: dict[str, tuple[str, Callable[..., Any]]] = {}
 
     def get_urls(self) -> list[URLPattern]:
-        prefix = f"{self.opts.app_label}_{self.opts.model_name}_"
-        own = [
-            path(pattern, self.admin_site.admin_view(view), name=prefix + name)
-            for name, (pattern, view) in self.routes.items()
-        ]
-        kept = {prefix + name for name in self.stock_routes}
-        return own + [route for route in super().get_urls() if route.name in kept]
+        kept = {f"{self.opts.app_label}_{self.opts.model_name}_{n}" for n in self.stock_routes}
+        return [route for route in super().get_urls() if route.name in kept]
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

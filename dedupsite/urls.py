@@ -4,7 +4,7 @@ from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
 from dedupsite.deployment.health import health
-from dedupsite.jobs.views import rq_routes
+from dedupsite.jobs.views.jobs import rq_routes
 
 urlpatterns = [
     path("health", health, name="health"),

@@ -8,12 +8,11 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from dedupsite.api.models import Answer
-from dedupsite.catalog.collections import take_turn
+from dedupsite.catalog.collections import CollectionBusy, take_turn
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.uploads import check as checking
+from dedupsite.catalog.uploads import key_urls, look_up_urls, record_urls
 from dedupsite.db.transactions import short_transaction
 from dedupsite.dedup.keys import KeyedBatch
-from dedupsite.jobs.execution import Postponed
 from filters.rules import Rules
 from filters.urls.fingerprints import fingerprint
 
@@ -39,32 +38,32 @@ class Retry(NamedTuple):
 
 
 def look(collection: Collection, urls: Sequence[str]) -> Results:
-    return _results(urls, *checking.look(collection, urls))
+    return _results(urls, *look_up_urls(collection, urls))
 
 
 def record(collection: Collection, urls: Sequence[str], retry: Retry | None = None) -> Results:
     """Record the URLs in one transaction, which also stores the answer for a retry.
 
     A retry records nothing and gets the first answer, even during a re-key, when any other call
-    raises Postponed. Raises KeyReused.
+    raises CollectionBusy. Raises KeyReused.
     """
     try:
         return _record(collection, urls, retry)
-    except Postponed:
+    except CollectionBusy:
         if retry and (answer := _earlier(collection, retry)):
             return _again(urls, answer)
         raise
 
 
 def _record(collection: Collection, urls: Sequence[str], retry: Retry | None) -> Results:
-    keyed = checking.key_urls(urls, collection.rules)  # While other callers have the lock.
+    keyed = key_urls(urls, collection.rules)  # While other callers have the lock.
     with short_transaction():
         lock = take_turn(collection.pk)
         if retry and (answer := _earlier(collection, retry)):
             return _again(urls, answer)
         if lock.collection.keyspace_id != collection.keyspace_id:
-            keyed = checking.key_urls(urls, lock.collection.rules)
-        new = checking.record(lock, keyed)
+            keyed = key_urls(urls, lock.collection.rules)
+        new = record_urls(lock, keyed)
         if retry:
             _keep(lock.collection, retry, new)
     return _results(urls, keyed, new)
@@ -95,7 +94,7 @@ def _earlier(collection: Collection, retry: Retry) -> Answer | None:
 def _again(urls: Sequence[str], answer: Answer) -> Results:
     bits = int(answer.new, 16)
     new = [index for index in range(len(urls)) if bits >> index & 1]
-    return _results(urls, checking.key_urls(urls, Rules.from_json(answer.rules)), new)
+    return _results(urls, key_urls(urls, Rules.from_json(answer.rules)), new)
 
 
 def _keep(collection: Collection, retry: Retry, new: Sequence[int]) -> None:

@@ -13,9 +13,9 @@ from django.http.multipartparser import MultiPartParserError
 from ninja import Schema, errors
 
 from dedupsite.api.answers import KeyReused
+from dedupsite.catalog.collections import CollectionBusy, CollectionUnusable
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.records.stream import ExportFailed
-from dedupsite.jobs.execution import JobFailed, Postponed
+from dedupsite.catalog.records import ExportFailed
 from dedupsite.review.decisions.versions import Refused
 from dedupsite.storage import is_full_disk
 
@@ -69,9 +69,9 @@ def _explained(error: Exception) -> tuple[int, str]:
             return 400, f"the request cannot be read: {error}"
         case Collection.DoesNotExist():
             return 404, "the collection was deleted"
-        case Refused() | ExportFailed() | JobFailed():
+        case Refused() | ExportFailed() | CollectionUnusable():
             return 409, str(error)
-        case Postponed():
+        case CollectionBusy():
             return 503, "the collection's rules are being changed; try again after that"
         case OperationalError() | InterfaceError():
             # The driver's message can name hosts and users, and the caller may be anybody.

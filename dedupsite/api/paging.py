@@ -7,18 +7,14 @@ from django.db.models import QuerySet
 from ninja import Field, Schema
 from ninja.errors import HttpError
 
-from dedupsite.catalog.exports.readiness import NotReady
+from dedupsite.catalog.exports import NotReady
 from dedupsite.catalog.models import Upload
-from dedupsite.db.cursors import Key, Source, source_of
+from dedupsite.db.cursors import Source, cursor_of, key_of, source_of
 from dedupsite.jobs.models import Job
 
 
 class Paging(Schema):
-    cursor: str | None = Field(
-        None,
-        pattern=r"^[0-9]{1,18}(\.[0-9]{1,18})?$",
-        description="The `next` of the page before.",
-    )
+    cursor: str | None = Field(None, description="The `next` of the page before.")
     limit: int = Field(100, ge=1, le=1000)
 
 
@@ -38,7 +34,12 @@ def slice_of(
 
 
 def slice_from(source: Source, paging: Paging, key_length: int) -> Slice:
-    return _cut(source(_cursor(paging, key_length), False, paging.limit + 1), paging.limit)
+    after, limit = key_of(paging.cursor, key_length), paging.limit
+    if after is None and paging.cursor is not None:
+        raise HttpError(422, "cursor: it is not from this list")
+    keys = source(after, False, limit + 1)
+    following = cursor_of(keys[limit - 1]) if len(keys) > limit else None
+    return Slice([key[-1] for key in keys[:limit]], following)
 
 
 def warning_of(job: Job | None, partial: Sequence[Upload]) -> dict[str, str]:
@@ -48,17 +49,3 @@ def warning_of(job: Job | None, partial: Sequence[Upload]) -> dict[str, str]:
     if partial:
         return {"warning": f"the list is not whole: upload {partial[0].pk} stopped midway"}
     return {}
-
-
-def _cursor(paging: Paging, length: int) -> Key | None:
-    if paging.cursor is None:
-        return None
-    cursor = tuple(map(int, paging.cursor.split(".")))
-    if len(cursor) != length:
-        raise HttpError(422, "cursor: it is not from this list")
-    return cursor
-
-
-def _cut(keys: list[Key], limit: int) -> Slice:
-    following = ".".join(map(str, keys[limit - 1])) if len(keys) > limit else None
-    return Slice([key[-1] for key in keys[:limit]], following)

@@ -1,4 +1,4 @@
-"""Version 1 of the API, put together."""
+"""Version 1 of the API, put together, and the site's pages for its tokens."""
 
 from typing import Any
 
@@ -6,13 +6,16 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
+from django.views.generic import RedirectView
 from ninja import NinjaAPI
 from ninja.openapi.docs import DocsBase
 from ninja.operation import Operation
 
+from dedupsite.api import views
 from dedupsite.api.access import Bearer
 from dedupsite.api.errors import error_response, respond_to
 from dedupsite.api.routes import check, clusters, collections, decisions, exports, records, uploads
+from dedupsite.routes import admin_pages
 
 
 class _Api(NinjaAPI):
@@ -51,3 +54,11 @@ for routes in (check, collections, uploads, records, clusters, decisions, export
     api.add_router("", routes.router)
 
 urlpatterns = [re_path(r"^v1/$", _no_route), path("v1/", api.urls), re_path("", _no_route)]
+pages = admin_pages(
+    "api/",
+    [
+        path("", RedirectView.as_view(url="token/"), name="api_app"),
+        path("token/", views.tokens, name="api_token_changelist"),
+        path("token/<key:pk>/revoke/", views.revoke, name="api_token_revoke"),
+    ],
+)

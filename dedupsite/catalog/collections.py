@@ -16,6 +16,14 @@ from filters.urls.canonical import RULES_VERSION
 from filters.urls.fingerprints import fingerprint
 
 
+class CollectionBusy(Postponed):
+    """Its rules are being changed. A job waits for that, and a request is told to try again."""
+
+
+class CollectionUnusable(JobFailed):
+    """It was deleted, or a newer version made it."""
+
+
 def validate_name(name: str) -> None:
     if not name or name != name.strip():
         raise ValidationError(_("A collection's name cannot be empty, or start or end in a space."))
@@ -53,7 +61,7 @@ def get_or_create_collection(name: str, rules: Rules | None = None) -> Collectio
 def live_collection_for_job(collection_id: int) -> Collection:
     if collection := Collection.objects.live().filter(pk=collection_id).first():
         return collection
-    raise JobFailed(gettext_noop("the collection was deleted"))
+    raise CollectionUnusable(gettext_noop("the collection was deleted"))
 
 
 def lock_collection(collection_id: int) -> CollectionLock:
@@ -63,23 +71,25 @@ def lock_collection(collection_id: int) -> CollectionLock:
     """
     lock = CollectionLock.objects.select_for_update().filter(pk=collection_id).first()
     if lock is None or lock.collection.being_deleted:
-        raise JobFailed(gettext_noop("the collection was deleted"))
+        raise CollectionUnusable(gettext_noop("the collection was deleted"))
     if lock.collection.keyspace.rules_version != RULES_VERSION:
-        raise JobFailed(
+        raise CollectionUnusable(
             gettext_noop("a newer version of dedupsite made this collection; upgrade this worker")
         )
     return lock
 
 
 def take_turn(collection_id: int) -> CollectionLock:
-    """Lock the collection in order to change its records, or raise Postponed during a re-key.
+    """Lock the collection in order to change its records, or raise CollectionBusy.
 
     A re-key that failed or was cancelled is given up, since the change would outdate its work.
     """
     lock = lock_collection(collection_id)
     collection = lock.collection
     if collection.being_rekeyed:
-        raise Postponed(gettext_noop("Waiting for the collection's change of rules to finish."))
+        raise CollectionBusy(
+            gettext_noop("Waiting for the collection's change of rules to finish.")
+        )
     if collection.next_keyspace_id:
         discard_keyspace(collection, collection.next_keyspace_id)
         collection.next_keyspace = collection.rekey_job = None

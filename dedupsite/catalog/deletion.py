@@ -1,7 +1,5 @@
 """Deleting a collection or a keyspace, which may hold millions of rows."""
 
-from django.db.models import Model
-
 from dedupsite.catalog import signals
 from dedupsite.catalog.exports.downloads import delete_export
 from dedupsite.catalog.models import (
@@ -25,13 +23,11 @@ from dedupsite.catalog.models import (
     Upload,
     Url,
 )
-from dedupsite.db import bulk
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job, Schedule
-
-_ROWS_A_STEP = 10_000
+from dedupsite.jobs.pruning import empty
 
 
 def start_deletion(collection: Collection) -> None:
@@ -60,7 +56,7 @@ def delete_collection(lease: Lease, collection_id: int) -> None:
     collection = Collection.objects.filter(pk=collection_id).first()
     if collection is None:
         return
-    # A record has a row of its own, and another for its verdict.
+    # A record has a row of its own, and another for what became of it.
     lease.job.total = 2 * sum(upload.records for upload in collection.uploads.all())
     signals.deleting_collection.send(Collection, collection=collection, lease=lease)
     keyspaces = list(filter(None, (collection.keyspace_id, collection.next_keyspace_id)))
@@ -88,12 +84,3 @@ def delete_keyspace(lease: Lease, keyspace_id: int) -> None:
 def _empty_keyspace(lease: Lease, keyspace_id: int) -> None:
     for derived in (Url, Dropped, DroppedDocument, DocumentKey, Duplicate, Repeat, Host):
         empty(lease, derived, keyspace_id)
-
-
-def empty(lease: Lease, model: type[Model], owner: int) -> None:
-    """Delete the owner's rows of a large table, in steps."""
-    deleted = _ROWS_A_STEP
-    while deleted == _ROWS_A_STEP:
-        with lease.step() as job:
-            deleted = bulk.delete_some(model, owner, _ROWS_A_STEP)
-            job.done += deleted

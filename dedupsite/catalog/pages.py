@@ -1,18 +1,33 @@
-"""What every page of the catalog shares."""
+"""What the pages about a collection share."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.language.wording import translate
+
+SWITCH_LABELS = {
+    "trackers": _("Trackers: utm_*, gclid, fbclid, spm and the like"),
+    "sessions": _("Session ids, ;jsessionid= too"),
+    "scheme": _("http or https"),
+    "www": _("A leading www."),
+    "trailing-slash": _("A trailing slash"),
+    "index-files": _("Index files, such as index.html"),
+    "path-case": _("Letter case in the path"),
+    "routes": _("Routes: #/… and #!…"),
+}
+
+may_change = permission_required("catalog.change_collection", raise_exception=True)
 
 
 def render_page(request: HttpRequest, template: str, **context: Any) -> TemplateResponse:

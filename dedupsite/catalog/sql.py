@@ -3,8 +3,11 @@
 import json
 from collections.abc import Callable, Collection, Sequence
 
+from django.db.models import Model
+
 from dedupsite.catalog.models import (
     DocumentKey,
+    Dropped,
     Duplicate,
     Host,
     Record,
@@ -14,7 +17,7 @@ from dedupsite.catalog.models import (
     Url,
 )
 from dedupsite.db import bulk
-from dedupsite.db.pipeline import send
+from dedupsite.db.transactions import send
 from dedupsite.readers import Detail
 from filters.batches import batched
 
@@ -35,17 +38,24 @@ def ask_places_of(keyspace: int, fingerprints: Collection[bytes]) -> Callable[[]
     return lambda: dict(rows())
 
 
+def drops_of(model: type[Model], keyspace: int, place: str) -> str:
+    return f"{model._meta.db_table} d ON d.keyspace_id = {keyspace:d} AND d.place = {place}"
+
+
+def pairs_of(collection: int, place: str) -> str:
+    """What to join, as `p`, to the column `place` for the pairs that decisions have stored."""
+    table = f"catalog_pair p {bulk.using('PRIMARY')}"
+    return f"{table} ON p.collection_id = {collection:d} AND p.place = {place}"
+
+
 def url_texts(collection: int, keyspace: int, places: range, with_dropped: bool) -> list[str]:
     """Return the URLs that were new at these places, as written and in order."""
-    undropped = (
-        "AND NOT EXISTS (SELECT 1 FROM catalog_dropped d "
-        "WHERE d.keyspace_id = u.keyspace_id AND d.place = u.place)"
-    )
+    drops = "" if with_dropped else f"LEFT JOIN {drops_of(Dropped, keyspace, 'u.place')}"
     rows = bulk.fetch(
         f"SELECT r.text FROM catalog_url u {bulk.in_this_order()} catalog_record r "
-        f"ON r.collection_id = {collection:d} AND r.place = u.place "
+        f"ON r.collection_id = {collection:d} AND r.place = u.place {drops} "
         f"WHERE u.keyspace_id = {keyspace:d} AND u.place BETWEEN {places[0]:d} AND {places[-1]:d} "
-        f"{'' if with_dropped else undropped} ORDER BY u.place"
+        f"{'' if with_dropped else 'AND d.place IS NULL'} ORDER BY u.place"
     )
     return [text for (text,) in rows if text]  # A document may have no URL.
 
@@ -84,7 +94,7 @@ def first_later_documents(keyspace: int, urls: Collection[int]) -> dict[int, int
     return dict(_later_documents(keyspace, urls, "d.first_place"))
 
 
-def later_documents(keyspace: int, urls: Collection[int]) -> dict[int, int]:
+def later_texts(keyspace: int, urls: Collection[int]) -> dict[int, int]:
     """Return the URL of each duplicate of theirs that is the first with its text."""
     return {p: url for url, p in _later_documents(keyspace, urls, "d.first_place, k.digest")}
 
@@ -127,8 +137,7 @@ def firsts_of_kept_duplicates(collection: int, keyspace: int, first: int, last: 
     """Return the places in a range that have a duplicate which decisions kept, and none dropped."""
     rows = bulk.fetch(
         f"SELECT d.first_place FROM catalog_duplicate d {bulk.using('duplicate_by_first')} "
-        f"{bulk.in_this_order()} catalog_pair p {bulk.using('PRIMARY')} "
-        f"ON p.collection_id = {collection:d} AND p.place = d.place "
+        f"{bulk.in_this_order()} {pairs_of(collection, 'd.place')} "
         f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place BETWEEN {first:d} AND {last:d} "
         "GROUP BY d.first_place, d.place HAVING MIN(p.kept) = 1"
     )
@@ -181,3 +190,20 @@ def urls_last_seen_before(keyspace: int, first: int, last: int, before: int) -> 
         f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place = u.place AND d.place >= {before:d})"
     )
     return [place for (place,) in rows]
+
+
+def texts_by_host(collection: int, first: int, last: int) -> list[tuple[int, int]]:
+    """Count the texts up to `last`, for each host that has one from `first` on."""
+    hosts = bulk.fetch(
+        f"SELECT DISTINCT host_key FROM catalog_text {bulk.using('PRIMARY')} "
+        f"WHERE collection_id = {collection:d} AND place BETWEEN {first:d} AND {last:d}"
+    )
+    return [
+        row
+        for some in bulk.number_lists(host for (host,) in hosts)
+        for row in bulk.fetch(
+            f"SELECT host_key, COUNT(*) FROM catalog_text {bulk.using('text_by_host')} "
+            f"WHERE collection_id = {collection:d} AND host_key IN {some} AND place <= {last:d} "
+            "GROUP BY host_key"
+        )
+    ]

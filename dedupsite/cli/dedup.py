@@ -119,8 +119,8 @@ def _into_collection(
     from django.core.files import File
 
     from dedupsite.catalog.collections import get_or_create_collection, validate_name
-    from dedupsite.catalog.records.entries import first_rejections
-    from dedupsite.catalog.uploads.accept import add_upload, check_file
+    from dedupsite.catalog.records import first_rejections
+    from dedupsite.catalog.uploads import add_upload, check_file
     from dedupsite.cli.common.django_setup import warn_of_partial_uploads
     from dedupsite.cli.common.following import imported
 
@@ -154,7 +154,7 @@ def _into_collection(
 
 
 def _print_upload(upload: "Upload", out: Output, report: Output | None) -> None:
-    from dedupsite.catalog.records.stream import all_entries, kept_urls
+    from dedupsite.catalog.records import all_entries, kept_urls
 
     try:
         # A reader that has had enough must not keep the remaining files from being stored.

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from django.utils import timezone
 
+from dedupsite.catalog.export_kinds import FORMATS, WHAT
 from dedupsite.cli.common.django_setup import (
     database,
     database_file,
@@ -17,12 +18,8 @@ from dedupsite.cli.common.outputs import outputs
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
-    parser.add_argument(
-        "--what",
-        choices=["kept", "documents", "dropped", "duplicates", "rejections", "report"],
-        default="kept",
-    )
-    parser.add_argument("--format", choices=["text", "csv", "jsonl", "xlsx"], default="text")
+    parser.add_argument("--what", choices=WHAT, default="kept")
+    parser.add_argument("--format", choices=FORMATS, default="text")
     parser.add_argument("--upload", help="only this upload, by number or file name")
 
 
@@ -30,13 +27,13 @@ def run(arguments: Namespace) -> None:
     if arguments.format == "xlsx" and sys.stdout.isatty():
         raise CommandFailed("XLSX is not text; send it to a file, as in `> urls.xlsx`")
     with database():
-        from dedupsite.catalog.exports.tables import Table
-        from dedupsite.catalog.exports.writers import export_pieces
+        from dedupsite.catalog.exports import export_pieces, table_of
         from dedupsite.cli.common.following import finished_collection
 
         collection = existing_collection(arguments.name)
         upload = existing_upload(collection, arguments.upload) if arguments.upload else None
-        table = Table(collection, upload, arguments.what, asked_at=timezone.now())
+        table = table_of(collection, upload, arguments.what)
+        table.asked_at = timezone.now()
         with (
             finished_collection(collection, upload, table.decided) as table.collection,
             outputs(also_used=database_file()) as (out, _),

@@ -15,8 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     with database():
-        from dedupsite.catalog.records.entries import find_url
-        from dedupsite.catalog.records.forget import forget
+        from dedupsite.catalog.records import find_url, forget_url
 
         collection = existing_collection(arguments.name)
         places = {}
@@ -26,5 +25,5 @@ def run(arguments: Namespace) -> None:
             except InvalidURL as error:
                 raise CommandFailed(f"{url}: {error}") from None
         for url, place in places.items():
-            forgot = place is not None and forget(collection.pk, place)
+            forgot = place is not None and forget_url(collection.pk, place)
             say(f"Forgot {url}" if forgot else f"The collection does not hold {url}")

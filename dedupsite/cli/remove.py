@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     with database():
-        from dedupsite.catalog.uploads.remove import start_withdrawal
+        from dedupsite.catalog.uploads import start_withdrawal
         from dedupsite.cli.common.following import finish
 
         upload = existing_upload(existing_collection(arguments.name), arguments.upload)

@@ -21,8 +21,7 @@ def run(arguments: Namespace) -> None:
     if arguments.apply and rules is None:
         raise CommandFailed("--apply needs rules to apply, such as --preset safe")
     with database():
-        from dedupsite.catalog.rules import preview as previews
-        from dedupsite.catalog.rules.change import start_rekey
+        from dedupsite.catalog.rules import Preview, merge_examples, start_preview, start_rekey
         from dedupsite.cli.common.following import finish
         from dedupsite.jobs.workers.runner import run_all
 
@@ -35,12 +34,12 @@ def run(arguments: Namespace) -> None:
             before, after = (c.unique for c in (collection, existing_collection(arguments.name)))
             say(f"The rules are now {rules}: {before:,} URLs became {after:,}.")
         else:
-            job = finish(previews.start_preview(collection, rules, wake_worker=False))
-            result = previews.Preview(**job.position)
+            job = finish(start_preview(collection, rules, wake_worker=False))
+            result = Preview(**job.position)
             counts = ("records", "whole", "urls", "merging", "returning", "urls_after")
             examples = [
                 {"url": entry.text, "first": first.text, "reason": ", ".join(reasons)}
-                for entry, first, reasons in previews.merge_examples(collection, result, rules)
+                for entry, first, reasons in merge_examples(collection, result, rules)
             ]
             summary = {name: getattr(result, name) for name in counts} | {"examples": examples}
             print_json(json.dumps(summary, ensure_ascii=False))

@@ -13,7 +13,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Model, QuerySet
 
-from dedupsite.db.pipeline import send
+from dedupsite.db.transactions import send
 from filters.batches import batched
 
 # MariaDB hangs up on a statement of more than 16 MB. A character takes at most 4 bytes.

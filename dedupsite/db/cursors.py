@@ -39,7 +39,7 @@ def page_of(
 
 def page_from(source: Source, query: Mapping[str, Any], key_length: int) -> Page:
     """Return the page that the query's `after` or `before` names, or else the first."""
-    before, after = (_cursor(query.get(name), key_length) for name in ("before", "after"))
+    before, after = (key_of(query.get(name), key_length) for name in ("before", "after"))
     backward = before is not None
     keys = source(before or after, backward, PAGE_SIZE + 1)
     more, keys = len(keys) > PAGE_SIZE, keys[:PAGE_SIZE]
@@ -48,7 +48,7 @@ def page_from(source: Source, query: Mapping[str, Any], key_length: int) -> Page
     if backward:
         keys.reverse()
     has_before, has_after = (more, True) if backward else (after is not None, more)
-    first, last = (".".join(map(str, key)) for key in (keys[0], keys[-1]))
+    first, last = cursor_of(keys[0]), cursor_of(keys[-1])
     return Page(keys, first if has_before else None, last if has_after else None)
 
 
@@ -65,8 +65,13 @@ def source_of(parts: Sequence[QuerySet[Any]], fields: Sequence[str], descending:
     return keys_beyond
 
 
-def _cursor(text: str | None, length: int) -> Key | None:
-    numbers = (text or "").split(".")
+def cursor_of(key: Key) -> str:
+    return ".".join(map(str, key))
+
+
+def key_of(cursor: str | None, length: int) -> Key | None:
+    """Return None unless it is a cursor of that many numbers."""
+    numbers = (cursor or "").split(".")
     if len(numbers) == length and all(re.fullmatch(r"-?[0-9]{1,19}", n) for n in numbers):
         return tuple(map(int, numbers))
     return None

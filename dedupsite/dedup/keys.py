@@ -10,8 +10,8 @@ from filters.messages import gettext_noop
 from filters.requests import request_key
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url, has_scheme, starts_with_host
+from filters.urls.canonical import plain_canonicals
 from filters.urls.fingerprints import fingerprint, fingerprint_of_fields
-from filters.urls.plain_lists import plain_canonicals
 
 NO_SCHEME = gettext_noop("no scheme, so read as https (http on port 80)")
 RELATIVE = gettext_noop("relative, so resolved against the base")

@@ -1,11 +1,13 @@
-"""Deletes the records of old jobs."""
+"""Deleting in steps: the records of old jobs, and an owner's rows of a large table."""
 
-from django.db.models import ManyToOneRel, Q
+from django.db.models import ManyToOneRel, Model, Q
 
+from dedupsite.db import bulk
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import STOPPED, Job, Schedule, from_now
 
 _JOBS_A_STEP = 500
+_ROWS_A_STEP = 10_000
 
 
 def prune_jobs(lease: Lease, days: int) -> int:
@@ -22,3 +24,12 @@ def prune_jobs(lease: Lease, days: int) -> int:
             old.filter(pk__in=some).delete()
         deleted += len(some)
     return deleted
+
+
+def empty(lease: Lease, model: type[Model], owner: int) -> None:
+    """Delete the owner's rows of a large table, in steps."""
+    deleted = _ROWS_A_STEP
+    while deleted == _ROWS_A_STEP:
+        with lease.step() as job:
+            deleted = bulk.delete_some(model, owner, _ROWS_A_STEP)
+            job.done += deleted

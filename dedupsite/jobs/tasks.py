@@ -8,9 +8,10 @@ from dedupsite.celery import app
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, Role
 from dedupsite.jobs.monitoring.heartbeats import Pulse
+from dedupsite.jobs.waking import BULK_TASK
 
 
-@app.task(name="dedupsite.run_job")
+@app.task(name=BULK_TASK)
 def run_bulk_job(job_id: int) -> None:
     _answer(job_id)
 

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 REDIS_DOWN = gettext_noop("Redis cannot be reached. This is saved, and runs when Redis is back.")
 # A job behind a queue that never empties is woken again after this many leases, just in case.
 _PATIENCE = 20
+BULK_TASK, _QUICK_TASK = "dedupsite.run_job", "dedupsite.jobs.tasks.run_quick_job"
 _PRIORITY_STEPS = ("", "\x06\x163", "\x06\x166", "\x06\x169")
 
 
@@ -96,7 +97,7 @@ def _depths(redis: "Redis") -> Depths:
 def _send(job: Job, redis: "Redis") -> None:
     import django_rq
 
-    from dedupsite.jobs import tasks
+    from dedupsite.celery import app
 
     # Marked first, so that the worker's claim, which clears the mark, always comes later.
     row = Job.objects.filter(pk=job.pk)
@@ -104,6 +105,6 @@ def _send(job: Job, redis: "Redis") -> None:
     row.filter(message=REDIS_DOWN).update(message="")
     if is_quick(job.kind):
         queue = django_rq.get_queue("dedupsite", connection=redis, commit_mode="auto")
-        queue.enqueue(tasks.run_quick_job, job.pk, job_timeout=-1, result_ttl=0, failure_ttl=86400)
+        queue.enqueue(_QUICK_TASK, job.pk, job_timeout=-1, result_ttl=0, failure_ttl=86400)
     else:
-        tasks.run_bulk_job.apply_async((job.pk,), retry=False)
+        app.send_task(BULK_TASK, (job.pk,), retry=False, ignore_result=True)

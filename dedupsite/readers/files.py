@@ -8,8 +8,7 @@ from dedupsite.readers.batch import Batch, InputError
 from dedupsite.readers.containers.chunks import file_chunks, is_seekable, peek
 from dedupsite.readers.containers.compression import compression_of, unpacked
 from dedupsite.readers.detect.encoding import decoded
-from dedupsite.readers.detect.format import read_text, wrong_format
-from dedupsite.readers.detect.signatures import ZIP, check_readable
+from dedupsite.readers.detect.format import ZIP, check_readable, read_text, wrong_format
 from dedupsite.readers.formats import FORMATS, format_by_signature
 from dedupsite.readers.limits import MAX_LAYERS
 from dedupsite.readers.parts import NoRecords, Part

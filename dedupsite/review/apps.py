@@ -11,9 +11,8 @@ class ReviewConfig(AppConfig):
         from dedupsite.catalog import signals
         from dedupsite.jobs.kinds import Kind, register
         from dedupsite.review import deletion, run
-        from dedupsite.review.clustering import near_urls, parts, requests
-        from dedupsite.review.clustering import text_run as texts
-        from dedupsite.review.decisions import decide, undo
+        from dedupsite.review.clustering import near_urls, parts, requests, text_run
+        from dedupsite.review.decisions import bulk, undo
         from dedupsite.review.queue import export
         from dedupsite.review.scheduled import register_tasks
         from dedupsite.review.suggestions import search
@@ -21,12 +20,12 @@ class ReviewConfig(AppConfig):
         register_tasks()
         register(gettext_noop("cluster"), Kind(run.cluster_collection))
         register(gettext_noop("cluster: count slugs"), Kind(parts.count_slugs))
-        register(gettext_noop("cluster: file URLs"), Kind(parts.file_urls))
+        register(gettext_noop("cluster: file URLs"), Kind(parts.assign_urls))
         register(gettext_noop("cluster: match URLs"), Kind(near_urls.match_urls))
-        register(gettext_noop("cluster: boilerplate"), Kind(texts.find_boilerplate))
-        register(gettext_noop("cluster: sign texts"), Kind(texts.sign_texts))
+        register(gettext_noop("cluster: boilerplate"), Kind(text_run.find_boilerplate))
+        register(gettext_noop("cluster: sign texts"), Kind(text_run.sign_texts))
         register(gettext_noop("cluster: form clusters"), Kind(parts.form_clusters))
-        register(gettext_noop("decide"), Kind(decide.decide_in_background))
+        register(gettext_noop("decide"), Kind(bulk.decide_in_background))
         register(gettext_noop("undo"), Kind(undo.undo_in_background, cancellable=False))
         register(search.KIND, Kind(search.search))
         signals.records_added.connect(requests.request_run)

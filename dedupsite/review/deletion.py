@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from dedupsite.catalog.deletion import empty
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.pruning import empty
 from dedupsite.review.models import (
     Boilerplate,
     Cluster,

@@ -14,8 +14,6 @@ from filters.urls.canonical import host_of
 from similarity.lsh.methods import Method
 from similarity.urls.shapes import checked_names
 
-MOST_KEPT = 1000
-
 
 def _size(label: Any) -> forms.IntegerField:
     widget = forms.NumberInput(attrs={"placeholder": label, "aria-label": label})
@@ -55,13 +53,11 @@ class DecisionForm(forms.Form):
     """`choice` is the button that was pressed; two carry a member's place after a colon."""
 
     choice = forms.RegexField(r"\A(one|some|all|(this|out):[0-9]{1,18})\Z")
-    keep = forms.IntegerField(required=False, min_value=1, max_value=MOST_KEPT)
+    keep = forms.IntegerField(required=False)
     standing = forms.BooleanField(required=False)
 
     def clean(self) -> None:
-        self.errors.pop("keep", None)  # It matters to one button only.
-        if self.cleaned_data.get("choice") == "some" and not self.cleaned_data.get("keep"):
-            raise forms.ValidationError(_("Say how many to keep, from 1 to %d.") % MOST_KEPT)
+        self.errors.pop("keep", None)  # It matters to one button only, and `decide` checks it.
 
     @property
     def place(self) -> int | None:
@@ -72,7 +68,7 @@ class DecisionForm(forms.Form):
         choice = self.cleaned_data["choice"].partition(":")[0]
         return Decision(
             action={"all": Action.KEEP_ALL, "out": Action.TAKE_OUT}.get(choice, Action.KEEP),
-            keep=self.cleaned_data["keep"] if choice == "some" else 1,
+            keep=(self.cleaned_data.get("keep") or 0) if choice == "some" else 1,
             standing=self.cleaned_data["standing"] and choice != "out",
             **fields,
         )

@@ -12,7 +12,7 @@ from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.parts import MOST_PARTS, share
 from dedupsite.review import sql
-from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import mark_dirty
 from dedupsite.review.clustering.requests import request_rebuild, review_of
 from dedupsite.review.clustering.text_groups import reconsider_texts
@@ -83,7 +83,7 @@ def _plan(lease: Lease, collection_id: int) -> tuple[Clustering, int]:
 
 
 def _settle_slugs(lease: Lease, clustering: Clustering, most: int) -> bool:
-    """Store which positions are slugs. Returns False if filed URLs would have to move."""
+    """Store which positions are slugs. Returns False if grouped URLs would have to move."""
     contexts = sql.crowded_contexts(clustering.pk, most)
     with lease.step(advances=False):
         if clustering.finished_at is None:
@@ -95,7 +95,7 @@ def _settle_slugs(lease: Lease, clustering: Clustering, most: int) -> bool:
 
 
 def _take_revisits(lease: Lease, clustering: Clustering) -> None:
-    filer = Filer(clustering)
+    assigner = Assigner(clustering)
     waiting = Revisit.objects.filter(collection=clustering.collection_id).order_by("place")
     while waiting.exists():
         with lease.step():
@@ -103,9 +103,9 @@ def _take_revisits(lease: Lease, clustering: Clustering) -> None:
             places = list(waiting.values_list("place", flat=True)[:_REVISITS_A_STEP])
             taken = waiting.filter(place__lte=places[-1])
             moved = list(taken.filter(moved=True).values_list("place", flat=True))
-            filer.refile(collection, moved)
-            mark_dirty(clustering, filer.groups_of(places))
-            reconsider_texts(collection, clustering, filer.texts_at(moved))
+            assigner.reassign(collection, moved)
+            mark_dirty(clustering, assigner.groups_of(places))
+            reconsider_texts(collection, clustering, assigner.texts_at(moved))
             taken.delete()
     match_waiting(lease, clustering, mark=True)
 

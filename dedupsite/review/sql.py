@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from dedupsite.catalog.decisions.kept import Ledger
+from dedupsite.catalog.decisions import KeptSet
+from dedupsite.catalog.records import pairs_of
 from dedupsite.db import bulk
 from dedupsite.db.cursors import Key
 from dedupsite.review.models import Cluster, Clustering
@@ -60,25 +61,24 @@ def member_keys(
 
 
 def dropped_counts(
-    clustering: Clustering, groups: Collection[bytes], keyspace: int, ledger: Ledger
+    clustering: Clustering, groups: Collection[bytes], keyspace: int, kept_set: KeptSet
 ) -> list[tuple[bytes, int, int]]:
     """Count each name set's dropped members."""
     return bulk.fetch(
         f"SELECT m.group_key, m.names_key, COUNT(*) FROM {_members()} {bulk.in_this_order()} "
-        f"{_dropped(ledger, keyspace)} "
+        f"{kept_set.drops_of(keyspace, 'm.place')} "
         f"{_within(clustering, groups)} GROUP BY m.group_key, m.names_key"
     )
 
 
 def approved_counts(
-    clustering: Clustering, groups: Collection[bytes], keyspace: int, ledger: Ledger
+    clustering: Clustering, groups: Collection[bytes], keyspace: int, kept_set: KeptSet
 ) -> list[tuple[bytes, int, int, int, int]]:
     """Count each name set's kept members by the decision that kept them, and beside which."""
     return bulk.fetch(
         f"SELECT m.group_key, m.names_key, p.decision, p.stand_in, COUNT(*) FROM {_members()} "
-        f"{bulk.in_this_order()} catalog_pair p {bulk.using('PRIMARY')} "
-        f"ON p.collection_id = {clustering.collection_id:d} AND p.place = m.place AND p.kept "
-        f"LEFT JOIN {_dropped(ledger, keyspace)} "
+        f"{bulk.in_this_order()} {pairs_of(clustering.collection_id, 'm.place')} AND p.kept "
+        f"LEFT JOIN {kept_set.drops_of(keyspace, 'm.place')} "
         f"{_within(clustering, groups)} AND d.place IS NULL "
         "GROUP BY m.group_key, m.names_key, p.decision, p.stand_in"
     )
@@ -90,8 +90,7 @@ def decision_counts(
     """Count the pairs that each decision has among each name set's members."""
     return bulk.fetch(
         f"SELECT m.group_key, m.names_key, p.decision, COUNT(*) FROM {_members()} "
-        f"{bulk.in_this_order()} catalog_pair p {bulk.using('PRIMARY')} "
-        f"ON p.collection_id = {clustering.collection_id:d} AND p.place = m.place "
+        f"{bulk.in_this_order()} {pairs_of(clustering.collection_id, 'm.place')} "
         f"{_within(clustering, groups)} GROUP BY m.group_key, m.names_key, p.decision"
     )
 
@@ -127,23 +126,6 @@ def crowded_contexts(clustering: int, most: int) -> list[tuple[bytes]]:
     )
 
 
-def texts_by_host(collection: int, first: int, last: int) -> list[tuple[int, int]]:
-    """Count the texts up to `last`, for each host that has one from `first` on."""
-    hosts = bulk.fetch(
-        f"SELECT DISTINCT host_key FROM catalog_text {bulk.using('PRIMARY')} "
-        f"WHERE collection_id = {collection:d} AND place BETWEEN {first:d} AND {last:d}"
-    )
-    return [
-        row
-        for some in bulk.number_lists(host for (host,) in hosts)
-        for row in bulk.fetch(
-            f"SELECT host_key, COUNT(*) FROM catalog_text {bulk.using('text_by_host')} "
-            f"WHERE collection_id = {collection:d} AND host_key IN {some} AND place <= {last:d} "
-            "GROUP BY host_key"
-        )
-    ]
-
-
 def followers_of(clustering: int, leaders: Collection[int]) -> set[int]:
     return {
         place
@@ -165,10 +147,6 @@ def settled_leaders(clustering: int, after: int, limit: int) -> list[tuple[int, 
         f"WHERE m.clustering_id = {clustering:d} AND m.place > {after:d} AND m.leader = m.place "
         f"AND u.place IS NULL ORDER BY m.place LIMIT {limit:d}"
     )
-
-
-def _dropped(ledger: Ledger, keyspace: int) -> str:
-    return f"{ledger.model._meta.db_table} d ON d.keyspace_id = {keyspace:d} AND d.place = m.place"
 
 
 def _members() -> str:

@@ -1,6 +1,7 @@
 """The canonical form of a URL: two URLs are duplicates when theirs are equal."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ada_url import normalize_url
@@ -27,6 +28,14 @@ _match_plain = re.compile(
     rf"(https?://[a-z0-9.-]*\.[a-z]+/[{re.escape(BARE_IN_PATH)}]*)"
     rf"(?:\?([{re.escape(BARE_IN_QUERY)}]*))?"
 ).fullmatch
+# Without the semicolon, no plain URL holds `&amp;`, which the readers remark on.
+_PLAIN = ({*BARE_IN_PATH} & {*BARE_IN_QUERY}) - {";"} | {"?", "\n"}
+# Every other byte becomes NUL. With `?` read as `&`, one search finds any empty pair.
+_CLASSES = bytes(code if chr(code) in _PLAIN else 0 for code in range(256)).replace(b"?", b"&")
+# Each is searched for apart, since only a pattern with a fixed start is found quickly.
+_ODD = [re.compile(mark + rb".*") for mark in (rb"\0", rb"/\.", rb"xn--", rb"&(?=[&\n])")]
+# The last label is letters only, so the host cannot be an IPv4 form.
+_ODD.append(re.compile(rb"\n(?!https?://[a-z0-9.-]*\.[a-z]+/|\Z)"))
 
 
 class InvalidURL(ValueError):
@@ -113,3 +122,32 @@ def _fault_of(url: str) -> str:
     if port is None or int(port[1] or 0) > 65535:
         return gettext_noop("the port is not a number up to 65535")
     return gettext_noop("the host is not valid")
+
+
+def plain_canonicals(urls: Sequence[str]) -> tuple[list[str], Sequence[int]]:
+    """Return the canonical forms, and the indexes in order of those that are left empty.
+
+    Those may be invalid, or need more than their query sorted. Searching the list as one string
+    costs a fraction of a call for each URL. A property test holds the results to the parser's.
+    """
+    text = "\n".join(["", *urls, ""]).encode(errors="surrogatepass").translate(_CLASSES)
+    if text.count(b"\n") != len(urls) + 1:
+        return [""] * len(urls), range(len(urls))
+    canonicals, left = list(urls), list(_odd_lines(text))
+    for index in left:
+        canonicals[index] = ""
+    for index, url in enumerate(canonicals):
+        if "&" in url:
+            address, mark, query = url.partition("?")
+            pairs = query.split("&")
+            pairs.sort(key=name_of)
+            canonicals[index] = f"{address}{mark}{'&'.join(pairs)}"
+    return canonicals, left
+
+
+def _odd_lines(text: bytes) -> Iterator[int]:
+    index, before = -1, 0
+    for at in sorted(found.end() for odd in _ODD for found in odd.finditer(text)):
+        if passed := text.count(b"\n", before, at):
+            index, before = index + passed, at
+            yield index

@@ -9,8 +9,8 @@ from django.contrib.contenttypes.models import ContentType
 
 from dedupsite.api.tokens import create_token
 from dedupsite.catalog.exports.downloads import start_export
-from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.catalog.exports.tables import table_of
+from dedupsite.catalog.models import host_key
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.rules.preview import start_preview
 from dedupsite.jobs.control import cancel
@@ -56,6 +56,8 @@ ROUTES = {
         view_on_site=Route(STAFF),
         autocomplete=Route(ADMIN, query=USERS_FIELD),
         app_list=Route(VIEWER),
+        review_app=Route(STAFF),
+        api_app=Route(STAFF),
     ),
     **section(
         "admin:auth_group_",
@@ -219,7 +221,7 @@ def world(transactional_db, tmp_path):
     """The values that routes take, by the name of the argument or the subject."""
     urls = [f"https://example.com/{PRIVATE}/{page}?q={n}" for page in "ab" for n in (1, 2)]
     upload, owner = imported(urls, name=PRIVATE), User.objects.create_user("owner")
-    export = start_export(Table(upload.collection, upload, "report"), "csv", owner)
+    export = start_export(table_of(upload.collection, upload, "report"), "csv", owner)
     preview = start_preview(upload.collection, Rules.of("aggressive"))
     settle()
     decision = decided(queue()[0])

@@ -6,8 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from dedupsite.api.routes.clusters import Kind
 from dedupsite.api.routes.exports import NewExport
-from dedupsite.catalog.exports.tables import WHAT
-from dedupsite.catalog.exports.writers import FORMATS
+from dedupsite.catalog.export_kinds import FORMATS, WHAT
 from dedupsite.review.clustering.groups import KINDS
 from tests.support.api import failure
 from tests.support.review import SITE, clustered, kept_paths, settle

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.exports.downloads import start_export
-from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Export, Host, TakenFile, Upload
 from dedupsite.catalog.scheduled import clear as clearing
 from dedupsite.jobs.execution import run_job
@@ -115,7 +115,7 @@ def test_old_exports_and_jobs_go_but_a_partial_upload_can_still_be_resumed(
     admin_client, admin_user
 ):
     done, partial = imported(numbered(3)), stopped_after_one_step(numbered(12_000))
-    export = start_export(Table(current(), None, "rejections"), "text", admin_user)
+    export = start_export(table_of(current(), None, "rejections"), "text", admin_user)
     run_job(export.job_id)
     Job.objects.filter(kind="cluster").update(state="done")
     export.refresh_from_db()

@@ -7,7 +7,7 @@ import pytest
 
 from dedupsite.catalog.models import Host, Keyspace, Record, Repeat, Url
 from dedupsite.catalog.records.entries import find_url
-from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.records.stream import all_entries
 from dedupsite.catalog.rules import replay
 from dedupsite.catalog.rules.change import start_rekey
@@ -106,7 +106,7 @@ def test_removing_an_upload_equals_never_adding_it(seed):
     fill("fresh", files[:unwanted] + files[unwanted + 1 :], rules)
     for url in ["https://a.example/p", "b.example/p", "b.example/P/"] * (seed % 2):
         for collection in map(current, ("changed", "fresh")):
-            forget(collection.pk, find_url(collection, url) or 0)
+            forget_url(collection.pk, find_url(collection, url) or 0)
 
     withdrawal.start_withdrawal(uploads[unwanted])
     work_until_idle()

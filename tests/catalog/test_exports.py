@@ -6,7 +6,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.models import Record, Upload
 from dedupsite.catalog.records.stream import ExportFailed
@@ -25,7 +25,7 @@ CRAWL = [
 
 def exported(what, format_name):
     file = io.BytesIO()
-    write_table(Table(current(), None, what), format_name, file)
+    write_table(table_of(current(), None, what), format_name, file)
     return file.getvalue()
 
 

@@ -14,10 +14,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import IntegrityError, OperationalError, transaction
 
 from dedupsite.catalog.exports.downloads import delete_export, start_export
-from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Export, Rejection, Upload
 from dedupsite.db import bulk
-from dedupsite.db.pipeline import pipelined
+from dedupsite.db.transactions import pipelined
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job
 from tests.support.api import Caller, failure
@@ -112,7 +112,7 @@ def test_an_upload_deletes_the_parts_that_a_killed_server_left(admin_client, set
 def export_that_breaks(user, when):
     """Start an export whose first attempt ends in an error after the step that `when` picks."""
     imported(numbered(3))
-    export = start_export(Table(current(), None, "kept"), "text", user)
+    export = start_export(table_of(current(), None, "kept"), "text", user)
 
     def break_off(job):
         if when(job):

@@ -8,10 +8,10 @@ from django.urls import reverse
 from dedupsite.api.answers import record
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.readiness import NotReady, Outdated
-from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.models import Export
-from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job
@@ -155,14 +155,14 @@ def test_an_import_that_fails_while_the_command_waits_is_named():
     [
         lambda: decided(queue()[0]),
         lambda: undoing.undo(Decision.objects.get(), None),
-        lambda: forget(current().pk, 1),
+        lambda: forget_url(current().pk, 1),
         lambda: start_withdrawal(current().uploads.get()),
     ],
 )
 def test_a_change_in_the_middle_of_an_export_fails_it(change):
     clustered([*SEARCH, "/t?a=1", "/t?a=2"])
     decided(queue()[0])
-    pieces = export_pieces(Table(current(), None, "kept"), "text")
+    pieces = export_pieces(table_of(current(), None, "kept"), "text")
     change()
     with pytest.raises(Outdated):
         list(pieces)
@@ -170,7 +170,7 @@ def test_a_change_in_the_middle_of_an_export_fails_it(change):
 
 def test_an_upload_that_begins_during_an_export_is_left_out_whole():
     imported(numbered(2))
-    pieces = export_pieces(Table(current(), None, "kept"), "text")
+    pieces = export_pieces(table_of(current(), None, "kept"), "text")
     listed = []
     run_job(queued(numbered(12_000)).job_id, lambda _: listed.extend(pieces))
     assert b"".join(listed).decode().split() == numbered(2)
@@ -178,7 +178,7 @@ def test_an_upload_that_begins_during_an_export_is_left_out_whole():
 
 def test_a_job_whose_collection_changes_starts_again(admin_user, monkeypatch):
     clustered(SEARCH)
-    export = start_export(Table(current(), None, "kept"), "text", admin_user)
+    export = start_export(table_of(current(), None, "kept"), "text", admin_user)
     monkeypatch.setattr("dedupsite.jobs.lease._REPORT_SECONDS", 0)
     run_job(export.job_id, lambda _: decided(queue()[0]))
     assert "starts again" in Export.objects.get().job.message
@@ -189,12 +189,12 @@ def test_a_job_whose_collection_changes_starts_again(admin_user, monkeypatch):
 def test_only_the_apis_earlier_urls_hold_an_export_up(admin_user):
     applying_a_policy()
     settle()
-    export = start_export(Table(current(), None, "kept"), "text", admin_user)
+    export = start_export(table_of(current(), None, "kept"), "text", admin_user)
     record(current(), [f"{SITE}/other"])
     run_job(export.job_id)
     assert Export.objects.get().file
     with pytest.raises(NotReady, match="clustering"):
-        export_pieces(Table(current(), None, "kept"), "text")
+        export_pieces(table_of(current(), None, "kept"), "text")
 
 
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_text("h")])
@@ -202,7 +202,7 @@ def test_an_export_whose_file_is_gone_or_cut_is_not_found(
     admin_client, admin_user, settings, damage
 ):
     imported(numbered(2))
-    pk = start_export(Table(current(), None, "kept"), "text", admin_user).pk
+    pk = start_export(table_of(current(), None, "kept"), "text", admin_user).pk
     settle()
     damage(settings.MEDIA_ROOT / Export.objects.get().file.name)
     page = admin_client.get(address("collection_export", current().pk, pk))

@@ -1,7 +1,7 @@
 import pytest
 
 from dedupsite.catalog.models import Keyspace
-from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.control import cancel, retry
@@ -21,7 +21,10 @@ def test_uploads_wait_for_a_rekey_and_then_go_by_the_new_rules():
     upload = imported(["https://example.com/a?gclid=1"])
     assert (upload.records, upload.job.state, upload.job.attempts) == (0, "waiting", 0)
     assert "change of rules" in upload.job.message
-    for change in (lambda: forget(collection.pk, 1), lambda: start_rekey(collection.pk, Rules())):
+    for change in (
+        lambda: forget_url(collection.pk, 1),
+        lambda: start_rekey(collection.pk, Rules()),
+    ):
         with pytest.raises(Postponed):
             change()
     run_job(job.pk)
@@ -60,8 +63,8 @@ def test_a_cancelled_rekey_leaves_the_old_rules_and_blocks_nothing():
 
 def test_a_forgotten_url_is_new_again_stays_in_its_totals_and_is_skipped_by_a_rekey():
     first = imported([PAIR[0], PAIR[0], "https://example.com/b"])
-    assert forget(first.collection_id, 2)
-    assert not forget(first.collection_id, 1)
+    assert forget_url(first.collection_id, 2)
+    assert not forget_url(first.collection_id, 1)
     assert kept(current()) == ["https://example.com/b"]
     second = imported(PAIR[::-1])
     assert counts(second) == (2, 0, 0)

@@ -8,9 +8,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from filters import InvalidURL, canonical_url
-from filters.urls.canonical import host_of, parse
+from filters.urls.canonical import host_of, parse, plain_canonicals
 from filters.urls.fingerprints import fingerprint
-from filters.urls.plain_lists import plain_canonicals
 from tests.support.urls import PAIRS, awkward_urls, nearly_plain_urls
 
 

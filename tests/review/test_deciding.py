@@ -8,7 +8,7 @@ from django.db import connection
 
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.records.entries import entries_at
-from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import run_job
@@ -112,11 +112,13 @@ def test_when_a_stand_in_is_dropped_its_own_takes_over():
     undo(wider, None)
     assert entries_at(current(), [3])[0].stand_in.place == 2
     decided(queue()[0])
-    forget(current().pk, 2)
+    forget_url(current().pk, 2)
     assert entries_at(current(), [3])[0].stand_in.place == 1
 
 
-@pytest.mark.parametrize("lose", [lambda upload: forget(upload.collection_id, 1), start_withdrawal])
+@pytest.mark.parametrize(
+    "lose", [lambda upload: forget_url(upload.collection_id, 1), start_withdrawal]
+)
 def test_dependants_of_a_lost_stand_in_are_kept_and_return_to_review(lose):
     first = clustered(["/s?q=1"])
     clustered(["/s?q=2", "/s?q=3"])

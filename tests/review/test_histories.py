@@ -5,15 +5,14 @@ import random
 import pytest
 
 from dedupsite.catalog.collections import get_or_create_collection
-from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.records.stream import all_entries
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.review import run as clustering
 from dedupsite.review.clustering import build as forming
-from dedupsite.review.clustering.eligible import taken_out
+from dedupsite.review.clustering.groups import taken_out
 from dedupsite.review.clustering.requests import change_settings
-from dedupsite.review.decisions import choices as rulings
 from dedupsite.review.decisions import decide as deciding
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Decision, Review
@@ -62,7 +61,7 @@ def rekey(rng):
 
 
 def forget_one(rng):
-    forget(current().pk, rng.choice(urls()).place)
+    forget_url(current().pk, rng.choice(urls()).place)
 
 
 def remove(rng):
@@ -109,7 +108,7 @@ def test_stored_clusters_equal_fresh_ones_and_every_dropped_url_has_a_kept_one(s
     monkeypatch.setattr(clustering, "PLACES_A_PART", 25)
     monkeypatch.setattr(forming, "GROUPS_A_STEP", 15)
     monkeypatch.setattr(deciding, "AT_ONCE", 5)
-    monkeypatch.setattr(rulings, "PAIRS_A_STEP", 4)
+    monkeypatch.setattr("dedupsite.review.decisions.bulk.PAIRS_A_STEP", 4)
     rng = random.Random(seed)
     events = [*[upload] * 3, *[decide] * 7, decide_in_bulk, undo_one, rekey, rekey, forget_one]
     events += [forget_one, remove, change]

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 from django.urls import reverse
 
-from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.forget import forget_url
 from dedupsite.db import cursors as paging
 from dedupsite.review import sql
 from dedupsite.review.clustering.groups import KINDS
@@ -95,7 +95,7 @@ def test_a_large_cluster_is_checked_without_counting_unless_its_row_may_lag(monk
     clustered([*SEARCHES[:8], "/other", *SEARCHES[8:]])
     with pytest.raises(Refused, match="not one of the cluster's kept members"):
         decided(queue()[0], place=9)
-    forget(current().pk, 2)
+    forget_url(current().pk, 2)
     with pytest.raises(Refused, match="has changed"):
         decided(queue()[0])
     settle()

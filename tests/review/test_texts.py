@@ -7,18 +7,17 @@ import pytest
 from django.urls import reverse
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Document, DocumentKey, DroppedDocument, Text
-from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.records.stream import all_entries, whole_entries
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.db import bulk
 from dedupsite.review.clustering import text_matching as matching
 from dedupsite.review.clustering import text_run as run
-from dedupsite.review.clustering.eligible import clusterable_documents
+from dedupsite.review.clustering.groups import clusterable_documents, kept_set_of
 from dedupsite.review.clustering.requests import change_settings
-from dedupsite.review.decisions import choices as rulings
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Boilerplate, Decision, Signature, TextMatch
 from dedupsite.review.queue.filters import current_clustering, members_of
@@ -48,7 +47,7 @@ def groups(**chosen):
 
 
 def kept_texts():
-    return [row["text"] for row in Table(current(), None, "documents").objects()]
+    return [row["text"] for row in table_of(current(), None, "documents").objects()]
 
 
 def page(name, *arguments):
@@ -89,12 +88,12 @@ def test_a_known_url_with_other_content_is_a_document_and_dropping_one_keeps_the
     assert (cluster.size, cluster.kept, kept_texts()) == (3, 2, [A, edited(A), B])
     decision = decided(cluster, place=3)
     assert (kept_paths(), kept_texts()) == (["/a"], [edited(A), B])
-    (row,) = Table(current(), None, "dropped").objects()
+    (row,) = table_of(current(), None, "dropped").objects()
     assert row["note"] == f"decision {decision.pk} dropped its document in favour of {SITE}/a"
 
 
 def test_a_url_stays_for_a_later_document_that_is_unlike_its_dropped_one(monkeypatch):
-    monkeypatch.setattr(rulings, "PAIRS_A_STEP", 2)
+    monkeypatch.setattr("dedupsite.review.decisions.bulk.PAIRS_A_STEP", 2)
     added(("/a", A), ("/b", A), ("/c", A), ("/b", B), ("/c", edited(A)))
     decided(queue(kind="text")[0])
     assert (kept_paths(), kept_texts()) == (["/a", "/b"], [A, B])
@@ -197,7 +196,7 @@ def test_exports_give_documents_back_as_they_came(admin_client):
         {"id": "=b", "url": f"{SITE}/b", "text": edited(A), "html": "<i>kept as it is</i>"},
     ]
     imported(lines_of(records), name="pages.jsonl")
-    assert list(Table(current(), None, "kept").objects()) == records
+    assert list(table_of(current(), None, "kept").objects()) == records
     imported(warc_of([(f"{SITE}/c", "text/html; charset=gbk", "<p>中文的网页</p>".encode("gbk"))]))
     settle()
     assert kept_texts() == [A, edited(A), "中文的网页"]
@@ -236,7 +235,7 @@ def _upload(rng):
 def _decide(rng):
     for cluster in queue(kind=rng.choice(["text", "text", "template"]))[:1]:
         members = members_of(current_clustering(current()), [cluster])[cluster.pk]
-        kept = rulings.ledger_of(cluster.kind).kept_among(current().keyspace_id, members)
+        kept = kept_set_of(cluster.kind).kept_among(current().keyspace_id, members)
         place = rng.choice(sorted(kept))
         choices = [{}, {"keep": 2}, {"place": place}, {"action": Action.TAKE_OUT, "place": place}]
         decided(cluster, **rng.choice(choices))
@@ -250,7 +249,7 @@ _EVENTS = [
     lambda rng: start_rekey(
         current().pk, Rules.of("safe" if current().rules.steps else "trackers")
     ),
-    lambda rng: forget(current().pk, rng.choice([*all_entries(current())]).place),
+    lambda rng: forget_url(current().pk, rng.choice([*all_entries(current())]).place),
     lambda rng: start_withdrawal(_upload(rng).collection.uploads.order_by("pk")[0]),
     lambda rng: change_settings(current(), threshold=rng.choice([0.5, 0.93])),
 ]
@@ -293,7 +292,7 @@ def test_through_any_history_clusters_are_sound_and_each_dropped_document_has_a_
 ):
     monkeypatch.setattr(run, "TEXTS_A_PART", 4)
     monkeypatch.setattr(matching, "TEXTS_A_STEP", 3)
-    monkeypatch.setattr(rulings, "PAIRS_A_STEP", 4)
+    monkeypatch.setattr("dedupsite.review.decisions.bulk.PAIRS_A_STEP", 4)
     rng = random.Random(seed)
     for event in [_upload, _upload, *rng.sample(_EVENTS, len(_EVENTS))]:
         event(rng)

@@ -2,7 +2,8 @@
 
 from dedupsite.jobs.models import Job
 from dedupsite.jobs.workers.runner import work_until_idle
-from dedupsite.review.decisions.decide import decide, decide_in_bulk
+from dedupsite.review.decisions.bulk import decide_in_bulk
+from dedupsite.review.decisions.decide import decide
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue.filters import Filter, current_clustering
 from tests.support.uploads import current, imported, kept

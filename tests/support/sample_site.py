@@ -8,7 +8,8 @@ from django.contrib.auth.models import Group, Permission, User
 from django.db import connection
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.exports.tables import WHAT, Table
+from dedupsite.catalog.export_kinds import WHAT
+from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.models import RecordDetail, Text, Upload
 from dedupsite.jobs.models import Job
@@ -41,7 +42,7 @@ def fill():
 def summary():
     found = {}
     for what in WHAT:
-        write_table(Table(current(), None, what), "jsonl", output := io.BytesIO())
+        write_table(table_of(current(), None, what), "jsonl", output := io.BytesIO())
         found[what] = output.getvalue().decode()
     large = Text.objects.get().content + RecordDetail.objects.get(place=999).columns.encode()
     return found | {

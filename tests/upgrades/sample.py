@@ -12,10 +12,10 @@ from django.test import Client, RequestFactory
 from benchmarks.corpus import documents
 from dedupsite.api.tokens import create_token
 from dedupsite.catalog.exports.downloads import start_export
-from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Export
 from dedupsite.catalog.records.entries import find_url
-from dedupsite.catalog.records.forget import forget
+from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.jobs.control import retry
 from dedupsite.jobs.models import Schedule
@@ -58,8 +58,8 @@ def fill():
         clusters = Filter(kind).select(current_clustering(shop)).order_by("representative")
         decision = Decision(collection=shop, action=Action.KEEP, user=user, standing=True)
         decide(decision, clusters[0].pk, clusters[0].version)
-    forget(shop.pk, find_url(current("shop"), numbered(1, 29)[0]))
-    start_export(Table(current("shop"), None, "kept"), "text", user)
+    forget_url(shop.pk, find_url(current("shop"), numbered(1, 29)[0]))
+    start_export(table_of(current("shop"), None, "kept"), "text", user)
     imported(numbered(1), "calls")
     _check(token)
     settle()

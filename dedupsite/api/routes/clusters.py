@@ -13,7 +13,7 @@ from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.paging import Paging, slice_from, warning_of
 from dedupsite.api.schemas import ListPage, Page
-from dedupsite.catalog.exports.readiness import partial_uploads
+from dedupsite.catalog.exports import partial_uploads
 from dedupsite.catalog.models import Collection
 from dedupsite.review import models
 from dedupsite.review.clustering.groups import KINDS
@@ -126,7 +126,7 @@ def _member(member: Shown) -> dict[str, Any]:
         "id": member.entry.place,
         "url": member.entry.text,
         "label": member.entry.label,
-        "kept": not (member.dropped or member.repeats),
+        "kept": member.kept,
         "similarity": round(near.similarity, 4) if near else None,
         "distance": near.distance if near else None,
     }

@@ -1,11 +1,10 @@
 """Deciding about a cluster, and undoing it."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Literal
 
 from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
-from pydantic import model_validator
 
 from dedupsite.api.access import REVIEW, Bearer, caller
 from dedupsite.api.errors import or_error
@@ -14,8 +13,8 @@ from dedupsite.api.routes.clusters import current_cluster
 from dedupsite.api.schemas import Body, Job
 from dedupsite.review import models
 from dedupsite.review.decisions import decide as deciding
+from dedupsite.review.decisions.decide import MOST_KEPT
 from dedupsite.review.decisions.undo import undo
-from dedupsite.review.forms import MOST_KEPT
 
 Action = Literal["keep", "keep_all", "take_out"]
 
@@ -30,16 +29,6 @@ class NewDecision(Body):
         None, description="The one to keep in the representative's place, or to take out."
     )
     standing: bool = Field(False, description="Decide later members in the same way.")
-
-    @model_validator(mode="after")
-    def _fits_the_action(self) -> Self:
-        if self.keep > 1 and (self.action != "keep" or self.member):
-            raise ValueError("`keep` goes only with the action keep, and without `member`")
-        if self.action == "keep_all" and self.member:
-            raise ValueError("keep_all takes no `member`")
-        if self.action == "take_out" and (self.standing or not self.member):
-            raise ValueError("take_out needs a `member`, and cannot be `standing`")
-        return self
 
 
 class Decision(Schema):

@@ -11,9 +11,9 @@ from dedupsite.api.access import BROWSE, Bearer, caller
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.schemas import Body, Job
-from dedupsite.catalog import models
-from dedupsite.catalog.exports import downloads
-from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog import exports, models
+from dedupsite.catalog.export_kinds import FORMATS, WHAT
+from dedupsite.catalog.exports import is_partial, opened_file, table_of
 
 router = Router(tags=["Exports"], auth=Bearer(*BROWSE))
 
@@ -21,8 +21,8 @@ _FILE = {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}
 
 
 class NewExport(Body):
-    what: Literal["kept", "documents", "dropped", "duplicates", "rejections", "report"] = "kept"
-    format: Literal["text", "csv", "jsonl", "xlsx"] = "text"
+    what: Literal[tuple(WHAT)] = "kept"  # type: ignore[valid-type]
+    format: Literal[tuple(FORMATS)] = "text"  # type: ignore[valid-type]
     upload: Id | None = Field(None, description="Only the records of this upload.")
 
 
@@ -41,7 +41,7 @@ class Export(Schema):
 
     @staticmethod
     def resolve_partial(export: models.Export) -> bool:
-        return downloads.is_partial(export)
+        return is_partial(export)
 
 
 @router.post("/collections/{name}/exports", response=or_error(Export, 400, 409, status=202))
@@ -49,8 +49,8 @@ def start_export(request: HttpRequest, name: str, body: NewExport) -> Status:
     """Queue the job that writes the file. It waits for imports and decisions that are under way."""
     collection = collection_named(name)
     upload = numbered(collection.uploads.all(), body.upload) if body.upload else None
-    table = Table(collection, upload, body.what)
-    return Status(202, downloads.start_export(table, body.format, caller(request)))
+    table = table_of(collection, upload, body.what)
+    return Status(202, exports.start_export(table, body.format, caller(request)))
 
 
 @router.get("/exports/{id}", response=or_error(Export))
@@ -68,7 +68,7 @@ def download_export(request: HttpRequest, id: Id) -> FileResponse:
         job = export.job
         cause = ": ".join(filter(None, [job.state, job.message])) if job else "gone"
         raise HttpError(409, f"the export has no file; its job is {cause}")
-    if file := downloads.opened_file(export):
+    if file := opened_file(export):
         return FileResponse(file, as_attachment=True, filename=export.name)
     raise HttpError(404, "the export's file is no longer in the file storage")
 

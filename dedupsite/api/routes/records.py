@@ -11,8 +11,8 @@ from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.paging import Paging, slice_of, warning_of
 from dedupsite.api.schemas import ListPage
 from dedupsite.catalog import models
-from dedupsite.catalog.exports.readiness import job_ahead, partial_uploads
-from dedupsite.catalog.records.entries import Entry, entries_at
+from dedupsite.catalog.exports import job_ahead, partial_uploads
+from dedupsite.catalog.records import Entry, entries_at
 
 router = Router(tags=["URLs"], auth=Bearer(*BROWSE))
 

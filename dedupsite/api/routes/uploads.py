@@ -12,7 +12,7 @@ from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.schemas import Job, api_wording
 from dedupsite.catalog import models
-from dedupsite.catalog.uploads.accept import add_upload, check_file
+from dedupsite.catalog.uploads import add_upload, check_file
 from dedupsite.jobs import models as jobs
 from dedupsite.readers import InputError, ReadOptions
 from dedupsite.readers.formats import FORMATS

@@ -11,12 +11,11 @@ from django.utils.translation import gettext_lazy as _
 from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.forms.collections import CollectionForm
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.views import collections, exports, records, rules, sending
-from dedupsite.routes import RoutedAdmin
+from dedupsite.routes import ListAdmin
 
 
 @admin.register(Collection)
-class CollectionAdmin(RoutedAdmin):
+class CollectionAdmin(ListAdmin):
     form = CollectionForm
     list_display = ("link", "records", "urls_kept", "created_at")
     list_display_links = None
@@ -24,25 +23,6 @@ class CollectionAdmin(RoutedAdmin):
     view_on_site = False
 
     stock_routes = ("changelist", "add", "change", "history")
-    routes = {
-        "urls": ("<key:pk>/", collections.urls),
-        "repeated": ("<key:pk>/repeated/", collections.repeated),
-        "hosts": ("<key:pk>/hosts/", collections.hosts),
-        "host": ("<key:pk>/hosts/<key:host_key>/", collections.urls),
-        "record": ("<key:pk>/records/<key:place>/", records.detail),
-        "forget": ("<key:pk>/records/<key:place>/forget/", records.forget),
-        "rules": ("<key:pk>/rules/", rules.edit),
-        "preview": ("<key:pk>/rules/<key:job_id>/", rules.preview),
-        "rules_file": ("<key:pk>/rules/file/", rules.download),
-        "rules_cancel": ("<key:pk>/rules/cancel/", rules.cancel_change),
-        "exports": ("<key:pk>/exports/", exports.index),
-        "export": ("<key:pk>/exports/<key:export_id>/", exports.download),
-        "export_delete": ("<key:pk>/exports/<key:export_id>/delete/", exports.delete),
-        "find": ("<key:pk>/find/", records.find),
-        "download": ("<key:pk>/download/", collections.download),
-        "send": ("<key:pk>/send/", sending.send_collection),
-        "delete": ("<key:pk>/delete/", collections.delete),
-    }
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Collection]:
         return Collection.objects.live().with_totals()

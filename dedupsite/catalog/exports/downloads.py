@@ -12,14 +12,15 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
+from dedupsite.catalog.export_kinds import FORMATS
 from dedupsite.catalog.exports.readiness import (
     NotReady,
     Outdated,
     partial_uploads,
     wait_until_ready,
 )
-from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.exports.writers import FORMATS, check_fits, write_table
+from dedupsite.catalog.exports.tables import Table, table_of
+from dedupsite.catalog.exports.writers import check_fits, write_table
 from dedupsite.catalog.models import Collection, Export, Upload
 from dedupsite.catalog.models.exports import stored_name
 from dedupsite.catalog.records.stream import ExportFailed
@@ -80,7 +81,7 @@ def write_export(lease: Lease, export_id: int) -> None:
     with TemporaryFile(dir=settings.HOME) as draft:
         try:
             write_when_ready(
-                lease, Table(export.collection, export.upload, export.what), export.format, draft
+                lease, table_of(export.collection, export.upload, export.what), export.format, draft
             )
         except ExportFailed as error:
             raise JobFailed(str(error)) from None

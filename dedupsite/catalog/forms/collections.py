@@ -6,24 +6,13 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.collections import validate_name
-from dedupsite.catalog.exports.tables import WHAT
-from dedupsite.catalog.exports.writers import FORMATS
+from dedupsite.catalog.export_kinds import FORMATS, WHAT
 from dedupsite.catalog.models import Collection
+from dedupsite.catalog.pages import SWITCH_LABELS
 from dedupsite.language.wording import translate
 from filters.rules import Rules
 from filters.rules.scopes import InvalidRule
 from filters.urls.fingerprints import fingerprint
-
-SWITCH_LABELS = {
-    "trackers": _("Trackers: utm_*, gclid, fbclid, spm and the like"),
-    "sessions": _("Session ids, ;jsessionid= too"),
-    "scheme": _("http or https"),
-    "www": _("A leading www."),
-    "trailing-slash": _("A trailing slash"),
-    "index-files": _("Index files, such as index.html"),
-    "path-case": _("Letter case in the path"),
-    "routes": _("Routes: #/… and #!…"),
-}
 
 
 class CollectionForm(forms.ModelForm):
@@ -83,7 +72,9 @@ def _parsed(**written: Any) -> Rules:
 
 
 class ExportForm(forms.Form):
-    what = forms.ChoiceField(label=_("Records"), choices=WHAT.items())
+    what = forms.ChoiceField(
+        label=_("Records"), choices=[(name, _(what.label)) for name, what in WHAT.items()]
+    )
     format = forms.ChoiceField(
         label=_("Format"),
         choices=[(name, _(form.label)) for name, form in FORMATS.items()],

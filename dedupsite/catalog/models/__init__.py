@@ -2,7 +2,15 @@
 
 from dedupsite.catalog.models.collections import Collection, CollectionLock, Keyspace
 from dedupsite.catalog.models.decisions import Dropped, DroppedDocument, Pair
-from dedupsite.catalog.models.derived import DocumentKey, Duplicate, Host, Repeat, Url
+from dedupsite.catalog.models.derived import (
+    NO_HOST,
+    DocumentKey,
+    Duplicate,
+    Host,
+    Repeat,
+    Url,
+    host_key,
+)
 from dedupsite.catalog.models.documents import Document, Text
 from dedupsite.catalog.models.exports import Export
 from dedupsite.catalog.models.inbox import TakenFile
@@ -10,6 +18,7 @@ from dedupsite.catalog.models.records import Forgotten, Record, RecordDetail, Re
 from dedupsite.catalog.models.uploads import Span, Upload
 
 __all__ = [
+    "NO_HOST",
     "Collection",
     "CollectionLock",
     "Document",
@@ -31,4 +40,5 @@ __all__ = [
     "Text",
     "Upload",
     "Url",
+    "host_key",
 ]

@@ -3,6 +3,7 @@
 from django.db import models
 
 from dedupsite.db.fields import DigestField, loose_key
+from filters.urls.fingerprints import fingerprint
 
 
 class Url(models.Model):
@@ -79,3 +80,10 @@ class Host(models.Model):
     class Meta:
         default_permissions = ()
         indexes = [models.Index(fields=["keyspace", "urls", "host_key"], name="host_by_size")]
+
+
+def host_key(host: str) -> int:
+    return int.from_bytes(fingerprint(host)[:8], "big", signed=True)
+
+
+NO_HOST = host_key("")  # That of documents without a URL.

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from dedupsite import readers
 from dedupsite.catalog import sql
-from dedupsite.catalog.models import Document, DocumentKey, Text
-from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.catalog.models import Document, DocumentKey, Text, host_key
 from dedupsite.db import bulk
 from dedupsite.dedup.keys import KeyedBatch, text_digest
 from filters.batches import batched_by_weight

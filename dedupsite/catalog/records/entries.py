@@ -2,6 +2,7 @@
 
 import json
 from bisect import bisect_left, bisect_right
+from collections.abc import Collection as Several
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ from django.db.models import Model
 from django.urls import reverse
 
 from dedupsite.catalog import sql
-from dedupsite.catalog.decisions.kept import DOCUMENTS, URLS
+from dedupsite.catalog.decisions import DOCUMENTS, URLS
 from dedupsite.catalog.models import (
     Collection,
     Duplicate,
@@ -174,3 +175,11 @@ def find_url(collection: Collection, text: str) -> int | None:
 def first_rejections(upload: Upload) -> list[Entry]:
     rows = upload.narrowed(Rejection.objects.filter(collection=upload.collection))
     return entries_at(upload.collection, page_of(rows, {}).ids[:SHOWN_REJECTIONS])
+
+
+def addresses_at(collection_id: int, places: Several[int]) -> dict[int, str]:
+    """Return the absolute URL of each of these valid records that has one."""
+    rows = bulk.rows_at(Record, collection_id, places, "upload_id", "text")
+    uploads = Upload.objects.only("options").in_bulk({upload for _, upload, _ in rows})
+    bases = {pk: upload.base for pk, upload in uploads.items()}
+    return {place: absolute_url(text, bases.get(upload)) for place, upload, text in rows if text}

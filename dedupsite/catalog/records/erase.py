@@ -1,17 +1,19 @@
 """Erases records, and leaves all else as it would be had they never come."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import Count, F, Min, QuerySet
 
 from dedupsite.catalog import sql
-from dedupsite.catalog.decisions.apply import release
+from dedupsite.catalog.decisions import release
 from dedupsite.catalog.models import (
     Collection,
     DocumentKey,
     Duplicate,
     Forgotten,
+    Host,
     Record,
     RecordDetail,
     Rejection,
@@ -20,7 +22,6 @@ from dedupsite.catalog.models import (
     Url,
 )
 from dedupsite.catalog.records.documents import erase_documents
-from dedupsite.catalog.records.verdicts import take_from_hosts
 from dedupsite.db import bulk
 
 Window = tuple[int, int]
@@ -116,3 +117,10 @@ def _heirs(repeats: QuerySet[Any], window: Window) -> list[tuple[int, int, int]]
 def _add_to_totals(upload_id: int, **amounts: int) -> None:
     sums = {name: F(name) + amount for name, amount in amounts.items()}
     Upload.objects.filter(pk=upload_id).update(**sums)
+
+
+def take_from_hosts(keyspace: int, urls: Mapping[int, int], duplicates: Mapping[int, int]) -> None:
+    """Subtract from the totals of hosts, given by key, and drop those that have no URL left."""
+    keys = {*urls, *duplicates}
+    sql.add_to_hosts(keyspace, [(k, -urls.get(k, 0), -duplicates.get(k, 0), "") for k in keys])
+    Host.objects.filter(keyspace=keyspace, urls=0).delete()

@@ -7,8 +7,7 @@ from django.db.models import F
 
 from dedupsite.catalog import signals, sql
 from dedupsite.catalog.collections import take_turn
-from dedupsite.catalog.decisions.apply import release
-from dedupsite.catalog.decisions.kept import URLS
+from dedupsite.catalog.decisions import URLS, release
 from dedupsite.catalog.models import (
     Collection,
     DocumentKey,
@@ -19,7 +18,7 @@ from dedupsite.catalog.models import (
     Upload,
     Url,
 )
-from dedupsite.catalog.records.verdicts import take_from_hosts
+from dedupsite.catalog.records.erase import take_from_hosts
 from dedupsite.db import bulk
 from dedupsite.db.transactions import short_transaction
 from filters.batches import batched
@@ -27,11 +26,11 @@ from filters.batches import batched
 _PLACES_A_QUERY = 5000
 
 
-def forget(collection_id: int, place: int) -> bool:
+def forget_url(collection_id: int, place: int) -> bool:
     """Forget the URL that the record at this place is a sighting of, with all its sightings.
 
     The records stay in their uploads' totals. Returns False if there was nothing to forget,
-    and raises Postponed during a re-key.
+    and raises CollectionBusy during a re-key.
     """
     with short_transaction():
         collection = take_turn(collection_id).collection

@@ -8,7 +8,7 @@ from django.db.models.functions import Length
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import sql
-from dedupsite.catalog.decisions.kept import Ledger
+from dedupsite.catalog.decisions import KeptSet
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Span, Upload, Url
 from dedupsite.catalog.records.documents import documents_at, light_batches
 from dedupsite.catalog.records.entries import Entry, entries_at
@@ -70,9 +70,9 @@ def whole_entries(
     collection: Collection,
     upload: Upload | None = None,
     progress: Callable[[int], None] | None = None,
-    kept: Ledger | None = None,
+    kept: KeptSet | None = None,
 ) -> Iterator[Entry]:
-    """Yield entries with their documents: all, or those that a ledger has as kept."""
+    """Yield entries with their documents: all, or those that are in a kept set."""
     for window in _windows(collection, upload, progress):
         for part in _light_parts(collection, window):
             places = kept.kept_among(collection.keyspace_id, part) if kept else part

@@ -5,20 +5,19 @@ from collections import Counter
 from django.db.models import F
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog import signals
+from dedupsite.catalog import signals, sql
 from dedupsite.catalog.collections import (
     create_keyspace,
     discard_keyspace,
     lock_collection,
     take_turn,
 )
-from dedupsite.catalog.decisions.apply import replay_rulings
+from dedupsite.catalog.decisions import replay_pairs
 from dedupsite.catalog.models import Collection, Upload, Url
 from dedupsite.catalog.records.documents import store_keys, text_numbers
-from dedupsite.catalog.records.verdicts import store_verdicts
+from dedupsite.catalog.records.write import write_outcomes
 from dedupsite.catalog.rules.replay import Replayed, replay
-from dedupsite.db.pipeline import pipelined
-from dedupsite.db.transactions import short_transaction
+from dedupsite.db.transactions import pipelined, short_transaction
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
@@ -27,7 +26,7 @@ from filters.rules import Rules
 
 
 def start_rekey(collection_id: int, rules: Rules, wake_worker: bool = True) -> Job:
-    """Queue the change. From now on, uploads wait for it. Raises Postponed if one is under way."""
+    """Queue the change, for which uploads will wait. Raises CollectionBusy if one is under way."""
     with short_transaction():
         collection = take_turn(collection_id).collection
         collection.next_keyspace = create_keyspace(rules)
@@ -39,7 +38,7 @@ def start_rekey(collection_id: int, rules: Rules, wake_worker: bool = True) -> J
 
 
 def rekey(lease: Lease, collection_id: int, keyspace_id: int) -> None:
-    """Readers see the old verdicts and totals until the last step, and the new ones after it."""
+    """Readers see the old outcomes and totals until the last step, and the new ones after it."""
     while True:
         with lease.step() as job:
             lock = lock_collection(collection_id)
@@ -56,7 +55,7 @@ def rekey(lease: Lease, collection_id: int, keyspace_id: int) -> None:
                 gains.update(_store(collection, keyspace_id, replayed, job.done))
                 job.position = {"gains": {upload: gain for upload, gain in gains.items() if gain}}
                 job.done, job.total = replayed.last_place, lock.last_place
-            elif place := replay_rulings(collection, keyspace_id, job.position.get("rulings", 0)):
+            elif place := replay_pairs(collection, keyspace_id, job.position.get("rulings", 0)):
                 job.position["rulings"] = place
             else:
                 _take_over(collection, gains)
@@ -67,8 +66,10 @@ def _store(
     collection: Collection, keyspace_id: int, replayed: Replayed, after: int
 ) -> Counter[str]:
     """Return by how many each upload's new URLs grow, or shrink."""
+    _, places, _, digests, hosts = replayed
+    known = sql.places_of(keyspace_id, set(digests))
     with pipelined():
-        new, _ = store_verdicts(keyspace_id, replayed.places, replayed.fingerprints, replayed.hosts)
+        new = write_outcomes(keyspace_id, places, digests, hosts, known)
     fingerprints = dict(zip(replayed.places, replayed.fingerprints, strict=True))
     store_keys(keyspace_id, text_numbers(collection.pk, replayed.places), fingerprints)
     old = Url.objects.filter(

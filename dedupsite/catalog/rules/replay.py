@@ -17,7 +17,7 @@ from dedupsite.catalog.models import (
     Upload,
 )
 from dedupsite.catalog.records.documents import text_numbers
-from dedupsite.catalog.records.verdicts import hosts_of
+from dedupsite.catalog.records.write import hosts_of
 from dedupsite.db import bulk
 from dedupsite.dedup.keys import key_batch
 from dedupsite.jobs.execution import JobFailed

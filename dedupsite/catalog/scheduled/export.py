@@ -9,10 +9,10 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import live_collection_for_job
+from dedupsite.catalog.export_kinds import FORMATS
 from dedupsite.catalog.exports.downloads import write_when_ready
 from dedupsite.catalog.exports.readiness import partial_uploads
-from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.exports.writers import FORMATS
+from dedupsite.catalog.exports.tables import Table, table_of
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.catalog.scheduled.folders import folder_named, ready_folder
 from dedupsite.jobs.lease import Lease
@@ -24,7 +24,7 @@ _MOST_NAME_BYTES = 180
 
 def export_to_folder(lease: Lease, collection_id: int, folder: str, format: str) -> list[Result]:
     """Replace the file that is named after the collection. A reader never sees part of one."""
-    table = Table(live_collection_for_job(collection_id), None, "kept")
+    table = table_of(live_collection_for_job(collection_id), None, "kept")
     stem = table.collection.name
     if len(stem.encode()) > _MOST_NAME_BYTES:
         stem = f"{stem[:40]}-{collection_id}"

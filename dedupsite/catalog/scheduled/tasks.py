@@ -4,8 +4,8 @@ from django import forms
 from django.db.models import F, Sum
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.catalog.export_kinds import FORMATS
 from dedupsite.catalog.exports import send
-from dedupsite.catalog.exports.writers import FORMATS
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.scheduled import clear, export, inbox
 from dedupsite.catalog.scheduled.folders import FolderField

@@ -3,7 +3,7 @@
 from django import template
 from django.utils.translation import gettext
 
-from dedupsite.catalog.exports.tables import WHAT
+from dedupsite.catalog.export_kinds import WHAT
 from dedupsite.language.wording import translate
 from filters.rules import Rules
 from filters.urls.spelling import mask_credentials, mask_in_prose
@@ -47,7 +47,7 @@ def rule_names(rules: Rules) -> str:
 
 @register.filter
 def export_label(what: str) -> str:
-    return str(WHAT.get(what, what))
+    return translate(WHAT[what].label) if what in WHAT else what
 
 
 @register.filter

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from dedupsite.catalog import signals, sql
 from dedupsite.catalog.models import Collection, CollectionLock, Upload
-from dedupsite.catalog.records.verdicts import hosts_of
-from dedupsite.catalog.records.write import store_batch
+from dedupsite.catalog.records.write import count_batch, hosts_of, write_records
+from dedupsite.db.transactions import pipelined
 from dedupsite.dedup.keys import KeyedBatch, key_batch
 from dedupsite.readers import Batch, Reading, ReadOptions
 from dedupsite.readers.batch import MAX_URL_BYTES
@@ -34,7 +34,7 @@ def key_urls(urls: Sequence[str], rules: Rules) -> KeyedBatch:
     return key_batch(batch, rules)
 
 
-def look(collection: Collection, urls: Sequence[str]) -> tuple[KeyedBatch, list[int]]:
+def look_up_urls(collection: Collection, urls: Sequence[str]) -> tuple[KeyedBatch, list[int]]:
     """Return the keys, and the indexes that recording would call new. It locks nothing."""
     while True:
         keyed = key_urls(urls, collection.rules)
@@ -47,7 +47,7 @@ def look(collection: Collection, urls: Sequence[str]) -> tuple[KeyedBatch, list[
     return keyed, new_indexes(keyed.fingerprints, seen)
 
 
-def record(lock: CollectionLock, keyed: KeyedBatch) -> list[int]:
+def record_urls(lock: CollectionLock, keyed: KeyedBatch) -> list[int]:
     """Add the records to today's upload, and return the indexes of the new ones.
 
     The caller has taken its turn, and keyed the batch by the locked collection's rules.
@@ -57,7 +57,9 @@ def record(lock: CollectionLock, keyed: KeyedBatch) -> list[int]:
     upload = _todays_upload(lock.collection)
     lines = range(upload.records + 1, upload.records + 1 + len(keyed.batch))
     keyed = replace(keyed, batch=replace(keyed.batch, lines=lines))
-    new = store_batch(lock, upload, keyed, hosts_of(keyed), {}, finished_at=Now())
+    with pipelined():
+        new = write_records(lock, upload, keyed, hosts_of(keyed))
+    count_batch(lock, upload, keyed, len(new), 0, finished_at=Now())
     signals.records_checked.send(Upload, collection=lock.collection)
     return new
 

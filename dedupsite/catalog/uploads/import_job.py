@@ -1,6 +1,7 @@
 """The import job: from an upload's file to committed rows, a batch at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any, NamedTuple
 
 from django.db.models.functions import Now
@@ -10,10 +11,8 @@ from dedupsite.catalog import signals
 from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.catalog.models import Record, Upload
 from dedupsite.catalog.records.documents import Packed, pack_documents
-from dedupsite.catalog.records.verdicts import hosts_of
-from dedupsite.catalog.records.write import store_batch
-from dedupsite.catalog.uploads.readahead import ReadAhead
-from dedupsite.db.transactions import short_transaction
+from dedupsite.catalog.records.write import count_batch, hosts_of, write_documents, write_records
+from dedupsite.db.transactions import pipelined, short_transaction
 from dedupsite.dedup.keys import KeyedBatch, key_batch
 from dedupsite.jobs.execution import JobFailed, Postponed, wait_for
 from dedupsite.jobs.lease import Lease
@@ -34,6 +33,22 @@ class _Parsed(NamedTuple):
     reading: dict[str, Any]
 
 
+class _ReadAhead:
+    """Gives the same batches, and can parse the next in a thread while the database is at work."""
+
+    def __init__(self, batches: Iterator[_Parsed], pool: ThreadPoolExecutor) -> None:
+        self._batches, self._pool = batches, pool
+        self._coming: Future[_Parsed | None] | None = None
+
+    def start_next(self) -> None:
+        """Call it once Python has nothing else to do: two threads only slow each other."""
+        self._coming = self._pool.submit(next, self._batches, None)
+
+    def take(self) -> _Parsed | None:
+        coming, self._coming = self._coming, None
+        return coming.result() if coming else next(self._batches, None)
+
+
 def import_upload(lease: Lease, upload_id: int) -> None:
     """Store every record of the upload exactly once, however often the job is interrupted."""
     with short_transaction():
@@ -48,14 +63,12 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         # A plain list that has lost its end would read as a whole one.
         if upload.file.size < upload.size:
             raise JobFailed(gettext_noop("the stored file has lost its end; upload it again"))
-        with (
-            upload.file.open("rb") as file,
-            ReadAhead(_parse(file, upload, reading, last)) as batches,
-        ):
-            for parsed in batches:
+        with upload.file.open("rb") as file, ThreadPoolExecutor(1) as pool:
+            batches = _ReadAhead(_parse(file, upload, reading, last), pool)
+            while parsed := batches.take():
                 _wait_for_earlier(lease, upload)
                 with lease.step() as job:
-                    _store(upload, parsed, batches.start_next)
+                    _store_batch(upload, parsed, batches)
                     job.done, job.total = parsed.bytes_read, upload.size
     except InputError as error:
         raise JobFailed(str(error)) from None
@@ -67,6 +80,19 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         collection = lock_collection(upload.collection_id).collection
         row.update(finished_at=Now(), reading=_stored_form(reading))
         signals.records_added.send(Upload, collection=collection)
+
+
+def _store_batch(upload: Upload, parsed: _Parsed, batches: _ReadAhead) -> None:
+    keyed, hosts, documents, _, reading = parsed
+    lock = take_turn(upload.collection_id)
+    if lock.collection.keyspace_id != upload.collection.keyspace_id:
+        raise Postponed(gettext_noop("Going on under the collection's new rules."))
+    with pipelined():
+        new = write_records(lock, upload, keyed, hosts)
+        batches.start_next()
+    if documents:
+        write_documents(lock, keyed, hosts, documents)
+    count_batch(lock, upload, keyed, len(new), len(documents), reading=reading)
 
 
 def _wait_for_earlier(lease: Lease, upload: Upload) -> None:
@@ -108,18 +134,3 @@ def _stored_form(reading: Reading) -> dict[str, Any]:
         "sample": [],
         "warnings": as_stored(reading.warnings),
     }
-
-
-def _store(upload: Upload, parsed: _Parsed, when_sent: Callable[[], None]) -> None:
-    lock = take_turn(upload.collection_id)
-    if lock.collection.keyspace_id != upload.collection.keyspace_id:
-        raise Postponed(gettext_noop("Going on under the collection's new rules."))
-    store_batch(
-        lock,
-        upload,
-        parsed.keyed,
-        parsed.hosts,
-        parsed.documents,
-        when_sent,
-        reading=parsed.reading,
-    )

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.exports.readiness import NotReady, partial_uploads
-from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.models import Collection, Host, Repeat, Url
 from dedupsite.catalog.pages import live_collection, render_page, say_why_not, text_download
@@ -57,7 +57,7 @@ def hosts(request: HttpRequest, pk: int) -> HttpResponse:
 def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpResponse:
     collection = live_collection(pk)
     try:
-        pieces = export_pieces(Table(collection, None, "kept"), "text")
+        pieces = export_pieces(table_of(collection, None, "kept"), "text")
     except NotReady as error:
         say_why_not(request, error)
         messages.info(request, _("An export from here waits for it."))

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.exports.downloads import delete_export, file_name, opened_file, start_export
 from dedupsite.catalog.exports.readiness import NotReady, Outdated
-from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.tables import Table, table_of
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Collection, Export, Upload
@@ -33,7 +33,7 @@ def index(request: HttpRequest, pk: int) -> HttpResponseBase:
     if form.is_valid():
         upload_id = form.cleaned_data["upload"]
         upload = get_object_or_404(Upload, pk=upload_id, collection=pk) if upload_id else None
-        table = Table(collection, upload, form.cleaned_data["what"])
+        table = table_of(collection, upload, form.cleaned_data["what"])
         try:
             return _export(request, table, form.cleaned_data["format"])
         except ExportFailed as error:

@@ -10,15 +10,14 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.catalog.models import Collection, Duplicate, Forgotten, Host
+from dedupsite.catalog.collections import CollectionBusy
+from dedupsite.catalog.models import Collection, Duplicate, Forgotten, Host, host_key
 from dedupsite.catalog.pages import live_collection, render_page
 from dedupsite.catalog.records.documents import text_of
 from dedupsite.catalog.records.entries import entries_at, find_url, record_address
-from dedupsite.catalog.records.forget import forget as forget_url
-from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.views.collections import may_browse
 from dedupsite.db.cursors import page_of
-from dedupsite.jobs.execution import Postponed
 from dedupsite.language.wording import translate
 from filters import InvalidURL
 from filters.urls.canonical import host_of
@@ -59,7 +58,7 @@ def detail(request: HttpRequest, pk: int, place: int) -> HttpResponse:
 def forget(request: HttpRequest, pk: int, place: int) -> HttpResponse:
     try:
         forget_url(live_collection(pk).pk, place)
-    except Postponed:
+    except CollectionBusy:
         messages.error(
             request, _("The collection's rules are being changed. Try again after that.")
         )

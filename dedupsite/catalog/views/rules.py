@@ -3,29 +3,26 @@
 from dataclasses import replace
 
 from django.contrib import messages
-from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
+from dedupsite.catalog.collections import CollectionBusy
 from dedupsite.catalog.forms.collections import RulesForm
-from dedupsite.catalog.pages import live_collection, render_page
+from dedupsite.catalog.pages import live_collection, may_change, render_page
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.rules import preview as previews
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.views.collections import may_browse
 from dedupsite.dedup.explain import steps_of
 from dedupsite.jobs.control import cancel
-from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.models import Job, State
 from filters import InvalidURL
 from filters.rules import PRESETS, Rules
 from filters.rules.files import rules_file
 from filters.urls.spelling import mask_credentials
-
-may_change = permission_required("catalog.change_collection", raise_exception=True)
 
 
 @may_browse
@@ -67,7 +64,7 @@ def preview(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
     if request.method == "POST":
         try:
             start_rekey(pk, rules)
-        except Postponed:
+        except CollectionBusy:
             messages.error(request, _("Another change of rules is under way. Wait, or cancel it."))
         return redirect(collection)
     context = {"job": job, "rules": rules, "values": RulesForm.values_of(rules)}

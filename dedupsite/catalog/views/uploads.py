@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.exports.downloads import file_name
+from dedupsite.catalog.exports.kept import NewUrls
 from dedupsite.catalog.exports.readiness import NotReady
-from dedupsite.catalog.exports.tables import NEW, Table
 from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Duplicate, Rejection, Upload, Url
@@ -58,11 +58,11 @@ def status(request: HttpRequest, pk: int) -> HttpResponse:
 def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpResponse:
     upload = live_upload(pk)
     try:
-        pieces = export_pieces(Table(upload.collection, upload, NEW), "text")
+        pieces = export_pieces(NewUrls(upload.collection, upload, "new"), "text")
     except NotReady as error:
         say_why_not(request, error)
         return redirect(upload)
-    return text_download(pieces, file_name(upload.collection, upload, NEW, "text"))
+    return text_download(pieces, file_name(upload.collection, upload, "new", "text"))
 
 
 @require_POST

@@ -27,7 +27,7 @@ def print_stored(
     from dedupsite.cli.common.django_setup import database, database_file, existing_collection
 
     with database():
-        from dedupsite.catalog.exports.readiness import unchanged
+        from dedupsite.catalog.exports import unchanged
         from dedupsite.cli.common.following import clustered, finished_collection
         from dedupsite.review.models import Decision, Review
         from dedupsite.review.queue import thinning

@@ -28,17 +28,17 @@ if TYPE_CHECKING:
 def database(migrate: bool = True) -> Iterator[None]:
     """Set Django up and apply pending migrations. Models can be imported only inside the block."""
     with _plain_errors():
-        from dedupsite.catalog.records.stream import ExportFailed
-        from dedupsite.jobs.execution import JobFailed, Postponed
+        from dedupsite.catalog.collections import CollectionBusy, CollectionUnusable
+        from dedupsite.catalog.records import ExportFailed
 
         _migrate(allowed=migrate)
         try:
             yield
-        except Postponed:
+        except CollectionBusy:
             raise CommandFailed(
                 "the collection's rules are being changed; try again after that"
             ) from None
-        except (JobFailed, ExportFailed) as error:
+        except (CollectionUnusable, ExportFailed) as error:
             raise CommandFailed(str(error)) from None
 
 

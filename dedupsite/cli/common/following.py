@@ -8,7 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from dedupsite.catalog.collections import lock_collection
-from dedupsite.catalog.exports.readiness import job_ahead, partial_uploads
+from dedupsite.catalog.exports import job_ahead, partial_uploads
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.cli.common.django_setup import existing_collection
 from dedupsite.cli.common.errors import CommandFailed, PartialList

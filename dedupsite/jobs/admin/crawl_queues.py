@@ -1,23 +1,17 @@
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qs
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
-from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_POST
 
 from dedupsite.frontier import QueueError
-from dedupsite.frontier.queues import Queue
 from dedupsite.jobs.models import CrawlQueue
 from dedupsite.jobs.monitoring.crawl_queues import PATIENCE
+from dedupsite.jobs.views.crawl_queues import unusable
 
 may_control = permission_required("jobs.control_crawlqueue", raise_exception=True)
 
@@ -63,7 +57,7 @@ class CrawlQueueForm(forms.ModelForm):
             try:
                 CrawlQueue(name=name, url=url).open(PATIENCE).close()
             except (QueueError, ValueError) as error:
-                raise forms.ValidationError(_unusable(error)) from None
+                raise forms.ValidationError(unusable(error)) from None
             self.instance.url = url
 
 
@@ -74,17 +68,6 @@ class CrawlQueueAdmin(admin.ModelAdmin):
     readonly_fields = ("where",)
     ordering = ("name", "pk")
     actions = None
-
-    def get_urls(self) -> list[URLPattern]:
-        own = [
-            path(
-                f"<int:pk>/{view.__name__}/",
-                self.admin_site.admin_view(may_control(view)),
-                name=f"jobs_crawlqueue_{view.__name__}",
-            )
-            for view in (pause, resume, retry, purge)
-        ]
-        return own + super().get_urls()
 
     def get_fields(self, request: HttpRequest, obj: CrawlQueue | None = None) -> Any:
         if obj is None:
@@ -98,43 +81,3 @@ class CrawlQueueAdmin(admin.ModelAdmin):
     @admin.display(description=_("address"))
     def where(self, queue: CrawlQueue) -> str:
         return queue.address
-
-
-@require_POST
-def pause(request: HttpRequest, pk: int) -> HttpResponse:
-    return _do(request, pk, Queue.pause)
-
-
-@require_POST
-def resume(request: HttpRequest, pk: int) -> HttpResponse:
-    return _do(request, pk, Queue.resume)
-
-
-@require_POST
-def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    def work(queue: Queue) -> None:
-        count = queue.retry_dead()
-        said = ngettext("%d item is waiting again.", "%d items are waiting again.", count)
-        messages.success(request, said % count)
-
-    return _do(request, pk, work)
-
-
-def purge(request: HttpRequest, pk: int) -> HttpResponse:
-    if request.method == "POST":
-        return _do(request, pk, lambda queue: queue.purge(seen="seen" in request.POST))
-    context = {"title": _("Purge this queue?"), "queue": get_object_or_404(CrawlQueue, pk=pk)}
-    return TemplateResponse(request, "jobs/purge.html", admin.site.each_context(request) | context)
-
-
-def _do(request: HttpRequest, pk: int, work: Callable[[Queue], None]) -> HttpResponse:
-    try:
-        with get_object_or_404(CrawlQueue, pk=pk).open(PATIENCE) as queue:
-            work(queue)
-    except (QueueError, ValueError) as error:
-        messages.error(request, _unusable(error))
-    return redirect("admin:jobs_job_queues")
-
-
-def _unusable(error: Exception) -> str:
-    return gettext("The queue cannot be used: %s") % error

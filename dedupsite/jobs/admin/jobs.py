@@ -3,11 +3,10 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from dedupsite.jobs import control, views
+from dedupsite.jobs import control
 from dedupsite.jobs.models import Job
 from dedupsite.language.wording import translate
 
@@ -20,14 +19,6 @@ class JobAdmin(admin.ModelAdmin):
     actions = ("cancel", "retry")
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
-
-    def get_urls(self) -> list[URLPattern]:
-        routes = {"queues": "queues/", "cancel": "<int:pk>/cancel/", "retry": "<int:pk>/retry/"}
-        own = [
-            path(route, self.admin_site.admin_view(getattr(views, name)), name=f"jobs_job_{name}")
-            for name, route in routes.items()
-        ]
-        return own + super().get_urls()
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any

@@ -1,20 +1,16 @@
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.contrib import admin
+from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST
 
 from dedupsite.jobs.models import Schedule
 from dedupsite.jobs.schedules.forms import OWN_FIELDS, schedule_form, task_fields
 from dedupsite.jobs.schedules.registry import REGISTRY
-from dedupsite.jobs.schedules.runs import plan, results_of, run_now
+from dedupsite.jobs.schedules.runs import plan, results_of
 
 
 @admin.register(Schedule)
@@ -24,10 +20,6 @@ class ScheduleAdmin(admin.ModelAdmin):
     ordering = ("name",)
     actions = None
     change_list_template = "jobs/schedules.html"
-
-    def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(require_POST(self.run))
-        return [path("<int:pk>/run/", view, name="jobs_schedule_run"), *super().get_urls()]
 
     def get_list_display(self, request: HttpRequest) -> Any:
         return (*self.list_display, *["run_button"] * self.has_change_permission(request))
@@ -56,16 +48,6 @@ class ScheduleAdmin(admin.ModelAdmin):
         obj.save(update_fields=[*OWN_FIELDS, "chores"] if change else None)
         if not change or {"cron", "time_zone", "enabled"} & {*form.changed_data}:
             plan(obj, timezone.now())
-
-    def run(self, request: HttpRequest, pk: int) -> HttpResponse:
-        if not self.has_change_permission(request):
-            raise PermissionDenied
-        schedule = get_object_or_404(Schedule, pk=pk)
-        if run_now(pk):
-            messages.success(request, _("“%s” has been started.") % schedule)
-        else:
-            messages.warning(request, _("“%s” is running already.") % schedule)
-        return redirect("admin:jobs_schedule_changelist")
 
     @admin.display(description=_("does"))
     def does(self, schedule: Schedule) -> str:

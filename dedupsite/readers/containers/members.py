@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dedupsite.readers.batch import MAX_BATCH_RECORDS, MAX_DOCUMENT_BYTES, Batch, Detail
 from dedupsite.readers.containers.chunks import peek
 from dedupsite.readers.detect.encoding import is_text
+from dedupsite.readers.detect.format import has_signature
 from dedupsite.readers.detect.prose import is_prose
-from dedupsite.readers.detect.signatures import has_signature
 from dedupsite.readers.fields.documents import with_page_document
 from dedupsite.readers.options import DOCUMENT_ENDINGS
 from dedupsite.readers.parts import SAMPLE_ROWS, NoRecords, Part, Reader, read_each

@@ -6,11 +6,12 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from dedupsite.readers.batch import AmbiguousInput, Batch
+from dedupsite.readers.batch import AmbiguousInput, Batch, InputError
+from dedupsite.readers.containers.compression import compression_of
 from dedupsite.readers.detect.separator import SEPARATORS, find_separator
 from dedupsite.readers.fields.document_columns import DOCUMENT_KEY
 from dedupsite.readers.fields.urls import is_comment, is_link, is_url, trimmed, without_suffix
-from dedupsite.readers.formats import FORMATS, format_by_start
+from dedupsite.readers.formats import FORMATS, format_by_signature, format_by_start
 from dedupsite.readers.formats.csv import delimited_rows
 from dedupsite.readers.formats.plain import read_plain
 from dedupsite.readers.formats.tables import read_table
@@ -28,6 +29,22 @@ _SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])
 _MAY_SEPARATE = re.compile(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
 _JSON = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
 _JSON_TOKEN = re.compile(rf'(?:{DOCUMENT_KEY}|")(?:[^"\\]++|\\.)*+"?|[][]')
+ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
+UNREADABLE = {
+    rb"\xd0\xcf\x11\xe0": gettext_noop(
+        "an old or password-protected Office file: save it as XLSX or CSV"
+    ),
+    rb"%PDF-": gettext_noop("a PDF document: save its URLs as text"),
+    rb"\{\\rtf": gettext_noop("a rich text document: save it as plain text"),
+    rb"PAR1[\x00-\x1f]|SQLite format 3": gettext_noop("a binary database: export it as CSV"),
+}
+# These may well hold URLs, so they are never just passed over.
+OTHER_ARCHIVES = {
+    rb"(?s:.{257})ustar[\x00 ]": "tar",
+    rb"7z\xbc\xaf": "7z",
+    rb"Rar!\x1a": "RAR",
+}
+_ANY = re.compile(b"|".join([*UNREADABLE, *OTHER_ARCHIVES]))
 
 
 def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
@@ -192,3 +209,24 @@ def _is_json(line: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
+
+
+def has_signature(head: bytes) -> bool:
+    return bool(
+        head.startswith(ZIP)
+        or _ANY.match(head)
+        or compression_of(head)
+        or format_by_signature(head)
+    )
+
+
+def check_readable(head: bytes) -> None:
+    """Say what a file is, if it is of a known kind that no reader takes."""
+    for start, name in OTHER_ARCHIVES.items():
+        if re.match(start, head):
+            raise InputError(
+                Message("this is a {name} archive: unpack it, or pack its files as zip", name=name)
+            )
+    for start, advice in UNREADABLE.items():
+        if re.match(start, head):
+            raise NoRecords(Message("this is {what}", what=advice))

@@ -1,23 +1,28 @@
-"""Files a collection's URLs under their groups: one for each kind of cluster."""
+"""Assigns a collection's URLs to their groups: one for each kind of cluster."""
 
 from collections.abc import Collection as Several
 from functools import cached_property
 
-from dedupsite.catalog.models import Collection, Record, Upload
-from dedupsite.catalog.records.documents import text_numbers
+from dedupsite.catalog.models import Collection
+from dedupsite.catalog.records import addresses_at, text_numbers
 from dedupsite.db import bulk
 from dedupsite.review.clustering import groups
-from dedupsite.review.clustering.eligible import clusterable
-from dedupsite.review.clustering.groups import BOTH, PARAMS, TEMPLATE, Filed, group_key
-from dedupsite.review.clustering.text_groups import leaders_of, refile_texts, text_group
+from dedupsite.review.clustering.groups import (
+    BOTH,
+    PARAMS,
+    TEMPLATE,
+    MemberRow,
+    clusterable,
+    group_key,
+)
+from dedupsite.review.clustering.text_groups import leaders_of, reassign_texts, text_group
 from dedupsite.review.models import Clustering, Crowded, Member, UrlMatch
 from filters.rules import Rules
-from filters.urls.absolute import absolute_url
 from similarity.urls.kinds import KINDS
 from similarity.urls.shapes import Shaper
 
 
-def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[Filed]:
+def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[MemberRow]:
     """Return each URL's rows in key order, in which workers lock them without deadlock."""
     rows, shaped = [], [kind for name, kind in KINDS.items() if name not in groups.LED_KINDS]
     for place, canonical in canonicals.items():
@@ -31,16 +36,18 @@ def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[Filed]:
             if mark == TEMPLATE and address == path:
                 mark = BOTH
             elif mark == TEMPLATE:
-                rows.append(Filed(group_key(path, PARAMS), key, place, weight, text))
-            rows.append(Filed(group_key(address, mark), key, place, weight, text))
+                rows.append(MemberRow(group_key(path, PARAMS), key, place, weight, text))
+            rows.append(MemberRow(group_key(address, mark), key, place, weight, text))
     return sorted(rows)
 
 
-def row_of_match(place: int, leader: int, group: bytes) -> Filed:
-    return groups.filed_as(group, groups.LEADING if place == leader else groups.FOLLOWING, place)
+def row_of_match(place: int, leader: int, group: bytes) -> MemberRow:
+    return groups.row_with_role(
+        group, groups.LEADING if place == leader else groups.FOLLOWING, place
+    )
 
 
-class Filer:
+class Assigner:
     """Works out groups from stored records, by the rules and settings of one clustering."""
 
     def __init__(self, clustering: Clustering) -> None:
@@ -55,13 +62,10 @@ class Filer:
 
     def canonicals(self, places: Several[int]) -> dict[int, str]:
         """Return the canonical URL of each valid record that has one and is still at its place."""
-        rows = bulk.rows_at(Record, self.clustering.collection_id, places, "upload_id", "text")
-        uploads = Upload.objects.only("options").in_bulk({upload for _, upload, _ in rows})
-        bases = {pk: upload.base for pk, upload in uploads.items()}
-        canonical = self._rules.canonical
-        return {p: canonical(absolute_url(text, bases.get(u))) for p, u, text in rows if text}
+        urls, canonical = addresses_at(self.clustering.collection_id, places), self._rules.canonical
+        return {place: canonical(url) for place, url in urls.items()}
 
-    def filed(self, places: Several[int]) -> list[Filed]:
+    def rows_of(self, places: Several[int]) -> list[MemberRow]:
         """Return the rows of these places in every kind of URL cluster."""
         matches = bulk.rows_at(UrlMatch, self.clustering.pk, places, "leader", "group_key")
         return rows_for(self.shaper, self.canonicals(places)) + [row_of_match(*m) for m in matches]
@@ -71,14 +75,14 @@ class Filer:
 
     def groups_of(self, places: Several[int]) -> set[bytes]:
         leaders = leaders_of(self.clustering, self.texts_at(places)).values()
-        return {*(row.group_key for row in self.filed(places)), *map(text_group, leaders)}
+        return {*(row.group_key for row in self.rows_of(places)), *map(text_group, leaders)}
 
-    def refile(self, collection: Collection, places: Several[int]) -> None:
+    def reassign(self, collection: Collection, places: Several[int]) -> None:
         """Take a few places out of their groups, and put back those that belong there now."""
-        rows, belonging = list(self.filed(places)), set(clusterable(collection, places))
+        rows, belonging = list(self.rows_of(places)), set(clusterable(collection, places))
         for row in rows:
             key = {"group_key": row.group_key, "names_key": row.names_key, "place": row.place}
             Member.objects.filter(clustering=self.clustering, **key).delete()
         groups.store_members(self.clustering, [row for row in rows if row.place in belonging])
         leaders = leaders_of(self.clustering, self.texts_at(places))
-        refile_texts(collection, self.clustering, leaders, leaders)
+        reassign_texts(collection, self.clustering, leaders, leaders)

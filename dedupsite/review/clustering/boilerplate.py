@@ -4,18 +4,19 @@ from collections.abc import Collection as Several
 
 import numpy as np
 
-from dedupsite.catalog.models import Text
-from dedupsite.catalog.records.documents import texts_of
-from dedupsite.catalog.records.verdicts import NO_HOST
+from dedupsite.catalog.models import NO_HOST, Text
+from dedupsite.catalog.records import texts_by_host, texts_of
 from dedupsite.db import bulk
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import sql
 from dedupsite.review.clustering.text_groups import leaders_of, queue_texts
 from dedupsite.review.models import Boilerplate, Clustering
 from filters.compiling import Array
-from similarity.texts.boilerplate import NONE, boilerplate_of, sample_of, stage_of
+from filters.urls.spelling import mask_in_prose
+from similarity.texts.boilerplate import NONE, boilerplate_of, common_words, sample_of, stage_of
 
 _MOST_CACHED_BYTES = 100_000_000
+_EXCERPT, _EXCERPT_SOUGHT_IN = 160, 50_000
 
 
 class Boilerplates:
@@ -48,7 +49,7 @@ def as_array(shingles: bytes | memoryview) -> Array:
 
 def outgrown_hosts(clustering: Clustering, first: int, last: int) -> list[int]:
     """Return the hosts that the texts at these places bring to 20, or to another doubling."""
-    counts = sql.texts_by_host(clustering.collection_id, first, last)
+    counts = texts_by_host(clustering.collection_id, first, last)
     stored = Boilerplate.objects.filter(clustering=clustering)
     stages = dict(stored.values_list("host_key", "stage"))
     return [h for h, count in counts if h != NO_HOST and stage_of(count) > stages.get(h, 0)]
@@ -73,3 +74,18 @@ def renew(lease: Lease, clustering: Clustering, hosts: list[int], last: int) -> 
             bulk.insert(Boilerplate, clustering.pk, "host_key stage shingles", [row], update)
             queue_texts(clustering, again)
             job.done += 1
+
+
+def excerpts(clustering: Clustering, numbers: Several[int]) -> dict[int, str]:
+    """Return the start of each text, from its first word that is not boilerplate."""
+    common, found = Boilerplates(clustering).of_texts(numbers), {}
+    for texts in texts_of(clustering.collection_id, numbers):
+        for number, whole in texts.items():
+            # Masked before it is cut, since half a URL would not be known for one.
+            text, start = mask_in_prose(whole), 0
+            if len(common[number]):
+                _, edges, ignored = common_words(text[:_EXCERPT_SOUGHT_IN], common[number])
+                start = edges[np.argmin(ignored), 0] if len(edges) else 0
+            words = " ".join(text[start : start + 10 * _EXCERPT].split())
+            found[number] = words[:_EXCERPT] + "…" * (len(words) > _EXCERPT)
+    return found

@@ -8,26 +8,24 @@ from typing import Any, NamedTuple
 
 from django.db.models import F
 
-from dedupsite.catalog.decisions.kept import DOCUMENTS, URLS
-from dedupsite.catalog.models import Collection, Pair
-from dedupsite.catalog.records.documents import text_numbers
-from dedupsite.catalog.records.verdicts import NO_HOST, host_key
+from dedupsite.catalog.decisions import DOCUMENTS, URLS
+from dedupsite.catalog.models import NO_HOST, Collection, Pair, host_key
+from dedupsite.catalog.records import text_numbers
 from dedupsite.db import bulk
 from dedupsite.review import sql
-from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import (
     BOTH,
     KIND_OF,
     KINDS,
     REPEATING,
     TEXT,
-    ledger_of,
+    kept_set_of,
     names_from,
     short_key,
     stored_names,
 )
-from dedupsite.review.models import Cluster, Clustering
-from dedupsite.review.queue.filters import keep_all_decisions
+from dedupsite.review.models import Cluster, Clustering, Decision
 from filters.batches import batched
 from filters.urls.canonical import host_of
 from similarity.urls import kinds
@@ -75,10 +73,10 @@ def form(clustering: Clustering, groups: Several[bytes]) -> dict[Key, Formed]:
 
 
 def write(
-    collection: Collection, filer: Filer, groups: Several[bytes], formed: dict[Key, Formed]
+    collection: Collection, assigner: Assigner, groups: Several[bytes], formed: dict[Key, Formed]
 ) -> None:
     """Bring the groups' rows in line with what was formed and decided, under the lock."""
-    clustering = filer.clustering
+    clustering = assigner.clustering
     rows = sql.clusters_of_groups(clustering.pk, groups, f"group_key names_key id {_CHANGING}")
     stored = {(group, key): (pk, tuple(values)) for group, key, pk, *values in rows}
     states = _states(collection, clustering, formed)
@@ -96,7 +94,7 @@ def write(
         Cluster.objects.filter(pk__in=pks).delete()
 
     # A cluster's pattern never changes, so only a new one needs its representative's text.
-    named = _names(filer, {key: formed[key].representative for key in changed.keys() - stored})
+    named = _names(assigner, {key: formed[key].representative for key in changed.keys() - stored})
     upserts = []
     for key, values in changed.items():
         if key not in stored and key not in named:
@@ -116,21 +114,21 @@ def write(
         Clustering.objects.filter(pk=clustering.pk).update(changes=F("changes") + 1)
 
 
-def refresh(collection: Collection, filer: Filer, groups: Iterable[bytes]) -> None:
+def refresh(collection: Collection, assigner: Assigner, groups: Iterable[bytes]) -> None:
     """Form and write at once, for a caller that holds the lock already."""
     for some in batched(sorted(groups), GROUPS_A_STEP):
-        write(collection, filer, some, form(filer.clustering, some))
+        write(collection, assigner, some, form(assigner.clustering, some))
 
 
-def _names(filer: Filer, representatives: dict[Key, int]) -> dict[Key, tuple[str, int]]:
+def _names(assigner: Assigner, representatives: dict[Key, int]) -> dict[Key, tuple[str, int]]:
     """Return each cluster's pattern and host. A cluster of texts has an excerpt for a pattern."""
-    canonicals = filer.canonicals(set(representatives.values()))
+    canonicals = assigner.canonicals(set(representatives.values()))
     documents = {place for (group, _), place in representatives.items() if group.endswith(TEXT)}
     starts: dict[int, str] = {}
-    if texts := text_numbers(filer.clustering.collection_id, documents):
-        from dedupsite.review.queue.compare_texts import excerpts
+    if texts := text_numbers(assigner.clustering.collection_id, documents):
+        from dedupsite.review.clustering.boilerplate import excerpts  # It loads NumPy.
 
-        by_text = excerpts(filer.clustering, set(texts.values()))
+        by_text = excerpts(assigner.clustering, set(texts.values()))
         starts = {place: by_text[text] for place, text in texts.items() if text in by_text}
     named = {}
     for key, place in representatives.items():
@@ -139,7 +137,7 @@ def _names(filer: Filer, representatives: dict[Key, int]) -> dict[Key, tuple[str
         if kind == "text" and place in starts:
             named[key] = (starts[place], host)
         elif kind != "text" and url:
-            named[key] = (pattern_of(*kinds.KINDS[kind].shape(filer.shaper, url)), host)
+            named[key] = (pattern_of(*kinds.KINDS[kind].shape(assigner.shaper, url)), host)
     return named
 
 
@@ -162,16 +160,18 @@ def _states(
     home = {key: top for key, top in home.items() if (key[0][-1:], key[1]) != (TEXT, repeating)}
     kept = Counter({key: cluster.counting for key, cluster in formed.items()})
     approved: defaultdict[Key, Counter[tuple[int, int]]] = defaultdict(Counter)
-    for ledger in (URLS, DOCUMENTS):
-        groups = {group for group, _ in formed if ledger_of(KIND_OF[group[-1:]]) is ledger}
-        scope = (clustering, groups, collection.keyspace_id, ledger)
+    for kept_set in (URLS, DOCUMENTS):
+        groups = {group for group, _ in formed if kept_set_of(KIND_OF[group[-1:]]) is kept_set}
+        scope = (clustering, groups, collection.keyspace_id, kept_set)
         for group, key, count in sql.dropped_counts(*scope) if groups else ():
             if (group, key) in home:
                 kept[home[group, key]] -= count
         for group, key, decision, beside, count in sql.approved_counts(*scope) if groups else ():
             if (group, key) in home:
                 approved[home[group, key]][decision, beside] += count
-    clearing = keep_all_decisions({by for counts in approved.values() for by, _ in counts})
+    clearing = Decision.objects.keeping_all(
+        {by for counts in approved.values() for by, _ in counts}
+    )
     return {
         key: (
             left,

@@ -1,5 +1,6 @@
-"""Groups, from which clusters are formed, and the rows that put places in them."""
+"""Groups, from which clusters are formed: their keys, their rows, and which records can join."""
 
+from collections.abc import Collection as Several
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,9 +8,11 @@ from zlib import crc32
 
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog.decisions.kept import DOCUMENTS, URLS, Ledger
+from dedupsite.catalog.decisions import DOCUMENTS, URLS, KeptSet
+from dedupsite.catalog.models import NO_HOST, Collection, RecordDetail, Url
+from dedupsite.catalog.records import places_of, without_text
 from dedupsite.db import bulk
-from dedupsite.review.models import Clustering, DirtyGroup, Member
+from dedupsite.review.models import Action, Clustering, Decision, DirtyGroup, Member
 from filters.batches import batched
 from filters.urls.fingerprints import fingerprint
 from similarity.urls import kinds
@@ -29,7 +32,7 @@ LEADING, FOLLOWING, REPEATING = ("counts", "leads"), ("counts",), ()
 _PLACES_A_QUERY = 3000
 
 
-class Filed(NamedTuple):
+class MemberRow(NamedTuple):
     group_key: bytes
     names_key: int
     place: int
@@ -37,7 +40,7 @@ class Filed(NamedTuple):
     names: str
 
 
-def ledger_of(kind: str) -> Ledger:
+def kept_set_of(kind: str) -> KeptSet:
     return DOCUMENTS if kind == "text" else URLS
 
 
@@ -69,13 +72,13 @@ def weight_of(place: int) -> int:
     return crc32(b"%d" % (place * 0x9E3779B1)) >> 1
 
 
-def filed_as(group: bytes, role: Names, place: int) -> Filed:
+def row_with_role(group: bytes, role: Names, place: int) -> MemberRow:
     key, text = stored_names(role)
-    return Filed(group, key, place, weight_of(place), text)
+    return MemberRow(group, key, place, weight_of(place), text)
 
 
-def store_members(clustering: Clustering, rows: list[Filed]) -> None:
-    bulk.insert(Member, clustering.pk, " ".join(Filed._fields), rows, bulk.or_skip(Member))
+def store_members(clustering: Clustering, rows: list[MemberRow]) -> None:
+    bulk.insert(Member, clustering.pk, " ".join(MemberRow._fields), rows, bulk.or_skip(Member))
 
 
 def remove_members(clustering: Clustering, group: bytes, places: Iterable[int]) -> None:
@@ -89,3 +92,46 @@ def remove_members(clustering: Clustering, group: bytes, places: Iterable[int]) 
 def mark_dirty(clustering: Clustering, groups: set[bytes]) -> None:
     rows = [(group,) for group in sorted(groups)]
     bulk.insert(DirtyGroup, clustering.pk, "group_key", rows, bulk.or_skip(DirtyGroup))
+
+
+def clusterable(collection: Collection, places: Several[int]) -> list[int]:
+    """Return the places that hold a URL which is a plain GET and was not taken out."""
+    if not places:
+        return []
+    rows = bulk.rows_at(Url, collection.keyspace_id, places, "host_key")
+    urls = {place for place, host in rows if host != NO_HOST}
+    return sorted(urls - requests_among(collection, urls) - taken_out(collection))
+
+
+def requests_among(collection: Collection, places: Several[int]) -> set[int]:
+    """Return the places whose record is no plain GET."""
+    details = bulk.rows_at(RecordDetail, collection.pk, places, "method", "LENGTH(body)")
+    return {place for place, method, size in details if method != "GET" or size}
+
+
+def clusterable_documents(collection: Collection, places: Several[int]) -> dict[int, bool]:
+    """For each document that was neither forgotten nor taken out, say if it repeats another.
+
+    Pages in which no text was found are left out: that does not make them alike.
+    """
+    firsts = DOCUMENTS.firsts(collection.keyspace_id, places)
+    out = taken_out(collection) | without_text(collection.pk, {*firsts.values()}) if firsts else ()
+    return {p: p != first for p, first in firsts.items() if p not in out and first not in out}
+
+
+def taken_out(collection: Collection) -> set[int]:
+    decisions = Decision.objects.filter(
+        collection=collection, action=Action.TAKE_OUT, undone_at=None
+    )
+    return singled_out(collection, decisions.only("member", "place"))
+
+
+def singled_out(collection: Collection, decisions: Iterable[Decision]) -> set[int]:
+    """Return where the members that these chose or took out are, under the present rules."""
+    documents, digests = set(), set()
+    for decision in decisions:
+        if decision.place:
+            documents.add(decision.place)
+        elif decision.member:
+            digests.add(fingerprint(collection.rules.canonical(decision.member)))
+    return documents | set(places_of(collection.keyspace_id, digests).values())

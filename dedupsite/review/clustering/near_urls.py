@@ -9,9 +9,9 @@ from dedupsite.catalog.models import Collection, Host, Url
 from dedupsite.db import bulk
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.clustering import groups
-from dedupsite.review.clustering.assign import Filer, row_of_match
+from dedupsite.review.clustering.assign import Assigner, row_of_match
 from dedupsite.review.clustering.build import GROUPS_A_STEP
-from dedupsite.review.clustering.eligible import clusterable
+from dedupsite.review.clustering.groups import clusterable
 from dedupsite.review.models import Clustering, UrlMatch
 from filters.batches import batched, batched_by_weight
 from similarity.urls.shapes import own_shape
@@ -26,8 +26,8 @@ def match_urls(
     lease: Lease, clustering_id: int, first: int, last: int, part: int, parts: int
 ) -> None:
     """Do one part's share of the hosts that have a URL at these places. It is safe to repeat."""
-    filer = Filer(Clustering.objects.get(pk=clustering_id))
-    collection = filer.clustering.collection
+    assigner = Assigner(Clustering.objects.get(pk=clustering_id))
+    collection = assigner.clustering.collection
     urls = Url.objects.filter(keyspace=collection.keyspace_id)
     touched = urls.filter(place__range=(first, last)).values_list("host_key", flat=True).distinct()
     for hosts in _host_batches(
@@ -37,13 +37,13 @@ def match_urls(
         host_at = dict(urls.filter(own, place__lte=last).values_list("place", "host_key"))
         stored = UrlMatch.objects.filter(own, clustering=clustering_id)
         old = {row[0]: row[1:] for row in stored.values_list("place", *_COLUMNS)}
-        new = _matches(collection, filer, host_at)
+        new = _matches(collection, assigner, host_at)
         for places in batched(
             [p for p in sorted({*old, *new}) if old.get(p) != new.get(p)], GROUPS_A_STEP
         ):
             with lease.step():
                 _replace(
-                    filer.clustering,
+                    assigner.clustering,
                     *({p: rows[p] for p in places if p in rows} for rows in (old, new)),
                 )
 
@@ -55,16 +55,16 @@ def _host_batches(collection: Collection, keys: list[int]) -> Iterator[list[int]
         yield from batched_by_weight(sizes, sizes.__getitem__, _URLS_A_LOT)
 
 
-def _matches(collection: Collection, filer: Filer, host_at: dict[int, int]) -> dict[int, Row]:
+def _matches(collection: Collection, assigner: Assigner, host_at: dict[int, int]) -> dict[int, Row]:
     from similarity.urls.near import near_urls
 
     canonicals: dict[int, str] = {}
     for some in batched(sorted(host_at), _URLS_A_LOT):
-        canonicals |= filer.canonicals(clusterable(collection, some))
+        canonicals |= assigner.canonicals(clusterable(collection, some))
     places, rows = list(canonicals), {}
     for position, (leading, *nearness) in near_urls(list(canonicals.values())).items():
         leader = places[leading]
-        address, _ = own_shape(filer.shaper, canonicals[leader])
+        address, _ = own_shape(assigner.shaper, canonicals[leader])
         shared = (host_at[leader], groups.group_key(address, groups.SIMHASH))
         rows[leader] = (leader, 1.0, 0, *shared)
         rows[places[position]] = (leader, nearness[0], int(nearness[1]), *shared)

@@ -6,13 +6,18 @@ from itertools import chain
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Collection
 from dedupsite.db import bulk
-from dedupsite.db.pipeline import pipelined
+from dedupsite.db.transactions import pipelined
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import sql
 from dedupsite.review.clustering import build
-from dedupsite.review.clustering.assign import Filer, rows_for
-from dedupsite.review.clustering.eligible import clusterable
-from dedupsite.review.clustering.groups import Filed, mark_dirty, short_key, store_members
+from dedupsite.review.clustering.assign import Assigner, rows_for
+from dedupsite.review.clustering.groups import (
+    MemberRow,
+    clusterable,
+    mark_dirty,
+    short_key,
+    store_members,
+)
 from dedupsite.review.models import Clustering, DirtyGroup, SlugValue
 from filters.batches import sliced
 from similarity.urls.shapes import split_url
@@ -22,11 +27,11 @@ _PLACES_A_STEP = 5000
 
 
 def count_slugs(lease: Lease, clustering_id: int, first: int, last: int) -> None:
-    filer = Filer(Clustering.objects.get(pk=clustering_id))
-    for places, done in _windows(lease, filer.clustering.collection, first, last):
+    assigner = Assigner(Clustering.objects.get(pk=clustering_id))
+    for places, done in _windows(lease, assigner.clustering.collection, first, last):
         rows = {
             (context, short_key(value))
-            for origin, path, _ in map(split_url, filer.canonicals(places).values())
+            for origin, path, _ in map(split_url, assigner.canonicals(places).values())
             for _, context, value in slug_candidates(origin, with_ids(path))
         }
         with lease.step() as job:
@@ -36,26 +41,26 @@ def count_slugs(lease: Lease, clustering_id: int, first: int, last: int) -> None
             job.done = done
 
 
-def file_urls(lease: Lease, clustering_id: int, first: int, last: int, mark: bool) -> None:
+def assign_urls(lease: Lease, clustering_id: int, first: int, last: int, mark: bool) -> None:
     """File the URLs at these places. With `mark`, note their groups as out of date."""
-    filer = Filer(Clustering.objects.get(pk=clustering_id))
-    windows = _windows(lease, filer.clustering.collection, first, last)
-    lots = ((filer.canonicals(places), done) for places, done in windows)
-    rows: list[Filed] = []
+    assigner = Assigner(Clustering.objects.get(pk=clustering_id))
+    windows = _windows(lease, assigner.clustering.collection, first, last)
+    lots = ((assigner.canonicals(places), done) for places, done in windows)
+    rows: list[MemberRow] = []
     done = lease.job.done
     # Each lot is shaped while the database stores the one before, so an empty one ends them.
     for canonicals, coming in chain(lots, [({}, 0)]):
         with lease.step(advances=done > lease.job.done) as job, pipelined():
-            store_members(filer.clustering, rows)
+            store_members(assigner.clustering, rows)
             if mark:
-                mark_dirty(filer.clustering, {row.group_key for row in rows})
+                mark_dirty(assigner.clustering, {row.group_key for row in rows})
             job.done = done
-            rows, done = rows_for(filer.shaper, canonicals), coming
+            rows, done = rows_for(assigner.shaper, canonicals), coming
 
 
 def form_clusters(lease: Lease, clustering_id: int, low: str, high: str, marked: bool) -> None:
     """Form the clusters of the groups whose keys lie between two prefixes: all, or those marked."""
-    filer = Filer(Clustering.objects.get(pk=clustering_id))
+    assigner = Assigner(Clustering.objects.get(pk=clustering_id))
     after, before = bytes.fromhex(lease.job.position.get("after", low)), bytes.fromhex(high)
     dirty = DirtyGroup.objects.filter(clustering=clustering_id)
     while True:
@@ -66,10 +71,10 @@ def form_clusters(lease: Lease, clustering_id: int, low: str, high: str, marked:
             groups = sql.shared_groups(clustering_id, after, before, build.GROUPS_A_STEP)
         if not groups:
             return
-        formed = build.form(filer.clustering, groups)
+        formed = build.form(assigner.clustering, groups)
         with lease.step() as job:
-            collection = lock_collection(filer.clustering.collection_id).collection
-            build.write(collection, filer, groups, formed)
+            collection = lock_collection(assigner.clustering.collection_id).collection
+            build.write(collection, assigner, groups, formed)
             dirty.filter(group_key__gt=after, group_key__lte=groups[-1]).delete()
             after = groups[-1]
             job.position = {"after": after.hex()}

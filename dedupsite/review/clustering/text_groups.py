@@ -1,16 +1,22 @@
-"""Files documents under the group of their text's leader."""
+"""Assigns documents to the group of their text's leader."""
 
 from collections import defaultdict
 from collections.abc import Collection as Several
 from collections.abc import Iterable, Mapping
 
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.sql import documents_with
+from dedupsite.catalog.records import documents_with
 from dedupsite.db import bulk
 from dedupsite.review import sql
 from dedupsite.review.clustering import groups
-from dedupsite.review.clustering.eligible import clusterable_documents
-from dedupsite.review.clustering.groups import FOLLOWING, LEADING, REPEATING, TEXT, Filed
+from dedupsite.review.clustering.groups import (
+    FOLLOWING,
+    LEADING,
+    REPEATING,
+    TEXT,
+    MemberRow,
+    clusterable_documents,
+)
 from dedupsite.review.models import Clustering, Signature, TextMatch, Unmatched
 
 
@@ -39,7 +45,7 @@ def file_documents(
     return {row.group_key for row in rows}
 
 
-def refile_texts(
+def reassign_texts(
     collection: Collection, clustering: Clustering, old: Mapping[int, int], new: Mapping[int, int]
 ) -> None:
     """Move all documents of some texts from their old leaders' groups, if any, to the new ones'."""
@@ -72,10 +78,10 @@ def queue_texts(clustering: Clustering, texts: Iterable[int]) -> None:
 
 def _rows(
     repeating: Mapping[int, bool], texts: Mapping[int, int], leaders: Mapping[int, int]
-) -> list[Filed]:
+) -> list[MemberRow]:
     rows = []
     for place, repeats in repeating.items():
         if leader := leaders.get(texts[place]):
             role = REPEATING if repeats else LEADING if leader == texts[place] else FOLLOWING
-            rows.append(groups.filed_as(text_group(leader), role, place))
+            rows.append(groups.row_with_role(text_group(leader), role, place))
     return sorted(rows)

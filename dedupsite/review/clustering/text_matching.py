@@ -6,13 +6,13 @@ import numpy as np
 
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Text
-from dedupsite.catalog.records.documents import decompressed, light_batches, text_of, texts_of
+from dedupsite.catalog.records import decompressed, light_batches, text_of, texts_of
 from dedupsite.db import bulk
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import sql
 from dedupsite.review.clustering.boilerplate import Boilerplates
 from dedupsite.review.clustering.groups import mark_dirty
-from dedupsite.review.clustering.text_groups import leaders_of, refile_texts, text_group
+from dedupsite.review.clustering.text_groups import leaders_of, reassign_texts, text_group
 from dedupsite.review.models import Clustering, Signature, TextMatch, Unmatched
 from filters.compiling import Array
 from similarity.lsh.matching import Leaders, Match
@@ -60,7 +60,7 @@ def match_texts(lease: Lease, clustering: Clustering, mark: bool) -> None:
             stored = [(n, *match, missed.get(n, 0.0)) for n, match in matches.items()]
             update = bulk.or_update("clustering_id, place", _MATCH)
             bulk.insert(TextMatch, clustering.pk, f"place {_MATCH}", stored, update)
-            refile_texts(collection, clustering, old, moved)
+            reassign_texts(collection, clustering, old, moved)
             if mark:
                 touched = {*moved.values(), *(old[n] for n in moved if n in old)}
                 mark_dirty(clustering, set(map(text_group, touched)))

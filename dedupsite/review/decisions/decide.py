@@ -1,114 +1,140 @@
-"""Making decisions: about one cluster, or over a filter."""
+"""Deciding about one cluster, for the site and the API alike. `bulk` has the larger work."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 
-from django.db.models.functions import Now
+from django.core.exceptions import ValidationError
+from django.db.models import F
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import take_turn
-from dedupsite.catalog.decisions.apply import Ruling, store_rulings
+from dedupsite.catalog.decisions import apply_choices, later_documents
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.records import addresses_at, text_numbers, without_text
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import enqueue
-from dedupsite.jobs.execution import JobFailed
-from dedupsite.jobs.lease import Lease
 from dedupsite.review import sql
 from dedupsite.review.clustering import build
-from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.clustering.assign import Assigner
+from dedupsite.review.clustering.groups import taken_out
 from dedupsite.review.clustering.requests import request_revisit
-from dedupsite.review.decisions.choices import lots_of, rule_on
-from dedupsite.review.decisions.versions import Refused, check_as_seen, check_queue_as_seen
-from dedupsite.review.models import (
-    Action,
-    Cluster,
-    Clustering,
-    Decision,
-    Review,
-)
-from dedupsite.review.queue.filters import Filter, current_clustering
-from dedupsite.review.queue.ranking import Ranking
+from dedupsite.review.clustering.text_groups import leaders_of, text_group
+from dedupsite.review.decisions.versions import Refused, unchanged_members
+from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
+from dedupsite.review.queue.filters import current_clustering
+from similarity.keep import Choice, choose
 
-# A decision about more members than this runs as a job.
-AT_ONCE = 2000
+MOST_KEPT = 1000
+AT_ONCE = 2000  # A decision about more members than this runs as a job.
 _MOST_REFRESHED = 20_000
-_CLUSTERS_A_STEP = 500
 
 
 def decide(decision: Decision, cluster_id: int, version: str, place: int | None = None) -> None:
     """Save the decision and carry it out, if the cluster is still as the person saw it.
 
-    `place` is that of the member that was chosen or is taken out. Raises Refused, or Postponed
-    during a re-key.
+    `place` is that of the member that was chosen or is taken out. Raises ValidationError, Refused
+    or CollectionBusy, and then changes nothing.
     """
+    check_valid(decision, place)
     with short_transaction():
         collection = take_turn(decision.collection_id).collection
-        clustering = current_clustering(collection)
-        cluster = Cluster.objects.filter(clustering=clustering, pk=cluster_id).first()
-        if clustering is None or cluster is None:
-            raise Refused(_("That cluster has been regrouped since the page was loaded."))
-        check_as_seen(collection, clustering, cluster, version, place, cluster.size > AT_ONCE)
-        decision.kind, decision.pattern = cluster.kind, cluster.pattern
-        decision.group_key, decision.names_key = cluster.group_key, cluster.names_key
-        if cluster.kind == "text":
-            decision.place = place
-        else:
-            decision.example = _url_at(collection, cluster.representative)
-            decision.member = _url_at(collection, place) if place else ""
-        decision.significant = clustering.significant
-        decision.save()
+        cluster = _current_cluster(collection, cluster_id)
+        large = cluster.size > AT_ONCE
+        members = unchanged_members(collection, cluster, version, place, large)
+        _save(decision, cluster, place)
         if place and decision.action == Action.TAKE_OUT:
-            store_rulings(collection, [Ruling(place, decision.pk, place, kept=True)])
-            show_changes(collection, [place], moved=True)
-        elif cluster.size > AT_ONCE:
-            _start_job(decision, clustering, cluster.pk, cluster.pk)
+            apply_choices(collection, decision.pk, [Choice([place], [])])
+            refresh_clusters(collection, [place], moved=True)
+        elif large:
+            start_job(decision, cluster.clustering, cluster.pk, cluster.pk)
         else:
-            for lots in lots_of(collection, clustering, decision, [cluster]):
-                show_changes(collection, rule_on(collection, decision, lots))
+            out = taken_out(collection)
+            left = [member for member in members if member not in out]
+            preferred = [place or cluster.representative, cluster.representative]
+            choice = choose(left, decision.kept_of(len(left)), preferred)
+            places = store_choices(collection, decision, [(cluster, choice)], [cluster.pk])
+            refresh_clusters(collection, sorted({*members, *places}))
 
 
-def decide_in_bulk(decision: Decision, chosen: Filter, version: str) -> None:
-    """Save the decision and queue it for the filter's clusters, if they are as they were seen."""
-    with short_transaction():
-        collection = take_turn(decision.collection_id).collection
-        clustering = current_clustering(collection)
-        if clustering is None or not Ranking(clustering, chosen).keys(None, False, 1):
-            raise Refused(_("No cluster matches the filter any more."))
-        check_queue_as_seen(collection, clustering, version)
-        decision.filter = asdict(chosen)
-        decision.save()
-        Decision.objects.filter(pk=decision.pk).update(made_at=Now())  # By an undo's clock.
-        _start_job(decision, clustering, 0, Cluster.objects.only("pk").latest("pk").pk)
+def check_valid(decision: Decision, place: int | None) -> None:
+    """The site's buttons can make only the first two faults, so the rest name the API's fields."""
+    action = decision.action
+    if not 1 <= decision.keep <= MOST_KEPT:
+        raise ValidationError(_("Say how many to keep, from 1 to %d.") % MOST_KEPT)
+    if decision.filter is not None and (place is not None or decision.standing):
+        raise ValidationError(_("That decision can be made only about one cluster."))
+    if decision.keep > 1 and (action != Action.KEEP or place):
+        raise ValidationError("`keep` goes only with the action keep, and without `member`")
+    if action == Action.KEEP_ALL and place:
+        raise ValidationError("keep_all takes no `member`")
+    if action == Action.TAKE_OUT and (decision.standing or not place):
+        raise ValidationError("take_out needs a `member`, and cannot be `standing`")
 
 
-def decide_in_background(
-    lease: Lease, decision_id: int, clustering_id: int, first: int, last: int, seen: int
-) -> None:
-    decision = Decision.objects.filter(pk=decision_id).first()
-    if decision is None:
-        raise JobFailed(gettext_noop("the collection was deleted"))
-    while True:
-        clustering = current_clustering(decision.collection)
-        if clustering is None or clustering.pk != clustering_id:
-            raise JobFailed(
-                gettext_noop("the clusters were rebuilt meanwhile; decide the rest again")
+def _current_cluster(collection: Collection, cluster_id: int) -> Cluster:
+    clustering = current_clustering(collection)
+    cluster = Cluster.objects.filter(clustering=clustering, pk=cluster_id).first()
+    if clustering is None or cluster is None:
+        raise Refused(_("That cluster has been regrouped since the page was loaded."))
+    cluster.clustering = clustering
+    return cluster
+
+
+def _save(decision: Decision, cluster: Cluster, place: int | None) -> None:
+    decision.kind, decision.pattern = cluster.kind, cluster.pattern
+    decision.group_key, decision.names_key = cluster.group_key, cluster.names_key
+    decision.significant = cluster.clustering.significant
+    if cluster.kind == "text":
+        decision.place = place
+    else:
+        places = {cluster.representative, place or cluster.representative}
+        if len(urls := addresses_at(decision.collection_id, places)) < len(places):
+            raise Refused(
+                _("That cluster has changed since the page was loaded. Look at it again.")
             )
-        clusters = Cluster.objects.filter(clustering=clustering)
-        if decision.filter is not None:
-            clusters = Filter(**decision.filter).select(clustering).filter(last_place__lte=seen)
-        rest = clusters.filter(pk__range=(lease.job.position.get("next", first), last))
-        lease.job.total = lease.job.total or rest.count()
-        some = list(rest.order_by("pk")[:_CLUSTERS_A_STEP])
-        if not some:
-            return
-        carry_out(lease, decision, clustering, some, request_revisit)
-        with lease.step() as job:
-            job.position, job.done = {"next": some[-1].pk + 1}, job.done + len(some)
+        decision.example, decision.member = urls[cluster.representative], urls.get(place or 0, "")
+    decision.save()
 
 
-def show_changes(collection: Collection, places: Sequence[int], moved: bool = False) -> None:
+def store_choices(
+    collection: Collection,
+    decision: Decision,
+    choices: Sequence[tuple[Cluster, Choice]],
+    finished: Sequence[int],
+) -> list[int]:
+    """Apply them in the catalog, and return the places that they are about.
+
+    `finished` has the ids of the clusters whose last members these are.
+    """
+    real = [choice for _, choice in choices if len(choice.kept) + len(choice.dropped) > 1]
+    documents = {p: c for c, choice in choices if c.kind == "text" for p in choice.dropped}
+    saved = [Choice([place], []) for place in _other_versions(collection, documents)]
+    places = apply_choices(collection, decision.pk, real + saved)
+    Cluster.objects.filter(pk__in=finished).update(undecided=False)
+    Decision.objects.filter(pk=decision.pk).update(
+        clusters=F("clusters") + len(finished),
+        dropped=F("dropped") + sum(len(choice.dropped) for choice in real),
+    )
+    return places
+
+
+def _other_versions(collection: Collection, dropped_from: dict[int, Cluster]) -> list[int]:
+    """Return the kept documents that the URLs of dropped ones have outside their clusters.
+
+    Keeping these saves a URL that gave an error page at first, and its own page later.
+    """
+    if not dropped_from:
+        return []
+    others = later_documents(collection, dropped_from) - dropped_from.keys()
+    if not (others := others - without_text(collection.pk, others)):
+        return []
+    texts = text_numbers(collection.pk, others)
+    leaders = leaders_of(next(iter(dropped_from.values())).clustering, set(texts.values()))
+    # A large cluster's further members are dropped in a later step.
+    groups = {cluster.group_key for cluster in dropped_from.values()}
+    return [place for place, n in texts.items() if text_group(leaders.get(n, n)) not in groups]
+
+
+def refresh_clusters(collection: Collection, places: Sequence[int], moved: bool = False) -> None:
     """Bring the clusters of a few places up to date at once, but leave huge groups to a run.
 
     The caller holds the lock.
@@ -116,51 +142,20 @@ def show_changes(collection: Collection, places: Sequence[int], moved: bool = Fa
     review = Review.objects.select_related("current", "active_job").get(collection=collection)
     crowded: set[bytes] = set()
     if review.current:
-        filer = Filer(review.current)
+        assigner = Assigner(review.current)
         if moved:
-            filer.refile(collection, places)
-        groups = filer.groups_of(places)
+            assigner.reassign(collection, places)
+        groups = assigner.groups_of(places)
         crowded = sql.groups_larger_than(review.current.pk, groups, _MOST_REFRESHED)
-        build.refresh(collection, filer, groups - crowded)
+        build.refresh(collection, assigner, groups - crowded)
     # A run that is under way may have read these places already.
     if moved or crowded or (review.active_job and review.active_job.unfinished):
         request_revisit(collection, places, moved)
 
 
-def carry_out(
-    lease: Lease,
-    decision: Decision,
-    clustering: Clustering,
-    clusters: Sequence[Cluster],
-    revisit: Callable[[Collection, list[int]], None],
-) -> None:
-    unseen = decision.filter is not None or decision.job_id != lease.job.pk
-    for lots in lots_of(decision.collection, clustering, decision, clusters):
-        with lease.step():
-            collection = take_turn(decision.collection_id).collection
-            if Decision.objects.filter(pk=decision.pk, undone_at=None).exists():
-                _check_nothing_undone(decision)
-                revisit(collection, rule_on(collection, decision, lots, unseen))
-
-
-def _check_nothing_undone(decision: Decision) -> None:
-    """An undo reopens clusters that the person who decided them all has not seen."""
-    undone = Decision.objects.filter(
-        collection=decision.collection_id, undone_at__gt=decision.made_at
-    )
-    if decision.filter is not None and undone.exists():
-        raise JobFailed(gettext_noop("a decision was undone meanwhile; decide the rest again"))
-
-
-def _start_job(decision: Decision, clustering: Clustering, first: int, last: int) -> None:
+def start_job(decision: Decision, clustering: Clustering, first: int, last: int) -> None:
     ids = {"decision_id": decision.pk, "clustering_id": clustering.pk, "first": first, "last": last}
     decision.job = enqueue(
         "decide", decision.collection.name, ids | {"seen": clustering.last_place}
     )
     decision.save(update_fields=["job"])
-
-
-def _url_at(collection: Collection, place: int) -> str:
-    for entry in entries_at(collection, [place]):
-        return entry.sighting.address
-    raise Refused(_("That cluster has changed since the page was loaded. Look at it again."))

@@ -3,10 +3,9 @@
 from django.db.models import Q
 
 from dedupsite.jobs.lease import Lease
-from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import group_keys, stored_names
-from dedupsite.review.clustering.requests import note_revisits
-from dedupsite.review.decisions.decide import carry_out
+from dedupsite.review.decisions.bulk import carry_out
 from dedupsite.review.models import (
     Action,
     Cluster,
@@ -27,22 +26,22 @@ def apply_policies(lease: Lease, clustering: Clustering) -> None:
     policies = Decision.objects.filter(
         collection=clustering.collection_id, standing=True, undone_at=None
     )
-    filer, undecided = (
-        Filer(clustering),
+    assigner, undecided = (
+        Assigner(clustering),
         Cluster.objects.filter(clustering=clustering, undecided=True),
     )
     # "Keep all" goes first, so that it spares its members from the others.
     for policy in sorted(policies, key=lambda p: (p.action != Action.KEEP_ALL, -p.pk)):
-        clusters = undecided.filter(_covered_by(policy, filer))
-        carry_out(lease, policy, clustering, list(clusters), note_revisits)
+        clusters = undecided.filter(_covered_by(policy, assigner))
+        carry_out(lease, policy, clustering, list(clusters))
 
 
-def _covered_by(policy: Decision, filer: Filer) -> Q:
+def _covered_by(policy: Decision, assigner: Assigner) -> Q:
     if policy.kind == "text":
         return Q(group_key=policy.group_key)
     # By the settings of its own time: a policy must not grow wider than the person made it.
-    crowded = filer.shaper.crowded if SLUG in policy.pattern else ()
-    rules = Rules.from_json(filer.clustering.rules)
+    crowded = assigner.shaper.crowded if SLUG in policy.pattern else ()
+    rules = Rules.from_json(assigner.clustering.rules)
     shaper, canonical = Shaper(policy.significant, rules, crowded), rules.canonical(policy.example)
     kind = KINDS[policy.kind]
     address, names = kind.shape(shaper, canonical)

@@ -1,6 +1,5 @@
 """Whether a cluster is still as the person saw it, and who has decided about it."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,9 +7,10 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.models import Collection, Pair
+from dedupsite.db.cursors import key_of
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.review import sql
-from dedupsite.review.clustering.groups import ledger_of
+from dedupsite.review.clustering.groups import kept_set_of
 from dedupsite.review.models import (
     Cluster,
     Clustering,
@@ -21,7 +21,6 @@ from dedupsite.review.models import (
 )
 from dedupsite.review.queue.filters import decisions_under_way, members_of
 
-_NUMBER = re.compile(r"-?[0-9]{1,19}")
 _DECISIONS_NAMED = 3
 
 
@@ -29,15 +28,14 @@ class Refused(Exception):
     """The decision was not made. The message tells the person why."""
 
 
-def check_as_seen(
-    collection: Collection,
-    clustering: Clustering,
-    cluster: Cluster,
-    version: str,
-    place: int | None,
-    large: bool,
-) -> None:
-    """Raise Refused unless the cluster is undecided, at this version, and keeps that member."""
+def unchanged_members(
+    collection: Collection, cluster: Cluster, version: str, place: int | None, large: bool
+) -> list[int]:
+    """Return the kept members in order, though of a `large` cluster perhaps only that at `place`.
+
+    Raises Refused unless the cluster is undecided, at this version, and keeps that member.
+    """
+    clustering = cluster.clustering
     same = {"group_key": cluster.group_key, "names_key": cluster.names_key}
     earlier = decisions_under_way(collection).filter(**same).first()
     if earlier or not cluster.undecided:
@@ -51,7 +49,7 @@ def check_as_seen(
         members, counted = [member for (member,) in nearest], False
     else:
         members, counted = members_of(clustering, [cluster])[cluster.pk], True
-    kept = ledger_of(cluster.kind).kept_among(collection.keyspace_id, members)
+    kept = kept_set_of(cluster.kind).kept_among(collection.keyspace_id, members)
     changed = cluster.version != version or (counted and len(kept) != cluster.kept)
     if not (changed or up_to_date or cluster.pairs is None):
         pairs = _pairs_by_decision(clustering, cluster)
@@ -61,15 +59,16 @@ def check_as_seen(
         raise Refused(" ".join([start, *_changes(clustering, cluster, version)]))
     if place is not None and place not in kept:
         raise Refused(_("That is not one of the cluster's kept members."))
+    return sorted(kept)
 
 
 def check_queue_as_seen(collection: Collection, clustering: Clustering, version: str) -> None:
     """Raise Refused unless the queue is at this version, and has caught up with every undo."""
     if clustering.version != version:
         said = [_("The queue has changed since the page was loaded. Look at it again.")]
-        seen, now = (_numbers(each)[3:] for each in (version, clustering.version))
-        if len(seen) == len(now) and seen != now:
-            counts = {"made": now[0] - seen[0], "undone": now[1] - seen[1]}
+        seen, now = (key_of(each, 5) for each in (version, clustering.version))
+        if seen and now and seen[3:] != now[3:]:
+            counts = {"made": now[3] - seen[3], "undone": now[4] - seen[4]}
             said.append(_("Decisions made since: %(made)d. Undone since: %(undone)d.") % counts)
         raise Refused(" ".join(said))
     if (
@@ -77,11 +76,6 @@ def check_queue_as_seen(collection: Collection, clustering: Clustering, version:
         or decisions_under_way(collection).exclude(undone_at=None).exists()
     ):
         raise Refused(_("The queue is being brought up to date. Decide them all after that."))
-
-
-def _numbers(version: str) -> list[int]:
-    parts = version.split(".")
-    return list(map(int, parts)) if all(map(_NUMBER.fullmatch, parts)) else []
 
 
 def _pairs_by_decision(clustering: Clustering, cluster: Cluster) -> Counter[int]:
@@ -94,7 +88,7 @@ def _pairs_by_decision(clustering: Clustering, cluster: Cluster) -> Counter[int]
 
 def _changes(clustering: Clustering, cluster: Cluster, version: str) -> list[str]:
     """Say what has happened to the cluster since it had that version."""
-    if len(seen := _numbers(version)) != len(_numbers(cluster.version)):
+    if not (seen := key_of(version, 5)) or not key_of(cluster.version, 5):
         return []
     signature, kept, _cleared, last_decision, pairs_seen = seen
     pairs = _pairs_by_decision(clustering, cluster)
@@ -125,7 +119,7 @@ def _up_to_date(collection: Collection, clustering: Clustering) -> bool:
 
 
 def decisions_about(collection: Collection, places: Sequence[int]) -> QuerySet[Decision]:
-    """Return the decisions in force that ruled on any of these places, the latest first."""
+    """Return the decisions in force that are about any of these places, the latest first."""
     pairs = Pair.objects.filter(collection=collection, place__in=places)
     ids = set(pairs.values_list("decision", flat=True))
     return Decision.objects.filter(pk__in=ids).select_related("user").order_by("-pk")

@@ -18,6 +18,10 @@ class Action(models.TextChoices):
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
+    def keeping_all(self, ids: set[int]) -> set[int]:
+        """Return those of the decisions that said "not duplicates"."""
+        return set(self.filter(pk__in=ids, action=Action.KEEP_ALL).values_list("pk", flat=True))
+
     def counts(self, collection_id: int) -> tuple[int, int]:
         """Return how many were ever made, and how many of those are undone."""
         own = self.filter(collection=collection_id)
@@ -75,6 +79,9 @@ class Decision(models.Model):
             if self.member or self.place
             else gettext("Keep the representative")
         )
+
+    def kept_of(self, members: int) -> int:
+        return members if self.action == Action.KEEP_ALL else self.keep
 
     def get_absolute_url(self) -> str:
         return reverse("admin:review_cluster_decision", args=[self.collection_id, self.pk])

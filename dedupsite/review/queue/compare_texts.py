@@ -1,13 +1,12 @@
 """Shows texts: by an excerpt, and side by side with their differences."""
 
-from collections.abc import Collection as Several
 from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from dedupsite.catalog.records.documents import text_of, texts_of
+from dedupsite.catalog.records import text_of
 from dedupsite.review.clustering.boilerplate import Boilerplates
 from dedupsite.review.models import Clustering
 from filters.compiling import Array
@@ -17,7 +16,6 @@ from similarity.texts.shingles import shingled
 from similarity.texts.words import Runs
 
 SHOWN_CHARACTERS = 100_000
-_EXCERPT, _EXCERPT_SOUGHT_IN = 160, 50_000
 _MOST_ALIGNED_LINES = 2000
 _STYLES = ("", "differs", "boilerplate")
 
@@ -28,21 +26,6 @@ class Comparison(NamedTuple):
     rows: list[tuple[list[Piece], list[Piece]]]
     cut: bool
     has_boilerplate: bool
-
-
-def excerpts(clustering: Clustering, numbers: Several[int]) -> dict[int, str]:
-    """Return the start of each text, from its first word that is not boilerplate."""
-    common, found = Boilerplates(clustering).of_texts(numbers), {}
-    for texts in texts_of(clustering.collection_id, numbers):
-        for number, whole in texts.items():
-            # Masked before it is cut, since half a URL would not be known for one.
-            text, start = mask_in_prose(whole), 0
-            if len(common[number]):
-                _, edges, ignored = common_words(text[:_EXCERPT_SOUGHT_IN], common[number])
-                start = edges[np.argmin(ignored), 0] if len(edges) else 0
-            words = " ".join(text[start : start + 10 * _EXCERPT].split())
-            found[number] = words[:_EXCERPT] + "…" * (len(words) > _EXCERPT)
-    return found
 
 
 def compare(clustering: Clustering, first: int, second: int) -> Comparison:

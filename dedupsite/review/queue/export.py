@@ -7,11 +7,10 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog.decisions.kept import URLS
-from dedupsite.catalog.exports.readiness import NotReady, job_ahead, unchanged
-from dedupsite.catalog.exports.writers import csv_lines
+from dedupsite.catalog.decisions import URLS
+from dedupsite.catalog.exports import NotReady, csv_lines, job_ahead, unchanged
 from dedupsite.catalog.models import Collection, Record
-from dedupsite.catalog.records.stream import ExportFailed
+from dedupsite.catalog.records import ExportFailed
 from dedupsite.db import bulk
 from dedupsite.jobs.models import Job
 from dedupsite.printable import printable_json
@@ -97,10 +96,10 @@ def as_csv(collection: Collection, clustering: Clustering, chosen: Filter) -> It
     number = 0
     for some in found_in(clustering, chosen):
         texts, led = _texts(collection, some), _led_members(collection, clustering, some)
-        dropped, lines = URLS.dropped_among(collection.keyspace_id, texts), list[str]()
+        kept, lines = URLS.kept_among(collection.keyspace_id, texts), list[str]()
         for kind, (pattern, representative, members) in some:
             number += 1
-            rows = {p: [p not in dropped, None, None, None] for p in members if p in texts}
+            rows = {p: [p in kept, None, None, None] for p in members if p in texts}
             if kind in LED_KINDS:
                 rows = {m.entry.place: _cells(m) for m in led.of(kind, list(rows))}
             lines += csv_lines(
@@ -116,7 +115,7 @@ FORMATS = {"csv": as_csv, "jsonl": as_json_lines}
 def _cells(member: Shown) -> list[Any]:
     near = member.nearness
     figures = [round(near.similarity, 4), near.distance] if near else [None, None]
-    return [not (member.dropped or member.repeats), member.entry.sighting.identifier, *figures]
+    return [member.kept, member.entry.sighting.identifier, *figures]
 
 
 def _text_line(representative: int, members: list[Shown]) -> Iterator[str]:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog.models import Collection
-from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.catalog.models import Collection, host_key
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.review import sql
-from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
+from dedupsite.review.models import Cluster, Clustering, Decision, Review
 
 # How the log names the parts of a decision's filter.
 FILTER_WORDS = (
@@ -76,12 +75,6 @@ def current_clustering(collection: Collection) -> Clustering | None:
 
 def decisions_under_way(collection: Collection) -> QuerySet[Decision]:
     return Decision.objects.filter(collection=collection, job__state__in=UNFINISHED)
-
-
-def keep_all_decisions(ids: set[int]) -> set[int]:
-    """Return those of the decisions that said "not duplicates"."""
-    decisions = Decision.objects.filter(pk__in=ids, action=Action.KEEP_ALL)
-    return set(decisions.values_list("pk", flat=True))
 
 
 def members_of(clustering: Clustering, clusters: Sequence[Cluster]) -> dict[int, list[int]]:

@@ -4,9 +4,9 @@ from collections.abc import Collection as Several
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dedupsite.catalog.decisions.kept import DOCUMENTS
+from dedupsite.catalog.decisions import DOCUMENTS, URLS
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.records.entries import Entry, entries_at
+from dedupsite.catalog.records import Entry, entries_at
 from dedupsite.db import bulk
 from dedupsite.review.models import Clustering, TextMatch, UrlMatch
 from dedupsite.review.queue.differences import highlighted
@@ -15,10 +15,15 @@ from similarity.texts.nearness import Nearness
 
 class Shown(NamedTuple):
     entry: Entry
+    kept: bool
     dropped: bool
-    repeats: bool  # It is the same page with the same text again, and so needs no decision.
     nearness: Nearness | None
     pieces: Sequence[tuple[str, bool]] = ()
+
+    @property
+    def repeats(self) -> bool:
+        """Say whether it is the same page with the same text again, and so needs no decision."""
+        return not (self.kept or self.dropped or self.entry.forgotten)
 
 
 class Members:
@@ -29,7 +34,8 @@ class Members:
     ) -> None:
         self.entries = {entry.place: entry for entry in entries_at(collection, list(places))}
         texts = {p: entry.text_number for p, entry in self.entries.items() if entry.text_number}
-        self._firsts = DOCUMENTS.firsts(collection.keyspace_id, texts)
+        self._kept_urls = URLS.kept_among(collection.keyspace_id, places)
+        self._kept_documents = DOCUMENTS.kept_among(collection.keyspace_id, texts)
         self._texts = _nearness(TextMatch, clustering, set(texts.values()))
         self._urls = _nearness(UrlMatch, clustering, places if clustering.near_urls else ())
 
@@ -38,12 +44,15 @@ class Members:
         entries = [self.entries[place] for place in places if place in self.entries]
         if kind != "text":
             near = self._urls if kind == "simhash" else {}
-            return [Shown(e, bool(e.dropped_by), False, near.get(e.place)) for e in entries]
+            kept = self._kept_urls
+            return [
+                Shown(e, e.place in kept, bool(e.dropped_by), near.get(e.place)) for e in entries
+            ]
         return [
             Shown(
                 entry,
+                entry.place in self._kept_documents,
                 bool(entry.document_dropped_by),
-                self._firsts.get(entry.place) != entry.place,
                 self._texts.get(entry.text_number or 0),
             )
             for entry in entries

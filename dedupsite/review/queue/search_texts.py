@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dedupsite.catalog.records.documents import text_of
-from dedupsite.catalog.sql import texts_with
+from dedupsite.catalog.records import text_of, texts_with
 from dedupsite.dedup.keys import text_digest
 from dedupsite.review.clustering.boilerplate import Boilerplates, as_array
 from dedupsite.review.models import Boilerplate, Clustering, Signature

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from dedupsite.catalog.models import Collection, Record
-from dedupsite.catalog.records.entries import entries_at
-from dedupsite.catalog.records.stream import all_entries, url_places, whole_entries
+from dedupsite.catalog.records import all_entries, entries_at, url_places, whole_entries
 from dedupsite.db import bulk
 from dedupsite.dedup.outcomes import Sighting
 from dedupsite.dedup.thinning import Thinning

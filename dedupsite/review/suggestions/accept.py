@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.catalog.rules import start_rekey
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import cancel
 from dedupsite.review.models import Suggestion

@@ -3,12 +3,19 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from dedupsite.catalog import sql
-from dedupsite.catalog.models import Collection, Host, Record, RecordDetail, Upload, Url
-from dedupsite.catalog.records.documents import text_numbers
-from dedupsite.catalog.records.verdicts import NO_HOST, host_key
+from dedupsite.catalog.models import (
+    NO_HOST,
+    Collection,
+    Host,
+    Record,
+    RecordDetail,
+    Upload,
+    Url,
+    host_key,
+)
+from dedupsite.catalog.records import later_texts, text_numbers
 from dedupsite.db import bulk
-from dedupsite.review.clustering.eligible import requests_among
+from dedupsite.review.clustering.groups import requests_among
 from filters.batches import batched
 from filters.rules.switches import bare_host
 from filters.urls.absolute import absolute_url
@@ -54,9 +61,7 @@ def _at(collection: Collection, places: list[int]) -> Iterator[Address]:
     requests = requests_among(collection, places)
     rows = sorted(bulk.rows_at(Record, collection.pk, {*places} - requests, "upload_id", "text"))
     uploads = Upload.objects.only("options").in_bulk({upload for _, upload, _ in rows})
-    firsts = {place: place for place in places} | sql.later_documents(
-        collection.keyspace_id, places
-    )
+    firsts = {place: place for place in places} | later_texts(collection.keyspace_id, places)
     numbers, texts = text_numbers(collection.pk, firsts), dict[int, list[int]]()
     for place, columns in bulk.rows_at(RecordDetail, collection.pk, numbers, "columns"):
         if is_failure(json.loads(columns)):

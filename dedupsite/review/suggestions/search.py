@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job, lock_collection, take_turn
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.records.documents import texts_of
+from dedupsite.catalog.records import texts_of
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import Postponed

@@ -5,9 +5,9 @@ from typing import Any
 from django import template
 
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.records.entries import Entry
-from dedupsite.review.clustering.assign import Filer
-from dedupsite.review.clustering.eligible import clusterable_documents
+from dedupsite.catalog.records import Entry
+from dedupsite.review.clustering.assign import Assigner
+from dedupsite.review.clustering.groups import clusterable_documents
 from dedupsite.review.clustering.text_groups import leaders_of, text_group
 from dedupsite.review.decisions.versions import decisions_about
 from dedupsite.review.models import Cluster, Member
@@ -33,7 +33,7 @@ def review_of_url(collection: Collection, entry: Entry, own: Entry) -> dict[str,
     """`entry` is the URL's first sighting, and `own` the one whose page and document this is."""
     clusters: list[Cluster] = []
     if clustering := current_clustering(collection):
-        for row in Filer(clustering).filed([entry.place]):
+        for row in Assigner(clustering).rows_of([entry.place]):
             if Member.objects.filter(clustering=clustering, **row._asdict()).exists():
                 group = Cluster.objects.filter(clustering=clustering, group_key=row.group_key)
                 clusters += group.filter(name_keys__contains=str(row.names_key)).defer("name_keys")

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.pages import live_collection
 from dedupsite.db.cursors import Source, page_from
-from dedupsite.review.clustering.assign import Filer
+from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.decisions.versions import decisions_about
 from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue.differences import parameters_of
@@ -57,7 +57,7 @@ def detail(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
 
 def _parameters(clustering: Clustering, members: Source, in_full: bool) -> dict[str, Any]:
     most = _MEMBERS_COUNTED if in_full else _MEMBERS_SAMPLED
-    canonicals = Filer(clustering).canonicals([place for (place,) in members(None, False, most)])
+    canonicals = Assigner(clustering).canonicals([place for (place,) in members(None, False, most)])
     parameters = parameters_of(url for _, url in sorted(canonicals.items()))
     return {
         "parameters": parameters[:_PARAMETERS_SHOWN],

@@ -8,19 +8,22 @@ from typing import cast
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from dedupsite.catalog.collections import CollectionBusy, CollectionUnusable
 from dedupsite.catalog.models import Pair
 from dedupsite.catalog.pages import live_collection
-from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.records import entries_at
 from dedupsite.db.cursors import page_of
-from dedupsite.jobs.execution import Postponed
-from dedupsite.review.decisions import decide as deciding
-from dedupsite.review.decisions import undo as undoing
+from dedupsite.language.wording import translate
+from dedupsite.review.decisions.bulk import decide_in_bulk
+from dedupsite.review.decisions.decide import decide
+from dedupsite.review.decisions.undo import undo
 from dedupsite.review.decisions.versions import Refused
 from dedupsite.review.forms import DecisionForm, FilterForm
 from dedupsite.review.models import Decision
@@ -32,19 +35,19 @@ may_decide = permission_required("review.add_decision", raise_exception=True)
 @require_POST
 @may_review
 @may_decide
-def decide(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
+def decide_cluster(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
     collection, form = live_collection(pk), DecisionForm(request.POST)
     with _telling_why_not(request):
         _require_valid(form)
         decision = form.decision(collection=collection, user=request.user)
-        deciding.decide(decision, cluster_id, request.POST.get("version", ""), form.place)
+        decide(decision, cluster_id, request.POST.get("version", ""), form.place)
     return go_back(request, pk)
 
 
 @require_POST
 @may_review
 @may_decide
-def decide_in_bulk(request: HttpRequest, pk: int) -> HttpResponse:
+def decide_all(request: HttpRequest, pk: int) -> HttpResponse:
     collection, form, chosen = (
         live_collection(pk),
         DecisionForm(request.POST),
@@ -53,21 +56,18 @@ def decide_in_bulk(request: HttpRequest, pk: int) -> HttpResponse:
     with _telling_why_not(request):
         _require_valid(form, chosen)
         decision = form.decision(collection=collection, user=request.user)
-        if form.place is not None or decision.standing:
-            raise Refused(_("That decision can be made only about one cluster."))
-        deciding.decide_in_bulk(
-            decision, replace(chosen.filter(), state=""), request.POST.get("version", "")
-        )
+        undecided = replace(chosen.filter(), state="")
+        decide_in_bulk(decision, undecided, request.POST.get("version", ""), form.place)
     return go_back(request, pk)
 
 
 @require_POST
 @may_review
 @permission_required("review.change_decision", raise_exception=True)
-def undo(request: HttpRequest, pk: int, decision_id: int) -> HttpResponse:
+def undo_decision(request: HttpRequest, pk: int, decision_id: int) -> HttpResponse:
     decision = get_object_or_404(Decision, pk=decision_id, collection=live_collection(pk))
     with _telling_why_not(request):
-        undoing.undo(decision, cast(User, request.user))
+        undo(decision, cast(User, request.user))
         messages.success(request, _("Undone: %s.") % decision)
     return go_back(request, pk)
 
@@ -112,9 +112,13 @@ def _require_valid(*forms: Form) -> None:
 def _telling_why_not(request: HttpRequest) -> Iterator[None]:
     try:
         yield
+    except ValidationError as error:
+        messages.error(request, error.messages[0])
+    except CollectionUnusable as error:
+        messages.error(request, translate(error))
     except Refused as refusal:
         messages.error(request, str(refusal))
-    except Postponed:
+    except CollectionBusy:
         messages.error(
             request, _("The collection's rules are being changed. Try again after that.")
         )

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import lock_collection
-from dedupsite.catalog.exports.readiness import NotReady
+from dedupsite.catalog.exports import NotReady
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.pages import live_collection, say_why_not, text_download
 from dedupsite.db.cursors import page_from

@@ -9,12 +9,10 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.catalog.forms.collections import SWITCH_LABELS
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.pages import live_collection
-from dedupsite.catalog.records.entries import entries_at
-from dedupsite.catalog.rules.preview import start_preview
-from dedupsite.catalog.views.rules import may_change
+from dedupsite.catalog.pages import SWITCH_LABELS, live_collection, may_change
+from dedupsite.catalog.records import entries_at
+from dedupsite.catalog.rules import start_preview
 from dedupsite.db.cursors import page_of
 from dedupsite.review.models import Search, Suggestion
 from dedupsite.review.suggestions import accept

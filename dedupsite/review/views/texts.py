@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.models import Collection, Document
 from dedupsite.catalog.pages import live_collection
-from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.records import entries_at
 from dedupsite.review.forms import SearchForm
 from dedupsite.review.models import Clustering
 from dedupsite.review.queue.filters import current_clustering
@@ -26,7 +26,7 @@ def texts(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _found(collection: Collection, clustering: Clustering, pasted: str) -> list[dict[str, object]]:
-    from dedupsite.review.queue.compare_texts import excerpts
+    from dedupsite.review.clustering.boilerplate import excerpts
     from dedupsite.review.queue.search_texts import near_copies
 
     hits = near_copies(clustering, pasted)

@@ -1,7 +1,6 @@
 import pytest
 
-from dedupsite.catalog.models import Collection, Record
-from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.catalog.models import Collection, Record, host_key
 from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.pages import address, body, link, words
 from tests.support.uploads import imported, numbered

@@ -7,9 +7,8 @@ from django.contrib import admin
 from django.urls import reverse
 
 from dedupsite.catalog.exports.downloads import start_export
-from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.models import Collection, Upload
-from dedupsite.catalog.records.verdicts import host_key
+from dedupsite.catalog.exports.tables import table_of
+from dedupsite.catalog.models import Collection, Upload, host_key
 from dedupsite.catalog.rules.preview import start_preview
 from dedupsite.jobs.workers.runner import work_until_idle
 from dedupsite.review.decisions.decide import decide
@@ -30,7 +29,7 @@ def upload():
 
 @pytest.fixture
 def pages(upload, admin_user):
-    export = start_export(Table(upload.collection, upload, "report"), "csv", admin_user)
+    export = start_export(table_of(upload.collection, upload, "report"), "csv", admin_user)
     preview = start_preview(upload.collection, Rules.of("aggressive"))
     work_until_idle()
     found = []

@@ -15,10 +15,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.jobs import control
-from dedupsite.jobs.models import Job, State
+from dedupsite.jobs.models import Job, Schedule, State
 from dedupsite.jobs.monitoring.crawl_queues import queue_views
 from dedupsite.jobs.monitoring.history import last_hour
 from dedupsite.jobs.monitoring.states import queue_states
+from dedupsite.jobs.schedules.runs import run_now
 
 _UNFINISHED_SHOWN, _ENDED_SHOWN = 50, 10
 
@@ -62,6 +63,17 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
     if not control.retry(get_object_or_404(Job, pk=pk)):
         messages.warning(request, _("Only a failed or cancelled job can be retried."))
     return redirect("admin:jobs_job_queues")
+
+
+@require_POST
+@permission_required("jobs.change_schedule", raise_exception=True)
+def run_schedule(request: HttpRequest, pk: int) -> HttpResponse:
+    schedule = get_object_or_404(Schedule, pk=pk)
+    if run_now(pk):
+        messages.success(request, _("“%s” has been started.") % schedule)
+    else:
+        messages.warning(request, _("“%s” is running already.") % schedule)
+    return redirect("admin:jobs_schedule_changelist")
 
 
 def rq_routes() -> tuple[list[URLPattern], str]:

@@ -1,0 +1,220 @@
+"""What is kept, and dropping and keeping again so that each dropped one has a kept stand-in.
+
+URLs and documents are accounted apart, because one URL can have several documents, or none. The
+caller of each function that writes holds the collection's lock.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection as Several
+from typing import NamedTuple
+
+from django.db.models import F
+
+from dedupsite.catalog import sql
+from dedupsite.catalog.models import (
+    NO_HOST,
+    Collection,
+    DocumentKey,
+    Dropped,
+    DroppedDocument,
+    Duplicate,
+    Keyspace,
+    Pair,
+    Url,
+)
+from dedupsite.db import bulk
+from similarity.keep import Choice
+
+PAIRS_A_STEP = 3000
+
+
+class KeptSet(NamedTuple):
+    """`firsts` takes a keyspace and places, and maps each that counts to the first like it."""
+
+    model: type[Dropped] | type[DroppedDocument]
+    firsts: Callable[[int, Several[int]], dict[int, int]]
+
+    def kept_among(self, keyspace: int, places: Several[int]) -> set[int]:
+        """Return the places that repeat nothing, and that no decision has dropped."""
+        firsts = {place for place, first in self.firsts(keyspace, places).items() if place == first}
+        return firsts - {place for (place,) in bulk.rows_at(self.model, keyspace, firsts)}
+
+    def drops_of(self, keyspace: int, place: str) -> str:
+        """For SQL that must not load its rows: what to join, as `d`, to the column `place`."""
+        return sql.drops_of(self.model, keyspace, place)
+
+    def chains_from(self, keyspace: int, places: Several[int]) -> dict[int, int]:
+        """Return the stand-in of each of these that is dropped, and of those stand-ins in turn."""
+        links: dict[int, int] = {}
+        wanted = set(places)
+        while wanted:
+            found = dict(bulk.rows_at(self.model, keyspace, wanted, "stand_in"))
+            links |= found
+            wanted = set(found.values()) - links.keys()
+        return links
+
+    def stand_ins(self, keyspace: int, places: Several[int]) -> dict[int, tuple[int, int]]:
+        """For each that is dropped: the kept place that stands for it, and the decision."""
+        drops = bulk.rows_at(self.model, keyspace, places, "stand_in", "decision")
+        links = self.chains_from(keyspace, {stand_in for _, stand_in, _ in drops})
+        return {place: (end_of(links, stand_in), by) for place, stand_in, by in drops}
+
+
+def end_of(links: dict[int, int], place: int) -> int:
+    while place in links:
+        place = links[place]
+    return place
+
+
+def _first_sightings(keyspace: int, places: Several[int]) -> dict[int, int]:
+    urls = {place: place for (place,) in bulk.rows_at(Url, keyspace, places)}
+    return urls | dict(bulk.rows_at(Duplicate, keyspace, set(places) - urls.keys(), "first_place"))
+
+
+URLS = KeptSet(Dropped, _first_sightings)
+DOCUMENTS = KeptSet(DroppedDocument, sql.first_documents)
+
+
+class _PairRow(NamedTuple):
+    place: int
+    decision: int
+    stand_in: int
+    kept: bool
+
+
+def apply_choices(collection: Collection, decision: int, choices: Iterable[Choice]) -> list[int]:
+    """Store a pair for each member, drop those that go, and return all places that it is about."""
+    keyspace, pairs = collection.keyspace_id, list[_PairRow]()
+    for kept, dropped in choices:
+        pairs += (_PairRow(place, decision, kept[0], True) for place in kept)
+        pairs += (_PairRow(place, decision, kept[0], False) for place in dropped)
+    drops = {pair.place: pair for pair in pairs if not pair.kept}
+    pairs += [drops[d]._replace(place=url) for url, d in _urls_going_with(keyspace, drops).items()]
+    _store_pairs(collection, pairs)
+    # A URL stays for a later document of it that is kept.
+    staying = [pair.place for pair in pairs if pair.kept]
+    shielded = {first for _, first in bulk.rows_at(Duplicate, keyspace, staying, "first_place")}
+    _put_in_force(keyspace, pairs, shielded)
+    return [pair.place for pair in pairs]
+
+
+def _urls_going_with(keyspace: int, documents: Several[int]) -> dict[int, int]:
+    """Return the URLs that were first seen bare, and have their first document among these."""
+    urls = {first for _, first in bulk.rows_at(Duplicate, keyspace, documents, "first_place")}
+    bare = urls - {place for (place,) in bulk.rows_at(DocumentKey, keyspace, urls)}
+    firsts = sql.first_later_documents(keyspace, bare)
+    return {url: place for url, place in firsts.items() if place in documents}
+
+
+def later_documents(collection: Collection, documents: Several[int]) -> set[int]:
+    """Return the kept documents that came later for the URLs which would go with these."""
+    keyspace = collection.keyspace_id
+    urls = [*documents, *_urls_going_with(keyspace, documents)]
+    duplicates = Duplicate.objects.filter(keyspace=keyspace, first_place__in=urls)
+    return DOCUMENTS.kept_among(keyspace, list(duplicates.values_list("place", flat=True)))
+
+
+def _store_pairs(collection: Collection, pairs: Sequence[_PairRow]) -> None:
+    again = bulk.or_update("collection_id, place, decision, stand_in", "kept")
+    bulk.insert(Pair, collection.pk, "place decision stand_in kept", pairs, again)
+
+
+def replay_pairs(collection: Collection, keyspace: int, after: int) -> int | None:
+    """Put the next pairs in force in a new keyspace; return their last place, if there are any."""
+    pairs = Pair.objects.filter(collection=collection, place__gt=after, kept=False).order_by(
+        "place"
+    )
+    places = list(pairs.values_list("place", flat=True)[:PAIRS_A_STEP])
+    if not places:
+        return None
+    rows = pairs.filter(place__lte=places[-1]).order_by("place", "decision")
+    # Dropping these would take with them a URL that somebody chose to keep.
+    shielded = sql.firsts_of_kept_duplicates(collection.pk, keyspace, after + 1, places[-1])
+    stored = [_PairRow(*row) for row in rows.values_list(*_PairRow._fields)]
+    _put_in_force(keyspace, stored, shielded)
+    return places[-1]
+
+
+def _put_in_force(keyspace: int, pairs: Sequence[_PairRow], shielded: set[int]) -> None:
+    drops = [pair for pair in pairs if not pair.kept]
+    _drop(DOCUMENTS, keyspace, drops)
+    # A document without a URL cannot stand for one in the clean list.
+    if bare := _without_url(keyspace, {drop.stand_in for drop in drops}):
+        bare |= _without_url(keyspace, {drop.place for drop in drops})
+        drops = [drop for drop in drops if drop.place in bare or drop.stand_in not in bare]
+    _drop(URLS, keyspace, [drop for drop in drops if drop.place not in shielded])
+
+
+def _without_url(keyspace: int, places: set[int]) -> set[int]:
+    firsts = URLS.firsts(keyspace, places)
+    hosts = dict(bulk.rows_at(Url, keyspace, set(firsts.values()), "host_key"))
+    return {place for place, first in firsts.items() if hosts[first] == NO_HOST}
+
+
+def _drop(kept_set: KeptSet, keyspace: int, drops: Sequence[_PairRow]) -> None:
+    """Drop what can safely be dropped. The other pairs lie dormant until the rules change.
+
+    That is so where rules have made the record a duplicate, or have merged its stand-in into it.
+    """
+    firsts = kept_set.firsts(keyspace, {drop.stand_in for drop in drops})
+    droppable = kept_set.kept_among(keyspace, [d.place for d in drops if d.stand_in in firsts])
+    links, rows = kept_set.chains_from(keyspace, firsts.values()), []
+    for place, decision, stand_in, _ in drops:
+        if place in droppable and stand_in in firsts and end_of(links, firsts[stand_in]) != place:
+            droppable.remove(place)
+            links[place] = firsts[stand_in]
+            rows.append((place, firsts[stand_in], decision))
+    bulk.insert(kept_set.model, keyspace, "place stand_in decision", rows)
+    _count(kept_set, keyspace, len(rows))
+
+
+def withdraw_pairs(collection: Collection, decision: int) -> list[int]:
+    """Delete some of a decision's pairs, and return their places: none once all are gone."""
+    pairs = Pair.objects.filter(collection=collection, decision=decision)
+    places = list(pairs.order_by("place").values_list("place", flat=True)[:PAIRS_A_STEP])
+    if places:
+        pairs.filter(place__lte=places[-1]).delete()
+        for kept_set in (URLS, DOCUMENTS):
+            rows = kept_set.model.objects.filter(keyspace=collection.keyspace_id, place__in=places)
+            _count(kept_set, collection.keyspace_id, -rows.filter(decision=decision).delete()[0])
+    return places
+
+
+def release(collection: Collection, places: Sequence[int]) -> list[int]:
+    """Let go of places that are being erased or forgotten, and return those kept again.
+
+    What stood in for a dropped one takes over its dependants. Those of a kept one are kept again.
+    """
+    pairs = Pair.objects.filter(collection=collection)
+    if not pairs.exists():
+        return []
+    pairs.filter(place__in=places).delete()
+    pairs.filter(stand_in__in=places, kept=True).delete()
+    released = {*_release(URLS, collection, places), *_release(DOCUMENTS, collection, places)}
+    pairs.filter(stand_in__in=places).delete()
+    return sorted(released)
+
+
+def _release(kept_set: KeptSet, collection: Collection, places: Sequence[int]) -> list[int]:
+    keyspace = collection.keyspace_id
+    dropped = kept_set.model.objects.filter(keyspace=keyspace)
+    links = dict(dropped.filter(place__in=places).values_list("place", "stand_in"))
+    gone, _ = dropped.filter(place__in=places).delete()
+
+    dependants = dropped.filter(stand_in__in=places)
+    relied_on = set(dependants.values_list("stand_in", flat=True).distinct())
+    heirs = {place: end_of(links, place) for place in relied_on & links.keys()}
+    bulk.repoint(kept_set.model, keyspace, "stand_in", heirs)
+    pairs = Pair.objects.filter(collection=collection, stand_in__in=heirs)
+    moving = pairs.values_list("place", "decision", "stand_in")
+    _store_pairs(collection, [_PairRow(p, decision, heirs[s], False) for p, decision, s in moving])
+
+    released = list(dependants.values_list("place", flat=True))
+    dependants.delete()
+    _count(kept_set, keyspace, -gone - len(released))
+    return released
+
+
+def _count(kept_set: KeptSet, keyspace: int, more: int) -> None:
+    if more and kept_set is URLS:
+        Keyspace.objects.filter(pk=keyspace).update(dropped=F("dropped") + more)

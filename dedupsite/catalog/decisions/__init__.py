@@ -1,1 +1,0 @@
-"""What decisions have dropped, and what stands in for it."""

@@ -1,0 +1,89 @@
+"""The exports of what is kept, which comes back in its files' own columns."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from dedupsite.catalog.decisions import DOCUMENTS, URLS
+from dedupsite.catalog.exports.tables import RecordTable
+from dedupsite.catalog.models import Document
+from dedupsite.catalog.records.entries import Entry
+from dedupsite.catalog.records.stream import kept_urls, whole_entries
+
+
+class _Kept(RecordTable):
+    @cached_property
+    def header(self) -> list[str]:
+        names = [self._url_column] if self._url_column == "url" else []
+        for upload in self.uploads:
+            column = upload.reading.get("column")
+            names += [
+                self._url_column if n == column else n for n in upload.reading.get("columns", [])
+            ]
+        names += [self._url_column, *self._other_columns]
+        return list(dict.fromkeys([*names, *self._request_columns, *self._text_columns]))
+
+    def objects(self) -> Iterator[dict[str, Any]]:
+        ranks = {name: n for n, name in enumerate(self.header)}
+        for entry in self.entries():
+            cells = self._cells(entry)
+            if not entry.text:
+                del cells[self._url_column]
+            yield {n: cells[n] for n in sorted(cells, key=lambda n: ranks.get(n, len(ranks)))}
+
+    def _cells(self, entry: Entry) -> dict[str, Any]:
+        cells = self._request(entry) | self._columns(entry) | {self._url_column: entry.text}
+        if (document := entry.detail.document) and not document.text_column:
+            cells |= dict.fromkeys(self._text_columns, document.text)
+        return cells
+
+    @property
+    def _text_columns(self) -> list[str]:
+        return []
+
+    @cached_property
+    def _url_column(self) -> str:
+        """The files' own name for it, if they agree on one and use it for nothing else."""
+        name = min(self._url_names) if len(self._url_names) == 1 else "url"
+        if name in self._other_columns:
+            name = "url"
+        while name in self._other_columns:
+            name += " (kept)"
+        return name
+
+
+class KeptUrls(_Kept):
+    @property
+    def length(self) -> int:
+        unique = sum(upload.new - upload.forgotten for upload in self.uploads)
+        return unique if self.upload else unique - self.collection.keyspace.dropped
+
+    def entries(self) -> Iterator[Entry]:
+        return whole_entries(self.collection, self.upload, self.progress, URLS)
+
+    def lines(self) -> Iterator[str]:
+        return kept_urls(self.collection, self.upload, self.progress, with_dropped=not self.decided)
+
+
+class NewUrls(KeptUrls):
+    """An upload's new URLs, dropped or not. It is only offered as text."""
+
+    decided = False
+
+
+class KeptDocuments(_Kept):
+    @property
+    def length(self) -> int:
+        return sum(upload.documents for upload in self.uploads)
+
+    def entries(self) -> Iterator[Entry]:
+        return whole_entries(self.collection, self.upload, self.progress, DOCUMENTS)
+
+    @cached_property
+    def _text_columns(self) -> list[str]:
+        """The place for a text that stood in no column, as that of a WARC."""
+        documents = Document.objects.filter(collection=self.collection, text_column="")
+        if not documents.exists():
+            return []
+        # A record with a column of that name has its document there, and so needs no other.
+        return ["text"]

@@ -1,0 +1,69 @@
+"""Writes an export as XLSX, in which no cell can run as a formula."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.conf import settings
+
+from dedupsite.catalog.exports.tables import Table
+from dedupsite.catalog.exports.writers import XLSX_ROWS, as_text, headed_rows
+from dedupsite.catalog.records.stream import ExportFailed
+from dedupsite.readers.containers.chunks import file_chunks
+from filters.messages import Message, gettext_noop
+
+_XLSX_UNITS = 32_767  # Of UTF-16, in which an emoji takes two.
+# What XML cannot carry, and a `_` that would start an escape or end up in front of one.
+_XLSX_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}[\x00-\x1f_\ufffe\uffff])"
+)
+
+
+def as_xlsx(table: Table) -> Iterator[bytes]:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    with TemporaryDirectory(dir=settings.HOME) as scratch:
+        path = Path(scratch, "export.xlsx")
+        book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        sheet = book.add_worksheet(table.what)
+        sheet._escape_control_characters = _xlsx_escaped
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(headed_rows(table)):
+            _write_xlsx_row(sheet, number, row)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        with path.open("rb") as file:
+            yield from file_chunks(file)
+
+
+def _write_xlsx_row(sheet: Any, number: int, row: list[Any]) -> None:
+    if number >= XLSX_ROWS:
+        raise ExportFailed(gettext_noop("the export outgrew XLSX's rows; choose CSV or JSON Lines"))
+    for column, value in enumerate(row):
+        # Excel keeps 15 digits of a number, so a longer one goes as text.
+        if type(value) in (int, float) and abs(value) < 1e15:
+            sheet.write_number(number, column, value)
+        elif len((text := as_text(value)).encode("utf-16-le")) > 2 * _XLSX_UNITS:
+            raise ExportFailed(
+                Message(
+                    "row {row} has a cell of more than XLSX's {limit} characters; "
+                    "choose CSV or JSON Lines",
+                    row=number + 1,
+                    limit=f"{_XLSX_UNITS:,}",
+                )
+            )
+        # XlsxWriter takes a string of this form for rich text, and would put it in unescaped.
+        elif text.startswith("<r>") and text.endswith("</r>"):
+            sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:])
+        elif text:
+            sheet.write_string(number, column, text)
+
+
+def _xlsx_escaped(text: str) -> str:
+    """In place of XlsxWriter's own, which misses the second escape in `_x0020_x0020_`."""
+    return _XLSX_UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
