@@ -42,6 +42,8 @@ COMMANDS = [
     "neardup --collection shop",
     "export unfinished",
     "stats unfinished",
+    "export queued",
+    "stats queued",
 ]
 
 

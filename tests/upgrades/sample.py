@@ -20,13 +20,14 @@ from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.jobs.control import retry
 from dedupsite.jobs.models import Schedule
 from dedupsite.jobs.schedules.runs import run_now
+from dedupsite.review.decisions.bulk import decide_in_bulk
 from dedupsite.review.decisions.decide import decide
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue.filters import Filter, current_clustering
 from filters.rules import Rules
 from tests.support.review import settle
-from tests.support.uploads import current, imported, numbered, stopped_after_one_step
+from tests.support.uploads import current, imported, numbered, queued, stopped_after_one_step
 
 PASSWORD = "a password of the sample"
 
@@ -61,6 +62,7 @@ def fill():
     forget_url(shop.pk, find_url(current("shop"), numbered(1, 29)[0]))
     start_export(table_of(current("shop"), None, "kept"), "text", user)
     imported(numbered(1), "calls")
+    imported(numbered(30), "queued")
     _check(token)
     settle()
     Schedule.objects.create(
@@ -75,6 +77,9 @@ def fill():
         for start in (0, 5):
             members.writestr(f"{start}.txt", "\n".join(numbered(10, start)))
     retry(stopped_after_one_step(archive.getvalue(), "unfinished", "lists.zip").job)
+    bulk = Decision(collection=current("queued"), action=Action.KEEP, keep=2)
+    decide_in_bulk(bulk, Filter("template"), current_clustering(bulk.collection).version)
+    queued(numbered(20, 20), "queued")
     return token
 
 

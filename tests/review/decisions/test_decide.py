@@ -4,6 +4,7 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import connection
 
 from dedupsite.catalog.deletion import start_deletion
@@ -102,6 +103,32 @@ def test_new_members_stay_kept_and_reopen_the_cluster_unless_a_policy_stands(sta
     undo(decision, None)
     clustered(["/s?q=5"])
     assert len(kept_paths()) == 6
+
+
+@pytest.mark.parametrize("kind", ["params", "template", "variant"])
+def test_a_policy_of_any_kind_decides_later_members(kind):
+    clustered(["/p/7", "/p/7?utm_source=a"])
+    decided(queue(kind=kind)[0], standing=True)
+    clustered(["/p/7?utm_source=b"])
+    assert kept_paths() == ["/p/7"]
+
+
+@pytest.mark.parametrize(
+    ("action", "place", "fields"),
+    [
+        (Action.KEEP, None, {"keep": 0}),
+        (Action.KEEP, None, {"keep": 1001}),
+        (Action.KEEP, 2, {"keep": 2}),
+        (Action.KEEP_ALL, 2, {}),
+        (Action.TAKE_OUT, None, {}),
+        (Action.TAKE_OUT, 2, {"standing": True}),
+    ],
+)
+def test_an_invalid_decision_is_refused_whoever_asks(action, place, fields):
+    clustered(SEARCH)
+    with pytest.raises(ValidationError):
+        decided(queue()[0], action, place, **fields)
+    assert (kept_paths(), Decision.objects.count()) == (SEARCH, 0)
 
 
 def test_when_a_stand_in_is_dropped_its_own_takes_over():
