@@ -74,7 +74,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "dedupsite.jobs.monitoring.mode.context",
-            ],
+            ]
         },
     }
 ]
@@ -127,7 +127,7 @@ STORAGES = {
     "default": {"BACKEND": "dedupsite.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.uploads.http.LimitedUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["dedupsite.catalog.uploads.accept.LimitedUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = HOME  # On the same disk, storing an upload is a rename.
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 FILE_UPLOAD_PERMISSIONS = 0o600

@@ -48,9 +48,7 @@ def get_or_create_collection(name: str, rules: Rules | None = None) -> Collectio
     try:
         with transaction.atomic():
             collection = Collection.objects.create(
-                name=name,
-                name_digest=fingerprint(name),
-                keyspace=create_keyspace(rules or Rules()),
+                name=name, name_digest=fingerprint(name), keyspace=create_keyspace(rules or Rules())
             )
             CollectionLock.objects.create(collection=collection)
             return collection

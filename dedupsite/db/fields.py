@@ -1,4 +1,4 @@
-"""Column types. Migrations refer to these by name."""
+"""Column types, to which migrations refer by name, and the base of the large tables."""
 
 import json
 from typing import Any
@@ -42,3 +42,11 @@ class MessageField(models.TextField):
 
     def from_db_value(self, value: str | None, *_: Any) -> Any:
         return from_stored(json.loads(value)) if value and value.startswith('{"code"') else value
+
+
+class Internal(models.Model):
+    """A table that has no page of its own, and so no permissions."""
+
+    class Meta:
+        abstract = True
+        default_permissions: tuple[str, ...] = ()

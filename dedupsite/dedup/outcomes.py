@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
-from dedupsite.dedup.keys import NO_BODY, is_request, notes_on
+from dedupsite.dedup.keys import NO_BODY, NO_SCHEME, is_request, notes_on
 from dedupsite.readers.batch import UNKNOWN_BODY, Batch, Detail
+from filters import canonical_url
 from filters.messages import gettext_noop
 from filters.rules import Rules
-from filters.rules.reasons import IDENTICAL, why_duplicate
+from filters.rules.reasons import IDENTICAL, by_rule, why_duplicate
 from filters.urls.absolute import absolute_url
 
 NO_DETAIL = Detail({})
@@ -168,3 +169,13 @@ class Totals:
             f"{self.records:,} record{'s' * (self.records != 1)}: {self.new:,} new, "
             f"{self.duplicate:,} duplicate, {self.rejected:,} rejected"
         )
+
+
+def steps_of(text: str, rules: Rules) -> list[tuple[list[str], str]]:
+    """Return what each step changed and its result, the text itself first. Raises InvalidURL."""
+    steps = [([gettext_noop("as written")], text)]
+    if (url := absolute_url(text)) != text:
+        steps.append(([NO_SCHEME], url))
+    if (canonical := canonical_url(url)) != url:
+        steps.append((why_duplicate(url, canonical), canonical))
+    return steps + [([by_rule(label)], result) for label, result in rules.trace(url)]

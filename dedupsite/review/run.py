@@ -20,8 +20,7 @@ from dedupsite.review.clustering.text_run import match_waiting, take_in_document
 from dedupsite.review.decisions.policies import apply_policies
 from dedupsite.review.deletion import delete_clustering
 from dedupsite.review.models import Clustering, Crowded, DirtyGroup, Review, Revisit
-from dedupsite.review.queue.histogram import histogram_of
-from dedupsite.review.queue.waste import wasteful_hosts
+from dedupsite.review.queue.charts import histogram_of, wasteful_hosts
 
 PLACES_A_PART = 100_000
 _REVISITS_A_STEP = 5000

@@ -21,3 +21,8 @@ def fingerprint_of_fields(fields: Iterable[bytes]) -> bytes:
         digest.update(b"%d:" % len(field))
         digest.update(field)
     return digest.digest()
+
+
+def short_key(text: str) -> int:
+    """Return 64 bits of the fingerprint, for a bigint column."""
+    return int.from_bytes(fingerprint(text)[:8], "big", signed=True)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from filters.rules import Rules, loosened
-from filters.rules import switches as loosening
 from filters.rules.scopes import Scope
+from filters.rules.switches import bare_host, is_known_noise
 from filters.urls.canonical import host_of, split_canonical
 from filters.urls.escapes import name_of
 from similarity.suggestions.contents import Contents
@@ -58,10 +58,10 @@ def _verified(addresses: Sequence[Address], hosts: list[str], load: Loader) -> I
         Difference(Scope(h), name) for h, name in pages.parameters() if _can_be_named(name)
     ]
     switches = [Difference(Scope(host), switch=name) for name in _SWITCHES for host in hosts]
-    switches += [Difference(Scope(loosening.bare_host(hosts[0])), switch="www")] * (len(hosts) > 1)
+    switches += [Difference(Scope(bare_host(hosts[0])), switch="www")] * (len(hosts) > 1)
     surveyed = {each: groups_of(each, pages, contents) for each in parameters + switches}
     noises = sorted((n, each) for each, g in surveyed.items() if (n := noise_in(g)) is not None)
-    parameters.sort(key=lambda each: (not loosening.is_known_noise(each.parameter), each))
+    parameters.sort(key=lambda each: (not is_known_noise(each.parameter), each))
     waiting = [each for each in parameters + switches if surveyed[each]]
     for _ in range(_MOST_ROUNDS):
         progress = False

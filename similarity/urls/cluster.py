@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from filters import InvalidURL, canonical_url
 from filters.rules import Rules
-from similarity.urls.containment import gather
 from similarity.urls.kinds import KINDS
+from similarity.urls.params import gather
 from similarity.urls.shapes import Names, Shaper, own_shape, pattern_of, split_url
 from similarity.urls.templates import slug_candidates, with_ids
 

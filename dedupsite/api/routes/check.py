@@ -1,14 +1,15 @@
 """The route by which crawlers share a collection's memory."""
 
-from typing import Annotated, Literal
+import json
+from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest, JsonResponse
 from ninja import Header, Router, Schema
+from ninja.errors import HttpError
 from pydantic import Field, ValidationError
 
 from dedupsite.api import answers
 from dedupsite.api.access import BROWSE, Bearer, caller, require
-from dedupsite.api.bodies import large_json
 from dedupsite.api.errors import invalid_body, or_error
 from dedupsite.api.lookups import collection_named
 from dedupsite.api.schemas import Body
@@ -69,3 +70,17 @@ def check_urls(
         results = answers.look(collection, question.urls)
     # Passing thousands of results through their schema would take longer than storing them.
     return JsonResponse({"results": results}, json_dumps_params={"separators": (",", ":")})
+
+
+def large_json(request: HttpRequest, limit: int) -> Any:
+    """Read a body of up to `limit` bytes.
+
+    Raising DATA_UPLOAD_MAX_MEMORY_SIZE instead would let anybody send that much to any page.
+    """
+    body = request.read(limit + 1)
+    if len(body) > limit:
+        raise HttpError(413, f"the body is larger than {limit // 2**20} MiB; send fewer URLs")
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise HttpError(400, f"the body is not JSON: {error}") from None

@@ -4,16 +4,3 @@ from dedupsite.catalog.exports.downloads import is_partial, opened_file, start_e
 from dedupsite.catalog.exports.readiness import NotReady, job_ahead, partial_uploads, unchanged
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import csv_lines, export_pieces
-
-__all__ = [
-    "NotReady",
-    "csv_lines",
-    "export_pieces",
-    "is_partial",
-    "job_ahead",
-    "opened_file",
-    "partial_uploads",
-    "start_export",
-    "table_of",
-    "unchanged",
-]

@@ -13,32 +13,5 @@ from dedupsite.catalog.models.derived import (
 )
 from dedupsite.catalog.models.documents import Document, Text
 from dedupsite.catalog.models.exports import Export
-from dedupsite.catalog.models.inbox import TakenFile
 from dedupsite.catalog.models.records import Forgotten, Record, RecordDetail, Rejection
-from dedupsite.catalog.models.uploads import Span, Upload
-
-__all__ = [
-    "NO_HOST",
-    "Collection",
-    "CollectionLock",
-    "Document",
-    "DocumentKey",
-    "Dropped",
-    "DroppedDocument",
-    "Duplicate",
-    "Export",
-    "Forgotten",
-    "Host",
-    "Keyspace",
-    "Pair",
-    "Record",
-    "RecordDetail",
-    "Rejection",
-    "Repeat",
-    "Span",
-    "TakenFile",
-    "Text",
-    "Upload",
-    "Url",
-    "host_key",
-]
+from dedupsite.catalog.models.uploads import Span, TakenFile, Upload

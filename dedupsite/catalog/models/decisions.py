@@ -2,10 +2,11 @@
 
 from django.db import models
 
-from dedupsite.db.fields import loose_key
+from dedupsite.catalog.models.derived import InKeyspace
+from dedupsite.db.fields import Internal, loose_key
 
 
-class Pair(models.Model):
+class Pair(Internal):
     """A decision dropped the record at this place in favour of `stand_in`, or kept it beside that.
 
     Pairs are about records, so they are the truth under any rules.
@@ -18,29 +19,24 @@ class Pair(models.Model):
     stand_in = models.BigIntegerField()
     kept = models.BooleanField()
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Internal.Meta):
         indexes = [
             models.Index(fields=["collection", "decision", "place"], name="pair_by_decision"),
             models.Index(fields=["collection", "stand_in"], name="pair_by_stand_in"),
         ]
 
 
-class _Drop(models.Model):
+class _Drop(InKeyspace):
     """What the pairs work out to in this keyspace.
 
     Following `stand_in` from row to row always ends at a place that is kept.
     """
 
-    pk = models.CompositePrimaryKey("keyspace", "place")
-    keyspace = loose_key("catalog.Keyspace")
-    place = models.BigIntegerField()
     stand_in = models.BigIntegerField()
     decision = models.BigIntegerField()
 
-    class Meta:
+    class Meta(InKeyspace.Meta):
         abstract = True
-        default_permissions = ()
         indexes = [models.Index(fields=["keyspace", "stand_in"], name="%(class)s_by_stand_in")]
 
 

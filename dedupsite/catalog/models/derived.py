@@ -2,72 +2,65 @@
 
 from django.db import models
 
-from dedupsite.db.fields import DigestField, loose_key
-from filters.urls.fingerprints import fingerprint
+from dedupsite.db.fields import DigestField, Internal, loose_key
+from filters.urls.fingerprints import short_key
 
 
-class Url(models.Model):
+class InKeyspace(Internal):
+    pk = models.CompositePrimaryKey("keyspace", "place")
+    keyspace = loose_key("catalog.Keyspace")
+    place = models.BigIntegerField()
+
+    class Meta(Internal.Meta):
+        abstract = True
+
+
+class Url(InKeyspace):
     """The record at this place is the first with its fingerprint."""
 
-    pk = models.CompositePrimaryKey("keyspace", "place")
-    keyspace = loose_key("Keyspace")
-    place = models.BigIntegerField()
     fingerprint = DigestField()
     host_key = models.BigIntegerField()
 
-    class Meta:
-        default_permissions = ()
+    class Meta(InKeyspace.Meta):
         constraints = [
             models.UniqueConstraint(fields=["keyspace", "fingerprint"], name="url_by_fingerprint")
         ]
         indexes = [models.Index(fields=["keyspace", "host_key", "place"], name="url_by_host")]
 
 
-class Duplicate(models.Model):
+class Duplicate(InKeyspace):
     """The record at this place repeats the one at `first_place`."""
 
-    pk = models.CompositePrimaryKey("keyspace", "place")
-    keyspace = loose_key("Keyspace")
-    place = models.BigIntegerField()
     first_place = models.BigIntegerField()
 
-    class Meta:
-        default_permissions = ()
+    class Meta(InKeyspace.Meta):
         indexes = [
             models.Index(fields=["keyspace", "first_place", "place"], name="duplicate_by_first")
         ]
 
 
-class DocumentKey(models.Model):
+class DocumentKey(InKeyspace):
     """Documents with one digest have the same URL and text. All but the first repeat it.
 
     A forgotten record's document has no row.
     """
 
-    pk = models.CompositePrimaryKey("keyspace", "place")
-    keyspace = loose_key("Keyspace")
-    place = models.BigIntegerField()
     digest = DigestField()
 
-    class Meta:
-        default_permissions = ()
+    class Meta(InKeyspace.Meta):
         indexes = [models.Index(fields=["keyspace", "digest", "place"], name="document_by_digest")]
 
 
-class Repeat(models.Model):
+class Repeat(InKeyspace):
     """How many duplicates the URL at this place has. One with none has no row."""
 
-    pk = models.CompositePrimaryKey("keyspace", "place")
-    keyspace = loose_key("Keyspace")
-    place = models.BigIntegerField()
     duplicates = models.BigIntegerField()
 
-    class Meta:
-        default_permissions = ()
+    class Meta(InKeyspace.Meta):
         indexes = [models.Index(fields=["keyspace", "duplicates", "place"], name="repeat_by_count")]
 
 
-class Host(models.Model):
+class Host(Internal):
     """A host's totals. `host_key` is 64 bits of its name's digest, so it needs no look-up."""
 
     pk = models.CompositePrimaryKey("keyspace", "host_key")
@@ -77,13 +70,9 @@ class Host(models.Model):
     urls = models.BigIntegerField()
     duplicates = models.BigIntegerField()
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Internal.Meta):
         indexes = [models.Index(fields=["keyspace", "urls", "host_key"], name="host_by_size")]
 
 
-def host_key(host: str) -> int:
-    return int.from_bytes(fingerprint(host)[:8], "big", signed=True)
-
-
+host_key = short_key
 NO_HOST = host_key("")  # That of documents without a URL.

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.models.collections import Collection
+from dedupsite.db.fields import DigestField, Internal, loose_key
 from dedupsite.jobs.models import STOPPED, Job
 from filters.batches import batched
 from filters.messages import from_stored
@@ -130,3 +131,14 @@ class Span(models.Model):
     class Meta:
         default_permissions = ()
         indexes = [models.Index(fields=["upload", "last_place"], name="span_by_upload")]
+
+
+class TakenFile(Internal):
+    """A digest of an inbox file's path, with its content or its size and time of change.
+
+    A file has one of each. The second spares reading it again. Both outlive the upload.
+    """
+
+    pk = models.CompositePrimaryKey("collection", "digest")
+    collection = loose_key("Collection")
+    digest = DigestField()

@@ -2,5 +2,3 @@
 
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.rules.preview import Preview, merge_examples, start_preview
-
-__all__ = ["Preview", "merge_examples", "start_preview", "start_rekey"]

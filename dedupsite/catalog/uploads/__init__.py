@@ -3,12 +3,3 @@
 from dedupsite.catalog.uploads.accept import add_upload, check_file
 from dedupsite.catalog.uploads.check import key_urls, look_up_urls, record_urls
 from dedupsite.catalog.uploads.remove import start_withdrawal
-
-__all__ = [
-    "add_upload",
-    "check_file",
-    "key_urls",
-    "look_up_urls",
-    "record_urls",
-    "start_withdrawal",
-]

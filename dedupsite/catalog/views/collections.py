@@ -80,9 +80,5 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _tab(request: HttpRequest, collection: Collection, name: str, **context: Any) -> HttpResponse:
     return render_page(
-        request,
-        f"collection_{name}",
-        title=collection.name,
-        collection=collection,
-        **context,
+        request, f"collection_{name}", title=collection.name, collection=collection, **context
     )

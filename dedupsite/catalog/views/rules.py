@@ -13,10 +13,11 @@ from dedupsite.catalog.collections import CollectionBusy
 from dedupsite.catalog.forms.collections import RulesForm
 from dedupsite.catalog.pages import live_collection, may_change, render_page
 from dedupsite.catalog.records.entries import entries_at
-from dedupsite.catalog.rules import preview as previews
+from dedupsite.catalog.rules import start_preview
 from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.catalog.rules.preview import KIND, Preview, merge_examples
 from dedupsite.catalog.views.collections import may_browse
-from dedupsite.dedup.explain import steps_of
+from dedupsite.dedup.outcomes import steps_of
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.models import Job, State
 from filters import InvalidURL
@@ -34,7 +35,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
         if "preview" in request.POST:
             if not request.user.has_perm("catalog.change_collection"):
                 raise PermissionDenied
-            job = previews.start_preview(collection, rules)
+            job = start_preview(collection, rules)
             return redirect("admin:catalog_collection_preview", pk=pk, job_id=job.pk)
         if (preset := request.POST.get("preset")) in PRESETS:
             rules = replace(rules, switches=PRESETS[preset])
@@ -59,7 +60,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 @may_change
 def preview(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
     collection = live_collection(pk)
-    job = get_object_or_404(Job, pk=job_id, kind=previews.KIND, arguments__collection_id=pk)
+    job = get_object_or_404(Job, pk=job_id, kind=KIND, arguments__collection_id=pk)
     rules = Rules.from_json(job.arguments["rules"])
     if request.method == "POST":
         try:
@@ -69,9 +70,9 @@ def preview(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
         return redirect(collection)
     context = {"job": job, "rules": rules, "values": RulesForm.values_of(rules)}
     if job.state == State.DONE:
-        result = previews.Preview(**job.position)
+        result = Preview(**job.position)
         context["result"] = result
-        context["merges"] = previews.merge_examples(collection, result, rules)
+        context["merges"] = merge_examples(collection, result, rules)
         context["returns"] = entries_at(collection, result.returns)
     title = _("Preview of the rules")
     return render_page(request, "rules_preview", title=title, collection=collection, **context)

@@ -22,8 +22,8 @@ from dedupsite.frontier import arguments
 from dedupsite.frontier.opening import open_request_queue
 from dedupsite.frontier.queues import Queue
 from dedupsite.frontier.scrapy.dupefilter import DupeFilter, crawl_name
+from dedupsite.frontier.scrapy.enqueue import Enqueuer, Offer
 from dedupsite.frontier.scrapy.holdings import Holdings
-from dedupsite.frontier.scrapy.intake import Intake, Offer
 from dedupsite.frontier.scrapy.local import LocalRequests
 from dedupsite.frontier.scrapy.serializing import to_item, to_request
 from dedupsite.frontier.store import QueueError
@@ -79,7 +79,7 @@ class Scheduler(BaseScheduler):
         self._queue = _open_queue(settings, crawl_name(crawler))
         apart = kind is not DupeFilter or settings.get("DEDUPSITE_FILTER_URL")
         fingerprinter = crawler.request_fingerprinter
-        self._intake = Intake(
+        self._enqueuer = Enqueuer(
             self._queue, fingerprinter, self._dupefilter if apart else None, self._lease_seconds
         )
         self._local = LocalRequests(fingerprinter, filtering=kind is not BaseDupeFilter)
@@ -121,7 +121,7 @@ class Scheduler(BaseScheduler):
         return request or self._attempt(self._next_leased)
 
     def _admit(self, offer: Offer) -> bool:
-        if queued := self._intake.admit(offer):
+        if queued := self._enqueuer.admit(offer):
             self._held.make_way_for(offer.request.priority)
         return self._counted(offer.request, queued, "dedupsite")
 

@@ -4,16 +4,3 @@ from dedupsite.jobs.models.crawl_queues import CrawlQueue
 from dedupsite.jobs.models.jobs import STOPPED, UNFINISHED, Job, State, from_now
 from dedupsite.jobs.models.monitoring import Heartbeat, Role, Sample
 from dedupsite.jobs.models.schedules import Schedule
-
-__all__ = [
-    "STOPPED",
-    "UNFINISHED",
-    "CrawlQueue",
-    "Heartbeat",
-    "Job",
-    "Role",
-    "Sample",
-    "Schedule",
-    "State",
-    "from_now",
-]

@@ -39,11 +39,7 @@ UNREADABLE = {
     rb"PAR1[\x00-\x1f]|SQLite format 3": gettext_noop("a binary database: export it as CSV"),
 }
 # These may well hold URLs, so they are never just passed over.
-OTHER_ARCHIVES = {
-    rb"(?s:.{257})ustar[\x00 ]": "tar",
-    rb"7z\xbc\xaf": "7z",
-    rb"Rar!\x1a": "RAR",
-}
+OTHER_ARCHIVES = {rb"(?s:.{257})ustar[\x00 ]": "tar", rb"7z\xbc\xaf": "7z", rb"Rar!\x1a": "RAR"}
 _ANY = re.compile(b"|".join([*UNREADABLE, *OTHER_ARCHIVES]))
 
 

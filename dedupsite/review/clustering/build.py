@@ -22,14 +22,14 @@ from dedupsite.review.clustering.groups import (
     TEXT,
     kept_set_of,
     names_from,
-    short_key,
     stored_names,
 )
 from dedupsite.review.models import Cluster, Clustering, Decision
 from filters.batches import batched
 from filters.urls.canonical import host_of
+from filters.urls.fingerprints import short_key
 from similarity.urls import kinds
-from similarity.urls.containment import gather
+from similarity.urls.params import gather
 from similarity.urls.shapes import pattern_of
 
 GROUPS_A_STEP = 2000

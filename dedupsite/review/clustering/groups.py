@@ -14,7 +14,7 @@ from dedupsite.catalog.records import places_of, without_text
 from dedupsite.db import bulk
 from dedupsite.review.models import Action, Clustering, Decision, DirtyGroup, Member
 from filters.batches import batched
-from filters.urls.fingerprints import fingerprint
+from filters.urls.fingerprints import fingerprint, short_key
 from similarity.urls import kinds
 from similarity.urls.shapes import Names
 
@@ -42,10 +42,6 @@ class MemberRow(NamedTuple):
 
 def kept_set_of(kind: str) -> KeptSet:
     return DOCUMENTS if kind == "text" else URLS
-
-
-def short_key(text: str) -> int:
-    return int.from_bytes(fingerprint(text)[:8], "big", signed=True)
 
 
 def group_key(address: str, mark: bytes) -> bytes:

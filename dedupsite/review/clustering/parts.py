@@ -11,15 +11,10 @@ from dedupsite.jobs.lease import Lease
 from dedupsite.review import sql
 from dedupsite.review.clustering import build
 from dedupsite.review.clustering.assign import Assigner, rows_for
-from dedupsite.review.clustering.groups import (
-    MemberRow,
-    clusterable,
-    mark_dirty,
-    short_key,
-    store_members,
-)
+from dedupsite.review.clustering.groups import MemberRow, clusterable, mark_dirty, store_members
 from dedupsite.review.models import Clustering, DirtyGroup, SlugValue
 from filters.batches import sliced
+from filters.urls.fingerprints import short_key
 from similarity.urls.shapes import split_url
 from similarity.urls.templates import slug_candidates, with_ids
 
@@ -42,7 +37,7 @@ def count_slugs(lease: Lease, clustering_id: int, first: int, last: int) -> None
 
 
 def assign_urls(lease: Lease, clustering_id: int, first: int, last: int, mark: bool) -> None:
-    """File the URLs at these places. With `mark`, note their groups as out of date."""
+    """Assign the URLs at these places. With `mark`, note their groups as out of date."""
     assigner = Assigner(Clustering.objects.get(pk=clustering_id))
     windows = _windows(lease, assigner.clustering.collection, first, last)
     lots = ((assigner.canonicals(places), done) for places, done in windows)

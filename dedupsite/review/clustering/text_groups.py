@@ -29,12 +29,12 @@ def leaders_of(clustering: Clustering, texts: Several[int]) -> dict[int, int]:
     return dict(bulk.rows_at(TextMatch, clustering.pk, texts, "leader"))
 
 
-def file_documents(
+def assign_documents(
     collection: Collection, clustering: Clustering, texts: Mapping[int, int]
 ) -> set[bytes]:
     """Take in documents, given as the text at each place, and return the groups that grew.
 
-    Those whose text has not been matched yet are filed when it is.
+    Those whose text has not been matched yet are assigned when it is.
     """
     repeating = clusterable_documents(collection, texts)
     present = {texts[place] for place in repeating}

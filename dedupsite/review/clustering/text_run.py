@@ -10,7 +10,7 @@ from dedupsite.catalog.models import Document
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.parts import MOST_PARTS, share
 from dedupsite.review.clustering.groups import mark_dirty
-from dedupsite.review.clustering.text_groups import file_documents
+from dedupsite.review.clustering.text_groups import assign_documents
 from dedupsite.review.models import Clustering, Unmatched
 
 TEXTS_A_PART = 5000
@@ -29,7 +29,7 @@ def take_in_documents(lease: Lease, clustering: Clustering, first: int, last: in
     ):
         with lease.step(advances=False):
             collection = lock_collection(clustering.collection_id).collection
-            grown = file_documents(collection, clustering, dict(rows))
+            grown = assign_documents(collection, clustering, dict(rows))
             mark_dirty(clustering, grown if mark else set())
         after = rows[-1][0]
     if after >= first:
@@ -62,9 +62,9 @@ def match_waiting(lease: Lease, clustering: Clustering, mark: bool) -> None:
 
 
 def find_boilerplate(lease: Lease, clustering_id: int, hosts: list[int], last: int) -> None:
-    from dedupsite.review.clustering import boilerplate as boilerplates
+    from dedupsite.review.clustering import boilerplate
 
-    boilerplates.renew(lease, Clustering.objects.get(pk=clustering_id), hosts, last)
+    boilerplate.renew(lease, Clustering.objects.get(pk=clustering_id), hosts, last)
 
 
 def sign_texts(lease: Lease, clustering_id: int, after: int, last: int) -> None:

@@ -6,12 +6,7 @@ from dedupsite.jobs.lease import Lease
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import group_keys, stored_names
 from dedupsite.review.decisions.bulk import carry_out
-from dedupsite.review.models import (
-    Action,
-    Cluster,
-    Clustering,
-    Decision,
-)
+from dedupsite.review.models import Action, Cluster, Clustering, Decision
 from filters.rules import Rules
 from similarity.urls.kinds import KINDS
 from similarity.urls.shapes import Shaper

@@ -11,14 +11,7 @@ from dedupsite.db.cursors import key_of
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.review import sql
 from dedupsite.review.clustering.groups import kept_set_of
-from dedupsite.review.models import (
-    Cluster,
-    Clustering,
-    Decision,
-    DirtyGroup,
-    Review,
-    Revisit,
-)
+from dedupsite.review.models import Cluster, Clustering, Decision, DirtyGroup, Review, Revisit
 from dedupsite.review.queue.filters import decisions_under_way, members_of
 
 _DECISIONS_NAMED = 3

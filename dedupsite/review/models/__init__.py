@@ -5,23 +5,3 @@ from dedupsite.review.models.decisions import Action, Decision
 from dedupsite.review.models.nearness import Boilerplate, Signature, TextMatch, Unmatched, UrlMatch
 from dedupsite.review.models.suggestions import Search, Suggestion
 from dedupsite.review.models.workings import Crowded, DirtyGroup, Member, Revisit, SlugValue
-
-__all__ = [
-    "Action",
-    "Boilerplate",
-    "Cluster",
-    "Clustering",
-    "Crowded",
-    "Decision",
-    "DirtyGroup",
-    "Member",
-    "Review",
-    "Revisit",
-    "Search",
-    "Signature",
-    "SlugValue",
-    "Suggestion",
-    "TextMatch",
-    "Unmatched",
-    "UrlMatch",
-]

@@ -5,57 +5,46 @@ Where `place` is a text's, it is the number that the catalog gave that text.
 
 from django.db import models
 
-from dedupsite.db.fields import DigestField, loose_key
+from dedupsite.db.fields import DigestField, Internal, loose_key
 
 
-class Boilerplate(models.Model):
+class _InClustering(Internal):
+    pk = models.CompositePrimaryKey("clustering", "place")
+    clustering = loose_key("review.Clustering")
+    place = models.BigIntegerField()
+
+    class Meta(Internal.Meta):
+        abstract = True
+
+
+class Boilerplate(Internal):
     pk = models.CompositePrimaryKey("clustering", "host_key")
     clustering = loose_key("Clustering")
     host_key = models.BigIntegerField()
     stage = models.IntegerField()  # How often the host's texts had doubled.
     shingles = models.BinaryField()  # Sorted, 8 bytes each, most significant first.
 
-    class Meta:
-        default_permissions = ()
 
-
-class Unmatched(models.Model):
+class Unmatched(_InClustering):
     """This text is still to be signed and matched, or must be so again."""
 
-    pk = models.CompositePrimaryKey("clustering", "place")
-    clustering = loose_key("Clustering")
-    place = models.BigIntegerField()
 
-    class Meta:
-        default_permissions = ()
-
-
-class Signature(models.Model):
+class Signature(_InClustering):
     """Of a text without its boilerplate. As a number, a SimHash would overflow its column."""
 
-    pk = models.CompositePrimaryKey("clustering", "place")
-    clustering = loose_key("Clustering")
-    place = models.BigIntegerField()
     simhash = models.BinaryField()
     bands = models.BinaryField()  # Empty if it has no word.
 
-    class Meta:
-        default_permissions = ()
 
-
-class _Near(models.Model):
+class _Near(_InClustering):
     """How near this is to its group's leader, which may be itself."""
 
-    pk = models.CompositePrimaryKey("clustering", "place")
-    clustering = loose_key("review.Clustering")
-    place = models.BigIntegerField()
     leader = models.BigIntegerField()
     similarity = models.FloatField()
     distance = models.IntegerField()
 
-    class Meta:
+    class Meta(_InClustering.Meta):
         abstract = True
-        default_permissions = ()
 
 
 class TextMatch(_Near):

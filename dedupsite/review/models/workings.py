@@ -2,10 +2,10 @@
 
 from django.db import models
 
-from dedupsite.db.fields import DigestField, loose_key
+from dedupsite.db.fields import DigestField, Internal, loose_key
 
 
-class Member(models.Model):
+class Member(Internal):
     """The record at this place is in this group, which is a kind and an address, with these names.
 
     Rows say nothing of clusters, so none is rewritten when a name set moves to another.
@@ -19,22 +19,16 @@ class Member(models.Model):
     weight = models.IntegerField()  # As good as random, so that a sum tells sets of URLs apart.
     names = models.TextField()
 
-    class Meta:
-        default_permissions = ()
 
-
-class DirtyGroup(models.Model):
+class DirtyGroup(Internal):
     """This group's clusters are out of date."""
 
     pk = models.CompositePrimaryKey("clustering", "group_key")
     clustering = loose_key("Clustering")
     group_key = DigestField()
 
-    class Meta:
-        default_permissions = ()
 
-
-class Revisit(models.Model):
+class Revisit(Internal):
     """The next run must look at this place again: it was decided, or `moved` in or out."""
 
     pk = models.CompositePrimaryKey("collection", "place", "moved")
@@ -42,11 +36,8 @@ class Revisit(models.Model):
     place = models.BigIntegerField()
     moved = models.BooleanField()
 
-    class Meta:
-        default_permissions = ()
 
-
-class SlugValue(models.Model):
+class SlugValue(Internal):
     """One value met at a path position. The context is a digest of the rest of the path."""
 
     pk = models.CompositePrimaryKey("clustering", "context", "value_key")
@@ -54,16 +45,10 @@ class SlugValue(models.Model):
     context = DigestField()
     value_key = models.BigIntegerField()
 
-    class Meta:
-        default_permissions = ()
 
-
-class Crowded(models.Model):
+class Crowded(Internal):
     """This context has so many values that its position is a slug."""
 
     pk = models.CompositePrimaryKey("clustering", "context")
     clustering = loose_key("Clustering")
     context = DigestField()
-
-    class Meta:
-        default_permissions = ()

@@ -11,9 +11,9 @@ from dedupsite.review.clustering.groups import clusterable_documents
 from dedupsite.review.clustering.text_groups import leaders_of, text_group
 from dedupsite.review.decisions.versions import decisions_about
 from dedupsite.review.models import Cluster, Member
+from dedupsite.review.queue.charts import wasteful_patterns
 from dedupsite.review.queue.filters import Filter, current_clustering
 from dedupsite.review.queue.ranking import Ranking
-from dedupsite.review.queue.waste import wasteful_patterns
 
 register = template.Library()
 

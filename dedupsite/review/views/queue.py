@@ -16,7 +16,7 @@ from dedupsite.db.transactions import short_transaction
 from dedupsite.review.clustering.requests import change_settings, request_run
 from dedupsite.review.forms import FilterForm, SettingsForm
 from dedupsite.review.models import Cluster, Clustering, Review
-from dedupsite.review.queue import export as exports
+from dedupsite.review.queue.export import FORMATS, export_clusters
 from dedupsite.review.queue.filters import current_clustering, decisions_under_way
 from dedupsite.review.queue.members import Members, with_differences
 from dedupsite.review.queue.ranking import ORDER, Ranking
@@ -50,10 +50,10 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
 def export(request: HttpRequest, pk: int, format_name: str) -> HttpResponse | StreamingHttpResponse:
     collection, form = live_collection(pk), FilterForm(request.GET)
     clustering = current_clustering(collection)
-    if clustering is None or format_name not in exports.FORMATS or not form.is_valid():
+    if clustering is None or format_name not in FORMATS or not form.is_valid():
         raise Http404
     try:
-        pieces = exports.export_clusters(collection, clustering, form.filter(), format_name)
+        pieces = export_clusters(collection, clustering, form.filter(), format_name)
     except NotReady as error:
         say_why_not(request, error)
         return redirect(reverse("admin:review_cluster_queue", args=[pk], query=request.GET))

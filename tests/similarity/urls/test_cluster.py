@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from filters import InvalidURL
 from filters.rules import Rules
 from similarity import cluster_urls
-from similarity.urls import containment
+from similarity.urls import params
 from similarity.urls.cluster import find_clusters
 from similarity.urls.kinds import KINDS
 from similarity.urls.templates import with_ids
@@ -105,8 +105,8 @@ def test_gathering_equals_the_definition(few, sets):
         a: min((m for m in maximal if set(a) <= set(m)), key=lambda m: (len(m), m)) for a in sets
     }
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(containment, "_FEW", few)
-        gathered = containment.gather(sets)
+        patch.setattr(params, "_FEW", few)
+        gathered = params.gather(sets)
     assert {names: home for home, joined in gathered.items() for names in joined} == expected
 
 

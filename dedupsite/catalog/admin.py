@@ -1,3 +1,5 @@
+"""The stock lists of collections and uploads."""
+
 from typing import Any
 
 from django.contrib import admin
@@ -10,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.forms.collections import CollectionForm
-from dedupsite.catalog.models import Collection
+from dedupsite.catalog.models import Collection, Upload
 from dedupsite.routes import ListAdmin
 
 
@@ -51,3 +53,18 @@ class CollectionAdmin(ListAdmin):
     @admin.display(description=_("URLs"), ordering="kept")
     def urls_kept(self, collection: Any) -> str:
         return intcomma(collection.kept)
+
+
+@admin.register(Upload)
+class UploadAdmin(ListAdmin):
+    list_display = ("name", "collection", "state", "new", "duplicate", "rejected", "created_at")
+    list_filter = (("collection", admin.RelatedOnlyFieldListFilter),)
+    list_select_related = ("collection", "job")
+    search_fields = ("name",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Upload]:
+        return Upload.objects.live()
+
+    @admin.display(description=_("state"))
+    def state(self, upload: Upload) -> str:
+        return render_to_string("catalog/upload_state.html", {"upload": upload})

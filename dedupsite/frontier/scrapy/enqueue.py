@@ -22,7 +22,7 @@ class Offer:
 
 
 @dataclass
-class Intake:
+class Enqueuer:
     """Without a dupefilter, the queue's own seen-set decides."""
 
     queue: Queue

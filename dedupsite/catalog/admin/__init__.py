@@ -1,3 +1,0 @@
-from dedupsite.catalog.admin import collections, uploads
-
-__all__ = ["collections", "uploads"]
