@@ -1,7 +1,8 @@
 """Column types, to which migrations refer by name, and the base of the large tables."""
 
 import json
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -49,4 +50,4 @@ class Internal(models.Model):
 
     class Meta:
         abstract = True
-        default_permissions: tuple[str, ...] = ()
+        default_permissions: ClassVar[Sequence[str]] = ()

@@ -3,12 +3,16 @@
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, cast
 
 from dedupsite.dedup.keys import KeyedBatch, is_request
 from filters import FilterError
 from filters.seen.base import Item, SeenFilter
-from filters.seen.bloom.base import BloomFilter
+from filters.seen.exact import ExactFilter
 from filters.seen.unique import new_indexes
+
+if TYPE_CHECKING:  # It loads NumPy.
+    from filters.seen.bloom.base import BloomFilter
 
 
 def claimed(keyed: KeyedBatch, seen: SeenFilter) -> AbstractContextManager[list[int]]:
@@ -19,9 +23,9 @@ def claimed(keyed: KeyedBatch, seen: SeenFilter) -> AbstractContextManager[list[
     items: dict[int, Item] = {
         n: digest if n in requests or not url else url for n, (url, digest) in keys if digest
     }
-    return (
-        _added_after(items, seen) if isinstance(seen, BloomFilter) else _added_before(items, seen)
-    )
+    if isinstance(seen, ExactFilter):
+        return _added_before(items, seen)
+    return _added_after(items, cast("BloomFilter", seen))
 
 
 @contextmanager
@@ -46,7 +50,7 @@ def _added_before(items: dict[int, Item], seen: SeenFilter) -> Iterator[list[int
 
 
 @contextmanager
-def _added_after(items: dict[int, Item], seen: BloomFilter) -> Iterator[list[int]]:
+def _added_after(items: dict[int, Item], seen: "BloomFilter") -> Iterator[list[int]]:
     """A Bloom filter cannot take an item back, so two runs at once may both get one."""
     answers = zip(items, seen.contains_many(items.values()), strict=True)
     unknown = [index for index, known in answers if not known]

@@ -24,10 +24,12 @@ _replace_digits = re.compile("[0-9](?<!%.)(?<!%..)[0-9]{2,}").sub
 
 def shape(shaper: Shaper, canonical: str) -> Shape:
     origin, path, fixed, names = shaper.parts(canonical)
+    return origin + template_of(shaper, origin, path) + fixed, names
+
+
+def template_of(shaper: Shaper, origin: str, path: str) -> str:
     template = with_ids(path)
-    if shaper.crowded:
-        template = with_slugs(origin, template, shaper.crowded)
-    return origin + template + fixed, names
+    return with_slugs(origin, template, shaper.crowded) if shaper.crowded else template
 
 
 def with_ids(path: str) -> str:

@@ -1,11 +1,11 @@
 """Sends an export out, and writes text, JSON Lines and CSV. No cell can run as a formula."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from types import SimpleNamespace
 from typing import IO, Any
 
 from dedupsite.catalog.export_kinds import FORMATS, code_of
@@ -88,13 +88,8 @@ def as_csv(table: Table) -> Iterator[bytes]:
 
 
 def csv_lines(rows: Iterable[Iterable[Any]]) -> Iterator[str]:
-    line = io.StringIO()
-    writer = csv.writer(line)
-    for row in rows:
-        line.seek(0)
-        line.truncate()
-        writer.writerow(map(_inert, row))
-        yield line.getvalue()
+    line_of = csv.writer(SimpleNamespace(write=str)).writerow  # It returns what `write` does.
+    return (line_of(map(_inert, row)) for row in rows)
 
 
 def as_text(value: Any) -> str:
@@ -105,7 +100,8 @@ def as_text(value: Any) -> str:
 
 def _inert(value: Any) -> str:
     """Return a CSV cell that a spreadsheet takes for text or a number, never for a formula."""
-    if not (text := as_text(value)).isprintable():
+    text = value if isinstance(value, str) else as_text(value)
+    if not text.isprintable():
         text = (
             printable_urls(text) if is_full_url(text) and "\n" not in text else printable_text(text)
         )

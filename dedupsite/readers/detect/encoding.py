@@ -17,8 +17,12 @@ from filters.batches import sliced
 from filters.messages import Message, gettext_noop
 
 _MARKS = {
-    "\ufeff".encode(c): c
-    for c in ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be", "gb18030")
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    b"\x84\x31\x95\x33": "gb18030",
 }
 # Files that go by the first name are often written in the second, which includes it.
 _SUPERSETS = {

@@ -20,23 +20,27 @@ from dedupsite.review.models import Clustering, Crowded, Member, UrlMatch
 from filters.rules import Rules
 from similarity.urls.kinds import KINDS
 from similarity.urls.shapes import Shaper
+from similarity.urls.templates import template_of
+
+# Params and template can share a row, and simhash has its own matching.
+_APART = [kind for kind in KINDS.values() if kind.mark not in (PARAMS, TEMPLATE, groups.SIMHASH)]
 
 
 def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[MemberRow]:
     """Return each URL's rows in key order, in which workers lock them without deadlock."""
-    rows, shaped = [], [kind for name, kind in KINDS.items() if name not in groups.LED_KINDS]
+    rows = []
     for place, canonical in canonicals.items():
-        weight, path = groups.weight_of(place), ""
-        for mark, shape, by_names in shaped:
+        origin, path, fixed, names = shaper.parts(canonical)
+        (key, text), weight = groups.stored_names(names), groups.weight_of(place)
+        template = template_of(shaper, origin, path)
+        mark = BOTH if template == path else PARAMS
+        rows.append(MemberRow(group_key(origin + path + fixed, mark), key, place, weight, text))
+        if template != path:
+            group = group_key(origin + template + fixed, TEMPLATE)
+            rows.append(MemberRow(group, key, place, weight, text))
+        for mark, shape, by_names in _APART:
             address, names = shape(shaper, canonical)
-            if mark == PARAMS:  # Its row waits for the template, with which it may be shared.
-                path = address
-                continue
             key, text = groups.stored_names(names) if by_names else (0, "")
-            if mark == TEMPLATE and address == path:
-                mark = BOTH
-            elif mark == TEMPLATE:
-                rows.append(MemberRow(group_key(path, PARAMS), key, place, weight, text))
             rows.append(MemberRow(group_key(address, mark), key, place, weight, text))
     return sorted(rows)
 
