@@ -1,6 +1,7 @@
 """The admin's pages over HTTP: on a small site beside a large one, and during an import."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -30,7 +31,7 @@ class Visitor:
         self.plan = json.loads(subprocess.check_output([*PYTHON, "benchmarks.visits"]))
         pages = {name: (path, None) for name, path in self.plan["pages"].items()}
         self.readings: dict[str, tuple[str, Form]] = pages | self.plan["searches"]
-        self.errors = 0
+        self.errors, self._page = 0, ""
 
     def seconds(self, path: str, form: Form) -> float:
         headers = {
@@ -41,7 +42,7 @@ class Visitor:
         server, started = HTTPConnection(HOST, self._port), time.perf_counter()
         server.request("GET" if form is None else "POST", path, urlencode(form or {}), headers)
         response = server.getresponse()
-        response.read()
+        self._page = response.read().decode()
         seconds = time.perf_counter() - started
         server.close()
         self.errors += response.status not in ((200,) if form is None else (200, 302))
@@ -52,6 +53,12 @@ class Visitor:
         use_site(self.home)
         idle, before = _statements(), _statements()
         return self.seconds(path, form), _statements() - before - (before - idle)
+
+    def decided(self, page: str, path: str) -> tuple[float, int]:
+        """As `counted`, for a decision about what the page shows now."""
+        self.seconds(page, None)
+        version = re.findall(r'name="version" value="([^"]+)"', self._page)[0]
+        return self.counted(path, {"choice": "one", "version": version})
 
     def undo_address(self) -> str:
         use_site(self.home)
@@ -83,7 +90,7 @@ def compare(small: Path, large: Path) -> None:
                     found[name, visitor.home].append(visitor.counted(*visitor.readings[name]))
             for name in one.plan["decisions"]:
                 for visitor in (one, other):
-                    made = visitor.counted(*visitor.plan["decisions"][name])
+                    made = visitor.decided(*visitor.plan["decisions"][name])
                     undone = visitor.counted(visitor.undo_address(), {})
                     found[f"Deciding {name}", visitor.home].append(made)
                     found[f"Undoing {name}", visitor.home].append(undone)

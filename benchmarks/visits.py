@@ -105,12 +105,9 @@ def described() -> dict[str, Any]:
             "Search for a text": [review("texts"), {"text": "a few words to look for"}],
         },
         "decisions": {
-            name: [path, {"choice": "one", "version": subject.version}]
-            for name, path, subject in (
-                ("a cluster of ten", review("decide", small.pk), small),
-                ("the largest cluster", review("decide", largest.pk), largest),
-                ("all of a kind", f"{review('bulk')}?kind={small.kind}", clustering),
-            )
+            "a cluster of ten": [review("detail", small.pk), review("decide", small.pk)],
+            "the largest cluster": [review("detail", largest.pk), review("decide", largest.pk)],
+            "all of a kind": [f"{review(name)}?kind={small.kind}" for name in ("queue", "bulk")],
         },
         "log": review("log"),
     }
