@@ -14,7 +14,9 @@ class Format(NamedTuple):
     """
 
     reader: str = ""
-    start: str = ""  # A pattern for the text's first lines, less blank ones and comments.
+    # Matches from the text's first line that is no blank or comment. A text that it does not match
+    # is refused, even where the format is named.
+    start: str = ""
     signature: bytes = b""  # A pattern for the first bytes.
 
     @property

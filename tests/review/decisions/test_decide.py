@@ -107,10 +107,10 @@ def test_new_members_stay_kept_and_reopen_the_cluster_unless_a_policy_stands(sta
 
 @pytest.mark.parametrize("kind", ["params", "template", "variant"])
 def test_a_policy_of_any_kind_decides_later_members(kind):
-    clustered(["/p/7", "/p/7?utm_source=a"])
+    clustered(["/p/7?utm_source=a", "/p/7"])
     decided(queue(kind=kind)[0], standing=True)
     clustered(["/p/7?utm_source=b"])
-    assert kept_paths() == ["/p/7"]
+    assert kept_paths() == ["/p/7?utm_source=a"]
 
 
 @pytest.mark.parametrize(
