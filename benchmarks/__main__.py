@@ -26,6 +26,7 @@ BENCHMARKS = {
     "scale": 11_000_000,
     "api": 200_000,
     "similar": 300_000,
+    "clean": 0,
     "texts": 0,
     "documents": 0,
     "workers": 0,

@@ -3,10 +3,14 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+PREFERENCES = ("best", "first", "shortest")
+PURPOSES = ("pages", "endpoints")
+
 
 class Choice(NamedTuple):
     kept: list[int]  # The representative, then the others in order.
     dropped: list[int]
+    reason: str = ""  # The evidence, if advice chose. With none kept, the dropped are excluded.
 
 
 def choose(

@@ -1,16 +1,16 @@
 """The answer to `check`, and its memory for callers that retry."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
 from dedupsite.api.models import Answer
 from dedupsite.catalog.collections import CollectionBusy, take_turn
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.uploads import key_urls, look_up_urls, record_urls
+from dedupsite.catalog.uploads import given_responses, key_urls, look_up_urls, record_urls
 from dedupsite.db.transactions import short_transaction
 from dedupsite.dedup.keys import KeyedBatch
 from filters.rules import Rules
@@ -20,6 +20,7 @@ KEPT_FOR = timedelta(days=7)
 _EXPIRED_A_CALL = 100
 
 Results = list[dict[str, str | None]]
+Responses = Sequence[Mapping[str, Any] | None]
 
 
 class KeyReused(Exception):
@@ -41,29 +42,37 @@ def look(collection: Collection, urls: Sequence[str]) -> Results:
     return _results(urls, *look_up_urls(collection, urls))
 
 
-def record(collection: Collection, urls: Sequence[str], retry: Retry | None = None) -> Results:
+def record(
+    collection: Collection,
+    urls: Sequence[str],
+    retry: Retry | None = None,
+    responses: Responses = (),
+) -> Results:
     """Record the URLs in one transaction, which also stores the answer for a retry.
 
     A retry records nothing and gets the first answer, even during a re-key, when any other call
     raises CollectionBusy. Raises KeyReused.
     """
     try:
-        return _record(collection, urls, retry)
+        return _record(collection, urls, retry, responses)
     except CollectionBusy:
         if retry and (answer := _earlier(collection, retry)):
             return _again(urls, answer)
         raise
 
 
-def _record(collection: Collection, urls: Sequence[str], retry: Retry | None) -> Results:
+def _record(
+    collection: Collection, urls: Sequence[str], retry: Retry | None, responses: Responses
+) -> Results:
     keyed = key_urls(urls, collection.rules)  # While other callers have the lock.
+    given = given_responses(responses)
     with short_transaction():
         lock = take_turn(collection.pk)
         if retry and (answer := _earlier(collection, retry)):
             return _again(urls, answer)
         if lock.collection.keyspace_id != collection.keyspace_id:
             keyed = key_urls(urls, lock.collection.rules)
-        new = record_urls(lock, keyed)
+        new = record_urls(lock, keyed, given)
         if retry:
             _keep(lock.collection, retry, new)
     return _results(urls, keyed, new)

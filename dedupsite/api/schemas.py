@@ -14,6 +14,17 @@ class Body(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
+class Response(Schema):
+    status: int | None = Field(description="0 if the fetch failed.")
+    type: str
+    redirect: str
+    canonical: str
+    digest: str
+    title: str
+    noindex: bool
+    time: str = Field(description="As YYYYMMDDhhmmss, or empty.")
+
+
 class Page(Schema):
     next: str | None = Field(description="The `cursor` of the next page; null on the last.")
 

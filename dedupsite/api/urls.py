@@ -14,7 +14,16 @@ from ninja.operation import Operation
 from dedupsite.api import views
 from dedupsite.api.access import Bearer
 from dedupsite.api.errors import error_response, respond_to
-from dedupsite.api.routes import check, clusters, collections, decisions, exports, records, uploads
+from dedupsite.api.routes import (
+    advice,
+    check,
+    clusters,
+    collections,
+    decisions,
+    exports,
+    records,
+    uploads,
+)
 from dedupsite.routes import admin_pages
 
 
@@ -50,7 +59,7 @@ api = _Api(
     auth=Bearer(),
     docs=_LocalDocs(),
 )
-for routes in (check, collections, uploads, records, clusters, decisions, exports):
+for routes in (check, collections, uploads, records, clusters, decisions, advice, exports):
     api.add_router("", routes.router)
 
 urlpatterns = [re_path(r"^v1/$", _no_route), path("v1/", api.urls), re_path("", _no_route)]

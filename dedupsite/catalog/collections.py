@@ -37,10 +37,12 @@ def create_keyspace(rules: Rules) -> Keyspace:
     return Keyspace.objects.create(rules=rules.to_json(), rules_version=RULES_VERSION)
 
 
-def get_or_create_collection(name: str, rules: Rules | None = None) -> Collection:
+def get_or_create_collection(
+    name: str, rules: Rules | None = None, purpose: str = "pages"
+) -> Collection:
     """Return the collection of exactly this name. Callers that race get the same one.
 
-    The rules apply only if it is new.
+    The rules and the purpose apply only if it is new.
     """
     validate_name(name)
     if existing := Collection.objects.named(name).first():
@@ -48,7 +50,10 @@ def get_or_create_collection(name: str, rules: Rules | None = None) -> Collectio
     try:
         with transaction.atomic():
             collection = Collection.objects.create(
-                name=name, name_digest=fingerprint(name), keyspace=create_keyspace(rules or Rules())
+                name=name,
+                name_digest=fingerprint(name),
+                purpose=purpose,
+                keyspace=create_keyspace(rules or Rules()),
             )
             CollectionLock.objects.create(collection=collection)
             return collection

@@ -13,6 +13,7 @@ from django.db.models import F
 from dedupsite.catalog import sql
 from dedupsite.catalog.models import (
     NO_HOST,
+    NO_STAND_IN,
     Collection,
     DocumentKey,
     Dropped,
@@ -20,6 +21,7 @@ from dedupsite.catalog.models import (
     Duplicate,
     Keyspace,
     Pair,
+    Repeat,
     Url,
 )
 from dedupsite.db import bulk
@@ -42,6 +44,11 @@ class KeptSet(NamedTuple):
     def drops_of(self, keyspace: int, place: str) -> str:
         """For SQL that must not load its rows: what to join, as `d`, to the column `place`."""
         return sql.drops_of(self.model, keyspace, place)
+
+    def relied_on(self, keyspace: int, places: Several[int]) -> set[int]:
+        """Return those that stand in for others, and so cannot be excluded."""
+        dependants = self.model.objects.filter(keyspace=keyspace, stand_in__in=places)
+        return set(dependants.values_list("stand_in", flat=True)) if places else set()
 
     def chains_from(self, keyspace: int, places: Several[int]) -> dict[int, int]:
         """Return the stand-in of each of these that is dropped, and of those stand-ins in turn."""
@@ -80,14 +87,16 @@ class _PairRow(NamedTuple):
     decision: int
     stand_in: int
     kept: bool
+    reason: str = ""
 
 
 def apply_choices(collection: Collection, decision: int, choices: Iterable[Choice]) -> list[int]:
     """Store a pair for each member, drop those that go, and return all places that it is about."""
     keyspace, pairs = collection.keyspace_id, list[_PairRow]()
-    for kept, dropped in choices:
-        pairs += (_PairRow(place, decision, kept[0], True) for place in kept)
-        pairs += (_PairRow(place, decision, kept[0], False) for place in dropped)
+    for kept, dropped, reason in choices:
+        stand_in = kept[0] if kept else NO_STAND_IN
+        pairs += (_PairRow(place, decision, stand_in, True) for place in kept)
+        pairs += (_PairRow(place, decision, stand_in, False, reason) for place in dropped)
     drops = {pair.place: pair for pair in pairs if not pair.kept}
     pairs += [drops[d]._replace(place=url) for url, d in _urls_going_with(keyspace, drops).items()]
     _store_pairs(collection, pairs)
@@ -116,7 +125,7 @@ def later_documents(collection: Collection, documents: Several[int]) -> set[int]
 
 def _store_pairs(collection: Collection, pairs: Sequence[_PairRow]) -> None:
     again = bulk.or_update("collection_id, place, decision, stand_in", "kept")
-    bulk.insert(Pair, collection.pk, "place decision stand_in kept", pairs, again)
+    bulk.insert(Pair, collection.pk, "place decision stand_in kept reason", pairs, again)
 
 
 def replay_pairs(collection: Collection, keyspace: int, after: int) -> int | None:
@@ -131,6 +140,9 @@ def replay_pairs(collection: Collection, keyspace: int, after: int) -> int | Non
     # Dropping these would take with them a URL that somebody chose to keep.
     shielded = sql.firsts_of_kept_duplicates(collection.pk, keyspace, after + 1, places[-1])
     stored = [_PairRow(*row) for row in rows.values_list(*_PairRow._fields)]
+    # The new rules may have made an excluded URL one with another that is a page.
+    excluded = [pair.place for pair in stored if pair.stand_in == NO_STAND_IN]
+    shielded |= {place for (place,) in bulk.rows_at(Repeat, keyspace, excluded)}
     _put_in_force(keyspace, stored, shielded)
     return places[-1]
 
@@ -157,13 +169,22 @@ def _drop(kept_set: KeptSet, keyspace: int, drops: Sequence[_PairRow]) -> None:
     That is so where rules have made the record a duplicate, or have merged its stand-in into it.
     """
     firsts = kept_set.firsts(keyspace, {drop.stand_in for drop in drops})
-    droppable = kept_set.kept_among(keyspace, [d.place for d in drops if d.stand_in in firsts])
+    droppable = kept_set.kept_among(keyspace, [drop.place for drop in drops])
+    excluded = {drop.place for drop in drops if drop.stand_in == NO_STAND_IN}
+    needed = kept_set.relied_on(keyspace, excluded) | set(firsts.values())
     links, rows = kept_set.chains_from(keyspace, firsts.values()), []
-    for place, decision, stand_in, _ in drops:
-        if place in droppable and stand_in in firsts and end_of(links, firsts[stand_in]) != place:
+    for place, decision, stand_in, *_ in drops:
+        if stand_in == NO_STAND_IN:
+            safe = place not in needed
+        else:
+            safe = stand_in in firsts and end_of(links, firsts[stand_in]) not in (
+                place,
+                NO_STAND_IN,
+            )
+        if safe and place in droppable:
             droppable.remove(place)
-            links[place] = firsts[stand_in]
-            rows.append((place, firsts[stand_in], decision))
+            links[place] = firsts.get(stand_in, NO_STAND_IN)
+            rows.append((place, links[place], decision))
     bulk.insert(kept_set.model, keyspace, "place stand_in decision", rows)
     _count(kept_set, keyspace, len(rows))
 
@@ -178,6 +199,17 @@ def withdraw_pairs(collection: Collection, decision: int) -> list[int]:
             rows = kept_set.model.objects.filter(keyspace=collection.keyspace_id, place__in=places)
             _count(kept_set, collection.keyspace_id, -rows.filter(decision=decision).delete()[0])
     return places
+
+
+def keep_again(collection: Collection, places: Several[int]) -> None:
+    """Take back what advice dropped at these places. What a person chose stays dropped."""
+    advised = Pair.objects.filter(collection=collection, place__in=places).exclude(reason="")
+    decisions = set(advised.values_list("decision", flat=True))
+    for kept_set in (URLS, DOCUMENTS) if decisions else ():
+        rows = kept_set.model.objects.filter(keyspace=collection.keyspace_id, place__in=places)
+        _count(kept_set, collection.keyspace_id, -rows.filter(decision__in=decisions).delete()[0])
+    if decisions:
+        advised.delete()
 
 
 def release(collection: Collection, places: Sequence[int]) -> list[int]:
@@ -206,8 +238,10 @@ def _release(kept_set: KeptSet, collection: Collection, places: Sequence[int]) -
     heirs = {place: end_of(links, place) for place in relied_on & links.keys()}
     bulk.repoint(kept_set.model, keyspace, "stand_in", heirs)
     pairs = Pair.objects.filter(collection=collection, stand_in__in=heirs)
-    moving = pairs.values_list("place", "decision", "stand_in")
-    _store_pairs(collection, [_PairRow(p, decision, heirs[s], False) for p, decision, s in moving])
+    moving = pairs.values_list("place", "decision", "stand_in", "reason")
+    _store_pairs(
+        collection, [_PairRow(p, decision, heirs[s], False, why) for p, decision, s, why in moving]
+    )
 
     released = list(dependants.values_list("place", flat=True))
     dependants.delete()

@@ -18,6 +18,7 @@ from dedupsite.catalog.models import (
     RecordDetail,
     Rejection,
     Repeat,
+    Response,
     TakenFile,
     Text,
     Upload,
@@ -62,7 +63,8 @@ def delete_collection(lease: Lease, collection_id: int) -> None:
     keyspaces = list(filter(None, (collection.keyspace_id, collection.next_keyspace_id)))
     for keyspace_id in keyspaces:
         _empty_keyspace(lease, keyspace_id)
-    for stored in (Pair, Forgotten, Rejection, Document, Text, RecordDetail, Record, TakenFile):
+    details = (Rejection, Response, Document, Text, RecordDetail)
+    for stored in (Pair, Forgotten, *details, Record, TakenFile):
         empty(lease, stored, collection_id)
     for upload in collection.uploads.all():
         upload.file.delete(save=False)

@@ -26,6 +26,10 @@ SWITCH_LABELS = {
     "path-case": _("Letter case in the path"),
     "routes": _("Routes: #/… and #!…"),
 }
+PURPOSE_LABELS = {
+    "pages": _("One URL for each page (SEO, archiving, crawling)"),
+    "endpoints": _("One URL for each endpoint (testing)"),
+}
 
 may_change = permission_required("catalog.change_collection", raise_exception=True)
 

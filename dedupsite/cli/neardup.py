@@ -7,10 +7,17 @@ from typing import TYPE_CHECKING, Any
 from dedupsite.cli.common.clusters import check_arguments, print_stored
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.inputs import batches_of
-from dedupsite.cli.common.options import FILE_HELP, add_reading_options, at_least, reading_options
+from dedupsite.cli.common.options import (
+    FILE_HELP,
+    add_prefer_option,
+    add_reading_options,
+    at_least,
+    reading_options,
+)
 from dedupsite.cli.common.outputs import Output, outputs
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.outcomes import NO_DETAIL, Outcome
+from dedupsite.dedup.pages import Crawl
 from dedupsite.dedup.run import Run
 from dedupsite.dedup.thinning import Thinning, describe_clusters, record_line
 from dedupsite.readers import ReadOptions
@@ -47,6 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="print the unclustered records, and one (or N) from each cluster",
     )
     parser.add_argument("--report", metavar="PATH", help="with --keep: write what went, and why")
+    add_prefer_option(parser, "the cluster's representative")
     add_reading_options(parser)
 
 
@@ -78,7 +86,10 @@ def _chosen_method(arguments: Namespace, usual: Method) -> Method:
 
 def _in_files(arguments: Namespace, method: Method, out: Output, report: Output | None) -> None:
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
-    records, hosts = _read(arguments)
+    with Crawl(Rules()) as crawl:
+        records, hosts, visits = _read(arguments, crawl)
+        verdicts = crawl.verdicts(arguments.prefer) if arguments.prefer else []
+    ranks = {n: verdicts[visit].rank for n, visit in enumerate(visits) if visit is not None}
     sightings = [record.sighting for record in records]
     clusters = _clusters(records, hosts, method)
     summary = describe_clusters("text", len(clusters), sum(len(near) for _, near in clusters))
@@ -90,7 +101,7 @@ def _in_files(arguments: Namespace, method: Method, out: Output, report: Output 
         out.write_json(text_cluster_json(sightings[n].identifier, m) + "\n" for n, m in for_json)
         say(summary)
         return
-    thinning = Thinning("text", arguments.keep)
+    thinning = Thinning("text", arguments.keep, ranks)
     for representative, near in clusters:
         thinning.add(Found("", representative, list(near)), near)
     if report:
@@ -101,12 +112,14 @@ def _in_files(arguments: Namespace, method: Method, out: Output, report: Output 
     say(f"{summary}: {len(thinning.dropped):,} dropped, {len(kept):,} kept")
 
 
-def _read(arguments: Namespace) -> tuple[list[Outcome], list[str]]:
-    """Return every record with its document and columns, and each one's host."""
+def _read(arguments: Namespace, crawl: Crawl) -> tuple[list[Outcome], list[str], list[int | None]]:
+    """Return every record with its document and columns, its host, and for --prefer its visit."""
     options, records, hosts = reading_options(arguments), [], list[str]()
     dedup = Run(Rules(), options.base, explains=bool(arguments.report))
     texts: dict[str, str] = {}  # So that exact copies take the memory of one.
-    for outcomes in dedup.in_memory(batches_of(arguments.files, options, prose=True)):
+    visits, wanted = list[int | None](), {"link_lists": True, "responses": bool(arguments.prefer)}
+    for outcomes in dedup.in_memory(batches_of(arguments.files, options, prose=True, **wanted)):
+        visits += crawl.add(outcomes) if arguments.prefer else ()
         hosts += (url and host_of(url) for url in outcomes.parsed.canonicals)
         details = outcomes.parsed.batch.details
         for index, outcome in enumerate(outcomes):
@@ -114,10 +127,12 @@ def _read(arguments: Namespace) -> tuple[list[Outcome], list[str]]:
             if document := detail.document:
                 text = texts.setdefault(document.text, document.text)
                 html = document.html if arguments.keep else ""
-                detail = detail._replace(document=document._replace(text=text, html=html))
+                detail = detail._replace(
+                    document=document._replace(text=text, html=html), response=None
+                )
             records.append(outcome._replace(sighting=outcome.sighting._replace(detail=detail)))
     summarise(dedup.totals)
-    return records, hosts
+    return records, hosts, visits
 
 
 def _clusters(

@@ -2,15 +2,17 @@
 
 import gc
 from argparse import ArgumentParser, Namespace
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from dedupsite.cli.common.clusters import check_arguments, print_stored
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.inputs import batches_of
 from dedupsite.cli.common.options import (
     FILE_HELP,
+    add_prefer_option,
     add_reading_options,
     add_rule_options,
     at_least,
@@ -25,9 +27,19 @@ from dedupsite.dedup.run import Run
 from dedupsite.dedup.thinning import Thinning, describe_clusters
 from dedupsite.readers import ReadOptions
 from filters.rules import Rules
-from similarity.urls.cluster import Cluster, find_clusters
+from similarity.pages.verdicts import Verdict, verdict_on
+from similarity.urls.cluster import Cluster, Found, cluster_json, find_clusters
 from similarity.urls.kinds import KINDS
-from similarity.urls.shapes import checked_names
+from similarity.urls.shapes import Shaper, checked_names, own_shape
+
+
+class _Read(NamedTuple):
+    """The new records, by position."""
+
+    urls: list[str]
+    canonicals: list[str]  # Empty for a request, which joins no cluster.
+    outcomes: list[Outcome]  # Of every record, new or not, if a report wants them.
+    verdicts: dict[int, Verdict]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,7 +47,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--collection", metavar="NAME", help="in place of files; it saves --significant and --slugs"
     )
-    parser.add_argument("--by", choices=KINDS, default="params", help="default: params")
+    parser.add_argument("--by", choices=[*KINDS, "page"], default="params", help="default: params")
+    parser.add_argument(
+        "--verdicts", action="store_true", help="say of each member whether it is the same page"
+    )
+    add_prefer_option(parser, "best for pages, else the cluster's representative")
     parser.add_argument(
         "--significant",
         action="append",
@@ -64,6 +80,10 @@ def run(arguments: Namespace) -> None:
     if arguments.slugs and arguments.files and arguments.by != "template":
         raise CommandFailed("--slugs needs --by template")
     settings: dict[str, Any] = {"near_urls": True} if arguments.by == "simhash" else {}
+    if arguments.by == "page" or arguments.verdicts:
+        settings["pages"] = True
+    if arguments.by == "page" and arguments.prefer:
+        settings["prefer"] = arguments.prefer
     if arguments.significant is not None:
         try:
             names = ",".join(arguments.significant).split(",")
@@ -84,27 +104,22 @@ def run(arguments: Namespace) -> None:
 
 def _in_files(arguments: Namespace, out: Output, report: Output | None) -> None:
     gc.disable()  # Millions of objects and no cycles: collecting would only cost time.
-    options, rules = reading_options(arguments), given_rules(arguments) or Rules()
-    dedup, kind = Run(rules, options.base, explains=bool(report)), arguments.by
-    urls, canonicals, reported = list[str](), list[str](), list[Outcome]()
-    for outcomes in dedup.in_memory(batches_of(arguments.files, options, texts=False)):
-        parsed = outcomes.parsed
-        requests = {index for index, detail in parsed.batch.details.items() if is_request(detail)}
-        urls += outcomes.new_urls
-        canonicals += ["" if n in requests else parsed.canonicals[n] for n in outcomes.new]
-        reported += outcomes if report else ()
-    summarise(dedup.totals)
-    found = find_clusters(canonicals, kind, arguments.significant or (), arguments.slugs, rules)
+    rules, kind = given_rules(arguments) or Rules(), arguments.by
+    told = kind == "page" or arguments.verdicts
+    read = _read_judged if told or arguments.prefer else _read
+    urls, canonicals, reported, verdicts = read(arguments, rules, bool(report))
+    if kind == "page":
+        found = _pages(canonicals, verdicts, rules)
+    else:
+        found = find_clusters(canonicals, kind, arguments.significant or (), arguments.slugs, rules)
     summary = describe_clusters(kind, len(found), sum(len(cluster.members) for cluster in found))
     if not arguments.keep:
-        out.write_json(
-            Cluster(kind, pattern, urls[representative], [urls[m] for m in members]).as_json()
-            + "\n"
-            for pattern, representative, members in found
-        )
+        out.write_json(_line(kind, cluster, urls, verdicts if told else {}) for cluster in found)
         say(summary)
         return
-    thinning = Thinning(kind, arguments.keep)
+    thinning = Thinning(
+        kind, arguments.keep, {n: v.rank for n, v in verdicts.items() if arguments.prefer}
+    )
     for cluster in found:
         thinning.add(cluster)
     if report:
@@ -112,6 +127,54 @@ def _in_files(arguments: Namespace, out: Output, report: Output | None) -> None:
     kept = thinning.kept(range(len(urls)))
     out.write_urls(map(urls.__getitem__, kept))
     say(f"{summary}: {len(thinning.dropped):,} dropped, {len(kept):,} kept")
+
+
+def _read(arguments: Namespace, rules: Rules, reporting: bool) -> _Read:
+    options = reading_options(arguments)
+    dedup, read = Run(rules, options.base, explains=reporting), _Read([], [], [], {})
+    for outcomes in dedup.in_memory(batches_of(arguments.files, options, texts=False)):
+        parsed = outcomes.parsed
+        requests = {index for index, detail in parsed.batch.details.items() if is_request(detail)}
+        read.urls.extend(outcomes.new_urls)
+        read.canonicals.extend(
+            ["" if n in requests else parsed.canonicals[n] for n in outcomes.new]
+        )
+        read.outcomes.extend(outcomes if reporting else ())
+    summarise(dedup.totals)
+    return read
+
+
+def _read_judged(arguments: Namespace, rules: Rules, reporting: bool) -> _Read:
+    from dedupsite.cli.common.crawls import read_crawl
+
+    crawl = read_crawl(arguments, rules, arguments.prefer or "best", reporting)
+    own = {visit: n for n, (_, visit) in enumerate(crawl.new) if visit is not None}
+    return _Read(
+        [url for url, _ in crawl.new],
+        ["" if visit is None else crawl.visits[visit].canonical for _, visit in crawl.new],
+        crawl.outcomes,
+        {
+            own[n]: verdict._replace(page=own[verdict.page])
+            for n, verdict in enumerate(crawl.verdicts)
+        },
+    )
+
+
+def _pages(canonicals: list[str], verdicts: dict[int, Verdict], rules: Rules) -> list[Found]:
+    pages, shaper = defaultdict[int, list[int]](list), Shaper((), rules, ())
+    for position, verdict in verdicts.items():
+        pages[verdict.page].append(position)
+    found = (
+        Found(own_shape(shaper, canonicals[n])[0], n, m) for n, m in pages.items() if len(m) > 1
+    )
+    return sorted(found, key=lambda cluster: (-len(cluster.members), cluster.representative))
+
+
+def _line(kind: str, found: Found, urls: list[str], verdicts: dict[int, Verdict]) -> str:
+    pattern, first, members = found
+    listed = ((urls[n], *verdict_on(verdicts[n], verdicts[first])) for n in members if n != first)
+    cluster = Cluster(kind, pattern, urls[first], [urls[member] for member in members])
+    return cluster_json(cluster, listed if verdicts else None) + "\n"
 
 
 def _thinned(outcomes: list[Outcome], thinning: Thinning) -> Iterator[Outcome]:

@@ -19,6 +19,7 @@ from dedupsite.cli.common.outputs import outputs
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.keys import is_request
 from dedupsite.dedup.outcomes import NO_DETAIL
+from dedupsite.dedup.pages import Crawl
 from dedupsite.dedup.run import Run
 from filters.rules import Rules
 from filters.rules.files import rules_file
@@ -66,16 +67,25 @@ def _read(arguments: Namespace, rules: Rules) -> tuple[dict[str, list[Address]],
     options, numbers = reading_options(arguments), dict[str, int]()
     addresses: dict[str, Address] = {}
     dedup = Run(rules, options.base)
-    for outcomes in dedup.in_memory(batches_of(arguments.files, options)):
-        batch = outcomes.parsed.batch
-        for index, canonical in enumerate(outcomes.parsed.canonicals):
-            detail = batch.details.get(index, NO_DETAIL)
-            if canonical and not is_request(detail):
-                address = addresses.setdefault(
-                    canonical, Address(batch.texts[index], canonical, [])
-                )
-                if detail.document and not is_failure(detail.columns):
-                    address.texts.append(numbers.setdefault(detail.document.text, len(numbers)))
+    with Crawl(rules) as crawl:
+        for outcomes in dedup.in_memory(batches_of(arguments.files, options, responses=True)):
+            crawl.add(outcomes)
+            batch = outcomes.parsed.batch
+            for index, canonical in enumerate(outcomes.parsed.canonicals):
+                detail = batch.details.get(index, NO_DETAIL)
+                if canonical and not is_request(detail):
+                    address = addresses.setdefault(
+                        canonical, Address(batch.texts[index], canonical, [])
+                    )
+                    if detail.document and not is_failure(detail.columns):
+                        address.texts.append(numbers.setdefault(detail.document.text, len(numbers)))
+        if any(visit.outline for visit in crawl.visits):
+            crawl.verdicts("first")
+    for visit in crawl.visits:
+        if visit.content:
+            addresses[visit.canonical] = addresses[visit.canonical]._replace(
+                links=visit.content.addresses
+            )
     summarise(dedup.totals)
     sites: dict[str, list[Address]] = {}
     for canonical, address in addresses.items():

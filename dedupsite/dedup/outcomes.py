@@ -40,7 +40,11 @@ class Sighting(NamedTuple):
         if not batch.texts[index] and "id" in detail.columns:
             detail = Detail({"id": detail.columns["id"]})
         else:
-            detail = detail._replace(columns={}, document=None) if is_request(detail) else NO_DETAIL
+            detail = (
+                detail._replace(columns={}, document=None, response=None)
+                if is_request(detail)
+                else NO_DETAIL
+            )
         return cls(
             file_label(name, batch.part), batch.lines[index], batch.texts[index], base, detail
         )
@@ -64,7 +68,7 @@ class Sighting(NamedTuple):
 
 
 class Drop(NamedTuple):
-    """Why a new record was not kept, and the kept one that stands for it."""
+    """Why a new record was not kept, and the kept one that stands for it, unless it is excluded."""
 
     stand_in: Sighting | None
     reason: str
@@ -79,12 +83,13 @@ class Outcome(NamedTuple):
     rejection: str | None = None
     in_filter: bool = False  # A seen-filter knew it, and cannot say from where.
     drop: Drop | None = None
+    doubt: str = ""  # Why a new one could not be judged.
     remarks: tuple[str, ...] = ()  # More notes, which do not change the status.
 
     @property
     def status(self) -> str:
         if self.drop:
-            return "dropped"
+            return "dropped" if self.drop.stand_in else "excluded"
         if self.rejection:
             return "rejected"
         return "duplicate" if self.first or self.in_filter else "new"
@@ -112,7 +117,7 @@ class Outcome(NamedTuple):
         if self.in_filter:
             return ["seen by the filter"]
         if first is None:
-            return [self.rejection] if self.rejection else []
+            return list(filter(None, [self.rejection or self.doubt]))
         if not this.url:
             return [SAME_TEXT]
         reasons = why_duplicate(this.address, first.address, self.rules)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from math import inf
 
 from dedupsite.dedup.outcomes import Drop, Outcome, Sighting
 from dedupsite.readers.storable import original_name
@@ -29,15 +30,19 @@ def record_line(sighting: Sighting) -> str:
 class Thinning:
     """Says which positions go, and which trade places so that a representative comes first."""
 
-    def __init__(self, kind: str, keep: int) -> None:
-        self._kind, self._keep = kind, keep
+    def __init__(self, kind: str, keep: int, ranks: Mapping[int, int] = {}) -> None:
+        """With `ranks`, the member of the lowest is a cluster's representative."""
+        self._kind, self._keep, self._ranks = kind, keep, ranks
         self._moved: dict[int, int] = {}
         self._nearness: dict[int, Nearness] = {}
         self.dropped: dict[int, Found] = {}
 
     def add(self, cluster: Found, nearness: Mapping[int, Nearness] = {}) -> None:
         """With `nearness`, that is each member's reason in place of the pattern."""
-        kept, dropped = choose(cluster.members, self._keep, [cluster.representative])
+        if self._ranks:
+            best = min(cluster.members, key=lambda member: self._ranks.get(member, inf))
+            cluster = cluster._replace(representative=best)
+        kept, dropped, _ = choose(cluster.members, self._keep, [cluster.representative])
         self.dropped.update(dict.fromkeys(dropped, cluster))
         self._nearness.update(nearness)
         if kept and kept[0] != min(kept):

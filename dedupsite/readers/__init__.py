@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple
-from typing import IO
+from typing import IO, Any
 
 from dedupsite.readers.batch import AmbiguousInput, Batch, Detail, Document, InputError
 from dedupsite.readers.detect.encoding import codec_named
@@ -35,38 +35,38 @@ def read_batches(
     reading: Reading | None = None,
     *,
     name: str = "",
-    texts: bool = True,
+    **wanted: bool,
 ) -> Iterator[Batch]:
     """Yield the file's records in order, in batches that are never empty.
 
     Raises InputError if the file as a whole is unusable, which may show only near its end, and
     AmbiguousInput if an option could help. The file is left open.
 
-    `name` is the id of a file that is read as one document. Without `texts`, a record that has a
-    URL may lack its document; every key and rejection stays the same.
+    `name` is the id of a file that is read as one document. `wanted` sets `texts`, `responses`
+    and `link_lists` of `Part`. Without `texts`, a record that has a URL may lack its document;
+    every key and rejection stays the same.
     """
-    return read_file(file, _whole(options, reading, texts), name)
+    return read_file(file, _whole(options, reading, wanted), name)
 
 
 def read_folder(
     path: str,
     options: ReadOptions | None = None,
     reading: Reading | None = None,
-    *,
-    texts: bool = True,
+    **wanted: bool,
 ) -> Iterator[Batch]:
     """As `read_batches` for a zip file of the folder's files, sorted by name."""
     from dedupsite.readers.containers.folders import folder_files, path_chunks
 
     files = ((name, path_chunks(inner)) for name, inner in folder_files(path))
-    return read_files(files, _whole(options, reading, texts), gettext_noop("file in the folder"))
+    return read_files(files, _whole(options, reading, wanted), gettext_noop("file in the folder"))
 
 
-def _whole(options: ReadOptions | None, reading: Reading | None, texts: bool) -> Part:
+def _whole(options: ReadOptions | None, reading: Reading | None, wanted: dict[str, Any]) -> Part:
     # A form's empty field means the same as no option.
     options = ReadOptions(*(value or None for value in astuple(options or ReadOptions())))
     check_options(options)
-    return Part(options, reading or Reading(), Allowance(), texts=texts)
+    return Part(options, reading or Reading(), Allowance(), **wanted)
 
 
 def check_options(options: ReadOptions) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from filters.responses import Response
+
 MAX_URL_BYTES = 32 * 1024
 # A request's body and a record's columns, as JSON, must fit one SQL statement together.
 MAX_DETAIL_BYTES = 4 * 1024 * 1024
@@ -47,6 +49,7 @@ class Detail(NamedTuple):
     body: bytes = b""
     content_type: str = ""
     document: Document | None = None
+    response: Response | None = None
 
 
 @dataclass(slots=True)

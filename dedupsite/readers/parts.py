@@ -38,6 +38,8 @@ class Part:
     encoding: str = ""
     path: str = ""  # The id of a file that is one document. Unlike `name`, it is never cut.
     texts: bool = True  # If not, only records without a URL need their documents.
+    responses: bool = False  # Whether records get theirs.
+    link_lists: bool = False  # Whether the text of a page that is mostly links has them.
     _warned: set[str] = field(default_factory=set)
 
     @property

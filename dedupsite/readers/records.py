@@ -11,6 +11,7 @@ from dedupsite.readers.batch import (
     Batch,
     Detail,
 )
+from dedupsite.readers.fields.responses import response_in
 from dedupsite.readers.fields.urls import trimmed
 from dedupsite.readers.parts import SAMPLE_ROWS, Part
 from dedupsite.readers.storable import SURROGATE, storable_text, storable_value, utf8_size
@@ -48,6 +49,8 @@ def batches(records: Iterable[Record], part: Part) -> Iterator[Batch]:
         if detail:
             if detail.document and not text:
                 fault = None
+            if part.responses and not detail.response and text:
+                detail = detail._replace(response=response_in(detail.columns))
             detail, stored_size = _checked_detail(detail)
             if stored_size > MAX_DETAIL_BYTES:
                 detail, fault = None, fault or TOO_LARGE
@@ -110,7 +113,8 @@ def detail_size(detail: Detail) -> int:
 
 def _document_size(detail: Detail) -> int:
     document = detail.document
-    return utf8_size(document.text) + utf8_size(document.html) if document else 0
+    outline = len(detail.response.outline) if detail.response else 0
+    return outline + (utf8_size(document.text) + utf8_size(document.html) if document else 0)
 
 
 def _checked_detail(detail: Detail) -> tuple[Detail, int]:

@@ -12,7 +12,7 @@ class ReviewConfig(AppConfig):
         from dedupsite.jobs.kinds import Kind, register
         from dedupsite.review import deletion, run
         from dedupsite.review.clustering import near_urls, parts, requests, text_run
-        from dedupsite.review.decisions import bulk, undo
+        from dedupsite.review.decisions import advice, bulk, undo
         from dedupsite.review.queue import export
         from dedupsite.review.scheduled import register_tasks
         from dedupsite.review.suggestions import search
@@ -26,6 +26,7 @@ class ReviewConfig(AppConfig):
         register(gettext_noop("cluster: sign texts"), Kind(text_run.sign_texts))
         register(gettext_noop("cluster: form clusters"), Kind(parts.form_clusters))
         register(gettext_noop("decide"), Kind(bulk.decide_in_background))
+        register(advice.KIND, Kind(advice.accept_in_background))
         register(gettext_noop("undo"), Kind(undo.undo_in_background, cancellable=False))
         register(search.KIND, Kind(search.search))
         signals.records_added.connect(requests.request_run)

@@ -13,6 +13,7 @@ from dedupsite.review.models import (
     Crowded,
     DirtyGroup,
     Member,
+    PageMatch,
     Review,
     Revisit,
     Search,
@@ -25,7 +26,7 @@ from dedupsite.review.models import (
 
 
 def delete_clustering(lease: Lease, clustering: Clustering) -> None:
-    nearness = (UrlMatch, TextMatch, Signature, Unmatched, Boilerplate)
+    nearness = (PageMatch, UrlMatch, TextMatch, Signature, Unmatched, Boilerplate)
     for model in (Cluster, Member, DirtyGroup, SlugValue, Crowded, *nearness):
         empty(lease, model, clustering.pk)
     with lease.step():

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.catalog.pages import PURPOSE_LABELS
 from dedupsite.language.wording import translate
 from dedupsite.review.clustering.groups import KINDS
 from dedupsite.review.models import Action, Decision
@@ -34,7 +35,12 @@ class FilterForm(forms.Form):
     most = _size(_("Most size"))
     state = forms.ChoiceField(
         required=False,
-        choices=[("", _("To review")), ("decided", _("Decided")), ("any", _("Any state"))],
+        choices=[
+            ("", _("To review")),
+            ("different", _("Different pages")),
+            ("decided", _("Decided")),
+            ("any", _("Any state")),
+        ],
         widget=forms.Select(attrs={"aria-label": _("State")}),
     )
 
@@ -52,9 +58,10 @@ class FilterForm(forms.Form):
 class DecisionForm(forms.Form):
     """`choice` is the button that was pressed; two carry a member's place after a colon."""
 
-    choice = forms.RegexField(r"\A(one|some|all|(this|out):[0-9]{1,18})\Z")
+    choice = forms.RegexField(r"\A(one|some|all|advice|(this|out):[0-9]{1,18})\Z")
     keep = forms.IntegerField(required=False)
     standing = forms.BooleanField(required=False)
+    drop_different = forms.BooleanField(required=False)
 
     def clean(self) -> None:
         self.errors.pop("keep", None)  # It matters to one button only, and `decide` checks it.
@@ -67,7 +74,9 @@ class DecisionForm(forms.Form):
     def decision(self, **fields: Any) -> Decision:
         choice = self.cleaned_data["choice"].partition(":")[0]
         return Decision(
-            action={"all": Action.KEEP_ALL, "out": Action.TAKE_OUT}.get(choice, Action.KEEP),
+            action={"all": Action.KEEP_ALL, "out": Action.TAKE_OUT, "advice": Action.ADVICE}.get(
+                choice, Action.KEEP
+            ),
             keep=(self.cleaned_data.get("keep") or 0) if choice == "some" else 1,
             standing=self.cleaned_data["standing"] and choice != "out",
             **fields,
@@ -87,6 +96,21 @@ class SearchForm(forms.Form):
 
 
 class SettingsForm(forms.Form):
+    purpose = forms.ChoiceField(label=_("Purpose"), required=False, choices=PURPOSE_LABELS.items())
+    prefer = forms.ChoiceField(
+        label=_("The URL to keep"),
+        required=False,
+        choices=[
+            ("best", _("The one that the site's owner would choose")),
+            ("first", _("The first")),
+            ("shortest", _("The shortest")),
+        ],
+    )
+    pages = forms.BooleanField(
+        label=_("Pages from URLs alone"),
+        required=False,
+        help_text=_("Work out the page kind and the advice even where there is no response."),
+    )
     significant = forms.CharField(
         label=_("Significant parameters"),
         required=False,
@@ -140,6 +164,9 @@ class SettingsForm(forms.Form):
             )
         else:
             data.update(method=method.name, threshold=method.threshold)
+
+    def clean_prefer(self) -> str:
+        return str(self.cleaned_data["prefer"] or "best")
 
     def clean_significant(self) -> list[str]:
         try:

@@ -6,6 +6,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import lock_collection, take_turn
+from dedupsite.catalog.uploads import fill_responses
 from dedupsite.db import bulk
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.execution import Postponed
@@ -13,7 +14,8 @@ from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.parts import MOST_PARTS, share
 from dedupsite.review import sql
 from dedupsite.review.clustering.assign import Assigner
-from dedupsite.review.clustering.groups import mark_dirty
+from dedupsite.review.clustering.groups import MARKS, mark_dirty
+from dedupsite.review.clustering.pages import judge_pages
 from dedupsite.review.clustering.requests import request_rebuild, review_of
 from dedupsite.review.clustering.text_groups import reconsider_texts
 from dedupsite.review.clustering.text_run import match_waiting, take_in_documents
@@ -33,6 +35,9 @@ def cluster_collection(lease: Lease, collection_id: int) -> None:
     """
     clustering, last_place = _plan(lease, collection_id)
     afresh = clustering.finished_at is None
+    if clustering.collection.uploads.filter(lacks_responses=True).exists():
+        _unjudge(clustering)
+        fill_responses(lease, clustering.collection)
     first = clustering.last_place + 1
     count = min(MOST_PARTS, max(1, -(-(last_place - first + 1) // PLACES_A_PART)))
     cuts = [first + (last_place - first + 1) * n // count for n in range(count + 1)]
@@ -53,6 +58,7 @@ def cluster_collection(lease: Lease, collection_id: int) -> None:
         clustering.last_place = last_place
         clustering.save(update_fields=["last_place"])
     _take_revisits(lease, clustering)
+    judge_pages(lease, clustering, mark=not afresh)
     _form(lease, clustering, count, marked=not afresh)
     while not _finish(lease, clustering):
         _catch_up(lease, clustering)
@@ -70,12 +76,17 @@ def _plan(lease: Lease, collection_id: int) -> tuple[Clustering, int]:
             raise Postponed(gettext_noop("Waiting for another clustering run to finish."))
         review.active_job = lease.job
         review.save(update_fields=["active_job"])
-        if review.current and review.current.revision == review.revision:
+        if review.current and (review.current.revision, review.current.kinds) == (
+            review.revision,
+            MARKS,
+        ):
             return review.current, lock.last_place
         clustering = Clustering.objects.create(
             collection=lock.collection,
             revision=review.revision,
             rules=lock.collection.rules.to_json(),
+            kinds=MARKS,
+            purpose=lock.collection.purpose,
             **review.settings,
         )
         return clustering, lock.last_place
@@ -106,11 +117,19 @@ def _take_revisits(lease: Lease, clustering: Clustering) -> None:
             mark_dirty(clustering, assigner.groups_of(places))
             reconsider_texts(collection, clustering, assigner.texts_at(moved))
             taken.delete()
+            if moved:
+                _unjudge(clustering)
     match_waiting(lease, clustering, mark=True)
+
+
+def _unjudge(clustering: Clustering) -> None:
+    clustering.judged = 0
+    clustering.save(update_fields=["judged"])
 
 
 def _catch_up(lease: Lease, clustering: Clustering) -> None:
     _take_revisits(lease, clustering)
+    judge_pages(lease, clustering, mark=True)
     if DirtyGroup.objects.filter(clustering=clustering).exists():
         _form(lease, clustering, 1, marked=True)
 

@@ -3,7 +3,7 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from dedupsite.review.views import clusters, decisions, queue, suggestions, texts
+from dedupsite.review.views import advice, clusters, decisions, queue, suggestions, texts
 from dedupsite.routes import admin_pages
 
 pages = admin_pages(
@@ -13,6 +13,10 @@ pages = admin_pages(
         path("<key:pk>/", queue.queue, name="review_cluster_queue"),
         path("<key:pk>/export/<slug:format_name>/", queue.export, name="review_cluster_export"),
         path("<key:pk>/settings/", queue.settings, name="review_cluster_settings"),
+        path("<key:pk>/advice/", advice.overview, name="review_cluster_advice"),
+        path("<key:pk>/advice/pages/", advice.pages, name="review_cluster_pages"),
+        path("<key:pk>/advice/list/", advice.download, name="review_cluster_clean"),
+        path("<key:pk>/advice/accept/", advice.accept, name="review_cluster_accept"),
         path("<key:pk>/texts/", texts.texts, name="review_cluster_texts"),
         path("<key:pk>/suggestions/", suggestions.index, name="review_cluster_suggestions"),
         path("<key:pk>/suggestions/choose/", suggestions.act, name="review_cluster_choose"),

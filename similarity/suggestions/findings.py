@@ -19,6 +19,7 @@ class Address(NamedTuple):
     label: Any
     canonical: str
     texts: list[int]
+    links: int = 0  # A digest of its own links and images, if its markup is known.
 
 
 class Difference(NamedTuple):

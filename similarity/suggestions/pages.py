@@ -25,7 +25,7 @@ class Pages:
         self._all: dict[str, Page] = {}
         # By host and parameter. These are dicts for their order, which makes results repeatable.
         self._having: dict[tuple[str, str], dict[str, None]] = {}
-        for label, canonical, texts in addresses:
+        for label, canonical, texts, _ in addresses:
             if texts:
                 self._add(canonical, Page(label, split_canonical(canonical), texts))
 

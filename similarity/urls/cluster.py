@@ -121,3 +121,11 @@ def _crowded_contexts(canonicals: Iterable[str], most: int) -> set[bytes]:
             if len(values[context]) <= most:
                 values[context].add(value)
     return {context for context, seen in values.items() if len(seen) > most}
+
+
+def cluster_json(cluster: Cluster, verdicts: Iterable[tuple[str, str, str]] | None) -> str:
+    """With `verdicts`, add each other member's URL, verdict and evidence."""
+    if verdicts is None:
+        return cluster.as_json()
+    listed = [{"url": url, "verdict": v, "evidence": why or None} for url, v, why in verdicts]
+    return json.dumps(vars(cluster) | {"verdicts": listed}, ensure_ascii=False)

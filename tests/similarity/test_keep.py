@@ -16,4 +16,4 @@ from similarity.keep import choose
     ],
 )
 def test_the_preferred_lead_and_the_earliest_follow(keep, preferred, spared, kept, dropped):
-    assert choose([1, 2, 3, 4], keep, preferred, spared) == (kept, dropped)
+    assert choose([1, 2, 3, 4], keep, preferred, spared)[:2] == (kept, dropped)

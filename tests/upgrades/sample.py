@@ -13,7 +13,7 @@ from benchmarks.corpus import documents
 from dedupsite.api.tokens import create_token
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
-from dedupsite.catalog.models import Export
+from dedupsite.catalog.models import Export, Upload
 from dedupsite.catalog.records.entries import find_url
 from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.rules.change import start_rekey
@@ -87,6 +87,7 @@ def go_on(token):
     """Use what `fill` left, in a later version."""
     shop, user = current("shop"), User.objects.get()
     assert authenticate(RequestFactory().post("/"), username="安", password=PASSWORD) == user
+    assert not Upload.objects.filter(collection=shop, lacks_responses=True).exists()
     assert _check(token) == "new"  # The stored answer, and not "duplicate".
     file = _client(token).get(f"/api/v1/exports/{Export.objects.get().pk}/file")
     assert len(b"".join(file).splitlines()) == shop.kept

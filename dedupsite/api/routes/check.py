@@ -23,6 +23,11 @@ router = Router(tags=["Check"])
 class Question(Body):
     urls: list[str] = Field(max_length=MAX_BATCH_RECORDS, examples=[["https://example.com/"]])
     record: bool = Field(True, description="With false, nothing is stored.")
+    responses: list[dict[str, Any] | None] = Field(
+        [],
+        description="If given, one for each URL or null, with the fields of a line of JSON Lines: "
+        "`status`, `type`, `redirect`, `canonical`, `digest`, `title`, `time`, `html`.",
+    )
 
 
 class Result(Schema):
@@ -62,10 +67,12 @@ def check_urls(
         question = Question.model_validate(large_json(request, MAX_BODY_BYTES))
     except ValidationError as error:
         raise invalid_body(error) from None
+    if question.responses and len(question.responses) != len(question.urls):
+        raise HttpError(422, "responses: there must be one for each URL, or null in its place")
     if question.record:
         require(caller(request), "catalog.add_upload")
         retry = answers.Retry.of(caller(request).pk, key, question.urls) if key else None
-        results = answers.record(collection, question.urls, retry)
+        results = answers.record(collection, question.urls, retry, question.responses)
     else:
         results = answers.look(collection, question.urls)
     # Passing thousands of results through their schema would take longer than storing them.

@@ -12,7 +12,7 @@ from dedupsite.api.access import REVIEW, Bearer
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.paging import Paging, slice_from, warning_of
-from dedupsite.api.schemas import ListPage, Page
+from dedupsite.api.schemas import ListPage, Page, Response
 from dedupsite.catalog.exports import partial_uploads
 from dedupsite.catalog.models import Collection
 from dedupsite.review import models
@@ -32,7 +32,9 @@ router = Router(tags=["Review"], auth=Bearer(*REVIEW))
 class ClusterPaging(Paging):
     kind: Kind | None = None
     host: str | None = None
-    state: Literal["undecided", "decided", "any"] = "undecided"
+    state: Literal["undecided", "different", "decided", "any"] = Field(
+        "undecided", description="`different` has those whose pages are all known to differ."
+    )
 
 
 class Member(Schema):
@@ -42,6 +44,17 @@ class Member(Schema):
     kept: bool
     similarity: float | None = Field(description="To the representative, in `text` and `simhash`.")
     distance: int | None
+    verdict: Literal["same", "different", "unknown"] | None = Field(
+        description="Against the representative. Null for that, and where there is no advice."
+    )
+    evidence: str | None
+    response: Response | None
+
+
+class ClusterAdvice(Schema):
+    drops: dict[str, int] = Field(description="What the action `advice` would drop, by reason.")
+    different: int = Field(description="Other pages that are known to differ from the first.")
+    unknown: int
 
 
 class Cluster(Schema):
@@ -52,6 +65,7 @@ class Cluster(Schema):
     size: int
     kept: int
     decided: bool
+    advice: ClusterAdvice
     representative: Member
 
 
@@ -87,7 +101,8 @@ def list_members(request: HttpRequest, name: str, id: Id, paging: Query[Paging])
     collection = collection_named(name)
     cluster = current_cluster(collection, id)
     places, following = slice_from(partial(member_keys, cluster.clustering, cluster), paging, 1)
-    members = Members(collection, cluster.clustering, places).of(cluster.kind, places)
+    found = Members(collection, cluster.clustering, {*places, cluster.representative})
+    members = found.judged(cluster.kind, places, cluster.representative)
     return {"results": list(map(_member, members)), "next": following}
 
 
@@ -113,10 +128,13 @@ def _described(
             "size": cluster.size,
             "kept": cluster.kept,
             "decided": not cluster.undecided,
+            "advice": cluster.summary._asdict(),
             "representative": _member(representative),
         }
         for cluster in clusters
-        for representative in found.of(cluster.kind, [cluster.representative])
+        for representative in found.judged(
+            cluster.kind, [cluster.representative], cluster.representative
+        )
     ]
 
 
@@ -129,4 +147,7 @@ def _member(member: Shown) -> dict[str, Any]:
         "kept": member.kept,
         "similarity": round(near.similarity, 4) if near else None,
         "distance": near.distance if near else None,
+        "verdict": member.verdict[0] or None,
+        "evidence": member.verdict[1] or None,
+        "response": member.response and member.response._asdict(),
     }

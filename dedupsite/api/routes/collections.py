@@ -1,7 +1,7 @@
 """Creating collections, and their totals."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
@@ -20,10 +20,12 @@ router = Router(tags=["Collections"])
 
 class NewCollection(Body):
     name: str = Field(examples=["news"])
+    purpose: Literal["pages", "endpoints"] = "pages"
 
 
 class Collection(Schema):
     name: str
+    purpose: str
     created_at: datetime
     records: int = Field(description="new + duplicate + rejected")
     new: int
@@ -57,7 +59,7 @@ def create_collection(request: HttpRequest, body: NewCollection) -> Status:
     validate_name(body.name)
     if models.Collection.objects.named(body.name).exists():
         raise HttpError(409, f"there is a collection {body.name!r} already")
-    get_or_create_collection(body.name)
+    get_or_create_collection(body.name, purpose=body.purpose)
     return Status(201, collection_named(body.name, with_totals=True))
 
 

@@ -16,7 +16,7 @@ from dedupsite.review.decisions import decide as deciding
 from dedupsite.review.decisions.decide import MOST_KEPT
 from dedupsite.review.decisions.undo import undo
 
-Action = Literal["keep", "keep_all", "take_out"]
+Action = Literal["keep", "keep_all", "take_out", "advice"]
 
 router = Router(tags=["Review"])
 
@@ -29,6 +29,9 @@ class NewDecision(Body):
         None, description="The one to keep in the representative's place, or to take out."
     )
     standing: bool = Field(False, description="Decide later members in the same way.")
+    drop_different: bool = Field(
+        True, description="With false, `keep` gives 409 if the cluster has pages known to differ."
+    )
 
 
 class Decision(Schema):
@@ -61,13 +64,15 @@ def decide(request: HttpRequest, name: str, id: Id, body: NewDecision) -> Status
         keep=body.keep,
         standing=body.standing,
     )
-    deciding.decide(decision, current_cluster(collection, id).pk, body.version, body.member)
-    return Status(201, _decision(decision.pk))
+    deciding.decide(
+        decision, current_cluster(collection, id).pk, body.version, body.member, body.drop_different
+    )
+    return Status(201, decision_numbered(decision.pk))
 
 
 @router.get("/decisions/{id}", auth=Bearer(*REVIEW), response=or_error(Decision))
 def get_decision(request: HttpRequest, id: Id) -> models.Decision:
-    return _decision(id)
+    return decision_numbered(id)
 
 
 @router.post(
@@ -77,9 +82,9 @@ def get_decision(request: HttpRequest, id: Id) -> models.Decision:
 )
 def undo_decision(request: HttpRequest, id: Id) -> models.Decision:
     """What it dropped is kept again. Other decisions stand."""
-    undo(_decision(id), caller(request))
-    return _decision(id)
+    undo(decision_numbered(id), caller(request))
+    return decision_numbered(id)
 
 
-def _decision(pk: int) -> models.Decision:
+def decision_numbered(pk: int) -> models.Decision:
     return numbered(models.Decision.objects.filter(collection__name_digest__isnull=False), pk)

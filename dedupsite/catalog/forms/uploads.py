@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.collections import validate_name
 from dedupsite.catalog.models import Collection
+from dedupsite.catalog.pages import PURPOSE_LABELS
 from dedupsite.catalog.uploads.accept import check_file
 from dedupsite.language.wording import translate
 from dedupsite.readers import AmbiguousInput, InputError, ReadOptions
@@ -43,6 +44,7 @@ class UploadForm(forms.Form):
         validators=[validate_name],
         widget=forms.TextInput(attrs={"list": "collection-names", "autocomplete": "off"}),
     )
+    purpose = forms.ChoiceField(label=_("Purpose"), required=False, choices=PURPOSE_LABELS.items())
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

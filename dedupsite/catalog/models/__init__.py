@@ -1,7 +1,7 @@
 """What is stored. docs/architecture.md explains how the tables fit together."""
 
 from dedupsite.catalog.models.collections import Collection, CollectionLock, Keyspace
-from dedupsite.catalog.models.decisions import Dropped, DroppedDocument, Pair
+from dedupsite.catalog.models.decisions import NO_STAND_IN, Dropped, DroppedDocument, Pair
 from dedupsite.catalog.models.derived import (
     NO_HOST,
     DocumentKey,
@@ -13,5 +13,5 @@ from dedupsite.catalog.models.derived import (
 )
 from dedupsite.catalog.models.documents import Document, Text
 from dedupsite.catalog.models.exports import Export
-from dedupsite.catalog.models.records import Forgotten, Record, RecordDetail, Rejection
+from dedupsite.catalog.models.records import Forgotten, Record, RecordDetail, Rejection, Response
 from dedupsite.catalog.models.uploads import Span, TakenFile, Upload

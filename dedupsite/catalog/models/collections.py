@@ -65,6 +65,9 @@ class Collection(models.Model):
         Keyspace, models.PROTECT, null=True, editable=False, related_name="+"
     )
     rekey_job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
+    purpose = models.CharField(max_length=10, default="pages", editable=False)
+    # False where texts were stored without, so that a page which comes again has the same text.
+    link_lists = models.BooleanField(default=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     objects = CollectionQuerySet.as_manager()

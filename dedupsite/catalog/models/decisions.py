@@ -5,11 +5,14 @@ from django.db import models
 from dedupsite.catalog.models.derived import InKeyspace
 from dedupsite.db.fields import Internal, loose_key
 
+NO_STAND_IN = 0
+
 
 class Pair(Internal):
     """A decision dropped the record at this place in favour of `stand_in`, or kept it beside that.
 
-    Pairs are about records, so they are the truth under any rules.
+    Pairs are about records, so they are the truth under any rules. An excluded record has
+    NO_STAND_IN.
     """
 
     pk = models.CompositePrimaryKey("collection", "place", "decision", "stand_in")
@@ -18,6 +21,7 @@ class Pair(Internal):
     decision = models.BigIntegerField()
     stand_in = models.BigIntegerField()
     kept = models.BooleanField()
+    reason = models.CharField(max_length=100, default="")  # The evidence, if it took advice.
 
     class Meta(Internal.Meta):
         indexes = [
@@ -29,7 +33,8 @@ class Pair(Internal):
 class _Drop(InKeyspace):
     """What the pairs work out to in this keyspace.
 
-    Following `stand_in` from row to row always ends at a place that is kept.
+    Following `stand_in` from row to row always ends at a place that is kept, unless this one is
+    excluded.
     """
 
     stand_in = models.BigIntegerField()

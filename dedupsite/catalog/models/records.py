@@ -57,3 +57,11 @@ class Forgotten(AtPlace):
         indexes = [
             models.Index(fields=["collection", "first_place", "place"], name="forgotten_by_first")
         ]
+
+
+class Response(AtPlace):
+    """What a crawl saw for the record at this place. A bare URL has no row."""
+
+    facts = models.TextField()  # JSON: those fields of `filters.responses.Response` that are set.
+    outline = models.BinaryField()  # UTF-8 in zlib.
+    version = models.SmallIntegerField()  # That of the outline.

@@ -16,6 +16,12 @@ from dedupsite.catalog.records.entries import (
     first_rejections,
 )
 from dedupsite.catalog.records.forget import forget_url
+from dedupsite.catalog.records.responses import (
+    has_responses,
+    outlines_at,
+    plain_urls_among,
+    visits_at,
+)
 from dedupsite.catalog.records.stream import (
     ExportFailed,
     all_entries,

@@ -34,8 +34,8 @@ def pack_documents(keyed: KeyedBatch) -> dict[int, Packed]:
         if (document := detail.document) and keyed.fingerprints[index]:
             digest = text_digest(document.text)
             if digest not in contents:
-                contents[digest] = _compressed(document.text)
-            packed[index] = Packed(document, digest, contents[digest], _compressed(document.html))
+                contents[digest] = compressed(document.text)
+            packed[index] = Packed(document, digest, contents[digest], compressed(document.html))
     return packed
 
 
@@ -120,5 +120,5 @@ def decompressed(content: bytes) -> str:
     return zlib.decompress(content).decode() if content else ""
 
 
-def _compressed(text: str) -> bytearray:
+def compressed(text: str) -> bytearray:
     return bytearray(zlib.compress(text.encode(), _LEVEL) if text else b"")

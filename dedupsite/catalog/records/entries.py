@@ -17,6 +17,7 @@ from dedupsite.catalog.models import (
     Collection,
     Duplicate,
     Forgotten,
+    Pair,
     Record,
     RecordDetail,
     Rejection,
@@ -56,6 +57,7 @@ class Entry:
     forgotten: bool = False
     dropped_by: int | None = None  # A decision's id.
     stand_in: "Entry | None" = None  # The kept URL that stands for a dropped one.
+    evidence: str = ""  # Why it was dropped, if that was on advice.
     text_number: int | None = None  # If it has a document.
     document_dropped_by: int | None = None
     document_stand_in: "Entry | None" = None
@@ -86,10 +88,11 @@ class Entry:
         drop, remarks = None, ("forgotten",) * self.forgotten
         if self.dropped_by:
             stand_in = self.stand_in.sighting if self.stand_in else None
-            drop = Drop(stand_in, f"decision {self.dropped_by}")
+            by = f"decision {self.dropped_by}"
+            drop = Drop(stand_in, f"{self.evidence} ({by})" if self.evidence else by)
         elif self.document_stand_in:
-            by, label = self.document_dropped_by, self.document_stand_in.label
-            remarks = (f"decision {by} dropped its document in favour of {label}", *remarks)
+            by, label = f"decision {self.document_dropped_by}", self.document_stand_in.label
+            remarks = (f"{by} dropped its document in favour of {label}", *remarks)
         return (
             self.outcome._replace(drop=drop, remarks=remarks) if drop or remarks else self.outcome
         )
@@ -148,6 +151,11 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     for place, (stand_in, decision) in document_stand_ins.items():
         if entry := entries.get(place):
             entry.document_stand_in, entry.document_dropped_by = entries.get(stand_in), decision
+    for place, decision, reason in bulk.rows_at(
+        Pair, collection.pk, stand_ins, "decision", "reason"
+    ):
+        if (entry := entries.get(place)) and entry.dropped_by == decision and reason:
+            entry.evidence = reason
     _add_parts(entries, uploads)
     return [entries[place] for place in places if place in entries]
 

@@ -18,6 +18,7 @@ from dedupsite.catalog.models import (
     RecordDetail,
     Rejection,
     Repeat,
+    Response,
     Upload,
     Url,
 )
@@ -41,6 +42,7 @@ def erase_records(collection: Collection, upload_id: int, first: int, last: int)
     DocumentKey.objects.filter(keyspace=collection.keyspace_id, place__range=window).delete()
     documents = erase_documents(collection.pk, first, last)
     RecordDetail.objects.filter(**own).delete()
+    Response.objects.filter(**own).delete()
     rejected, _ = Rejection.objects.filter(**own).delete()
     records, _ = Record.objects.filter(**own).delete()
 

@@ -13,6 +13,7 @@ from django.db.models import F
 from dedupsite.catalog import sql
 from dedupsite.catalog.models import CollectionLock, Span, Upload, host_key
 from dedupsite.catalog.records.documents import Packed, store_documents, store_keys
+from dedupsite.catalog.records.responses import PackedResponse, store_responses
 from dedupsite.dedup.keys import KeyedBatch
 from filters.seen.unique import firsts_of
 from filters.urls.canonical import host_of
@@ -23,7 +24,11 @@ def hosts_of(keyed: KeyedBatch) -> list[str]:
 
 
 def write_records(
-    lock: CollectionLock, upload: Upload, keyed: KeyedBatch, hosts: Sequence[str]
+    lock: CollectionLock,
+    upload: Upload,
+    keyed: KeyedBatch,
+    hosts: Sequence[str],
+    responses: Mapping[int, PackedResponse],
 ) -> list[int]:
     """Store the records and what became of them, and return the indexes of the new ones.
 
@@ -35,6 +40,7 @@ def write_records(
     sql.insert_records(owner, upload.pk, places[0], batch.lines, batch.texts)
     sql.insert_rejections(owner, [(places[i], why) for i, why in batch.rejections.items()])
     sql.insert_details(owner, [(places[i], detail) for i, detail in batch.details.items()])
+    store_responses(owner, {places[index]: own for index, own in responses.items()})
     new = write_outcomes(keyspace, places, keyed.fingerprints, hosts, known())
     return [place - places[0] for place in new]
 

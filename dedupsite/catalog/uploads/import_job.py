@@ -11,6 +11,7 @@ from dedupsite.catalog import signals
 from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.catalog.models import Record, Upload
 from dedupsite.catalog.records.documents import Packed, pack_documents
+from dedupsite.catalog.records.responses import PackedResponse, pack_responses
 from dedupsite.catalog.records.write import count_batch, hosts_of, write_documents, write_records
 from dedupsite.db.transactions import pipelined, short_transaction
 from dedupsite.dedup.keys import KeyedBatch, key_batch
@@ -29,6 +30,7 @@ class _Parsed(NamedTuple):
     keyed: KeyedBatch
     hosts: list[str]
     documents: dict[int, Packed]
+    responses: dict[int, PackedResponse]
     bytes_read: int
     reading: dict[str, Any]
 
@@ -83,12 +85,12 @@ def import_upload(lease: Lease, upload_id: int) -> None:
 
 
 def _store_batch(upload: Upload, parsed: _Parsed, batches: _ReadAhead) -> None:
-    keyed, hosts, documents, _, reading = parsed
+    keyed, hosts, documents, responses, _, reading = parsed
     lock = take_turn(upload.collection_id)
     if lock.collection.keyspace_id != upload.collection.keyspace_id:
         raise Postponed(gettext_noop("Going on under the collection's new rules."))
     with pipelined():
-        new = write_records(lock, upload, keyed, hosts)
+        new = write_records(lock, upload, keyed, hosts, responses)
         batches.start_next()
     if documents:
         write_documents(lock, keyed, hosts, documents)
@@ -114,15 +116,16 @@ def _parse(
 ) -> Iterator[_Parsed]:
     """Go on after the records that are stored, the `last` of which must be met again."""
     skip = upload.records
-    for batch in read_batches(file, ReadOptions(**upload.options), reading, name=upload.name):
+    wanted = {"responses": True, "link_lists": upload.collection.link_lists}
+    options = ReadOptions(**upload.options)
+    for batch in read_batches(file, options, reading, name=upload.name, **wanted):
         if 0 < skip <= len(batch) and (batch.lines[skip - 1], batch.texts[skip - 1]) != last:
             raise JobFailed(_READS_DIFFERENTLY)
         if skip < len(batch):
             rest = batch.after(skip) if skip else batch
             keyed = key_batch(rest, upload.collection.rules, upload.base)
-            yield _Parsed(
-                keyed, hosts_of(keyed), pack_documents(keyed), file.tell(), _stored_form(reading)
-            )
+            packed = pack_documents(keyed), pack_responses(keyed)
+            yield _Parsed(keyed, hosts_of(keyed), *packed, file.tell(), _stored_form(reading))
         skip = max(0, skip - len(batch))
     if skip:
         raise JobFailed(_READS_DIFFERENTLY)

@@ -65,7 +65,9 @@ def _accept(request: HttpRequest, data: QueryDict | dict[str, str], sent: Any) -
         page = admin.site.index(request, {"form": form})
         page.status_code = 400
         return page
-    collection = get_or_create_collection(form.cleaned_data["collection"])
+    collection = get_or_create_collection(
+        form.cleaned_data["collection"], purpose=form.cleaned_data["purpose"] or "pages"
+    )
     upload, sent_files = None, form.cleaned_data["file"]
     for file in sent_files:
         upload = add_upload(collection, file, file.name, user=user)

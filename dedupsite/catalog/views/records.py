@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from dedupsite.catalog.collections import CollectionBusy
 from dedupsite.catalog.models import Collection, Duplicate, Forgotten, Host, host_key
 from dedupsite.catalog.pages import live_collection, render_page
+from dedupsite.catalog.records import visits_at
 from dedupsite.catalog.records.documents import text_of
 from dedupsite.catalog.records.entries import entries_at, find_url, record_address
 from dedupsite.catalog.records.forget import forget_url
@@ -47,6 +48,9 @@ def detail(request: HttpRequest, pk: int, place: int) -> HttpResponse:
         entry=entry,
         columns=entry.detail.columns.items(),
         first=first,
+        response=visit.response
+        if (visit := visits_at(collection, [first.place]).get(first.place))
+        else None,
         document=text_of(pk, entry.text_number) if entry.text_number else None,
         page=page,
         sightings=([] if page.before else [first]) + entries_at(collection, page.ids),

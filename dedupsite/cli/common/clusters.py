@@ -18,6 +18,8 @@ def check_arguments(arguments: Namespace) -> None:
         raise CommandFailed("give either files or --collection")
     if arguments.report and not arguments.keep:
         raise CommandFailed("--report needs --keep: without it, nothing goes")
+    if arguments.prefer and not arguments.keep and getattr(arguments, "by", "") != "page":
+        raise CommandFailed("--prefer needs --keep or --by page")
 
 
 def print_stored(
@@ -28,7 +30,7 @@ def print_stored(
 
     with database():
         from dedupsite.catalog.exports import unchanged
-        from dedupsite.cli.common.following import clustered, finished_collection
+        from dedupsite.cli.common.following import check_judged, clustered, finished_collection
         from dedupsite.review.models import Decision, Review
         from dedupsite.review.queue import thinning
         from dedupsite.review.queue.export import as_json_lines
@@ -40,16 +42,24 @@ def print_stored(
         ):
             review = Review.objects.filter(collection=collection).first() or Review()
             clustering = clustered(collection, settings(review))
+            if kind == "page" or getattr(arguments, "verdicts", False):
+                check_judged(clustering)
             chosen = Filter(kind=kind, state="any")
             say(describe_clusters(kind, *chosen.totals(clustering)))
             if not arguments.keep:
-                out.write_json(as_json_lines(collection, clustering, chosen))
+                out.write_json(
+                    as_json_lines(
+                        collection, clustering, chosen, getattr(arguments, "verdicts", False)
+                    )
+                )
                 return
             if Decision.objects.filter(collection=collection, undone_at=None).exists():
                 command = "export --what documents" if kind == "text" else "export"
                 say(f"--keep does not heed review decisions; `dedupsite {command}` does.")
             with unchanged(collection):
-                thinned = thinning.thinning_of(collection, clustering, chosen, arguments.keep)
+                thinned = thinning.thinning_of(
+                    collection, clustering, chosen, arguments.keep, arguments.prefer
+                )
                 if report:
                     report.write_json(thinning.report_lines(collection, thinned))
                 if kind == "text":

@@ -18,6 +18,7 @@ from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, State
 from dedupsite.jobs.workers.runner import POLL_SECONDS, run_all
+from dedupsite.review.clustering.pages import MOST_URLS
 from dedupsite.review.clustering.requests import change_settings, request_run, review_of
 from dedupsite.review.models import Clustering
 
@@ -112,3 +113,11 @@ def clustered(collection: Collection, settings: dict[str, Any]) -> Clustering:
         review.refresh_from_db()
         if review.current and review.current.revision == review.revision:
             return review.current
+
+
+def check_judged(clustering: Clustering) -> None:
+    if clustering.last_place and not clustering.page_counts:
+        raise CommandFailed(
+            f"the collection has more than {MOST_URLS:,} URLs, which is too many to judge; "
+            "export it and give the file"
+        )

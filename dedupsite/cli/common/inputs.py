@@ -53,35 +53,35 @@ def zipped_folder(path: str, scratch: str | Path) -> Iterator[IO[bytes]]:
 
 
 def batches_of(
-    paths: Sequence[str], options: ReadOptions, *, prose: bool = False, texts: bool = True
+    paths: Sequence[str], options: ReadOptions, *, prose: bool = False, **wanted: bool
 ) -> Iterator[tuple[str, Batch]]:
     """Yield each file's or folder's batches with its name, showing progress and warnings.
 
     With `prose`, a .txt or .html file is one document, unless an option says otherwise.
-    `texts` is that of `read_batches`.
+    `wanted` is that of `read_batches`.
     """
     for path in paths:
         name, reading = name_of(path), Reading()
         if is_folder(path):
             with _naming(path):
-                yield from ((name, b) for b in read_folder(path, options, reading, texts=texts))
+                yield from ((name, b) for b in read_folder(path, options, reading, **wanted))
         else:
             loose = prose and not options.format and not options.column
             loose = loose and path.lower().endswith(DOCUMENT_ENDINGS)
             chosen = replace(options, format="documents") if loose else options
-            yield from ((name, batch) for batch in _file_batches(path, chosen, reading, texts))
+            yield from ((name, batch) for batch in _file_batches(path, chosen, reading, wanted))
         say_warnings(name, reading.warnings)
 
 
 def _file_batches(
-    path: str, options: ReadOptions, reading: Reading, texts: bool
+    path: str, options: ReadOptions, reading: Reading, wanted: dict[str, bool]
 ) -> Iterator[Batch]:
     name = name_of(path)
     with opened(path) as file:
         size = os.fstat(file.fileno()).st_size if file.seekable() else 0
         # A bar would be torn by URLs that are printed to the same terminal.
         with progress_bar(name, "B", bool(size) and not sys.stdout.isatty()) as advance:
-            for batch in read_batches(file, options, reading, name=name, texts=texts):
+            for batch in read_batches(file, options, reading, name=name, **wanted):
                 yield batch
                 advance(file.tell() if size else 0, size)
 

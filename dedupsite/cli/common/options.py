@@ -8,6 +8,7 @@ from dedupsite.readers.formats import FORMATS
 from dedupsite.readers.options import ReadOptions
 from filters import InvalidRule, load_rules
 from filters.rules import PRESETS, SWITCHES, Rules
+from similarity.keep import PREFERENCES
 
 FILE_HELP = "a file or folder, or - for standard input"
 
@@ -66,3 +67,9 @@ def at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def add_prefer_option(parser: ArgumentParser, usual: str) -> None:
+    parser.add_argument(
+        "--prefer", choices=PREFERENCES, help=f"which URL to keep; default: {usual}"
+    )

@@ -7,7 +7,8 @@ from typing import Any
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail, Document
 from dedupsite.readers.detect.encoding import page_text
 from dedupsite.readers.fields.document_columns import document_columns, document_role
-from dedupsite.readers.fields.html_text import main_text
+from dedupsite.readers.fields.html_text import main_text, with_link_lists
+from dedupsite.readers.fields.responses import response_in, with_page, with_text
 from dedupsite.readers.fields.urls import trimmed
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, Record
@@ -41,6 +42,9 @@ def with_column_document(record: Record, part: Part) -> Record:
     # A list or a number stays among the columns, so that an export gives it back as it was.
     moved = [n for n in (text_column, html_column) if n and isinstance(detail.columns[n], str)]
     detail = detail._replace(columns={n: v for n, v in detail.columns.items() if n not in moved})
+    if part.responses and record.text:
+        detail = detail._replace(response=response_in(detail.columns, html, text))
+        record = record._replace(detail=detail)
     if _is_unused(record, max(len(text), len(html)), part):
         return record._replace(detail=detail)
     part.meet(moved)
@@ -50,7 +54,7 @@ def with_column_document(record: Record, part: Part) -> Record:
     if max(utf8_size(text), utf8_size(html)) > MAX_DOCUMENT_BYTES:
         return _too_large(record, detail)
     document = Document(
-        text if text or not html else main_text(html),
+        text if text or not html else _text_of(html, record, part),
         text_column if text_column in moved else "",
         *((html, html_column) if html_column in moved else ()),
     )
@@ -64,7 +68,8 @@ def with_page_document(
     detail = record.detail or Detail({})
     if len(content) > MAX_DOCUMENT_BYTES:
         return _too_large(record, detail)
-    if _is_unused(record, len(content), part):
+    unused = _is_unused(record, len(content), part)
+    if unused and not detail.response:
         return record
     if record.text:  # A capture has its own encoding, whatever was said of the file around it.
         text = page_text(content, content_type)
@@ -72,11 +77,26 @@ def with_page_document(
         warn = partial(_warn_of_guess, one_line(detail.columns.get("id", "the file")), part)
         text = page_text(content, named=part.options.encoding, on_guess=warn)
     text = storable_text(text)
-    if html or looks_like_page(text):
-        text = main_text(text)
+    html = html or looks_like_page(text)
+    if detail.response:
+        response = (with_page if html else with_text)(detail.response, text)
+        record = record._replace(detail=(detail := detail._replace(response=response)))
+    if unused:
+        return record
+    if html:
+        text = _text_of(text, record, part)
     if utf8_size(text) > MAX_DOCUMENT_BYTES:
         return _too_large(record, detail)
     return record._replace(detail=detail._replace(document=Document(text)))
+
+
+def _text_of(html: str, record: Record, part: Part) -> str:
+    """Where records are stored, the text of one without a URL is its key, and so never changes."""
+    text = main_text(html)
+    if not part.link_lists or (part.responses and not record.text):
+        return text
+    response = record.detail and record.detail.response
+    return with_link_lists(text, response.outline if response else "", html)
 
 
 def looks_like_page(text: str) -> bool:

@@ -6,13 +6,13 @@ closed, and on thousands of attributes or options. It cannot be interrupted once
 
 import re
 
-_ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+"""
+ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+"""
 _UNSEEN = "script|style|title|textarea|select|iframe|noembed|noframes|template"
 # Each branch takes all that it looks at, even where its end is missing, so nothing is read twice.
 TOKEN = re.compile(
-    rf"<(?:(?P<unseen>{_UNSEEN})(?=[\s/>]){_ATTRIBUTES}"
+    rf"<(?:(?P<unseen>{_UNSEEN})(?=[\s/>]){ATTRIBUTES}"
     r"(?:(?<=/)>|.*?(?:</(?P=unseen)(?=[\s/>])[^>]*+>?|\Z))"
-    rf"|(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?P<attributes>{_ATTRIBUTES})>?"
+    rf"|(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?P<attributes>{ATTRIBUTES})>?"
     r"|!(?=--).*?(?:--!?>|\Z)|[!?/][^>]*+>?)",
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
@@ -33,7 +33,7 @@ _VOID = _names("area base br col embed hr img input link meta param source track
 _FORMATTING = _names("b big code em font i nobr s small strike strong tt u")
 _BARRIERS = _TABLE_PARTS | _names("applet marquee object foreignobject desc")
 # What a start tag closes, where pages leave the end tags out.
-_CLOSES = {
+CLOSES = {
     **dict.fromkeys(("td", "th"), _names("td th p")),
     **dict.fromkeys(("dd", "dt"), _names("dd dt p")),
     **{name: _names(name) for name in ("p", "a", "option")},
@@ -73,7 +73,7 @@ def parsable(page: str) -> str | None:
                 unclosed -= name in _FORMATTING
         else:
             counts[name] = counts.get(name, 0) + 1
-            while name in _CLOSES and stack and stack[-1] in _CLOSES[name]:
+            while name in CLOSES and stack and stack[-1] in CLOSES[name]:
                 stack.pop()
             if name not in _VOID and not (attributes.endswith("/") and _is_drawn(name, stack)):
                 stack.append(name)

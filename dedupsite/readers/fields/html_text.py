@@ -4,8 +4,11 @@ import html
 import re
 
 from dedupsite.readers.fields.html_tags import BLOCKS, TOKEN, parsable
+from filters.responses import BODY, IMAGE, LINK, PLACE
 
 _NEARLY_EMPTY_BYTES = 50
+_LEAST_ENTRY_BYTES = 40  # A shorter link is more often a menu's than a list's.
+_ADDRESS = re.compile(f"[{LINK}{IMAGE}][^ ]*")
 # Python refuses to convert thousands of digits, and no character needs more than seven.
 _LONG_NUMBER = re.compile(r"&#\d{20,};?")
 
@@ -26,6 +29,17 @@ def main_text(page: str) -> str:
     if len(text[:_NEARLY_EMPTY_BYTES].encode()) >= _NEARLY_EMPTY_BYTES:
         return text
     return _tidied(extract_plain_text(tree, list_bullets=False, alt_texts=False))
+
+
+def with_link_lists(text: str, outline: str, page: str) -> str:
+    """Add the links that the main text lacks, if they outweigh half of it: it is a listing then."""
+    from dedupsite.readers.fields.outline import read_markup
+
+    known, lines = set(text.split()), (outline or read_markup(page).outline).split("\n")[1:]
+    links = (_ADDRESS.sub("", line[PLACE:]) for line in lines if line[0] == BODY and LINK in line)
+    lacking = [" ".join(words) for link in links if not known.issuperset(words := link.split())]
+    lacking = [link for link in lacking if len(link.encode()) >= _LEAST_ENTRY_BYTES]
+    return "\n".join([text, *lacking]).strip() if 2 * sum(map(len, lacking)) > len(text) else text
 
 
 def _gap(token: re.Match[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dedupsite.readers.batch import MAX_URL_BYTES, Detail, InputError
 from dedupsite.readers.containers.chunks import numbered_lines
 from dedupsite.readers.fields.requests import Requests
+from dedupsite.readers.fields.responses import response_in
 from dedupsite.readers.formats.json import parsed_line
 from dedupsite.readers.limits import MAX_RECORD_CHARS
 from dedupsite.readers.parts import Part
@@ -18,14 +19,14 @@ _LONGEST_LINE = 4 * MAX_URL_BYTES
 
 
 def read_cdx(chunks: Iterator[str], part: Part) -> Iterator[Record]:
-    return sampled(_cdx_records(chunks), "url", part)
+    return sampled(_cdx_records(chunks, part), "url", part)
 
 
 def read_cdxj(chunks: Iterator[str], part: Part) -> Iterator[Record]:
     return sampled(_cdxj_records(chunks, part), "url", part)
 
 
-def _cdx_records(chunks: Iterator[str]) -> Iterator[Record]:
+def _cdx_records(chunks: Iterator[str], part: Part) -> Iterator[Record]:
     letters: list[str] = []
     for line, text in numbered_lines(chunks, _LONGEST_LINE):
         cells = text.split()
@@ -46,9 +47,12 @@ def _cdx_records(chunks: Iterator[str]) -> Iterator[Record]:
             # More fields are either spaces in the URL, or additions after the type and status.
             if extra and "s" in letters and not _is_status(cells[letters.index("s")]):
                 cells[at : at + extra + 1] = [" ".join(cells[at : at + extra + 1])]
-            pairs = zip(letters, cells, strict=False)
-            columns = {_LETTERS[letter]: cell for letter, cell in pairs if letter in _LETTERS}
-            yield Record(line, cells[at], Detail(columns) if columns else None)
+            pairs = dict(zip(letters, cells, strict=False))
+            columns = {_LETTERS[key]: cell for key, cell in pairs.items() if key in _LETTERS}
+            response = (
+                response_in(columns | {"redirect": pairs.get("r")}) if part.responses else None
+            )
+            yield Record(line, cells[at], Detail(columns, response=response) if columns else None)
 
 
 def _is_status(cell: str) -> bool:

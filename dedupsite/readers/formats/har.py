@@ -1,13 +1,16 @@
 """The entries of an HTTP Archive, as requests."""
 
 import base64
+import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
 from dedupsite.readers.batch import UNKNOWN_BODY, Detail
+from dedupsite.readers.detect.encoding import page_text
 from dedupsite.readers.fields.requests import BAD_METHOD, body_bytes, header_in, method_named
+from dedupsite.readers.fields.responses import media_type, response_in
 from dedupsite.readers.formats.json_stream import OVERSIZED
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import TOO_LARGE, Record, sampled
@@ -19,7 +22,32 @@ _WITH_BODY = ("POST", "PUT", "PATCH")
 
 
 def read_har_entries(entries: Iterator[tuple[int, Any]], part: Part) -> Iterator[Record]:
-    return sampled((_record(number, entry) for number, entry in entries), "url", part)
+    records = (_with_response(_record(number, entry), entry, part) for number, entry in entries)
+    return sampled(records, "url", part)
+
+
+def _with_response(record: Record, entry: Any, part: Part) -> Record:
+    if not (part.responses and record.detail):
+        return record
+    headers, content = (_get(entry, "response", name) for name in ("headers", "content"))
+    text, columns = _get(content, "text"), dict(record.detail.columns)
+    body = body_bytes(text) if isinstance(text, str) else b""
+    if _get(content, "encoding") == "base64":
+        body = _from_base64(body) or b""
+    elif body:
+        columns["type"] = f"{media_type(str(columns.get('type', '')))}; charset=utf-8"
+    columns |= {f"header {n}": header_in(headers, n) for n in ("location", "link", "xrobotstag")}
+    columns["redirect url"] = _get(entry, "response", "redirectURL")
+    columns["digest"] = hashlib.sha1(body, usedforsecurity=False).hexdigest()
+    kind = str(columns.get("type", ""))
+    response = response_in(columns, page_text(body, kind) if body and "html" in kind else "")
+    return record._replace(detail=record.detail._replace(response=response))
+
+
+def _from_base64(text: bytes) -> bytes | None:
+    with suppress(ValueError):
+        return base64.b64decode(text, validate=True)
+    return None
 
 
 def _get(value: Any, *path: str) -> Any:
@@ -53,8 +81,7 @@ def _record(number: int, entry: Any) -> Record:
         kind = header_in(_get(entry, "request", "headers"), "contenttype")
     body = body_bytes(text) if isinstance(text, str) else b""
     if body and _get(post, "encoding") == "base64":
-        with suppress(ValueError):
-            body = base64.b64decode(body, validate=True)
+        body = _from_base64(body) or body
     parts = params if not body and isinstance(params, list) else []
     if parts:
         body, kind = urlencode([pair for part in parts for pair in _pairs(part)]).encode(), _FORM

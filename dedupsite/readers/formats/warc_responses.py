@@ -1,5 +1,6 @@
 """One capture in a WARC file as a record, with its page as the document."""
 
+import hashlib
 import io
 from contextlib import suppress
 from typing import Any
@@ -10,9 +11,11 @@ from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail
 from dedupsite.readers.detect.encoding import is_text
 from dedupsite.readers.fields.documents import looks_like_page, with_page_document
 from dedupsite.readers.fields.http_bodies import Undecodable, decoded_payload
+from dedupsite.readers.fields.responses import address, canonical_in, digest_of, media_type, time_of
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, Record
 from filters.messages import Message, gettext_noop
+from filters.responses import ODD, Response
 
 # Room for the largest document with its headers, in chunks of a few bytes.
 MAX_BLOCK_BYTES = 2 * MAX_DOCUMENT_BYTES
@@ -37,7 +40,9 @@ def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part
         "digest": headers.get_header("WARC-Payload-Digest"),
     }
     columns = {name: value[:255] for name, value in found.items() if value}
-    record, content_type = Record(number, url, Detail(columns)), columns.get("type", "")
+    response = _response(headers, http, block, offset, columns) if part.responses else None
+    record = Record(number, url, Detail(columns, response=response))
+    content_type = columns.get("type", "")
     media = content_type.partition(";")[0].partition(",")[0].strip().lower()
     if not url or not _may_be_page(kind, columns.get("status", ""), media):
         return record
@@ -64,12 +69,43 @@ def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part
 
 
 def _http_head(block: bytes) -> tuple[Any, int]:
-    """Return the response's headers, if it has any, and where they end."""
+    """Return the final response's headers, if it has any, and where they end."""
     head = io.BytesIO(block[:_HTTP_HEAD_BYTES])
     with suppress(StatusAndHeadersParserException, EOFError):
-        if block.startswith(b"HTTP/"):
-            return _HTTP_HEADERS.parse(head), head.tell()
+        while block.startswith(b"HTTP/", head.tell()):
+            http = _HTTP_HEADERS.parse(head)
+            interim = http.get_statuscode().startswith("1")  # Such as 100 Continue.
+            if not (interim and block.startswith(b"HTTP/", head.tell())):
+                return http, head.tell()
     return None, 0
+
+
+def _response(
+    headers: Any, http: Any, block: bytes, offset: int, found: dict[str, str]
+) -> Response:
+    def header(wanted: str) -> str:
+        return ",".join(v for name, v in http.headers if name.lower() == wanted) if http else ""
+
+    revisit, body = found["record"] == "revisit", memoryview(block)[offset:]
+    status, length = found.get("status", ""), header("content-length")
+    code = int(status) if status.isdecimal() and len(status) == 3 else ODD
+    # A crawler may store a body decoded, under its original headers.
+    plain = not (revisit or header("content-encoding") or header("transfer-encoding"))
+    short = plain and length.isdecimal() and len(length) < 19 and int(length) > len(body)
+    partial = code == 206 or short or bool(headers.get_header("WARC-Truncated"))
+    digest = found.get("digest", "") * bool(revisit or body)
+    if "digest" not in found and not revisit and len(block) <= MAX_BLOCK_BYTES:
+        digest = hashlib.sha1(body, usedforsecurity=False).hexdigest()
+    return Response(
+        code if http or found["record"] in ("response", "revisit") else None,
+        media_type(found.get("type", "")),
+        address(header("location")) if 300 <= code < 400 else "",
+        canonical_in(header("link")),
+        "" if partial else digest_of(digest),
+        noindex="noindex" in header("x-robots-tag").lower(),
+        time=time_of(found.get("time", "")),
+        partial=partial,
+    )
 
 
 def _may_be_page(kind: str, status: str, media: str) -> bool:

@@ -16,7 +16,7 @@ from dedupsite.review.clustering.groups import (
     group_key,
 )
 from dedupsite.review.clustering.text_groups import leaders_of, reassign_texts, text_group
-from dedupsite.review.models import Clustering, Crowded, Member, UrlMatch
+from dedupsite.review.models import Clustering, Crowded, Member, PageMatch, UrlMatch
 from filters.rules import Rules
 from similarity.urls.kinds import KINDS
 from similarity.urls.shapes import Shaper
@@ -72,6 +72,9 @@ class Assigner:
     def rows_of(self, places: Several[int]) -> list[MemberRow]:
         """Return the rows of these places in every kind of URL cluster."""
         matches = bulk.rows_at(UrlMatch, self.clustering.pk, places, "leader", "group_key")
+        judged = places if self.clustering.page_counts else ()
+        pages = bulk.rows_at(PageMatch, self.clustering.pk, judged, "page", "clustered")
+        matches += [(place, page, groups.page_group(page)) for place, page, joins in pages if joins]
         return rows_for(self.shaper, self.canonicals(places)) + [row_of_match(*m) for m in matches]
 
     def texts_at(self, places: Several[int]) -> set[int]:

@@ -24,18 +24,20 @@ from dedupsite.review.clustering.groups import (
     names_from,
     stored_names,
 )
-from dedupsite.review.models import Cluster, Clustering, Decision
+from dedupsite.review.clustering.verdicts import summaries
+from dedupsite.review.models import ASK, Cluster, Clustering, Decision
 from filters.batches import batched
 from filters.urls.canonical import host_of
 from filters.urls.fingerprints import short_key
 from similarity.urls import kinds
 from similarity.urls.params import gather
-from similarity.urls.shapes import pattern_of
+from similarity.urls.shapes import own_shape, pattern_of
 
 GROUPS_A_STEP = 2000
 _SAMPLES = 3
 _CHANGING = (
-    "name_keys representative samples size signature kept cleared undecided last_decision pairs"
+    "name_keys representative samples size signature kept cleared undecided last_decision pairs "
+    "advice verdicts"
 )
 
 Key = tuple[bytes, int]  # A group and a name set.
@@ -80,11 +82,13 @@ def write(
     rows = sql.clusters_of_groups(clustering.pk, groups, f"group_key names_key id {_CHANGING}")
     stored = {(group, key): (pk, tuple(values)) for group, key, pk, *values in rows}
     states = _states(collection, clustering, formed)
+    advised = _advised(collection, clustering, formed)
     changed, signatures = {}, set()
     for key, cluster in formed.items():
         name_keys = " ".join(map(str, cluster.name_keys))
         state = states.get(key, (cluster.counting, 0, cluster.counting > 1, 0, 0))
-        values = (name_keys, *cluster[1:-1], *state)
+        advice = advised.get(key, (ASK, "")) if state[2] else (ASK, "")
+        values = (name_keys, *cluster[1:-1], *state, *advice)
         if key not in stored or stored[key][1] != values:
             changed[key] = values
             signatures.add(cluster.signature)
@@ -137,8 +141,22 @@ def _names(assigner: Assigner, representatives: dict[Key, int]) -> dict[Key, tup
         if kind == "text" and place in starts:
             named[key] = (starts[place], host)
         elif kind != "text" and url:
-            named[key] = (pattern_of(*kinds.KINDS[kind].shape(assigner.shaper, url)), host)
+            shape = own_shape if kind == "page" else kinds.KINDS[kind].shape
+            named[key] = (pattern_of(*shape(assigner.shaper, url)), host)
     return named
+
+
+def _advised(
+    collection: Collection, clustering: Clustering, formed: dict[Key, Formed]
+) -> dict[Key, tuple[int, str]]:
+    if not (formed and clustering.page_counts):
+        return {}
+    home = {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
+    members = {key: [cluster.representative] for key, cluster in formed.items()}
+    for group, key, place in sql.members(clustering, {group for group, _ in formed}):
+        if (group, key) in home:
+            members[home[group, key]].append(place)
+    return summaries(collection, clustering, members)
 
 
 def _states(

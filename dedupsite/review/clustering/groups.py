@@ -9,8 +9,8 @@ from zlib import crc32
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.decisions import DOCUMENTS, URLS, KeptSet
-from dedupsite.catalog.models import NO_HOST, Collection, RecordDetail, Url
-from dedupsite.catalog.records import places_of, without_text
+from dedupsite.catalog.models import Collection, Pair
+from dedupsite.catalog.records import places_of, plain_urls_among, without_text
 from dedupsite.db import bulk
 from dedupsite.review.models import Action, Clustering, Decision, DirtyGroup, Member
 from filters.batches import batched
@@ -18,16 +18,18 @@ from filters.urls.fingerprints import fingerprint, short_key
 from similarity.urls import kinds
 from similarity.urls.shapes import Names
 
-KINDS = (gettext_noop("text"), *kinds.KINDS)
+KINDS = (gettext_noop("page"), gettext_noop("text"), *kinds.KINDS)
 
 # The last byte of a group's key. A path with no id has the same members as params and as template.
-BOTH, TEXT = b"b", b"x"
-KIND_OF = {kind.mark: name for name, kind in kinds.KINDS.items()} | {BOTH: "params", TEXT: "text"}
+BOTH, TEXT, PAGE = b"b", b"x", b"g"
+MARKS = "".join(kind.mark.decode() for kind in kinds.KINDS.values())
+KIND_OF = {kind.mark: name for name, kind in kinds.KINDS.items()}
+KIND_OF |= {BOTH: "params", TEXT: "text", PAGE: "page"}
 PARAMS, TEMPLATE, SIMHASH = (kinds.KINDS[name].mark for name in ("params", "template", "simhash"))
 
 # The members of these kinds have roles in place of parameter names. Each role contains the next, so
 # a group is one cluster, and a leading member represents it.
-LED_KINDS = ("simhash", "text")
+LED_KINDS = ("simhash", "text", "page")
 LEADING, FOLLOWING, REPEATING = ("counts", "leads"), ("counts",), ()
 _PLACES_A_QUERY = 3000
 
@@ -46,6 +48,10 @@ def kept_set_of(kind: str) -> KeptSet:
 
 def group_key(address: str, mark: bytes) -> bytes:
     return fingerprint(address)[:15] + mark
+
+
+def page_group(representative: int) -> bytes:
+    return group_key(str(representative), PAGE)
 
 
 def group_keys(address: str, kind: str) -> list[bytes]:
@@ -94,15 +100,7 @@ def clusterable(collection: Collection, places: Several[int]) -> list[int]:
     """Return the places that hold a URL which is a plain GET and was not taken out."""
     if not places:
         return []
-    rows = bulk.rows_at(Url, collection.keyspace_id, places, "host_key")
-    urls = {place for place, host in rows if host != NO_HOST}
-    return sorted(urls - requests_among(collection, urls) - taken_out(collection))
-
-
-def requests_among(collection: Collection, places: Several[int]) -> set[int]:
-    """Return the places whose record is no plain GET."""
-    details = bulk.rows_at(RecordDetail, collection.pk, places, "method", "LENGTH(body)")
-    return {place for place, method, size in details if method != "GET" or size}
+    return sorted(plain_urls_among(collection, places) - taken_out(collection))
 
 
 def clusterable_documents(collection: Collection, places: Several[int]) -> dict[int, bool]:
@@ -131,3 +129,10 @@ def singled_out(collection: Collection, decisions: Iterable[Decision]) -> set[in
         elif decision.member:
             digests.add(fingerprint(collection.rules.canonical(decision.member)))
     return documents | set(places_of(collection.keyspace_id, digests).values())
+
+
+def cleared_among(collection: Collection, places: set[int]) -> set[int]:
+    """Return the places that a person has called no duplicates."""
+    pairs = bulk.rows_at(Pair, collection.pk, places, "decision")
+    clearing = Decision.objects.keeping_all({decision for _, decision in pairs})
+    return {place for place, decision in pairs if decision in clearing}

@@ -8,6 +8,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.models import Collection
+from dedupsite.catalog.records import has_responses
 from dedupsite.db import bulk
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.models import Job, State, from_now
@@ -93,9 +94,12 @@ def after_forgetting(
     request_revisit(collection, released)
 
 
-def change_settings(collection: Collection, **settings: Any) -> None:
-    """Save these fields of Settings, and have the clusters rebuilt if any has changed."""
+def change_settings(collection: Collection, purpose: str = "", **settings: Any) -> None:
+    """Save the purpose and these fields of Settings, and have the clusters rebuilt if need be."""
     review = review_of(collection)
-    if review.settings != review.settings | settings:
-        Review.objects.filter(collection=collection).update(**settings)
+    if has_responses(collection) and "pages" in settings:  # They have that kind anyway.
+        del settings["pages"]
+    if review.settings != review.settings | settings or purpose not in ("", collection.purpose):
+        Review.objects.filter(collection=collection).update(**review.settings | settings)
+        Collection.objects.filter(pk=collection.pk).update(purpose=purpose or collection.purpose)
         request_rebuild(collection)

@@ -10,14 +10,19 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.decisions import PAIRS_A_STEP
-from dedupsite.catalog.models import Collection, Pair
-from dedupsite.db import bulk
+from dedupsite.catalog.models import Collection
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
-from dedupsite.review.clustering.groups import kept_set_of, singled_out, taken_out
+from dedupsite.review.clustering.groups import cleared_among, kept_set_of, singled_out, taken_out
 from dedupsite.review.clustering.requests import note_revisits, request_revisit
-from dedupsite.review.decisions.decide import check_valid, start_job, store_choices
+from dedupsite.review.decisions.decide import (
+    check_spares_pages,
+    check_valid,
+    choices_for,
+    start_job,
+    store_choices,
+)
 from dedupsite.review.decisions.versions import Refused, check_queue_as_seen
 from dedupsite.review.models import Cluster, Clustering, Decision
 from dedupsite.review.queue.filters import Filter, current_clustering, members_of
@@ -36,7 +41,11 @@ class _Share(NamedTuple):
 
 
 def decide_in_bulk(
-    decision: Decision, chosen: Filter, version: str, place: int | None = None
+    decision: Decision,
+    chosen: Filter,
+    version: str,
+    place: int | None = None,
+    drop_different: bool = True,
 ) -> None:
     """Save the decision and queue it for the filter's clusters, if they are as they were seen."""
     decision.filter = asdict(chosen)
@@ -47,6 +56,9 @@ def decide_in_bulk(
         if clustering is None or not Ranking(clustering, chosen).keys(None, False, 1):
             raise Refused(_("No cluster matches the filter any more."))
         check_queue_as_seen(collection, clustering, version)
+        if not drop_different:
+            judged = chosen.select(clustering).exclude(verdicts="").only("verdicts")
+            check_spares_pages(decision, any(c.summary.different for c in judged.iterator()))
         decision.save()
         Decision.objects.filter(pk=decision.pk).update(made_at=Now())  # By an undo's clock.
         start_job(decision, clustering, 0, Cluster.objects.only("pk").latest("pk").pk)
@@ -91,7 +103,7 @@ def carry_out(
             members = {place for share in shares for place in share.places}
             # Where nobody has looked at the clusters, what a person called no duplicate stays.
             seen = own_job and decision.filter is None
-            spared = set() if seen else _cleared(collection, members)
+            spared = set() if seen else cleared_among(collection, members)
             choices = _choices(collection, decision, shares, members, spared)
             finished = [share.cluster.pk for share in shares if share.last]
             places = sorted({*members, *store_choices(collection, decision, choices, finished)})
@@ -110,7 +122,7 @@ def _steps(
         if len(places) > PAIRS_A_STEP:
             places = sorted(kept_set_of(cluster.kind).kept_among(collection.keyspace_id, places))
         # Every share starts with the same ones to keep.
-        head, rest = choose(places, decision.keep, [*chosen, cluster.representative])
+        head, rest, _reason = choose(places, decision.keep, [*chosen, cluster.representative])
         for start in range(0, len(rest) or 1, PAIRS_A_STEP):
             share = head + rest[start : start + PAIRS_A_STEP]
             if step and len(share) > room:
@@ -136,16 +148,10 @@ def _choices(
     for cluster, places, _last in shares:
         own = kept[kept_set_of(cluster.kind)]
         left = [place for place in places if place in own and place not in out]
-        choice = choose(left, decision.kept_of(len(left)), (), spared)
-        out.update(choice.dropped)
-        choices.append((cluster, choice))
+        chosen = choices_for(collection, decision, cluster, left, (), spared)
+        out.update(place for _, choice in chosen for place in choice.dropped)
+        choices += chosen
     return choices
-
-
-def _cleared(collection: Collection, places: set[int]) -> set[int]:
-    pairs = bulk.rows_at(Pair, collection.pk, places, "decision")
-    clearing = Decision.objects.keeping_all({decision for _, decision in pairs})
-    return {place for place, decision in pairs if decision in clearing}
 
 
 def _check_nothing_undone(decision: Decision) -> None:

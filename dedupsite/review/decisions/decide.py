@@ -1,13 +1,13 @@
 """Deciding about one cluster, for the site and the API alike. `bulk` has the larger work."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from django.core.exceptions import ValidationError
 from django.db.models import F
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import take_turn
-from dedupsite.catalog.decisions import apply_choices, later_documents
+from dedupsite.catalog.decisions import URLS, apply_choices, later_documents
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.records import addresses_at, text_numbers, without_text
 from dedupsite.db.transactions import short_transaction
@@ -18,8 +18,9 @@ from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import taken_out
 from dedupsite.review.clustering.requests import request_revisit
 from dedupsite.review.clustering.text_groups import leaders_of, text_group
+from dedupsite.review.clustering.verdicts import advised_choices
 from dedupsite.review.decisions.versions import Refused, unchanged_members
-from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
+from dedupsite.review.models import ASK, Action, Cluster, Clustering, Decision, Review
 from dedupsite.review.queue.filters import current_clustering
 from similarity.keep import Choice, choose
 
@@ -28,11 +29,18 @@ AT_ONCE = 2000  # A decision about more members than this runs as a job.
 _MOST_REFRESHED = 20_000
 
 
-def decide(decision: Decision, cluster_id: int, version: str, place: int | None = None) -> None:
+def decide(
+    decision: Decision,
+    cluster_id: int,
+    version: str,
+    place: int | None = None,
+    drop_different: bool = True,
+) -> None:
     """Save the decision and carry it out, if the cluster is still as the person saw it.
 
-    `place` is that of the member that was chosen or is taken out. Raises ValidationError, Refused
-    or CollectionBusy, and then changes nothing.
+    `place` is that of the member that was chosen or is taken out. Without `drop_different`, pages
+    known to differ are a reason to refuse. Raises ValidationError, Refused or CollectionBusy,
+    and then changes nothing.
     """
     check_valid(decision, place)
     with short_transaction():
@@ -40,6 +48,8 @@ def decide(decision: Decision, cluster_id: int, version: str, place: int | None 
         cluster = _current_cluster(collection, cluster_id)
         large = cluster.size > AT_ONCE
         members = unchanged_members(collection, cluster, version, place, large)
+        if not drop_different:
+            check_spares_pages(decision, cluster.summary.different)
         _save(decision, cluster, place)
         if place and decision.action == Action.TAKE_OUT:
             apply_choices(collection, decision.pk, [Choice([place], [])])
@@ -50,8 +60,8 @@ def decide(decision: Decision, cluster_id: int, version: str, place: int | None 
             out = taken_out(collection)
             left = [member for member in members if member not in out]
             preferred = [place or cluster.representative, cluster.representative]
-            choice = choose(left, decision.kept_of(len(left)), preferred)
-            places = store_choices(collection, decision, [(cluster, choice)], [cluster.pk])
+            choices = choices_for(collection, decision, cluster, left, preferred)
+            places = store_choices(collection, decision, choices, [cluster.pk])
             refresh_clusters(collection, sorted({*members, *places}))
 
 
@@ -60,14 +70,38 @@ def check_valid(decision: Decision, place: int | None) -> None:
     action = decision.action
     if not 1 <= decision.keep <= MOST_KEPT:
         raise ValidationError(_("Say how many to keep, from 1 to %d.") % MOST_KEPT)
-    if decision.filter is not None and (place is not None or decision.standing):
+    one_only = place is not None or (decision.standing and action != Action.ADVICE)
+    if decision.filter is not None and one_only:
         raise ValidationError(_("That decision can be made only about one cluster."))
     if decision.keep > 1 and (action != Action.KEEP or place):
         raise ValidationError("`keep` goes only with the action keep, and without `member`")
-    if action == Action.KEEP_ALL and place:
-        raise ValidationError("keep_all takes no `member`")
+    if action in (Action.KEEP_ALL, Action.ADVICE) and place:
+        raise ValidationError(f"{action.replace(' ', '_')} takes no `member`")
     if action == Action.TAKE_OUT and (decision.standing or not place):
         raise ValidationError("take_out needs a `member`, and cannot be `standing`")
+
+
+def check_spares_pages(decision: Decision, different: int) -> None:
+    if different and decision.action == Action.KEEP:
+        raise Refused(
+            _("Some of these are different pages. To drop them, tick “Drop different pages too”.")
+        )
+
+
+def choices_for(
+    collection: Collection,
+    decision: Decision,
+    cluster: Cluster,
+    members: list[int],
+    preferred: Sequence[int] = (),
+    spared: Container[int] = (),
+) -> list[tuple[Cluster, Choice]]:
+    """The members are kept at this moment."""
+    if decision.action != Action.ADVICE:
+        return [(cluster, choose(members, decision.kept_of(len(members)), preferred, spared))]
+    firsts = URLS.firsts(collection.keyspace_id, members).values()
+    urls = [url for url in firsts if url not in spared]
+    return [(cluster, choice) for choice in advised_choices(collection, cluster.clustering, urls)]
 
 
 def _current_cluster(collection: Collection, cluster_id: int) -> Cluster:
@@ -105,11 +139,11 @@ def store_choices(
 
     `finished` has the ids of the clusters whose last members these are.
     """
-    real = [choice for _, choice in choices if len(choice.kept) + len(choice.dropped) > 1]
+    real = [choice for _, choice in choices if choice.dropped or len(choice.kept) > 1]
     documents = {p: c for c, choice in choices if c.kind == "text" for p in choice.dropped}
     saved = [Choice([place], []) for place in _other_versions(collection, documents)]
     places = apply_choices(collection, decision.pk, real + saved)
-    Cluster.objects.filter(pk__in=finished).update(undecided=False)
+    Cluster.objects.filter(pk__in=finished).update(undecided=False, advice=ASK)
     Decision.objects.filter(pk=decision.pk).update(
         clusters=F("clusters") + len(finished),
         dropped=F("dropped") + sum(len(choice.dropped) for choice in real),

@@ -5,6 +5,7 @@ from django.db.models import Q
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import group_keys, stored_names
+from dedupsite.review.decisions.advice import apply_advice
 from dedupsite.review.decisions.bulk import carry_out
 from dedupsite.review.models import Action, Cluster, Clustering, Decision
 from filters.rules import Rules
@@ -27,12 +28,15 @@ def apply_policies(lease: Lease, clustering: Clustering) -> None:
     )
     # "Keep all" goes first, so that it spares its members from the others.
     for policy in sorted(policies, key=lambda p: (p.action != Action.KEEP_ALL, -p.pk)):
+        if policy.filter is not None:
+            apply_advice(lease, policy, clustering.pk, clustering.last_place)
+            continue
         clusters = undecided.filter(_covered_by(policy, assigner))
         carry_out(lease, policy, clustering, list(clusters))
 
 
 def _covered_by(policy: Decision, assigner: Assigner) -> Q:
-    if policy.kind == "text":
+    if policy.kind in ("text", "page"):
         return Q(group_key=policy.group_key)
     # By the settings of its own time: a policy must not grow wider than the person made it.
     crowded = assigner.shaper.crowded if SLUG in policy.pattern else ()

@@ -81,9 +81,9 @@ def _pairs_by_decision(clustering: Clustering, cluster: Cluster) -> Counter[int]
 
 def _changes(clustering: Clustering, cluster: Cluster, version: str) -> list[str]:
     """Say what has happened to the cluster since it had that version."""
-    if not (seen := key_of(version, 5)) or not key_of(cluster.version, 5):
+    if not (seen := key_of(version, 6)):
         return []
-    signature, kept, _cleared, last_decision, pairs_seen = seen
+    signature, kept, _cleared, last_decision, pairs_seen, _verdicts = seen
     pairs = _pairs_by_decision(clustering, cluster)
     later = Decision.objects.filter(pk__in=[pk for pk in pairs if pk > last_decision])
     said = [

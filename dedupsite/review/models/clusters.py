@@ -1,6 +1,9 @@
 """A collection's clusters, and the settings that made them."""
 
+import json
+from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -10,10 +13,14 @@ from dedupsite.db.fields import DigestField, loose_key
 from dedupsite.jobs.models import Job
 from dedupsite.review.models.decisions import Decision
 from similarity.lsh.methods import Method
+from similarity.pages.verdicts import Summary
 
 # The queue's order, and after it what else the queue reads, so that it needs no row of the table.
-_RANKED = ("undecided", "size", "id", "twin", "kept")
+_RANKED = ("undecided", "advice", "size", "id", "twin", "kept")
 _KIND = ("kind", "also_template")
+
+# A cluster's advice. The site shows the greatest first.
+LEAVE, ASK, DROP = 0, 1, 2
 
 
 class Settings(models.Model):
@@ -24,6 +31,8 @@ class Settings(models.Model):
     near_urls = models.BooleanField(default=False)  # Whether the `simhash` kind is worked out.
     method = models.CharField(max_length=10, default="combined")
     threshold = models.FloatField(default=0.5)
+    prefer = models.CharField(max_length=10, default="best")  # Which URL of a page to keep.
+    pages = models.BooleanField(default=False)  # Whether bare URLs get the `page` kind too.
 
     class Meta:
         abstract = True
@@ -43,7 +52,14 @@ class Clustering(Settings):
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="+")
     revision = models.IntegerField()
     rules = models.JSONField()
-    last_place = models.BigIntegerField(default=0)  # Every record up to here has been filed.
+    last_place = models.BigIntegerField(default=0)  # Every record up to here has been assigned.
+    kinds = models.CharField(
+        max_length=100, default="ptvs"
+    )  # The marks of the kinds of URL cluster.
+    purpose = models.CharField(max_length=10, default="pages")
+    judged = models.BigIntegerField(default=0)  # The `last_place` that the verdicts are about.
+    # Empty without verdicts. Otherwise it counts the `urls`, and those that advice would keep.
+    page_counts = models.JSONField(default=dict)
     wasteful_hosts = models.JSONField(default=list)
     histogram = models.JSONField(default=list)
     finished_at = models.DateTimeField(null=True)
@@ -94,6 +110,8 @@ class Cluster(models.Model):
     kept = models.BigIntegerField()
     cleared = models.BigIntegerField()  # The most kept members that one "Keep all" covers.
     undecided = models.BooleanField()
+    advice = models.SmallIntegerField(default=ASK)  # Always ASK once it is decided.
+    verdicts = models.TextField(default="")  # A Summary as JSON, or empty if nothing is known.
     # The latest decision about any member, through whichever cluster, and the members' pairs in
     # all. Null in a row that has not been rewritten since these columns were added.
     last_decision = models.BigIntegerField(null=True)
@@ -129,7 +147,15 @@ class Cluster(models.Model):
     def version(self) -> str:
         """Changes whenever a decision would no longer be about what a page showed."""
         decided = f"{self.last_decision or 0}.{self.pairs or 0}"
-        return f"{self.signature}.{self.kept}.{self.cleared}.{decided}"
+        return (
+            f"{self.signature}.{self.kept}.{self.cleared}.{decided}.{crc32(self.verdicts.encode())}"
+        )
+
+    @cached_property
+    def summary(self) -> Summary:
+        return (
+            Summary(*json.loads(self.verdicts)) if self.verdicts else Summary({}, 0, self.surplus)
+        )
 
     @property
     def surplus(self) -> int:

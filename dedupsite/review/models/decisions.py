@@ -15,6 +15,7 @@ class Action(models.TextChoices):
     KEEP = "keep"
     KEEP_ALL = "keep all"
     TAKE_OUT = "take out"
+    ADVICE = "advice"
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
@@ -68,6 +69,8 @@ class Decision(models.Model):
         indexes = [models.Index(fields=["collection", "action"], name="decision_by_action")]
 
     def __str__(self) -> str:
+        if self.action == Action.ADVICE:
+            return gettext("Accept the advice")
         if self.action == Action.TAKE_OUT:
             return gettext("Take a member out")
         if self.action == Action.KEEP_ALL:

@@ -62,3 +62,15 @@ class UrlMatch(_Near):
 
     class Meta(_Near.Meta):
         indexes = [models.Index(fields=["clustering", "host_key"], name="urlmatch_by_host")]
+
+
+class PageMatch(_InClustering):
+    """The verdict and the advice on a URL. One with no response that stays alone has no row."""
+
+    page = models.BigIntegerField()  # The place of its page's representative.
+    evidence = models.CharField(max_length=100)
+    content = models.BigIntegerField()  # These two are as in a Verdict.
+    title = models.BigIntegerField()
+    stand_in = models.BigIntegerField()  # Its own place if it should stay, or else as in a pair.
+    reason = models.CharField(max_length=100)
+    clustered = models.BooleanField()  # Whether it is in a group of the `page` kind.

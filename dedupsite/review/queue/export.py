@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -16,7 +17,7 @@ from dedupsite.jobs.models import Job
 from dedupsite.printable import printable_json
 from dedupsite.review.clustering.groups import LED_KINDS
 from dedupsite.review.clustering.requests import unfinished_run
-from dedupsite.review.models import Cluster, Clustering, Decision
+from dedupsite.review.models import Action, Cluster, Clustering, Decision
 from dedupsite.review.queue.filters import (
     Filter,
     current_clustering,
@@ -27,16 +28,20 @@ from dedupsite.review.queue.members import Members, Shown
 from filters.batches import batched
 from similarity.texts.nearness import text_cluster_json
 from similarity.urls.cluster import Cluster as UrlCluster
-from similarity.urls.cluster import Found
+from similarity.urls.cluster import Found, cluster_json
 
 _CLUSTERS_A_QUERY = 500
 
 
 def deciding_job(collection: Collection, asked_at: datetime, **_: Any) -> Job | None:
-    """Return an unfinished job that applies or undoes a decision. A run applies the policies."""
+    """Return an unfinished job that applies or undoes a decision.
+
+    A run applies the policies, and takes back advice that no longer holds.
+    """
     if under_way := decisions_under_way(collection).order_by("pk").first():
         return under_way.job
-    policies = Decision.objects.filter(collection=collection, standing=True, undone_at=None)
+    lasting = Q(standing=True) | Q(action=Action.ADVICE)
+    policies = Decision.objects.filter(lasting, collection=collection, undone_at=None)
     return unfinished_run(collection, asked_at) if policies.exists() else None
 
 
@@ -73,21 +78,33 @@ def found_in(clustering: Clustering, chosen: Filter) -> Iterator[list[tuple[str,
             (chosen.kind or c.kind, Found(c.pattern, c.representative, members[c.pk]))
             for c in clusters
         ]
+    check_still_current(clustering)
+
+
+def check_still_current(clustering: Clustering) -> None:
     if current_clustering(clustering.collection) != clustering:
         raise ExportFailed(gettext_noop("the clusters were rebuilt during the export"))
 
 
-def as_json_lines(collection: Collection, clustering: Clustering, chosen: Filter) -> Iterator[str]:
+def as_json_lines(
+    collection: Collection, clustering: Clustering, chosen: Filter, verdicts: bool = False
+) -> Iterator[str]:
     """Clusters of URLs have the form of `similar`, and those of texts that of `neardup`."""
     for some in found_in(clustering, chosen):
-        texts, led = _texts(collection, some), _led_members(collection, clustering, some)
+        texts, led = _texts(collection, some), _led_members(collection, clustering, some, verdicts)
         for kind, (pattern, representative, members) in some:
             # Members can be gone since the last run, if their upload is being removed.
             if kind == "text":
                 yield from _text_line(representative, led.of(kind, members))
             elif urls := [texts[place] for place in members if place in texts]:
                 first = texts.get(representative, urls[0])
-                yield printable_json(UrlCluster(kind, pattern, first, urls).as_json()) + "\n"
+                told = verdicts or kind == "page"
+                judged = led.judged(kind, members, representative) if told else []
+                listed = [(m.entry.text, *m.verdict) for m in judged if m.verdict[0]] or None
+                yield (
+                    printable_json(cluster_json(UrlCluster(kind, pattern, first, urls), listed))
+                    + "\n"
+                )
 
 
 def as_csv(collection: Collection, clustering: Clustering, chosen: Filter) -> Iterator[str]:
@@ -134,7 +151,12 @@ def _texts(collection: Collection, some: list[tuple[str, Found]]) -> dict[int, s
 
 
 def _led_members(
-    collection: Collection, clustering: Clustering, some: list[tuple[str, Found]]
+    collection: Collection,
+    clustering: Clustering,
+    some: list[tuple[str, Found]],
+    every: bool = False,
 ) -> Members:
-    places = {place for kind, found in some if kind in LED_KINDS for place in found.members}
+    places = {
+        place for kind, found in some if every or kind in LED_KINDS for place in found.members
+    }
     return Members(collection, clustering, places)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 from dedupsite.catalog.models import Collection, host_key
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.review import sql
-from dedupsite.review.models import Cluster, Clustering, Decision, Review
+from dedupsite.review.models import ASK, DROP, LEAVE, Cluster, Clustering, Decision, Review
 
 # How the log names the parts of a decision's filter.
 FILTER_WORDS = (
@@ -22,6 +22,8 @@ FILTER_WORDS = (
     gettext_noop("decided"),
     gettext_noop("any"),
 )
+# The values of `undecided` and `advice` that each state has.
+_STATES = {"": [(True, DROP), (True, ASK)], "different": [(True, LEAVE)], "decided": [(False, ASK)]}
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Filter:
     host: str = ""
     least: int | None = None
     most: int | None = None
-    state: str = ""  # "" for undecided, "decided" or "any".
+    state: str = ""  # "" for those to review, "different" for different pages, "decided" or "any".
 
     def select(self, clustering: Clustering, sorts: bool = True) -> QuerySet[Cluster]:
         """Without `sorts`, the kind and the state are left to the caller."""
@@ -60,11 +62,11 @@ class Filter:
         }.get(self.kind, [(self.kind, False)])
         # As INs, because a bare boolean column would not use the index.
         kinds = [Q(kind=kind, also_template__in=[also]) for kind, also in stored]
-        states = (True, False) if self.state == "any" else (not self.state,)
+        states = [s for name, own in _STATES.items() if self.state in (name, "any") for s in own]
         return [
-            kind & Q(undecided__in=[state])
+            kind & Q(undecided__in=[undecided], advice=advice)
             for kind in (kinds if self.kind else [Q()])
-            for state in states
+            for undecided, advice in states
         ]
 
 

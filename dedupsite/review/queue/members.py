@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 from dedupsite.catalog.decisions import DOCUMENTS, URLS
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.records import Entry, entries_at
+from dedupsite.catalog.records import Entry, entries_at, visits_at
 from dedupsite.db import bulk
+from dedupsite.review.clustering.verdicts import verdicts_at
 from dedupsite.review.models import Clustering, TextMatch, UrlMatch
 from dedupsite.review.queue.differences import highlighted
+from filters.responses import Response
+from similarity.pages.verdicts import verdict_on
 from similarity.texts.nearness import Nearness
 
 
@@ -19,6 +22,8 @@ class Shown(NamedTuple):
     dropped: bool
     nearness: Nearness | None
     pieces: Sequence[tuple[str, bool]] = ()
+    verdict: tuple[str, str] = ("", "")  # Against the first that is shown, with its evidence.
+    response: Response | None = None
 
     @property
     def repeats(self) -> bool:
@@ -37,7 +42,23 @@ class Members:
         self._kept_urls = URLS.kept_among(collection.keyspace_id, places)
         self._kept_documents = DOCUMENTS.kept_among(collection.keyspace_id, texts)
         self._texts = _nearness(TextMatch, clustering, set(texts.values()))
+        self._firsts = {p: e.first.place if e.first else p for p, e in self.entries.items()}
+        urls = sorted(set(self._firsts.values())) if clustering.page_counts else []
+        self._verdicts = verdicts_at(clustering, urls)
+        fetched = clustering.page_counts.get("responses")
+        self._visits = visits_at(collection, urls) if fetched else {}
         self._urls = _nearness(UrlMatch, clustering, places if clustering.near_urls else ())
+
+    def judged(self, kind: str, places: Sequence[int], representative: int) -> list[Shown]:
+        """As `of`, with their responses and verdicts. The representative must be one of its own."""
+        against, shown = self._verdicts.get(self._firsts.get(representative, 0)), []
+        for member in self.of(kind, places):
+            url = self._firsts[member.entry.place]
+            if against and member.entry.text and member.entry.place != representative:
+                member = member._replace(verdict=verdict_on(self._verdicts[url], against))
+            visit = self._visits.get(url)
+            shown.append(member._replace(response=visit.response if visit else None))
+        return shown
 
     def of(self, kind: str, places: Sequence[int]) -> list[Shown]:
         """Members can be gone since the last run, if their upload is being removed."""

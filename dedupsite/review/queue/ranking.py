@@ -1,4 +1,4 @@
-"""The queue in its order, largest first, at a cost that does not grow with the collection."""
+"""The queue in its order, at a cost that does not grow with the collection."""
 
 from collections.abc import Collection as Several
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue.filters import Filter
 
 ORDER = ("size", "id")
+SAFE_FIRST = ("advice", *ORDER)
 _MOST_COUNTED = 10_000
 
 
@@ -23,14 +24,21 @@ class Tally(NamedTuple):
 class Ranking:
     """Splits a filter into ranges of one index that are each in order, and merges their heads."""
 
-    def __init__(self, clustering: Clustering, chosen: Filter, hidden: Several[int] = ()) -> None:
+    def __init__(
+        self,
+        clustering: Clustering,
+        chosen: Filter,
+        hidden: Several[int] = (),
+        order: tuple[str, ...] = ORDER,
+    ) -> None:
+        self._order = order
         clusters = chosen.select(clustering, sorts=False).exclude(pk__in=hidden)
         self._index = f"cluster_by_{'host' if chosen.host else 'kind' if chosen.kind else 'size'}"
         self._ranges = [clusters.filter(sort) for sort in chosen.sorts()]
 
     def keys(self, cursor: Key | None, backward: bool, most: int) -> list[Key]:
-        """Return the size and the id of the clusters beyond the cursor, the nearest first."""
-        beyond = ranges_beyond(cursor, ORDER, "gt" if backward else "lt")
+        """Return the sort keys of the clusters beyond the cursor, the nearest first."""
+        beyond = ranges_beyond(cursor, self._order, "gt" if backward else "lt")
         heads, values = self._heads(beyond, backward, most)
         return sorted(bulk.fetch(heads, values), reverse=not backward)[:most] if heads else []
 
@@ -49,6 +57,6 @@ class Ranking:
     ) -> tuple[str, list[object]]:
         def head(clusters: QuerySet[Cluster]) -> QuerySet[Cluster, tuple[int, ...]]:
             order = ORDER if backward else [f"-{name}" for name in ORDER]
-            return clusters.order_by(*order).values_list(*ORDER, *more)[:most]
+            return clusters.order_by(*order).values_list(*self._order, *more)[:most]
 
         return bulk.union_by(self._index, [head(r.filter(b)) for r in self._ranges for b in beyond])

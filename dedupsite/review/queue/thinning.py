@@ -7,6 +7,7 @@ from dedupsite.catalog.records import all_entries, entries_at, url_places, whole
 from dedupsite.db import bulk
 from dedupsite.dedup.outcomes import Sighting
 from dedupsite.dedup.thinning import Thinning
+from dedupsite.review.clustering.pages import ranks_in
 from dedupsite.review.models import Clustering
 from dedupsite.review.queue.export import found_in
 from dedupsite.review.queue.filters import Filter
@@ -14,9 +15,11 @@ from dedupsite.review.queue.members import Members
 
 
 def thinning_of(
-    collection: Collection, clustering: Clustering, chosen: Filter, keep: int
+    collection: Collection, clustering: Clustering, chosen: Filter, keep: int, prefer: str | None
 ) -> Thinning:
-    thinning = Thinning(chosen.kind, keep)
+    thinning = Thinning(
+        chosen.kind, keep, ranks_in(collection, clustering, prefer) if prefer else {}
+    )
     for some in found_in(clustering, chosen):
         documents = {place for kind, found in some if kind == "text" for place in found.members}
         members = Members(collection, clustering, documents) if documents else None

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from dedupsite.catalog.models import (
     NO_HOST,
@@ -13,9 +14,14 @@ from dedupsite.catalog.models import (
     Url,
     host_key,
 )
-from dedupsite.catalog.records import later_texts, text_numbers
+from dedupsite.catalog.records import (
+    later_texts,
+    outlines_at,
+    plain_urls_among,
+    text_numbers,
+    visits_at,
+)
 from dedupsite.db import bulk
-from dedupsite.review.clustering.groups import requests_among
 from filters.batches import batched
 from filters.rules.switches import bare_host
 from filters.urls.absolute import absolute_url
@@ -58,8 +64,8 @@ def addresses_of(collection: Collection, hosts: Iterable[Host]) -> list[Address]
 
 
 def _at(collection: Collection, places: list[int]) -> Iterator[Address]:
-    requests = requests_among(collection, places)
-    rows = sorted(bulk.rows_at(Record, collection.pk, {*places} - requests, "upload_id", "text"))
+    plain = plain_urls_among(collection, places)
+    rows = sorted(bulk.rows_at(Record, collection.pk, plain, "upload_id", "text"))
     uploads = Upload.objects.only("options").in_bulk({upload for _, upload, _ in rows})
     firsts = {place: place for place in places} | later_texts(collection.keyspace_id, places)
     numbers, texts = text_numbers(collection.pk, firsts), dict[int, list[int]]()
@@ -72,3 +78,16 @@ def _at(collection: Collection, places: list[int]) -> Iterator[Address]:
         if upload in uploads:
             canonical = collection.rules.canonical(absolute_url(text, uploads[upload].base))
             yield Address(place, canonical, texts.get(place, []))
+
+
+def with_links(collection: Collection, addresses: list[Address]) -> list[Address]:
+    from similarity.pages.find import find_pages
+
+    if not any(address.texts for address in addresses):
+        return addresses
+    visits = visits_at(collection, [address.label for address in addresses])
+    find_pages(
+        list(visits.values()), partial(outlines_at, collection.pk), collection.rules, "first"
+    )
+    links = {place: visit.content.addresses for place, visit in visits.items() if visit.content}
+    return [address._replace(links=links.get(address.label, 0)) for address in addresses]

@@ -16,7 +16,7 @@ from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job, State
 from dedupsite.review.models import Search, Suggestion
 from dedupsite.review.suggestions.accept import digests_of, open_suggestions
-from dedupsite.review.suggestions.addresses import addresses_of, sites_after
+from dedupsite.review.suggestions.addresses import addresses_of, sites_after, with_links
 from similarity.suggestions.findings import Finding
 
 KIND = gettext_noop("suggest rules")
@@ -49,7 +49,8 @@ def search(lease: Lease, collection_id: int) -> None:
     found, stepped = list[Finding](), time.monotonic()
     for host, site in sites_after(collection, job.position.get("host")):
         if sum(each.urls for each in site) > 1:
-            found += learn_site(addresses_of(collection, site), partial(texts_of, collection_id))
+            addresses = with_links(collection, addresses_of(collection, site))
+            found += learn_site(addresses, partial(texts_of, collection_id))
         job.done += host.urls
         if time.monotonic() - stepped > _SECONDS_A_STEP:
             with lease.step():

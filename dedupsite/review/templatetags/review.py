@@ -12,6 +12,7 @@ from dedupsite.review.clustering.text_groups import leaders_of, text_group
 from dedupsite.review.decisions.versions import decisions_about
 from dedupsite.review.models import Cluster, Member
 from dedupsite.review.queue.charts import wasteful_patterns
+from dedupsite.review.queue.export import job_ahead_of_clusters
 from dedupsite.review.queue.filters import Filter, current_clustering
 from dedupsite.review.queue.ranking import Ranking
 
@@ -56,3 +57,10 @@ def review_histogram(collection: Collection) -> dict[str, Any]:
     bars = clustering.histogram if clustering else []
     tallest = max((bar["matched"] + bar["missed"] for bar in bars), default=0)
     return {"clustering": clustering, "bars": bars, "tallest": tallest}
+
+
+@register.inclusion_tag("review/pages.html")
+def review_pages(collection: Collection, live: bool = True) -> dict[str, Any]:
+    """How many pages the URLs are, or that this is being worked out."""
+    job = live and job_ahead_of_clusters(collection)
+    return {"collection": collection, "job": job, "clustering": current_clustering(collection)}

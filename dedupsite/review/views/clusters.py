@@ -36,7 +36,7 @@ def detail(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
     page = page_from(source, request.GET, 1)
     others = [place for place in page.ids if place != cluster.representative]
     shown = [cluster.representative, *others]
-    members = Members(collection, clustering, shown).of(cluster.kind, shown)
+    members = Members(collection, clustering, shown).judged(cluster.kind, shown, shown[0])
     if cluster.kind == "text":
         particulars = _differences(clustering, members, request.GET.get("compare", ""))
     else:
@@ -47,6 +47,7 @@ def detail(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
         collection,
         title=_("Cluster"),
         cluster=cluster,
+        clustering=clustering,
         representative=next(iter(members), None),
         page=page,
         members=with_differences(cluster.kind, members, against_first=True),

@@ -37,10 +37,11 @@ may_decide = permission_required("review.add_decision", raise_exception=True)
 @may_decide
 def decide_cluster(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
     collection, form = live_collection(pk), DecisionForm(request.POST)
-    with _telling_why_not(request):
+    with telling_why_not(request):
         _require_valid(form)
         decision = form.decision(collection=collection, user=request.user)
-        decide(decision, cluster_id, request.POST.get("version", ""), form.place)
+        version, sure = request.POST.get("version", ""), form.cleaned_data["drop_different"]
+        decide(decision, cluster_id, version, form.place, sure)
     return go_back(request, pk)
 
 
@@ -53,11 +54,12 @@ def decide_all(request: HttpRequest, pk: int) -> HttpResponse:
         DecisionForm(request.POST),
         FilterForm(request.GET),
     )
-    with _telling_why_not(request):
+    with telling_why_not(request):
         _require_valid(form, chosen)
         decision = form.decision(collection=collection, user=request.user)
         undecided = replace(chosen.filter(), state="")
-        decide_in_bulk(decision, undecided, request.POST.get("version", ""), form.place)
+        version, sure = request.POST.get("version", ""), form.cleaned_data["drop_different"]
+        decide_in_bulk(decision, undecided, version, form.place, sure)
     return go_back(request, pk)
 
 
@@ -66,7 +68,7 @@ def decide_all(request: HttpRequest, pk: int) -> HttpResponse:
 @permission_required("review.change_decision", raise_exception=True)
 def undo_decision(request: HttpRequest, pk: int, decision_id: int) -> HttpResponse:
     decision = get_object_or_404(Decision, pk=decision_id, collection=live_collection(pk))
-    with _telling_why_not(request):
+    with telling_why_not(request):
         undo(decision, cast(User, request.user))
         messages.success(request, _("Undone: %s.") % decision)
     return go_back(request, pk)
@@ -109,7 +111,7 @@ def _require_valid(*forms: Form) -> None:
 
 
 @contextmanager
-def _telling_why_not(request: HttpRequest) -> Iterator[None]:
+def telling_why_not(request: HttpRequest) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:

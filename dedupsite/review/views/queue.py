@@ -19,7 +19,7 @@ from dedupsite.review.models import Cluster, Clustering, Review
 from dedupsite.review.queue.export import FORMATS, export_clusters
 from dedupsite.review.queue.filters import current_clustering, decisions_under_way
 from dedupsite.review.queue.members import Members, with_differences
-from dedupsite.review.queue.ranking import ORDER, Ranking
+from dedupsite.review.queue.ranking import SAFE_FIRST, Ranking
 from dedupsite.review.views.pages import may_review, review_page
 
 
@@ -34,9 +34,11 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
     collection, form = live_collection(pk), FilterForm(request.GET)
     context: dict[str, object] = {"title": _("Review"), "form": form}
     if (clustering := current_clustering(collection)) and form.is_valid():
-        ranking = Ranking(clustering, form.filter(), _being_decided(collection, clustering))
-        page = page_from(ranking.keys, request.GET, len(ORDER))
-        shown = Cluster.objects.filter(pk__in=page.ids).defer("name_keys").order_by("-size", "-id")
+        hidden = _being_decided(collection, clustering)
+        ranking = Ranking(clustering, form.filter(), hidden, SAFE_FIRST)
+        page = page_from(ranking.keys, request.GET, len(SAFE_FIRST))
+        shown = Cluster.objects.filter(pk__in=page.ids).defer("name_keys")
+        shown = shown.order_by("-advice", "-size", "-id")
         context |= {
             "clustering": clustering,
             "page": page,
@@ -65,7 +67,10 @@ def export(request: HttpRequest, pk: int, format_name: str) -> HttpResponse | St
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
     collection = live_collection(pk)
     review = Review.objects.filter(collection=collection).first() or Review()
-    initial = review.settings | {"significant": ", ".join(review.significant)}
+    initial = review.settings | {
+        "significant": ", ".join(review.significant),
+        "purpose": collection.purpose,
+    }
     form = SettingsForm(request.POST if request.method == "POST" else None, initial=initial)
     if not form.is_valid():
         return review_page(request, "settings", collection, title=_("Cluster settings"), form=form)
@@ -93,7 +98,7 @@ def _rows(
     found = Members(collection, clustering, {place for some in shown.values() for place in some})
     rows = []
     for cluster in clusters:
-        members = found.of(cluster.kind, shown[cluster.pk])
+        members = found.judged(cluster.kind, shown[cluster.pk], cluster.representative)
         rows.append(
             {
                 "cluster": cluster,

@@ -1,5 +1,5 @@
 // Refreshes the element that has data-live. When the fresh one has none, the work
-// is over, and the whole page is loaded again to show its result.
+// is over, and the whole page is loaded again to show its result, unless the result has its id.
 "use strict";
 
 async function refresh(element) {
@@ -9,7 +9,7 @@ async function refresh(element) {
   }
   if (!response.ok) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const fresh = page.querySelector("[data-live]");
+  const fresh = page.querySelector("[data-live]") ?? page.getElementById(element.id);
   if (!fresh) return location.reload();
   // Replacing the element would swallow a click that is under way, or lose a selection.
   if (element.matches(":active") || element.contains(getSelection().focusNode) && !getSelection().isCollapsed) return;

@@ -22,6 +22,14 @@ function enhance(form) {
     else complain(form.dataset.failed);
   }
 
+  // Only a new collection is asked for its purpose.
+  const name = form.querySelector("[name=collection]");
+  function askPurpose() {
+    form.querySelector("#purpose").hidden = [...(name.list?.options ?? [])].some(({ value }) => value === name.value);
+  }
+  name.addEventListener("input", askPurpose);
+  askPurpose();
+
   // The whole page takes the drop: a near miss would make the browser open the file.
   document.addEventListener("dragover", (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;

@@ -1,0 +1,127 @@
+"""`dedupsite clean`. On files nothing is stored, and Django is never loaded."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Mapping
+
+from dedupsite.cli.common.crawls import read_crawl
+from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.options import (
+    FILE_HELP,
+    add_prefer_option,
+    add_reading_options,
+    add_rule_options,
+    given_rules,
+    reading_options,
+)
+from dedupsite.cli.common.outputs import Output, outputs
+from dedupsite.cli.common.terminal import say
+from dedupsite.dedup.outcomes import Outcome
+from dedupsite.readers import ReadOptions
+from filters.rules import Rules
+from similarity.keep import PURPOSES
+from similarity.pages.advice import advise
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help=FILE_HELP)
+    parser.add_argument(
+        "--collection", metavar="NAME", help="in place of files; it saves --for and --prefer"
+    )
+    parser.add_argument(
+        "--apply", action="store_true", help="with --collection: store it as one decision"
+    )
+    parser.add_argument("--for", dest="purpose", choices=PURPOSES, help="default: pages")
+    add_prefer_option(parser, "best")
+    parser.add_argument(
+        "--report", metavar="PATH", help="write what became of each record, and why"
+    )
+    add_reading_options(parser)
+    add_rule_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    if bool(arguments.files) == (arguments.collection is not None):
+        raise CommandFailed("give either files or --collection")
+    if arguments.files and arguments.apply:
+        raise CommandFailed("--apply needs --collection: of files, nothing is stored")
+    if arguments.files:
+        used = {"the rules file": arguments.rules}
+        with outputs(arguments.files, arguments.report, also_used=used) as (out, report):
+            _in_files(arguments, out, report)
+    elif given_rules(arguments) is not None or reading_options(arguments) != ReadOptions():
+        raise CommandFailed("a collection has its own rules and readings; leave those options out")
+    else:
+        _in_collection(arguments)
+
+
+def _in_files(arguments: Namespace, out: Output, report: Output | None) -> None:
+    purpose, rules = arguments.purpose or "pages", given_rules(arguments) or Rules()
+    read = read_crawl(arguments, rules, arguments.prefer or "best", bool(report))
+    advice = advise(read.visits, read.verdicts, purpose, rules)
+    if report:
+        report.write_json(map(Outcome.report_line, read.advised(advice)))
+    kept = [url for url, n in read.new if url and (n is None or advice[n].stand_in == n)]
+    out.write_urls(kept)
+    drops = Counter(own.reason for n, own in enumerate(advice) if own.stand_in != n)
+    doubts = Counter(own.reason for n, own in enumerate(advice) if own.stand_in == n and own.reason)
+    _summarise(purpose, len(kept), drops, doubts)
+
+
+def _in_collection(arguments: Namespace) -> None:
+    from dedupsite.cli.common.django_setup import database, database_file, existing_collection
+
+    with database():
+        from dedupsite.catalog.exports import unchanged
+        from dedupsite.cli.common.following import (
+            check_judged,
+            clustered,
+            finish,
+            finished_collection,
+        )
+        from dedupsite.review.decisions.advice import accept_all
+        from dedupsite.review.decisions.versions import Refused
+        from dedupsite.review.models import Action, Decision
+        from dedupsite.review.queue import advised
+        from dedupsite.review.queue.export import check_still_current
+
+        given = {"purpose": arguments.purpose, "prefer": arguments.prefer, "pages": True}
+        with (
+            finished_collection(existing_collection(arguments.collection), decided=True) as found,
+            outputs((), arguments.report, also_used=database_file()) as (out, report),
+        ):
+            clustering = clustered(found, {name: value for name, value in given.items() if value})
+            check_judged(clustering)
+            effect = advised.effect_of(found, clustering)
+            with unchanged(found, decided=True):
+                if report:
+                    report.write_json(advised.report_lines(found, clustering))
+                out.write_urls(advised.clean_urls(found, clustering))
+            check_still_current(clustering)
+            _summarise(clustering.purpose, effect.kept, effect.drops, effect.doubts)
+            if arguments.apply and effect.dropped:
+                decision = Decision(collection=found, action=Action.ADVICE)
+                try:
+                    finish(accept_all(decision, clustering.version, wake_worker=False))
+                except Refused:
+                    raise CommandFailed(
+                        "the collection changed, so nothing was stored; run it again"
+                    ) from None
+                clustered(found, {})
+                say(f"Stored as decision {decision.pk}, which the site or the API can undo.")
+
+
+def _summarise(
+    purpose: str, kept: int, drops: Mapping[str, int], unsure: Mapping[str, int]
+) -> None:
+    went, doubts = Counter(drops), Counter(unsure)
+    total = kept + went.total()
+    say(
+        f"Kept {kept:,} of {total:,} distinct URL{'s' * (total != 1)}, one for each {purpose[:-1]}."
+    )
+    for reason, count in went.most_common():
+        say(f"{count:>9,} went: {reason}")
+    if doubts:
+        say(f"{doubts.total():,} of those kept could not be judged.")
+    for reason, count in doubts.most_common():
+        say(f"{count:>9,} stay: {reason}")

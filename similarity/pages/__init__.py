@@ -1,0 +1,1 @@
+"""Which URLs are one page, on the evidence of a crawl's responses."""

@@ -1,0 +1,72 @@
+"""What a URL's form alone tells: its known noise, and whether it is for print or for a session."""
+
+import re
+
+from filters.rules import Rules, loosened
+from filters.rules.switches import ignore_sessions, is_tracker
+from filters.urls.canonical import split_canonical
+
+_NOISE = Rules.of(switches=["trackers", "sessions", "scheme", "www", "index-files"]).steps
+_MAY_HAVE_NOISE = re.compile(r"(?i)^(?!https)|www\.|[?;(]|/(?:index|default)\.").search
+_PRINT_PAIR = re.compile(
+    r"(?i)print(?:able|er|view|mode|version|page|out|_\w+|er[-_]?friendly)?(?:=(?:1|y|yes|true|on)?)?"
+    r"|(?:view|format|mode|output|action|layout|tmpl|template|display|media|do|op|style|version)"
+    r"=print[\w-]*"
+).fullmatch
+_PRINT_PATH = re.compile(
+    r"(?i)/print(?:able|er[-_]?friendly)?(?=/|\.\w+\Z|\Z)|[._-]print(?=\.\w+\Z)"
+)
+_PAGE_NAMES = r"(?:p|pg|pn|page[-_]?(?:d|no|num|number|index)?|offset|start|from|skip|cursor)"
+_FIRST_PAGE = re.compile(r"(?i)(?:page[-_]?(?:d|no|num|number)?|pg)=1|(?:offset|start)=0").fullmatch
+is_paging = re.compile(
+    rf"(?i)[?&]{_PAGE_NAMES}=|[/_-](?:page|p)?[/_-]?\d{{1,4}}(?:/|\.\w+)?\Z"
+).search
+is_sign_in = re.compile(r"(?i)log[-_]?[io]n|sign[-_]?(?:in|on)|/o?auth|passport|/sso\b").search
+# Long, and of letters and digits mixed as no word or number is.
+TOKEN = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])(?=[0-9]*+[A-Za-z])[A-Za-z0-9]{16,}")
+_TOKEN_IN_PATH = re.compile(rf";\w{{1,30}}={TOKEN.pattern}")
+
+
+def without_noise(canonical: str) -> str:
+    """Equal for twins: URLs that differ in known trackers, sessions, scheme, www or index file."""
+    return loosened(canonical, _NOISE) if _MAY_HAVE_NOISE(canonical) else canonical
+
+
+def without_view(canonical: str) -> str:
+    """Take out what asks for a page's print form or a list's first page, and a `;name=token`."""
+    if "?" not in canonical and "rint" not in canonical and ";" not in canonical:
+        return canonical
+    parts = split_canonical(canonical)
+    pairs = [pair for pair in parts.pairs if not (_PRINT_PAIR(pair) or _FIRST_PAGE(pair))]
+    return parts._replace(
+        path=_PRINT_PATH.sub("", _TOKEN_IN_PATH.sub("", parts.path)) or "/", pairs=pairs
+    ).joined()
+
+
+def is_print(canonical: str) -> bool:
+    if "print" not in canonical.lower():
+        return False
+    parts = split_canonical(canonical)
+    return any(map(_PRINT_PAIR, parts.pairs)) or bool(_PRINT_PATH.search(parts.path))
+
+
+def tokens_in(canonical: str) -> list[str]:
+    """Return what may be a session's id."""
+    if not TOKEN.search(canonical):
+        return []
+    parts = split_canonical(canonical)
+    return TOKEN.findall(" ".join([parts.path, *(p for p in parts.pairs if not is_tracker(p))]))
+
+
+def has_session(canonical: str) -> bool:
+    parts = split_canonical(canonical)
+    return ignore_sessions(parts) is not parts or bool(tokens_in(canonical))
+
+
+def origin_of(canonical: str) -> str:
+    return canonical[: canonical.index("/", canonical.index("/") + 2)]
+
+
+def path_of(canonical: str) -> str:
+    """Return the address without its query, and without what may be a session's id."""
+    return TOKEN.sub("", canonical.partition("?")[0])

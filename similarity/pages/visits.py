@@ -1,0 +1,65 @@
+"""A distinct URL with its latest response, and all that is then worked out about it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from filters.responses import ODD, Response
+
+# Takes the numbers under which outlines were put aside, and yields those outlines in that order.
+Loader = Callable[[Iterable[int]], Iterator[str]]
+
+
+class Content(NamedTuple):
+    """Digests of a page without its volatile parts."""
+
+    whole: int
+    addresses: int  # Of its links' and images' alone, outside what the markup calls the frame.
+    own: int  # Without the frame too.
+    places: int  # Of where its own blocks stand.
+    layout: int  # Which frame it has: 0 for the site's usual one.
+    numbers: tuple[tuple[str, str], ...]  # The blocks of its frame that hold one, by their wording.
+
+
+@dataclass(slots=True)
+class Visit:
+    url: str  # Absolute, and otherwise as written.
+    canonical: str
+    response: Response | None = None  # Without its outline.
+    outline: int = 0  # A number for the Loader.
+    earlier: int = 0  # That of another fetch on the same day.
+
+    twin: str = ""  # Its URL without known noise.
+    stem: str = ""  # That, without what never mattered on its site.
+    home: str = ""  # The stem of its declared canonical, if nothing contradicts that.
+    digest: str = ""  # The body's, if it is evidence.
+    content: Content | None = None
+    stock: bool = False  # Its answer is also that of many unrelated URLs.
+
+    def answered(self, response: Response, outline: int, to_itself: bool = False) -> None:
+        """Take in a later record's response. `to_itself` says that it redirects to this URL."""
+        old = self.response
+        if old is None:
+            self.response, self.outline = response, outline
+            return
+        older = bool(old.time and response.time and response.time < old.time)
+        repeated = response.status == 304 or (response.digest and response.digest == old.digest)
+        # Where rules make a redirect and its target one URL, the target's answer is that URL's.
+        if to_itself or (repeated and old.status != ODD and not outline):
+            return
+        same_day = bool(old.time) and old.time[:8] == response.time[:8]
+        if older and old.redirect != self.canonical:
+            self.earlier = outline if same_day else self.earlier
+        else:
+            self.earlier = self.outline if same_day else 0
+            self.response, self.outline = response, outline
+
+    @property
+    def is_page(self) -> bool:
+        """Say whether it gave a whole page, or was never fetched."""
+        found = self.response
+        return found is None or (found.succeeded and not (found.redirect or found.partial))
+
+    @property
+    def title(self) -> str:
+        return self.response.title if self.response else ""
