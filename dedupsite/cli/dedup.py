@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING
 
 from dedupsite.cli.common.errors import CommandFailed
-from dedupsite.cli.common.inputs import batches_of, say_warnings, stored_copy
+from dedupsite.cli.common.inputs import batches_of, name_of, say_warnings, stored_copy
 from dedupsite.cli.common.options import (
     FILE_HELP,
     add_reading_options,
@@ -23,7 +23,6 @@ from dedupsite.dedup.run import Outcomes, Run
 from dedupsite.readers import ReadOptions
 from dedupsite.readers.batch import Batch
 from filters.rules import Rules
-from filters.urls.escapes import name_of
 
 if TYPE_CHECKING:
     from dedupsite.catalog.models import Upload

@@ -60,9 +60,10 @@ class _Reader:
         # The same relative address is another picture in another folder.
         folder = path_of(page.twin).rpartition("/")[0] if _RELATIVE_IMAGE.search(whole) else ""
         outside = (n for n in framing if not start <= n < end and "#" in known[n])
+        linked = " ".join(body).replace(IMAGE, LINK).split(LINK)[1:]
         return Content(
             short_key(folder + whole),
-            short_key(" ".join(ADDRESS.findall(" ".join(body)))),
+            short_key(" ".join(piece.partition(" ")[0] for piece in linked)),
             short_key(own),
             short_key(lines[start][:PLACE] + lines[end - 1][:PLACE]),
             layout,

@@ -18,6 +18,7 @@ NUMBER = re.compile(
 ADDRESS = re.compile(f"[{LINK}{IMAGE}][^ \n]*")
 _PAIR = re.compile(r"(?<=[?&;])([^?&;= \n]++)=([^?&; \n]*+)")
 _CLOCK_OR_TOKEN = re.compile(r"[0-9]:[0-9]{2}|\w{8}")
+_DATE = re.compile(r"20[0-9]{2}[-/.年][0-9]|[0-9][-/.]20[0-9]{2}|[a-z] (?:[0-9]{1,2}, )?20[0-9]{2}")
 _LEAST_PAGES, _LEAST_SHARE = 2, 0.1
 
 Blocks = dict[str, list[str]]  # The texts at each place.
@@ -72,8 +73,10 @@ def learn_volatile(twins: list[tuple[str, str]], frame: Container[str]) -> Volat
             these, those = a.get(place, []), b.get(place, [])
             if _alike(these, those, wording):
                 for this, that in zip(these, those, strict=True):
+                    # Twins share their day, but a date beside a clock changes too.
                     both = enumerate(zip(NUMBER.findall(this), NUMBER.findall(that), strict=True))
-                    if changes := {rank: x for rank, (x, y) in both if x != y}:
+                    changes = {rank: x for rank, (x, y) in both if x != y or _DATE.search(x)}
+                    if this != that:
                         numbers[place, wording(this)].append(changes)
             elif _alike(these, those, lambda text: ADDRESS.sub("", text)):
                 addresses[place] += 1
@@ -92,9 +95,7 @@ def learn_volatile(twins: list[tuple[str, str]], frame: Container[str]) -> Volat
     }
     for (place, words), seen in numbers.items():
         ranks = {rank for changes in seen for rank in changes}
-        if place + words in frame and len(seen) >= _LEAST_PAGES:
-            ranks = set(range(words.count("#")))  # The day, say, which twins share.
-        elif not often(place, len(seen)):
+        if not often(place, len(seen)):
             ranks = {rank for changes in seen for rank, x in changes.items() if _is_clock(x)}
         if ranks:
             found.numbers.setdefault(place, {})[words] = ranks

@@ -10,7 +10,7 @@ from typing import Any
 
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, MAX_URL_BYTES
 from dedupsite.readers.fields.url_column import plain_name
-from dedupsite.readers.storable import one_line, storable_text
+from dedupsite.readers.storable import one_line, storable_text, utf8_size
 from filters.responses import BODY, ODD, PLACE, Response
 
 # Each as `plain_name` spells it, and the surest first.
@@ -107,9 +107,9 @@ def with_page(response: Response, html: str) -> Response:
     """Add what the markup tells. Only a whole page that was fetched with success has an outline."""
     from dedupsite.readers.fields.outline import read_markup
 
-    if len(html) > MAX_DOCUMENT_BYTES:
+    if utf8_size(html := storable_text(html)) > MAX_DOCUMENT_BYTES:
         return response
-    markup = read_markup(storable_text(html))
+    markup = read_markup(html)
     whole = response.succeeded and not response.partial
     return response._replace(
         redirect=response.redirect or address(markup.refresh) * whole,
@@ -121,9 +121,10 @@ def with_page(response: Response, html: str) -> Response:
 
 
 def with_text(response: Response, text: str) -> Response:
-    if not text or not response.succeeded or response.partial:
+    fits = 0 < utf8_size(text := storable_text(text)) <= MAX_DOCUMENT_BYTES
+    if not (fits and response.succeeded) or response.partial:
         return response
-    lines = filter(None, (" ".join(line.split()) for line in storable_text(text).splitlines()))
+    lines = filter(None, (" ".join(line.split()) for line in text.splitlines()))
     return response._replace(outline="".join(f"\n{BODY * (PLACE - 1)}\t{line}" for line in lines))
 
 

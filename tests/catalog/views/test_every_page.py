@@ -6,11 +6,13 @@ import pytest
 from django.contrib import admin
 from django.urls import reverse
 
+from dedupsite.catalog import urls as catalog
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Collection, Upload, host_key
 from dedupsite.catalog.rules.preview import start_preview
 from dedupsite.jobs.workers.runner import work_until_idle
+from dedupsite.review import urls as review
 from dedupsite.review.decisions.decide import decide
 from dedupsite.review.models import Cluster, Decision
 from filters.rules import Rules
@@ -36,15 +38,18 @@ def pages(upload, admin_user):
     cluster = Cluster.objects.first()
     decision = Decision(collection=upload.collection, action="keep", user=admin_user)
     decide(decision, cluster.pk, cluster.version)
-    for model, target in (
-        (Upload, upload),
-        (Collection, upload.collection),
-        (Cluster, upload.collection),
+    for prefix, target in (
+        ("catalog_upload_", upload),
+        ("catalog_collection_", upload.collection),
+        ("review_cluster_", upload.collection),
     ):
         values = {"pk": target.pk, "object_id": target.pk, "host_key": host_key("example.com")}
         values |= {"export_id": export.pk, "job_id": preview.pk}
         values |= {"cluster_id": cluster.pk, "decision_id": decision.pk, "format_name": "csv"}
-        for route in admin.site.get_model_admin(model).get_urls():
+        stock = (
+            r for model in (Upload, Collection) for r in admin.site.get_model_admin(model).urls
+        )
+        for route in (r for r in (*stock, *catalog.pages, *review.pages) if prefix in r.name):
             for place in (1, 2, 3):
                 known = values | {"place": place}
                 arguments = {name: known[name] for name in route.pattern.converters}

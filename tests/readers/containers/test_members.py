@@ -21,10 +21,10 @@ def test_texts_and_pages_are_documents_and_lists_are_still_lists():
         {"a/1.txt": CHINESE.encode("gbk"), "2.HTM": "<p>One<p>Two", "list.txt": A, "3.txt": ""}
     )
     assert [(f.part, f.line, f.text, f.detail) for f in read(content)] == [
-        ("", 1, "", ({"id": "a/1.txt"}, "GET", b"", "", Document(CHINESE))),
-        ("", 2, "", ({"id": "2.HTM"}, "GET", b"", "", Document("One\nTwo"))),
+        ("", 1, "", ({"id": "a/1.txt"}, "GET", b"", "", Document(CHINESE), None)),
+        ("", 2, "", ({"id": "2.HTM"}, "GET", b"", "", Document("One\nTwo"), None)),
         ("list.txt", 1, A, None),
-        ("", 4, "", ({"id": "3.txt"}, "GET", b"", "", Document(""))),
+        ("", 4, "", ({"id": "3.txt"}, "GET", b"", "", Document(""), None)),
     ]
     assert (understood(content).column, understood(content).columns) == ("url", ["id", "url"])
     assert "a/1.txt was guessed to be gb18030" in understood(content).warnings[0]

@@ -71,6 +71,23 @@ def test_a_list_that_changes_between_fetches_is_still_the_pages_content():
     assert gone(warc(map(listing, paths))) == {}
 
 
+def test_a_price_beside_a_counter_still_counts():
+    def product(number, price, ending=""):
+        own = f"<h1>Item {'x' * number}</h1><p>Price {price}, seen by {price + len(ending)} people</p>"
+        return Fetch(f"{SITE}/{number}?size={price}{ending}", f"<title>{number}</title>{own}")
+
+    pages = [
+        product(n, price, end)
+        for n in range(1, 6)
+        for price in (10, 20)
+        for end in ("", "&gclid=1")
+    ]
+    expected = {f"/{n}?size={p}&gclid=1": f"/{n}?size={p}" for n in range(1, 6) for p in (10, 20)}
+    found = advice_on(warc(pages))
+    assert {path: to for path, (to, why) in found.items() if why == evidence.CONTENT} == expected
+    assert gone(warc(pages)) == expected
+
+
 def test_two_colours_on_every_product_are_not_two_frames():
     pages = [
         Fetch(f"{SITE}/{n}?c={colour}", f"<title>{n}</title><p>Item {'x' * n}</p><p>{colour}</p>")
