@@ -73,7 +73,7 @@ def test_a_list_that_changes_between_fetches_is_still_the_pages_content():
 
 def test_a_price_beside_a_counter_still_counts():
     def product(number, price, ending=""):
-        own = f"<h1>Item {'x' * number}</h1><p>Price {price}, seen by {price + len(ending)} people</p>"
+        own = f"<h1>Item {'x' * number}</h1><p>Price {price}, seen {price + len(ending)} times</p>"
         return Fetch(f"{SITE}/{number}?size={price}{ending}", f"<title>{number}</title>{own}")
 
     pages = [
