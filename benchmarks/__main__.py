@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.measure import PYTHON
+from benchmarks.support.measure import PYTHON
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.inputs import batches_of
 from dedupsite.dedup.keys import canonical_batch
@@ -80,7 +80,9 @@ def real_list(paths: list[str], target: Path) -> str:
 
 def generated(module: str, count: int, target: Path) -> str:
     with target.open("wb") as file:
-        subprocess.run([*PYTHON, f"benchmarks.{module}", str(count)], stdout=file, check=True)
+        subprocess.run(
+            [*PYTHON, f"benchmarks.inputs.{module}", str(count)], stdout=file, check=True
+        )
     return str(target)
 
 

@@ -8,8 +8,8 @@ from http.client import HTTPConnection
 from itertools import islice
 from uuid import uuid4
 
-from benchmarks.measure import DEDUPSITE, PYTHON, given_list, measure
-from benchmarks.servers import HOST, scratch_site
+from benchmarks.support.measure import DEDUPSITE, PYTHON, given_list, measure
+from benchmarks.support.servers import HOST, scratch_site
 from dedupsite.stack import services
 from dedupsite.stack.processes import Group
 
@@ -49,7 +49,7 @@ def main() -> None:
         # No worker runs, so the time leaves out the clustering, as that of an import does.
         with Group(services.web_server(HOST, port)):
             seconds, new = check_all(path, port, token)
-        peer = measure(*PYTHON, "benchmarks.peers", path, os.environ["REDIS_URL"])
+        peer = measure(*PYTHON, "benchmarks.support.peers", path, os.environ["REDIS_URL"])
     print("| Run | URLs/s | New | Ratio to the peer |\n|" + " --- |" * 4)
     print(f"| `check` | {records / seconds:,.0f} | {new:,} | {peer.seconds / seconds:.1f} |")
     print(f"| scrapy-redis's dupefilter | {records / peer.seconds:,.0f} | {peer.lines:,} | |")

@@ -3,8 +3,8 @@
 import argparse
 import subprocess
 
-from benchmarks.measure import DEDUPSITE, PYTHON, measure, print_row
-from benchmarks.servers import scratch_site
+from benchmarks.support.measure import DEDUPSITE, PYTHON, measure, print_row
+from benchmarks.support.servers import scratch_site
 
 
 def peer(path: str) -> None:
@@ -30,7 +30,9 @@ def main() -> None:
     for count in (arguments.count // 10, arguments.count):
         with scratch_site() as home:
             with (path := home / "crawl.warc.gz").open("wb") as file:
-                subprocess.run([*PYTHON, "benchmarks.warcs", str(count)], stdout=file, check=True)
+                subprocess.run(
+                    [*PYTHON, "benchmarks.inputs.warcs", str(count)], stdout=file, check=True
+                )
             ours = measure(*DEDUPSITE, "clean", str(path))
             theirs = measure(*PYTHON, "benchmarks.clean", "--peer", str(path)).seconds
             measure(*DEDUPSITE, "work", "--until-idle")

@@ -6,8 +6,16 @@ from pathlib import Path
 
 from redis import Redis
 
-from benchmarks.measure import DEDUPSITE, PYTHON, Run, given_list, measure, median_run, print_row
-from benchmarks.servers import query, scratch_site, stored_bytes
+from benchmarks.support.measure import (
+    DEDUPSITE,
+    PYTHON,
+    Run,
+    given_list,
+    measure,
+    median_run,
+    print_row,
+)
+from benchmarks.support.servers import query, scratch_site, stored_bytes
 
 PASSES = 3
 _TABLES = ("record", "rejection", "url", "duplicate", "repeat", "host")
@@ -28,7 +36,7 @@ def load_data(home: Path) -> Run:
 
 def main() -> None:
     path, records = given_list(__doc__)
-    ours, peer = [*DEDUPSITE, "dedup", path], [*PYTHON, "benchmarks.peers", path]
+    ours, peer = [*DEDUPSITE, "dedup", path], [*PYTHON, "benchmarks.support.peers", path]
     in_memory, scrapy, imports, loads = [], [], [], []
     for _ in range(PASSES):
         in_memory.append(measure(*ours))

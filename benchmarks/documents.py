@@ -3,8 +3,8 @@
 import argparse
 import subprocess
 
-from benchmarks.measure import DEDUPSITE, PYTHON, measure
-from benchmarks.servers import scratch_site
+from benchmarks.support.measure import DEDUPSITE, PYTHON, measure
+from benchmarks.support.servers import scratch_site
 
 
 def main() -> None:
@@ -16,7 +16,9 @@ def main() -> None:
     for count in (100, most // 10, most):
         with scratch_site() as home:
             with (path := home / "documents.jsonl").open("wb") as file:
-                subprocess.run([*PYTHON, "benchmarks.corpus", str(count)], stdout=file, check=True)
+                subprocess.run(
+                    [*PYTHON, "benchmarks.inputs.corpus", str(count)], stdout=file, check=True
+                )
             measure(*DEDUPSITE, "work", "--until-idle")
             imported = measure(*DEDUPSITE, "dedup", str(path), "--collection=c")
             run = measure(*DEDUPSITE, "work", "--until-idle")

@@ -15,7 +15,7 @@ from pybloomfilter import BloomFilter
 from rbloom import Bloom
 from redis import Redis
 
-from benchmarks.servers import scratch_site
+from benchmarks.support.servers import scratch_site
 from filters import open_filter
 from filters.seen.mysql import _connection_options, table_of
 

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
-from benchmarks import pages
-from benchmarks.measure import DEDUPSITE, Run, given_list, measure, print_row
-from benchmarks.servers import scratch_site, stored_bytes, use_site
+from benchmarks.support import pages
+from benchmarks.support.measure import DEDUPSITE, Run, given_list, measure, print_row
+from benchmarks.support.servers import scratch_site, stored_bytes, use_site
 
 _WORK = [*DEDUPSITE, "work", "--until-idle"]
 

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from benchmarks.measure import DEDUPSITE, Run, given_list, measure, print_row
+from benchmarks.support.measure import DEDUPSITE, Run, given_list, measure, print_row
 
 
 def best_of_three(*command: str) -> Run:

@@ -6,9 +6,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks.crawls import Crawl, generate
-from benchmarks.measure import DEDUPSITE, PYTHON, measure
-from benchmarks.servers import scratch_site
+from benchmarks.inputs.crawls import Crawl, generate
+from benchmarks.support.measure import DEDUPSITE, PYTHON, measure
+from benchmarks.support.servers import scratch_site
 from filters import load_rules
 
 _ASK = """
@@ -42,7 +42,7 @@ def growth() -> None:
     for scale in (4, 40):
         with scratch_site() as home:
             with (path := home / "crawl.jsonl").open("wb") as file:
-                command = [*PYTHON, "benchmarks.crawls", "1", "10", str(scale)]
+                command = [*PYTHON, "benchmarks.inputs.crawls", "1", "10", str(scale)]
                 subprocess.run(command, stdout=file, check=True)
             count = measure(*DEDUPSITE, "dedup", str(path), "--collection=c").lines
             measure(*DEDUPSITE, "work", "--until-idle")

@@ -5,9 +5,9 @@ import json
 import time
 from statistics import median
 
-from benchmarks.corpus import documents
-from benchmarks.measure import DEDUPSITE, measure, print_row
-from benchmarks.servers import celery_worker, query, scratch_site
+from benchmarks.inputs.corpus import documents
+from benchmarks.support.measure import DEDUPSITE, measure, print_row
+from benchmarks.support.servers import celery_worker, query, scratch_site
 
 PASSES = 3
 _WORDS = 400

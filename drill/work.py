@@ -7,8 +7,8 @@ from hashlib import sha256
 from itertools import zip_longest
 from typing import NamedTuple
 
-from benchmarks.corpus import documents
-from benchmarks.lists import crawl_like
+from benchmarks.inputs.corpus import documents
+from benchmarks.inputs.lists import crawl_like
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.review.decisions.decide import decide

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from benchmarks.warcs import SITE, Fetch
+from benchmarks.inputs.warcs import SITE, Fetch
 from tests.support.commands import dedupsite
 from tests.support.crawls import PROSE, fetch, site, warc
 

@@ -5,7 +5,7 @@ import json
 import random
 from itertools import islice
 
-from benchmarks.warcs import SITE, Fetch, fetches, framed
+from benchmarks.inputs.warcs import SITE, Fetch, fetches, framed
 from dedupsite.dedup.pages import Crawl
 from dedupsite.dedup.run import Run
 from dedupsite.readers import read_batches

@@ -9,7 +9,7 @@ from django.contrib.auth import authenticate
 from django.contrib.auth.models import Group, User
 from django.test import Client, RequestFactory
 
-from benchmarks.corpus import documents
+from benchmarks.inputs.corpus import documents
 from dedupsite.api.tokens import create_token
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of

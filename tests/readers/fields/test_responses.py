@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from benchmarks.warcs import Fetch
+from benchmarks.inputs.warcs import Fetch
 from dedupsite.readers import read_batches
 from filters.responses import ODD, Response
 

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from benchmarks.warcs import SITE, Fetch
+from benchmarks.inputs.warcs import SITE, Fetch
 from dedupsite.catalog.models import Response, Upload
 from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.records.stream import all_entries

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.warcs import SITE, Fetch
+from benchmarks.inputs.warcs import SITE, Fetch
 from filters.rules import Rules
 from similarity.pages import evidence
 from tests.support.crawls import PROSE, advice_on, fetch, gone, site, warc

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.warcs import SITE
+from benchmarks.inputs.warcs import SITE
 from similarity.pages import evidence
 from tests.support.crawls import advice_on, gone, rows
 

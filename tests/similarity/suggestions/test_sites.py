@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.crawls import generate
+from benchmarks.inputs.crawls import generate
 from filters.rules import Rules
 from filters.urls.canonical import canonical_url, host_of
 from similarity.suggestions import groups

@@ -1,6 +1,6 @@
 """Writes the WARC of a made-up site, in which each page has some copies.
 
-python -m benchmarks.warcs FETCHES > crawl.warc.gz
+python -m benchmarks.inputs.warcs FETCHES > crawl.warc.gz
 """
 
 import gzip

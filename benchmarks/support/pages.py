@@ -14,8 +14,8 @@ from pathlib import Path
 from statistics import median, quantiles
 from urllib.parse import urlencode
 
-from benchmarks.measure import DEDUPSITE, PYTHON, measure, print_row
-from benchmarks.servers import HOST, celery_worker, query, use_site
+from benchmarks.support.measure import DEDUPSITE, PYTHON, measure, print_row
+from benchmarks.support.servers import HOST, celery_worker, query, use_site
 from dedupsite.stack import services
 from dedupsite.stack.processes import Group
 
@@ -28,7 +28,7 @@ Form = dict[str, str] | None
 class Visitor:
     def __init__(self, home: Path, port: int) -> None:
         self.home, self._port = home, port
-        self.plan = json.loads(subprocess.check_output([*PYTHON, "benchmarks.visits"]))
+        self.plan = json.loads(subprocess.check_output([*PYTHON, "benchmarks.support.visits"]))
         pages = {name: (path, None) for name, path in self.plan["pages"].items()}
         self.readings: dict[str, tuple[str, Form]] = pages | self.plan["searches"]
         self.errors, self._page = 0, ""

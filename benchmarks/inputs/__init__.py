@@ -1,0 +1,1 @@
+"""Made-up lists, documents and crawls."""

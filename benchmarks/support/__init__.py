@@ -1,0 +1,1 @@
+"""What the benchmarks share: timing, servers, peers and page visits."""
