@@ -11,13 +11,12 @@ from dedupsite.cli.common.options import (
     add_prefer_option,
     add_reading_options,
     add_rule_options,
+    check_source,
     given_rules,
-    reading_options,
 )
 from dedupsite.cli.common.outputs import Output, outputs
 from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.outcomes import Outcome
-from dedupsite.readers import ReadOptions
 from filters.rules import Rules
 from similarity.keep import PURPOSES
 from similarity.pages.advice import advise
@@ -41,16 +40,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    if bool(arguments.files) == (arguments.collection is not None):
-        raise CommandFailed("give either files or --collection")
+    check_source(arguments)
     if arguments.files and arguments.apply:
         raise CommandFailed("--apply needs --collection: of files, nothing is stored")
     if arguments.files:
         used = {"the rules file": arguments.rules}
         with outputs(arguments.files, arguments.report, also_used=used) as (out, report):
             _in_files(arguments, out, report)
-    elif given_rules(arguments) is not None or reading_options(arguments) != ReadOptions():
-        raise CommandFailed("a collection has its own rules and readings; leave those options out")
     else:
         _in_collection(arguments)
 

@@ -20,7 +20,6 @@ from dedupsite.dedup.outcomes import NO_DETAIL, Outcome
 from dedupsite.dedup.pages import Crawl
 from dedupsite.dedup.run import Run
 from dedupsite.dedup.thinning import Thinning, describe_clusters, record_line
-from dedupsite.readers import ReadOptions
 from filters.rules import Rules
 from filters.urls.canonical import host_of
 from similarity.lsh.methods import DEFAULTS, Method
@@ -67,8 +66,6 @@ def run(arguments: Namespace) -> None:
     if arguments.files:
         with outputs(arguments.files, arguments.report) as (out, report):
             _in_files(arguments, _chosen_method(arguments, Method.of()), out, report)
-    elif reading_options(arguments) != ReadOptions():
-        raise CommandFailed("a collection has its own readings; leave those options out")
     else:
         print_stored(arguments, "text", settings)
 

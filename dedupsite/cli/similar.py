@@ -25,7 +25,6 @@ from dedupsite.dedup.keys import is_request
 from dedupsite.dedup.outcomes import Outcome
 from dedupsite.dedup.run import Run
 from dedupsite.dedup.thinning import Thinning, describe_clusters
-from dedupsite.readers import ReadOptions
 from filters.rules import Rules
 from similarity.pages.verdicts import Verdict, verdict_on
 from similarity.urls.cluster import Cluster, Found, cluster_json, find_clusters
@@ -96,8 +95,6 @@ def run(arguments: Namespace) -> None:
         used = {"the rules file": arguments.rules}
         with outputs(arguments.files, arguments.report, also_used=used) as (out, report):
             _in_files(arguments, out, report)
-    elif given_rules(arguments) is not None or reading_options(arguments) != ReadOptions():
-        raise CommandFailed("a collection has its own rules and readings; leave those options out")
     else:
         print_stored(arguments, arguments.by, lambda _: settings)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.options import check_source
 from dedupsite.cli.common.outputs import outputs
 from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.thinning import describe_clusters, record_line
@@ -14,8 +15,7 @@ if TYPE_CHECKING:
 
 
 def check_arguments(arguments: Namespace) -> None:
-    if bool(arguments.files) == (arguments.collection is not None):
-        raise CommandFailed("give either files or --collection")
+    check_source(arguments)
     if arguments.report and not arguments.keep:
         raise CommandFailed("--report needs --keep: without it, nothing goes")
     if arguments.prefer and not arguments.keep and getattr(arguments, "by", "") != "page":

@@ -73,3 +73,16 @@ def add_prefer_option(parser: ArgumentParser, usual: str) -> None:
     parser.add_argument(
         "--prefer", choices=PREFERENCES, help=f"which URL to keep; default: {usual}"
     )
+
+
+def check_source(arguments: Namespace) -> None:
+    """For a command that takes either files or a collection."""
+    if bool(arguments.files) == (arguments.collection is not None):
+        raise CommandFailed("give either files or --collection")
+    ruled = "rules" in arguments
+    if not arguments.files and (
+        reading_options(arguments) != ReadOptions()
+        or (ruled and given_rules(arguments) is not None)
+    ):
+        own = "rules and readings" if ruled else "readings"
+        raise CommandFailed(f"a collection has its own {own}; leave those options out")
