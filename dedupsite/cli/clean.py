@@ -11,8 +11,10 @@ from dedupsite.cli.common.options import (
     add_prefer_option,
     add_reading_options,
     add_rule_options,
+    add_shape_options,
     check_source,
     given_rules,
+    shape_settings,
 )
 from dedupsite.cli.common.outputs import Output, outputs
 from dedupsite.cli.common.terminal import say
@@ -20,12 +22,15 @@ from dedupsite.dedup.outcomes import Outcome
 from filters.rules import Rules
 from similarity.keep import PURPOSES
 from similarity.pages.advice import advise
+from similarity.urls.shapes import ShapeOptions
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help=FILE_HELP)
     parser.add_argument(
-        "--collection", metavar="NAME", help="in place of files; it saves --for and --prefer"
+        "--collection",
+        metavar="NAME",
+        help="in place of files; it saves --for, --prefer and the template options",
     )
     parser.add_argument(
         "--apply", action="store_true", help="with --collection: store it as one decision"
@@ -35,6 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--report", metavar="PATH", help="write what became of each record, and why"
     )
+    add_shape_options(parser)
     add_reading_options(parser)
     add_rule_options(parser)
 
@@ -53,8 +59,11 @@ def run(arguments: Namespace) -> None:
 
 def _in_files(arguments: Namespace, out: Output, report: Output | None) -> None:
     purpose, rules = arguments.purpose or "pages", given_rules(arguments) or Rules()
+    options = ShapeOptions(**shape_settings(arguments))
+    if any(options) and purpose != "endpoints":
+        raise CommandFailed("--significant, --slugs and --languages need --for endpoints")
     read = read_crawl(arguments, rules, arguments.prefer or "best", bool(report))
-    advice = advise(read.visits, read.verdicts, purpose, rules)
+    advice = advise(read.visits, read.verdicts, purpose, rules, options)
     if report:
         report.write_json(map(Outcome.report_line, read.advised(advice)))
     kept = [url for url, n in read.new if url and (n is None or advice[n].stand_in == n)]
@@ -82,11 +91,12 @@ def _in_collection(arguments: Namespace) -> None:
         from dedupsite.review.queue.export import check_still_current
 
         given = {"purpose": arguments.purpose, "prefer": arguments.prefer, "pages": True}
+        settings = {name: v for name, v in given.items() if v} | shape_settings(arguments)
         with (
             finished_collection(existing_collection(arguments.collection), decided=True) as found,
             outputs((), arguments.report, also_used=database_file()) as (out, report),
         ):
-            clustering = clustered(found, {name: value for name, value in given.items() if value})
+            clustering = clustered(found, settings)
             check_judged(clustering)
             effect = advised.effect_of(found, clustering)
             with unchanged(found, decided=True):

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dedupsite.cli.common.clusters import check_arguments, print_stored
 from dedupsite.cli.common.errors import CommandFailed
@@ -15,9 +15,11 @@ from dedupsite.cli.common.options import (
     add_prefer_option,
     add_reading_options,
     add_rule_options,
+    add_shape_options,
     at_least,
     given_rules,
     reading_options,
+    shape_settings,
 )
 from dedupsite.cli.common.outputs import Output, outputs
 from dedupsite.cli.common.terminal import say, summarise
@@ -29,7 +31,7 @@ from filters.rules import Rules
 from similarity.pages.verdicts import Verdict, verdict_on
 from similarity.urls.cluster import Cluster, Found, cluster_json, find_clusters
 from similarity.urls.kinds import KINDS
-from similarity.urls.shapes import Shaper, checked_names, own_shape
+from similarity.urls.shapes import ShapeOptions, Shaper, own_shape
 
 
 class _Read(NamedTuple):
@@ -44,25 +46,14 @@ class _Read(NamedTuple):
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help=FILE_HELP)
     parser.add_argument(
-        "--collection", metavar="NAME", help="in place of files; it saves --significant and --slugs"
+        "--collection", metavar="NAME", help="in place of files; it saves the template options"
     )
     parser.add_argument("--by", choices=[*KINDS, "page"], default="params", help="default: params")
     parser.add_argument(
         "--verdicts", action="store_true", help="say of each member whether it is the same page"
     )
     add_prefer_option(parser, "best for pages, else the cluster's representative")
-    parser.add_argument(
-        "--significant",
-        action="append",
-        metavar="NAME[@HOST[/PATH]],...",
-        help="parameters whose values count as part of the path; * matches anything",
-    )
-    parser.add_argument(
-        "--slugs",
-        type=at_least(0),
-        metavar="N",
-        help="in a template, a position with more than N values is {slug}; 0 for none",
-    )
+    add_shape_options(parser)
     parser.add_argument(
         "--keep",
         type=at_least(1),
@@ -76,21 +67,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     check_arguments(arguments)
-    if arguments.slugs and arguments.files and arguments.by != "template":
-        raise CommandFailed("--slugs needs --by template")
-    settings: dict[str, Any] = {"near_urls": True} if arguments.by == "simhash" else {}
+    for name in ("slugs", "languages"):
+        if getattr(arguments, name) and arguments.files and arguments.by != "template":
+            raise CommandFailed(f"--{name} needs --by template")
+    settings = shape_settings(arguments)
+    if arguments.by == "simhash":
+        settings["near_urls"] = True
     if arguments.by == "page" or arguments.verdicts:
         settings["pages"] = True
     if arguments.by == "page" and arguments.prefer:
         settings["prefer"] = arguments.prefer
-    if arguments.significant is not None:
-        try:
-            names = ",".join(arguments.significant).split(",")
-            arguments.significant = settings["significant"] = checked_names(filter(None, names))
-        except ValueError as error:
-            raise CommandFailed(str(error)) from None
-    if arguments.slugs is not None:
-        settings["slugs"] = arguments.slugs or None
     if arguments.files:
         used = {"the rules file": arguments.rules}
         with outputs(arguments.files, arguments.report, also_used=used) as (out, report):
@@ -108,7 +94,7 @@ def _in_files(arguments: Namespace, out: Output, report: Output | None) -> None:
     if kind == "page":
         found = _pages(canonicals, verdicts, rules)
     else:
-        found = find_clusters(canonicals, kind, arguments.significant or (), arguments.slugs, rules)
+        found = find_clusters(canonicals, kind, ShapeOptions(**shape_settings(arguments)), rules)
     summary = describe_clusters(kind, len(found), sum(len(cluster.members) for cluster in found))
     if not arguments.keep:
         out.write_json(_line(kind, cluster, urls, verdicts if told else {}) for cluster in found)
@@ -158,7 +144,7 @@ def _read_judged(arguments: Namespace, rules: Rules, reporting: bool) -> _Read:
 
 
 def _pages(canonicals: list[str], verdicts: dict[int, Verdict], rules: Rules) -> list[Found]:
-    pages, shaper = defaultdict[int, list[int]](list), Shaper((), rules, ())
+    pages, shaper = defaultdict[int, list[int]](list), Shaper(ShapeOptions(), rules)
     for position, verdict in verdicts.items():
         pages[verdict.page].append(position)
     found = (

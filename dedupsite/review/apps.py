@@ -19,7 +19,6 @@ class ReviewConfig(AppConfig):
 
         register_tasks()
         register(gettext_noop("cluster"), Kind(run.cluster_collection))
-        register(gettext_noop("cluster: count slugs"), Kind(parts.count_slugs))
         register(gettext_noop("cluster: file URLs"), Kind(parts.assign_urls))
         register(gettext_noop("cluster: match URLs"), Kind(near_urls.match_urls))
         register(gettext_noop("cluster: boilerplate"), Kind(text_run.find_boilerplate))

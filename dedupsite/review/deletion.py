@@ -13,12 +13,12 @@ from dedupsite.review.models import (
     Crowded,
     DirtyGroup,
     Member,
+    OpenPart,
     PageMatch,
     Review,
     Revisit,
     Search,
     Signature,
-    SlugValue,
     TextMatch,
     Unmatched,
     UrlMatch,
@@ -27,7 +27,7 @@ from dedupsite.review.models import (
 
 def delete_clustering(lease: Lease, clustering: Clustering) -> None:
     nearness = (PageMatch, UrlMatch, TextMatch, Signature, Unmatched, Boilerplate)
-    for model in (Cluster, Member, DirtyGroup, SlugValue, Crowded, *nearness):
+    for model in (Cluster, Member, DirtyGroup, OpenPart, Crowded, *nearness):
         empty(lease, model, clustering.pk)
     with lease.step():
         clustering.delete()

@@ -124,9 +124,14 @@ class SettingsForm(forms.Form):
         min_value=1,
         max_value=10**9,
         help_text=_(
-            "A path position below the first becomes {slug} when it has more values than this. "
-            "Leave it empty for no slugs."
+            "Any folder below the first becomes {slug} when it has more values than this. "
+            "If it is empty, only names that look like slugs do."
         ),
+    )
+    languages = forms.BooleanField(
+        label=_("Languages"),
+        required=False,
+        help_text=_("In a template, /fr/ and /de/ are one."),
     )
     near_urls = forms.BooleanField(
         label=_("URLs with nearly the same words"),

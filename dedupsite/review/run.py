@@ -7,7 +7,6 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.catalog.uploads import fill_responses
-from dedupsite.db import bulk
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.lease import Lease
@@ -16,12 +15,13 @@ from dedupsite.review import sql
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import MARKS, mark_dirty
 from dedupsite.review.clustering.pages import judge_pages
-from dedupsite.review.clustering.requests import request_rebuild, review_of
+from dedupsite.review.clustering.requests import review_of
+from dedupsite.review.clustering.slugs import move_crowded, store_crowded
 from dedupsite.review.clustering.text_groups import reconsider_texts
 from dedupsite.review.clustering.text_run import match_waiting, take_in_documents
 from dedupsite.review.decisions.policies import apply_policies
 from dedupsite.review.deletion import delete_clustering
-from dedupsite.review.models import Clustering, Crowded, DirtyGroup, Review, Revisit
+from dedupsite.review.models import Clustering, DirtyGroup, Review, Revisit
 from dedupsite.review.queue.charts import histogram_of, wasteful_hosts
 
 PLACES_A_PART = 100_000
@@ -43,13 +43,13 @@ def cluster_collection(lease: Lease, collection_id: int) -> None:
     cuts = [first + (last_place - first + 1) * n // count for n in range(count + 1)]
     own = {"clustering_id": clustering.pk}
     spans = [own | {"first": start, "last": end - 1} for start, end in pairwise(cuts)]
-    lease.job.done, lease.job.total = 0, count * (2 + bool(clustering.slugs) + clustering.near_urls)
+    lease.job.done, lease.job.total = 0, count * (2 + clustering.near_urls)
 
-    if clustering.slugs:
-        share(lease, "cluster: count slugs", spans)
-        if not _settle_slugs(lease, clustering, clustering.slugs):
-            return
     share(lease, "cluster: file URLs", [span | {"mark": not afresh} for span in spans])
+    crowded = sql.crowded_contexts(clustering, first, last_place)
+    with lease.step(advances=False):
+        store_crowded(clustering, crowded)
+    move_crowded(lease, clustering, mark=not afresh)
     if clustering.near_urls:
         whole = own | {"first": first, "last": last_place, "parts": count}
         share(lease, "cluster: match URLs", [whole | {"part": n} for n in range(count)])
@@ -92,18 +92,6 @@ def _plan(lease: Lease, collection_id: int) -> tuple[Clustering, int]:
         return clustering, lock.last_place
 
 
-def _settle_slugs(lease: Lease, clustering: Clustering, most: int) -> bool:
-    """Store which positions are slugs. Returns False if grouped URLs would have to move."""
-    contexts = sql.crowded_contexts(clustering.pk, most)
-    with lease.step(advances=False):
-        if clustering.finished_at is None:
-            bulk.insert(Crowded, clustering.pk, "context", contexts)
-        elif len(contexts) != Crowded.objects.filter(clustering=clustering).count():
-            request_rebuild(lock_collection(clustering.collection_id).collection)
-            return False
-    return True
-
-
 def _take_revisits(lease: Lease, clustering: Clustering) -> None:
     assigner = Assigner(clustering)
     waiting = Revisit.objects.filter(collection=clustering.collection_id).order_by("place")
@@ -118,7 +106,10 @@ def _take_revisits(lease: Lease, clustering: Clustering) -> None:
             reconsider_texts(collection, clustering, assigner.texts_at(moved))
             taken.delete()
             if moved:
+                store_crowded(clustering, sql.crowded_contexts(clustering, moved[0], moved[-1]))
                 _unjudge(clustering)
+        if moved:
+            move_crowded(lease, clustering, mark=True)
     match_waiting(lease, clustering, mark=True)
 
 

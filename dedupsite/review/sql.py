@@ -1,6 +1,6 @@
 """The app's hand-written SQL. Each statement reads ranges of one index."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from dedupsite.catalog.decisions import KeptSet
@@ -8,8 +8,10 @@ from dedupsite.catalog.records import pairs_of
 from dedupsite.db import bulk
 from dedupsite.db.cursors import Key
 from dedupsite.review.models import Cluster, Clustering
+from filters.batches import batched
 
 _MOST_MERGED = 64  # With more name sets, a cluster's members are sorted instead.
+_MOST_ALTERNATIVES = 200  # SQLite parses an OR to a depth of 1,000.
 
 
 def shared_groups(clustering: int, after: bytes, before: bytes, limit: int) -> list[bytes]:
@@ -119,10 +121,51 @@ def clusters_signed(clustering: int, signatures: Collection[int], columns: str) 
     return _clusters_where(clustering, condition, "cluster_by_members", columns)
 
 
-def crowded_contexts(clustering: int, most: int) -> list[tuple[bytes]]:
+def delete_members(clustering: Clustering, keys: Iterable[tuple[bytes, int, int]]) -> None:
+    """Each is a group, a name set and a place."""
+    for some in batched(sorted(set(keys)), _MOST_ALTERNATIVES):
+        rows = (
+            f"(clustering_id = {clustering.pk:d} AND group_key = x'{group.hex()}' "
+            f"AND names_key = {key:d} AND place = {place:d})"
+            for group, key, place in some
+        )
+        bulk.execute(f"DELETE FROM review_member WHERE {' OR '.join(rows)}")
+
+
+def crowded_among(clustering: Clustering, contexts: Iterable[bytes]) -> list[bytes]:
+    return [
+        context
+        for some in batched(contexts, bulk.LONGEST_IN_LIST)
+        for (context,) in bulk.fetch(
+            f"SELECT context FROM review_crowded {bulk.using('PRIMARY')} "
+            f"WHERE clustering_id = {clustering.pk:d} AND context IN {bulk.digest_list(some)}"
+        )
+    ]
+
+
+def crowded_contexts(clustering: Clustering, first: int, last: int) -> list[tuple[bytes]]:
+    """Return those contexts of the open parts at these places that have too many values in all."""
     return bulk.fetch(
-        f"SELECT context FROM review_slugvalue WHERE clustering_id = {clustering:d} "
-        f"GROUP BY context HAVING COUNT(*) > {most:d}"
+        f"SELECT o.context FROM (SELECT DISTINCT context FROM review_openpart "
+        f"{bulk.using('PRIMARY')} WHERE clustering_id = {clustering.pk:d} "
+        f"AND place BETWEEN {first:d} AND {last:d}) c {_open_parts(clustering)} "
+        "GROUP BY o.context HAVING COUNT(DISTINCT o.value_key) > MIN(o.most)"
+    )
+
+
+def crowded_parts(clustering: Clustering, start: bytes, limit: int) -> list[tuple[bytes, int]]:
+    """Return the context and the place of the next open parts whose contexts are crowded."""
+    return bulk.fetch(
+        f"SELECT c.context, o.place FROM review_crowded c {bulk.using('PRIMARY')} "
+        f"{_open_parts(clustering)} WHERE c.clustering_id = {clustering.pk:d} "
+        f"AND c.context >= x'{start.hex()}' ORDER BY c.context LIMIT {limit:d}"
+    )
+
+
+def _open_parts(clustering: Clustering) -> str:
+    return (
+        f"{bulk.in_this_order()} review_openpart o {bulk.using('openpart_by_context')} "
+        f"ON o.clustering_id = {clustering.pk:d} AND o.context = c.context"
     )
 
 

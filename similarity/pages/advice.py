@@ -8,6 +8,7 @@ from similarity.pages import evidence
 from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 from similarity.urls.cluster import find_clusters
+from similarity.urls.shapes import ShapeOptions
 
 
 class Advice(NamedTuple):
@@ -16,7 +17,11 @@ class Advice(NamedTuple):
 
 
 def advise(
-    visits: Sequence[Visit], verdicts: Sequence[Verdict], purpose: str, rules: Rules
+    visits: Sequence[Visit],
+    verdicts: Sequence[Verdict],
+    purpose: str,
+    rules: Rules,
+    options: ShapeOptions,
 ) -> list[Advice]:
     advice = [Advice(None if v.reason == evidence.GONE else v.page, v.reason) for v in verdicts]
     if purpose == "pages":
@@ -27,7 +32,7 @@ def advise(
     for position in order:
         advice[position] = Advice(position, "")
     canonicals = [visits[position].canonical for position in order]
-    for _, representative, members in find_clusters(canonicals, "template", (), None, rules):
+    for _, representative, members in find_clusters(canonicals, "template", options, rules):
         for member in members:
             if member != representative:
                 advice[order[member]] = Advice(order[representative], evidence.ENDPOINT)

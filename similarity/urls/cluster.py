@@ -1,17 +1,23 @@
 """Clusters a list of URLs in memory."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from filters import InvalidURL, canonical_url
 from filters.rules import Rules
 from similarity.urls.kinds import KINDS
 from similarity.urls.params import gather
-from similarity.urls.shapes import Names, Shaper, own_shape, pattern_of, split_url
-from similarity.urls.templates import slug_candidates, with_ids
+from similarity.urls.shapes import (
+    Names,
+    Shape,
+    ShapeOptions,
+    Shaper,
+    own_shape,
+    pattern_of,
+)
+from similarity.urls.templates import Draft, Tally, draft_of
 
 
 @dataclass(frozen=True)
@@ -41,13 +47,14 @@ def cluster_urls(
     *,
     significant: Iterable[str] = (),
     slugs: int | None = None,
+    languages: bool = False,
 ) -> list[Cluster]:
     """Return the clusters of one kind, the largest first, with their members in input order.
 
     `by` is "params", "template", "variant" or "simhash". For the first three, the values of the
     `significant` parameters count as part of the path. With `slugs`, a template's position that
-    has more values than that becomes `{slug}`. Of duplicates only the first counts. Raises
-    InvalidURL.
+    has more values than that becomes `{slug}`, and with `languages`, /fr/ and /de/ are one. Of
+    duplicates only the first counts. Raises InvalidURL.
     """
     if by not in KINDS:
         raise ValueError(f"by must be one of {', '.join(KINDS)}, not {by!r}")
@@ -61,26 +68,28 @@ def cluster_urls(
             firsts.setdefault(canonical_url(url), url)
         except InvalidURL as error:
             raise InvalidURL(f"{url[:200]!r}: {error}") from None
-    given = list(firsts.values())
+    given, options = list(firsts.values()), ShapeOptions(list(significant), slugs, languages)
     return [
         Cluster(by, pattern, given[representative], [given[member] for member in members])
-        for pattern, representative, members in find_clusters(list(firsts), by, significant, slugs)
+        for pattern, representative, members in find_clusters(list(firsts), by, options)
     ]
 
 
 def find_clusters(
     canonicals: Sequence[str],
     kind: str,
-    significant: Iterable[str],
-    slugs: int | None,
+    options: ShapeOptions,
     rules: Rules | None = None,
 ) -> list[Found]:
     """Cluster distinct URLs that are canonical under the rules. An empty one joins no cluster."""
-    crowded = _crowded_contexts(canonicals, slugs) if slugs and kind == "template" else ()
-    shaper = Shaper(significant, rules or Rules(), crowded)
-    found = (
-        _by_tokens(canonicals, shaper) if kind == "simhash" else _by_shape(canonicals, shaper, kind)
-    )
+    shaper = Shaper(options, rules or Rules())
+    if kind == "simhash":
+        found = _by_tokens(canonicals, shaper)
+    elif kind == "template":
+        found = _by_shape(_templates(canonicals, shaper))
+    else:
+        shape = KINDS[kind].shape
+        found = _by_shape(url and shape(shaper, url) for url in canonicals)
     return sorted(found, key=lambda cluster: (-len(cluster.members), cluster.representative))
 
 
@@ -91,19 +100,21 @@ def _by_tokens(canonicals: Sequence[str], shaper: Shaper) -> Iterator[Found]:
         yield Found(pattern_of(*own_shape(shaper, canonicals[leader])), leader, members)
 
 
-def _by_shape(canonicals: Sequence[str], shaper: Shaper, kind: str) -> Iterator[Found]:
-    shape = KINDS[kind].shape
+def _by_shape(shapes: Iterable[Shape | Literal[""]]) -> Iterator[Found]:
     # Most addresses occur once, so a group is only made on meeting one again.
     firsts: dict[str, int] = {}
+    named: dict[int, Names] = {}
     groups: dict[str, dict[Names, list[int]]] = {}
-    for position, canonical in enumerate(canonicals):
-        if not canonical:
+    for position, shape in enumerate(shapes):
+        if not shape:
             continue
-        address, names = shape(shaper, canonical)
+        address, names = shape
         if (first := firsts.setdefault(address, position)) != position:
             if address not in groups:
-                groups[address] = {shape(shaper, canonicals[first])[1]: [first]}
+                groups[address] = {named.pop(first, ()): [first]}
             groups[address].setdefault(names, []).append(position)
+        elif names:
+            named[position] = names
     return (cluster for group in groups.items() for cluster in _clusters_in(*group))
 
 
@@ -114,13 +125,17 @@ def _clusters_in(address: str, group: dict[Names, list[int]]) -> Iterator[Found]
             yield Found(pattern_of(address, whole), group[whole][0], members)
 
 
-def _crowded_contexts(canonicals: Iterable[str], most: int) -> set[bytes]:
-    values: defaultdict[bytes, set[str]] = defaultdict(set)
-    for origin, path, _ in map(split_url, filter(None, canonicals)):
-        for _, context, value in slug_candidates(origin, with_ids(path)):
-            if len(values[context]) <= most:
-                values[context].add(value)
-    return {context for context, seen in values.items() if len(seen) > most}
+def _templates(canonicals: Iterable[str], shaper: Shaper) -> list[Shape | Literal[""]]:
+    """Only the drafts that a later URL could still change are held."""
+    shapes, waiting, tally = list[Shape | Literal[""]](), dict[int, Draft](), Tally()
+    for position, canonical in enumerate(canonicals):
+        draft = draft_of(shaper, canonical) if canonical else None
+        if draft and draft.open and not tally.add(draft):
+            waiting[position] = draft
+        shapes.append(draft.shape(tally.crowded) if draft else "")
+    for position, draft in waiting.items():
+        shapes[position] = draft.shape(tally.crowded)
+    return shapes
 
 
 def cluster_json(cluster: Cluster, verdicts: Iterable[tuple[str, str, str]] | None) -> str:

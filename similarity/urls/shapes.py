@@ -1,6 +1,7 @@
 """What the URLs of a cluster share: an address, and parameter names that contain each other."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
 from urllib.parse import quote
 
 from filters.messages import Message
@@ -49,15 +50,21 @@ def pattern_of(address: str, names: Names) -> str:
     return address + ("&" if "?" in address else "?") + "&".join(names)
 
 
+class ShapeOptions(NamedTuple):
+    significant: Sequence[str] = ()  # The parameters whose values count.
+    slugs: int | None = None  # In a template, a position with more values than this is a slug.
+    languages: bool = False  # In a template, /fr/ and /de/ are one.
+
+
 class Shaper:
     """Takes apart, for their shapes, URLs that are canonical under the rules.
 
-    `significant` names the parameters whose values count. `crowded` holds the contexts of slugs.
+    `crowded` holds the contexts in which a template's open parts are data.
     """
 
-    def __init__(self, significant: Iterable[str], rules: Rules, crowded: Container[bytes]) -> None:
-        names = checked_names(significant)
-        self.significant, self.crowded = names, crowded
+    def __init__(self, options: ShapeOptions, rules: Rules, crowded: Container[str] = ()) -> None:
+        self.significant = names = checked_names(options.significant)
+        self.slugs, self.languages, self.crowded = options.slugs, options.languages, crowded
         self._everywhere = frozenset(
             pair
             for name in names
@@ -73,14 +80,19 @@ class Shaper:
         if not query:
             return origin, path, "", ()
         pairs = query.split("&")
-        names, significant = tuple(dict.fromkeys(map(name_of, pairs))), self._everywhere
-        if self._patterns:
-            left = split_url(loosened(canonical, self._patterns))[2]
-            significant |= {*names} - {name_of(pair) for pair in left.split("&") if pair}
+        names = tuple(dict.fromkeys(map(name_of, pairs)))
+        significant = self.significant_in(canonical, query)
         if significant.isdisjoint(names):
             return origin, path, "", names
         fixed = "&".join(pair for pair in pairs if name_of(pair) in significant)
         return origin, path, f"?{fixed}", tuple(name for name in names if name not in significant)
+
+    def significant_in(self, canonical: str, query: str) -> frozenset[str]:
+        if not self._patterns:
+            return self._everywhere
+        left = split_url(loosened(canonical, self._patterns))[2]
+        names = {*map(name_of, query.split("&"))}
+        return self._everywhere | names - {name_of(pair) for pair in left.split("&") if pair}
 
 
 def own_shape(_: Shaper, canonical: str) -> Shape:

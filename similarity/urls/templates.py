@@ -1,60 +1,208 @@
-"""The template kind: URLs with one path, once its ids and slugs are replaced."""
+"""The template kind: URLs of one endpoint, which differ only in ids, slugs and parameters' values.
+
+Some parts of a URL are open: whether they name the endpoint depends on how many values the list
+has in the same context. A context with more than its limit is crowded, and its values are data.
+"""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container
+from functools import lru_cache
+from typing import NamedTuple
 
-from filters.urls.fingerprints import fingerprint
-from similarity.urls.shapes import Shape, Shaper
-
-ID, SLUG = "{id}", "{slug}"  # A canonical path has its own braces escaped.
-
-# Each position costs a digest of the whole path, and a trap can make thousands.
-_DEEPEST = 34
-_HEX = "[0-9a-fA-F]"
-_WHOLE_SEGMENT = (
-    rf"(?:[0-9]+|{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}"
-    rf"|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}|(?=[a-fA-F]*[0-9]){_HEX}{{16,}})"
-    r"(?=(?:\.[A-Za-z][A-Za-z0-9]{0,4}|\.[0-9][A-Za-z][A-Za-z0-9]?)?(?:[/#?]|\Z))"
+from filters.urls.escapes import name_of
+from similarity.urls.queries import ALWAYS, MAYBE, pairs_in, read_pair
+from similarity.urls.segments import (
+    ID,
+    MONTH,
+    SLUG,
+    YEAR,
+    Segment,
+    is_code,
+    path_parameter,
+    read_segment,
 )
-# Separate patterns that each start with what they need are searched far faster than their union.
-_replace_segments = re.compile(f"/(?={_HEX}){_WHOLE_SEGMENT}").sub
-_replace_route_start = re.compile(f"#!{_WHOLE_SEGMENT}").sub
-_replace_digits = re.compile("[0-9](?<!%.)(?<!%..)[0-9]{2,}").sub
+from similarity.urls.shapes import Names, Shape, Shaper, split_url
+
+LANGUAGE = "{lang}"
+_MOST_BESIDE_AN_ID, _MOST_NUMBERED, _MOST_SLUGS, _MOST_CHOICES = 2, 4, 8, 100
+# Each open position costs a copy of the whole path, and a trap can make thousands.
+_DEEPEST, _MOST_OPEN_PAIRS = 33, 20
+
+_BEFORE_A_VERSION = re.compile(r"(?i)(?:\w*[-_])?(?:apis?|rest|ws|v|ver|version)").fullmatch
+_API = re.compile(r"(?i)(?:\w*[-_])?(?:apis?|rest|ajax|rpc|admin)").fullmatch
+_VERSION = re.compile(r"[0-9]{1,2}(?:[._][0-9]{1,2})*|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?").fullmatch
+_IS_YEAR, _IS_MONTH = re.compile(YEAR).fullmatch, re.compile(rf"{MONTH}(\.\w+)?").fullmatch
+_SERVES_A_SITE = re.compile(
+    r"(?i)/(?:(?:index\d?|default|main|home|app|api|ajax|admin|portal|modules?|dispatch\w*|router?"
+    r"|gateway|controller|handler|service)(?:\.\w+)?)?\Z|\.(?:cgi|do|action|ashx|dll)\Z"
+).search
+_LANGUAGE = re.compile(
+    "(?i)(?:af|ar|az|be|bg|bn|bs|ca|cn|cs|cy|da|de|el|en|es|et|eu|fa|fi|fr|ga|gl|he|hi|hr|hu|hy|id"
+    "|is|it|ja|jp|ka|kk|km|ko|kr|lt|lv|mk|mn|ms|mt|nb|ne|nl|nn|no|pl|pt|ro|ru|sk|sl|sq|sr|sv|sw|ta"
+    "|te|th|tl|tr|tw|uk|ur|uz|vi|zh)(?:[-_](?:[a-z]{2}|han[st]|419))?"
+).fullmatch
+
+
+_Parts = tuple[Segment, ...]
+
+
+class Open(NamedTuple):
+    context: str  # Its limit, a space, and all else that it depends on.
+    value: str
+    position: int  # Among the segments, or among the choosing pairs if there is no mask.
+    mask: str
+
+
+class Draft(NamedTuple):
+    """A URL's template, before the rest of the list has had its say."""
+
+    segments: list[str]  # The origin comes first.
+    choosing: list[str]
+    names: Names
+    open: list[Open]
+
+    def shape(self, crowded: Container[str]) -> Shape:
+        """All parts are judged on the draft, so no order of work can matter."""
+        segments, choosing, names = self.segments, self.choosing, self.names
+        if self.open:
+            segments, gone = segments.copy(), set()
+            for context, _, position, mask in self.open:
+                if context in crowded and mask:
+                    segments[position] = mask
+                elif context in crowded:
+                    gone.add(choosing[position])
+            if gone:
+                names = tuple(sorted({*names, *map(name_of, gone)}))
+                choosing = [pair for pair in choosing if pair not in gone]
+        address = "/".join(segments)
+        return f"{address}?{'&'.join(sorted(choosing))}" if choosing else address, names
+
+
+class Tally:
+    """Finds the contexts that the drafts given to it crowd."""
+
+    def __init__(self) -> None:
+        self.crowded: set[str] = set()
+        self._values: dict[str, set[str]] = {}
+
+    def add(self, draft: Draft) -> bool:
+        """Say whether all its contexts are crowded by now."""
+        settled = True
+        for context, value, _, _ in draft.open:
+            if context not in self.crowded:
+                (values := self._values.setdefault(context, set())).add(value)
+                if len(values) > limit_of(context):
+                    self.crowded.add(context)
+                else:
+                    settled = False
+        return settled
+
+
+def limit_of(context: str) -> int:
+    return int(context.partition(" ")[0])
 
 
 def shape(shaper: Shaper, canonical: str) -> Shape:
-    origin, path, fixed, names = shaper.parts(canonical)
-    return origin + template_of(shaper, origin, path) + fixed, names
+    return draft_of(shaper, canonical).shape(shaper.crowded)
 
 
-def template_of(shaper: Shaper, origin: str, path: str) -> str:
-    template = with_ids(path)
-    return with_slugs(origin, template, shaper.crowded) if shaper.crowded else template
+def draft_of(shaper: Shaper, canonical: str) -> Draft:
+    origin, path, query = split_url(canonical)
+    folder, _, last = path.rpartition("/")
+    before, parts, in_api = _folder(origin, folder, shaper.languages)
+    leaf = _segment(before, last, len(parts), in_api, shaper.languages)
+    bare, context = _without_query(parts, leaf, shaper.slugs)
+    if not query:
+        return bare
+    segments, opened = bare.segments, [*bare.open]
+    significant = shaper.significant_in(canonical, query)
+    general = "{" not in context and _SERVES_A_SITE(path)
+    choosing, names = list[str](), set[str]()
+    for pair in pairs_in(query):
+        name, chooses, shown = read_pair(pair)
+        if significant and name_of(pair) in significant:
+            choosing.append(pair)
+        elif chooses == ALWAYS:
+            choosing.append(shown)
+        elif chooses == MAYBE and general and len(choosing) < _MOST_OPEN_PAIRS:
+            opened.append(Open(f"{_MOST_CHOICES} {context}?{name}", shown, len(choosing), ""))
+            choosing.append(shown)
+        else:
+            names.add(name)
+    return Draft(segments, choosing, tuple(sorted(names)), opened)
 
 
-def with_ids(path: str) -> str:
-    """Return a canonical path, its route included, with `{id}` for each id."""
-    if "#" in path:
-        path = _replace_route_start("#!{id}", path)
-    return _replace_digits(ID, _replace_segments("/{id}", path))
+@lru_cache(maxsize=20_000)
+def _without_query(folder: _Parts, leaf: Segment, slugs: int | None) -> tuple[Draft, str]:
+    """Return the draft, which many URLs share, and the address with every mask in place."""
+    parts = (*folder, leaf)
+    segments = [mask if sure else text for text, mask, sure in parts]
+    masks = [mask or text for text, mask, _ in parts]
+    context = "/".join(masks)
+    opened = _open_to_slugs(segments, slugs) if slugs else []
+    for position, (text, mask, _) in enumerate(parts[:_DEEPEST]):
+        if mask:
+            beside = ID in "".join(masks[position + 1 : position + 3])
+            most = _MOST_NUMBERED if ID in mask else _MOST_BESIDE_AN_ID if beside else _MOST_SLUGS
+            opened.append(Open(f"{most} {position} {context}", text, position, mask))
+    return Draft(segments, [], (), opened), context
 
 
-def slug_candidates(origin: str, template: str) -> Iterator[tuple[int, bytes, str]]:
-    """Yield each position that could be a slug, a digest of all else in the path, and its value."""
-    segments = template.split("/")
-    for position, value in enumerate(segments[2:_DEEPEST], 2):
-        if value not in ("", ID) and "#" not in value:
-            others = [origin, *segments[1:position], SLUG, *segments[position + 1 :]]
-            yield position, fingerprint("/".join(others)), value
+@lru_cache(maxsize=20_000)
+def _folder(origin: str, folder: str, languages: bool) -> tuple[str, _Parts, bool]:
+    """Return its last segment as written, all as they read, and whether it is in an API."""
+    before = "api" if origin.partition("//")[2].startswith("api.") else ""
+    parts, in_api = [Segment(origin)], bool(before)
+    for written in folder.split("/")[1:]:
+        parts.append(_segment(before, written, len(parts), in_api, languages))
+        before, in_api = written, in_api or bool(_API(written))
+    return before, tuple(parts), in_api
 
 
-def with_slugs(origin: str, template: str, crowded: Container[bytes]) -> str:
-    """Put `{slug}` at each position whose context is crowded.
+def _segment(before: str, written: str, depth: int, in_api: bool, languages: bool) -> Segment:
+    if written[:1].isdigit():
+        if _VERSION(written) and _BEFORE_A_VERSION(before):
+            return Segment(written)
+    elif before[:1].isdigit() and _IS_YEAR(before) and (month := _IS_MONTH(written)):
+        return Segment(ID + (month[1] or ""))
+    elif languages and depth <= 2 and _LANGUAGE(written):
+        return Segment(LANGUAGE)
+    elif "=" in written and (pair := path_parameter(written)):
+        _, chooses, shown = read_pair(written)
+        return Segment(shown if chooses == ALWAYS else f"{pair[0]}={ID}")
+    segment = read_segment(written)
+    # An API's names are often of several words, and each is an endpoint.
+    return Segment(segment.text) if in_api and segment.mask.startswith(SLUG) else segment
 
-    All positions are judged on the template as it came, so no order of work can matter.
+
+def _open_to_slugs(segments: list[str], most: int) -> list[Open]:
+    """With a limit of the person's own, any name below the first can be a slug, but no script."""
+    return [
+        Open(f"{most} {'/'.join([*segments[:n], '*', *segments[n + 1 :]])}", value, n, SLUG)
+        for n, value in enumerate(segments[2:_DEEPEST], 2)
+        if value not in ("", ID)
+        and not ("#" in value or is_code(value) or _BEFORE_A_VERSION(segments[n - 1]))
+    ]
+
+
+def narrowed(shaper: Shaper, wide: str, narrow: str, example: str) -> Callable[[str], bool]:
+    """Return a test of which URLs of the pattern `wide` have the pattern `narrow` too.
+
+    That is the one that `example` had earlier, with fewer slugs or under other settings.
     """
-    segments = template.split("/")
-    for position, context, _ in slug_candidates(origin, template):
-        if context in crowded:
-            segments[position] = SLUG
-    return "/".join(segments)
+    address, _, query = narrow.partition("?")
+    pairs = {pair for pair in query.split("&") if "=" in pair}
+    segments = list(
+        zip(address.split("/")[3:], wide.partition("?")[0].split("/")[3:], strict=False)
+    )
+
+    def fixed_parts(canonical: str) -> list[str]:
+        written = split_url(canonical)[1].split("/")[1:]
+        return [
+            read_segment(own).text if ID in then else own
+            for (then, now), own in zip(segments, written, strict=False)
+            if then != now and SLUG not in then and then != LANGUAGE
+        ]
+
+    wanted = fixed_parts(example)
+    return lambda url: fixed_parts(url) == wanted and pairs <= {*draft_of(shaper, url).choosing}

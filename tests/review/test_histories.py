@@ -93,7 +93,7 @@ def check():
         stored = [
             c for some in found_in(review.current, Filter(kind, state="any")) for _, c in some
         ]
-        assert stored == find_clusters(canonicals, kind, review.significant, review.slugs)
+        assert stored == find_clusters(canonicals, kind, review.shape_options)
 
     shown = queue(state="any")
     members = members_of(review.current, shown)

@@ -11,6 +11,7 @@ from dedupsite.dedup.run import Run
 from dedupsite.readers import read_batches
 from filters.rules import Rules
 from similarity.pages.advice import advise
+from similarity.urls.shapes import ShapeOptions
 
 PROSE = "<p>Stoneware, glazed by hand and fired twice in a small workshop by the river.</p>"
 
@@ -42,7 +43,7 @@ def advice_on(content, rules=None, prefer="best", purpose="pages"):
     with Crawl(rules) as crawl:
         for outcomes in Run(rules).in_memory(batches):
             crawl.add(outcomes)
-        advice = advise(crawl.visits, crawl.verdicts(prefer), purpose, rules)
+        advice = advise(crawl.visits, crawl.verdicts(prefer), purpose, rules, ShapeOptions())
     paths = [visit.url.removeprefix(SITE) for visit in crawl.visits]
     return {
         path: (None if to is None else paths[to], reason)

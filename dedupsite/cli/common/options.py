@@ -1,7 +1,8 @@
 """The options that several commands share: how to read files, and by which rules."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable
+from typing import Any
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.readers.formats import FORMATS
@@ -86,3 +87,38 @@ def check_source(arguments: Namespace) -> None:
     ):
         own = "rules and readings" if ruled else "readings"
         raise CommandFailed(f"a collection has its own {own}; leave those options out")
+
+
+def add_shape_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("templates")
+    group.add_argument(
+        "--significant",
+        action="append",
+        metavar="NAME[@HOST[/PATH]],...",
+        help="parameters whose values count as part of the path; * matches anything",
+    )
+    group.add_argument(
+        "--slugs",
+        type=at_least(0),
+        metavar="N",
+        help="any folder with more than N values is {slug}, whatever they look like; 0 for none",
+    )
+    group.add_argument("--languages", action=BooleanOptionalAction, help="/fr/ and /de/ are one")
+
+
+def shape_settings(arguments: Namespace) -> dict[str, Any]:
+    """Return the fields of ShapeOptions that were given."""
+    from similarity.urls.shapes import checked_names
+
+    settings: dict[str, Any] = {}
+    if arguments.significant is not None:
+        try:
+            names = ",".join(arguments.significant).split(",")
+            settings["significant"] = checked_names(filter(None, names))
+        except ValueError as error:
+            raise CommandFailed(str(error)) from None
+    if arguments.slugs is not None:
+        settings["slugs"] = arguments.slugs or None
+    if arguments.languages is not None:
+        settings["languages"] = arguments.languages
+    return settings

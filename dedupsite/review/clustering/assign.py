@@ -1,48 +1,39 @@
 """Assigns a collection's URLs to their groups: one for each kind of cluster."""
 
 from collections.abc import Collection as Several
-from functools import cached_property
+from typing import NamedTuple
 
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.records import addresses_at, text_numbers
 from dedupsite.db import bulk
+from dedupsite.review import sql
 from dedupsite.review.clustering import groups
-from dedupsite.review.clustering.groups import (
-    BOTH,
-    PARAMS,
-    TEMPLATE,
-    MemberRow,
-    clusterable,
-    group_key,
-)
+from dedupsite.review.clustering.groups import SIMHASH, TEMPLATE, MemberRow, clusterable, group_key
 from dedupsite.review.clustering.text_groups import leaders_of, reassign_texts, text_group
-from dedupsite.review.models import Clustering, Crowded, Member, PageMatch, UrlMatch
+from dedupsite.review.models import Clustering, Crowded, OpenPart, PageMatch, UrlMatch
 from filters.rules import Rules
+from filters.urls.fingerprints import fingerprint, short_key
 from similarity.urls.kinds import KINDS
 from similarity.urls.shapes import Shaper
-from similarity.urls.templates import template_of
+from similarity.urls.templates import Draft, Tally, draft_of, limit_of
 
-# Params and template can share a row, and simhash has its own matching.
-_APART = [kind for kind in KINDS.values() if kind.mark not in (PARAMS, TEMPLATE, groups.SIMHASH)]
+# A template depends on the rest of the list, and simhash has its own matching.
+_ALONE = [kind for kind in KINDS.values() if kind.mark not in (TEMPLATE, SIMHASH)]
 
 
-def rows_for(shaper: Shaper, canonicals: dict[int, str]) -> list[MemberRow]:
-    """Return each URL's rows in key order, in which workers lock them without deadlock."""
-    rows = []
-    for place, canonical in canonicals.items():
-        origin, path, fixed, names = shaper.parts(canonical)
-        (key, text), weight = groups.stored_names(names), groups.weight_of(place)
-        template = template_of(shaper, origin, path)
-        mark = BOTH if template == path else PARAMS
-        rows.append(MemberRow(group_key(origin + path + fixed, mark), key, place, weight, text))
-        if template != path:
-            group = group_key(origin + template + fixed, TEMPLATE)
-            rows.append(MemberRow(group, key, place, weight, text))
-        for mark, shape, by_names in _APART:
-            address, names = shape(shaper, canonical)
-            key, text = groups.stored_names(names) if by_names else (0, "")
-            rows.append(MemberRow(group_key(address, mark), key, place, weight, text))
-    return sorted(rows)
+class Assigned(NamedTuple):
+    """Rows in key order, in which workers lock them without deadlock."""
+
+    members: list[MemberRow]
+    open_parts: list[bulk.Row]
+    crowded: list[tuple[bytes]]  # The contexts that these URLs crowd by themselves.
+
+    def store(self, clustering: Clustering) -> None:
+        groups.store_members(clustering, self.members)
+        columns = "place context value_key most group_key names_key"
+        again = bulk.or_update("clustering_id, place, context, value_key", "group_key names_key")
+        bulk.insert(OpenPart, clustering.pk, columns, self.open_parts, again)
+        bulk.insert(Crowded, clustering.pk, "context", self.crowded, bulk.or_skip(Crowded))
 
 
 def row_of_match(place: int, leader: int, group: bytes) -> MemberRow:
@@ -56,26 +47,55 @@ class Assigner:
 
     def __init__(self, clustering: Clustering) -> None:
         self.clustering = clustering
-        self._rules = Rules.from_json(clustering.rules)
-
-    @cached_property
-    def shaper(self) -> Shaper:
-        contexts = Crowded.objects.filter(clustering=self.clustering)
-        crowded = set(contexts.values_list("context", flat=True)) if self.clustering.slugs else ()
-        return Shaper(self.clustering.significant, self._rules, crowded)
+        self.rules = Rules.from_json(clustering.rules)
+        self._crowded: set[str] = set()  # Those met so far. A context never ceases to be one.
+        self.shaper = Shaper(clustering.shape_options, self.rules, self._crowded)
 
     def canonicals(self, places: Several[int]) -> dict[int, str]:
         """Return the canonical URL of each valid record that has one and is still at its place."""
-        urls, canonical = addresses_at(self.clustering.collection_id, places), self._rules.canonical
+        urls, canonical = addresses_at(self.clustering.collection_id, places), self.rules.canonical
         return {place: canonical(url) for place, url in urls.items()}
+
+    def drafts_of(self, canonicals: Several[str]) -> list[Draft]:
+        """Afterwards, the shaper knows which of their contexts are crowded."""
+        drafts = [draft_of(self.shaper, canonical) for canonical in canonicals]
+        contexts = {part.context for draft in drafts for part in draft.open} - self._crowded
+        unknown = {fingerprint(context): context for context in contexts}
+        self._crowded.update(map(unknown.__getitem__, sql.crowded_among(self.clustering, unknown)))
+        return drafts
+
+    def assign(self, canonicals: dict[int, str], counting: bool = False) -> Assigned:
+        """With `counting`, they all belong in groups, and the caller must store the result."""
+        members = []
+        for place, canonical in canonicals.items():
+            weight = groups.weight_of(place)
+            for mark, shape, by_names in _ALONE:
+                address, names = shape(self.shaper, canonical)
+                key, text = groups.stored_names(names) if by_names else (0, "")
+                members.append(MemberRow(group_key(address, mark), key, place, weight, text))
+        templates = self.assign_templates(canonicals, counting)
+        return templates._replace(members=sorted(members + templates.members))
+
+    def assign_templates(self, canonicals: dict[int, str], counting: bool = False) -> Assigned:
+        drafts, tally, crowded = self.drafts_of(canonicals.values()), Tally(), self._crowded
+        for draft in drafts if counting else ():
+            tally.add(draft)
+        found = sorted((fingerprint(context),) for context in tally.crowded - crowded)
+        crowded |= tally.crowded
+        members, parts = [], set[bulk.Row]()
+        for place, draft in zip(canonicals, drafts, strict=True):
+            address, names = draft.shape(crowded)
+            group, (key, text) = group_key(address, TEMPLATE), groups.stored_names(names)
+            members.append(MemberRow(group, key, place, groups.weight_of(place), text))
+            for context, value, _, _ in draft.open:
+                if context not in crowded:
+                    own = (place, fingerprint(context), short_key(value), limit_of(context))
+                    parts.add((*own, group, key))
+        return Assigned(sorted(members), sorted(parts), found)
 
     def rows_of(self, places: Several[int]) -> list[MemberRow]:
         """Return the rows of these places in every kind of URL cluster."""
-        matches = bulk.rows_at(UrlMatch, self.clustering.pk, places, "leader", "group_key")
-        judged = places if self.clustering.page_counts else ()
-        pages = bulk.rows_at(PageMatch, self.clustering.pk, judged, "page", "clustered")
-        matches += [(place, page, groups.page_group(page)) for place, page, joins in pages if joins]
-        return rows_for(self.shaper, self.canonicals(places)) + [row_of_match(*m) for m in matches]
+        return self.assign(self.canonicals(places)).members + self._matched(places)
 
     def texts_at(self, places: Several[int]) -> set[int]:
         return set(text_numbers(self.clustering.collection_id, places).values())
@@ -84,12 +104,30 @@ class Assigner:
         leaders = leaders_of(self.clustering, self.texts_at(places)).values()
         return {*(row.group_key for row in self.rows_of(places)), *map(text_group, leaders)}
 
+    def leave_open_templates(self, places: Several[int]) -> set[bytes]:
+        """Take the places out of the templates that a crowded context would change. Return them."""
+        rows = bulk.rows_at(OpenPart, self.clustering.pk, places, "group_key", "names_key")
+        sql.delete_members(self.clustering, [(group, key, place) for place, group, key in rows])
+        bulk.delete_at(OpenPart, self.clustering.pk, {place for place, _, _ in rows})
+        return {group for _, group, _ in rows}
+
     def reassign(self, collection: Collection, places: Several[int]) -> None:
         """Take a few places out of their groups, and put back those that belong there now."""
-        rows, belonging = list(self.rows_of(places)), set(clusterable(collection, places))
-        for row in rows:
-            key = {"group_key": row.group_key, "names_key": row.names_key, "place": row.place}
-            Member.objects.filter(clustering=self.clustering, **key).delete()
-        groups.store_members(self.clustering, [row for row in rows if row.place in belonging])
+        canonicals, matched = self.canonicals(places), self._matched(places)
+        belonging = set(clusterable(collection, places))
+        self.leave_open_templates(places)
+        rows = self.assign(canonicals).members + matched
+        sql.delete_members(self.clustering, [row[:3] for row in rows])
+        staying = {place: url for place, url in canonicals.items() if place in belonging}
+        self.assign(staying).store(self.clustering)
+        groups.store_members(self.clustering, [row for row in matched if row.place in belonging])
         leaders = leaders_of(self.clustering, self.texts_at(places))
         reassign_texts(collection, self.clustering, leaders, leaders)
+
+    def _matched(self, places: Several[int]) -> list[MemberRow]:
+        """Return the places' rows in the kinds of URL cluster that have a leader."""
+        matches = bulk.rows_at(UrlMatch, self.clustering.pk, places, "leader", "group_key")
+        judged = places if self.clustering.page_counts else ()
+        pages = bulk.rows_at(PageMatch, self.clustering.pk, judged, "page", "clustered")
+        matches += [(place, page, groups.page_group(page)) for place, page, joins in pages if joins]
+        return [row_of_match(*match) for match in matches]

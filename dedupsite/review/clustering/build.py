@@ -15,7 +15,6 @@ from dedupsite.db import bulk
 from dedupsite.review import sql
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import (
-    BOTH,
     KIND_OF,
     KINDS,
     REPEATING,
@@ -104,12 +103,11 @@ def write(
         if key not in stored and key not in named:
             continue  # Its upload is being removed, after which all is clustered again.
         kind, (pattern, host) = KIND_OF[key[0][-1:]], named.get(key, ("", 0))
-        also = key[0].endswith(BOTH)
-        upserts.append((*key, kind, also, pattern, host, False, clustering.last_place, *values))
+        upserts.append((*key, kind, pattern, host, False, clustering.last_place, *values))
     bulk.insert(
         Cluster,
         clustering.pk,
-        f"group_key names_key kind also_template pattern host_key twin last_place {_CHANGING}",
+        f"group_key names_key kind pattern host_key twin last_place {_CHANGING}",
         upserts,
         bulk.or_update("clustering_id, group_key, names_key", f"last_place {_CHANGING}"),
     )
@@ -127,6 +125,7 @@ def refresh(collection: Collection, assigner: Assigner, groups: Iterable[bytes])
 def _names(assigner: Assigner, representatives: dict[Key, int]) -> dict[Key, tuple[str, int]]:
     """Return each cluster's pattern and host. A cluster of texts has an excerpt for a pattern."""
     canonicals = assigner.canonicals(set(representatives.values()))
+    assigner.drafts_of(canonicals.values())
     documents = {place for (group, _), place in representatives.items() if group.endswith(TEXT)}
     starts: dict[int, str] = {}
     if texts := text_numbers(assigner.clustering.collection_id, documents):

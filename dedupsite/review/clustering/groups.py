@@ -20,12 +20,12 @@ from similarity.urls.shapes import Names
 
 KINDS = (gettext_noop("page"), gettext_noop("text"), *kinds.KINDS)
 
-# The last byte of a group's key. A path with no id has the same members as params and as template.
-BOTH, TEXT, PAGE = b"b", b"x", b"g"
+# The last byte of a group's key.
+TEXT, PAGE = b"x", b"g"
 MARKS = "".join(kind.mark.decode() for kind in kinds.KINDS.values())
 KIND_OF = {kind.mark: name for name, kind in kinds.KINDS.items()}
-KIND_OF |= {BOTH: "params", TEXT: "text", PAGE: "page"}
-PARAMS, TEMPLATE, SIMHASH = (kinds.KINDS[name].mark for name in ("params", "template", "simhash"))
+KIND_OF |= {TEXT: "text", PAGE: "page", b"b": "params"}  # Version 1 has groups that end in b.
+TEMPLATE, SIMHASH = (kinds.KINDS[name].mark for name in ("template", "simhash"))
 
 # The members of these kinds have roles in place of parameter names. Each role contains the next, so
 # a group is one cluster, and a leading member represents it.
@@ -52,11 +52,6 @@ def group_key(address: str, mark: bytes) -> bytes:
 
 def page_group(representative: int) -> bytes:
     return group_key(str(representative), PAGE)
-
-
-def group_keys(address: str, kind: str) -> list[bytes]:
-    """Return the keys that a group of this kind and address can have."""
-    return [group_key(address, mark) for mark, its in KIND_OF.items() if its == kind]
 
 
 @lru_cache(maxsize=4096)

@@ -80,7 +80,7 @@ def _judged(collection: Collection, clustering: Clustering, clustered: bool) -> 
     by_place, rules = visits_at(collection, _places(collection, clustering)), collection.rules
     places, visits = list(by_place), list(by_place.values())
     verdicts = find_pages(visits, partial(outlines_at, collection.pk), rules, clustering.prefer)
-    advice = advise(visits, verdicts, clustering.purpose, rules)
+    advice = advise(visits, verdicts, clustering.purpose, rules, clustering.shape_options)
     sizes, rows = Counter(verdict.page for verdict in verdicts), {}
     for place, (page, evidence, _, *marks), (to, reason) in zip(
         places, verdicts, advice, strict=True

@@ -5,35 +5,16 @@ from itertools import chain
 
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Collection
-from dedupsite.db import bulk
 from dedupsite.db.transactions import pipelined
 from dedupsite.jobs.lease import Lease
 from dedupsite.review import sql
 from dedupsite.review.clustering import build
-from dedupsite.review.clustering.assign import Assigner, rows_for
-from dedupsite.review.clustering.groups import MemberRow, clusterable, mark_dirty, store_members
-from dedupsite.review.models import Clustering, DirtyGroup, SlugValue
+from dedupsite.review.clustering.assign import Assigned, Assigner
+from dedupsite.review.clustering.groups import clusterable, mark_dirty
+from dedupsite.review.models import Clustering, DirtyGroup
 from filters.batches import sliced
-from filters.urls.fingerprints import short_key
-from similarity.urls.shapes import split_url
-from similarity.urls.templates import slug_candidates, with_ids
 
 _PLACES_A_STEP = 5000
-
-
-def count_slugs(lease: Lease, clustering_id: int, first: int, last: int) -> None:
-    assigner = Assigner(Clustering.objects.get(pk=clustering_id))
-    for places, done in _windows(lease, assigner.clustering.collection, first, last):
-        rows = {
-            (context, short_key(value))
-            for origin, path, _ in map(split_url, assigner.canonicals(places).values())
-            for _, context, value in slug_candidates(origin, with_ids(path))
-        }
-        with lease.step() as job:
-            bulk.insert(
-                SlugValue, clustering_id, "context value_key", sorted(rows), bulk.or_skip(SlugValue)
-            )
-            job.done = done
 
 
 def assign_urls(lease: Lease, clustering_id: int, first: int, last: int, mark: bool) -> None:
@@ -41,16 +22,15 @@ def assign_urls(lease: Lease, clustering_id: int, first: int, last: int, mark: b
     assigner = Assigner(Clustering.objects.get(pk=clustering_id))
     windows = _windows(lease, assigner.clustering.collection, first, last)
     lots = ((assigner.canonicals(places), done) for places, done in windows)
-    rows: list[MemberRow] = []
-    done = lease.job.done
+    lot, done = Assigned([], [], []), lease.job.done
     # Each lot is shaped while the database stores the one before, so an empty one ends them.
     for canonicals, coming in chain(lots, [({}, 0)]):
         with lease.step(advances=done > lease.job.done) as job, pipelined():
-            store_members(assigner.clustering, rows)
+            lot.store(assigner.clustering)
             if mark:
-                mark_dirty(assigner.clustering, {row.group_key for row in rows})
+                mark_dirty(assigner.clustering, {row.group_key for row in lot.members})
             job.done = done
-            rows, done = rows_for(assigner.shaper, canonicals), coming
+            lot, done = assigner.assign(canonicals, counting=True), coming
 
 
 def form_clusters(lease: Lease, clustering_id: int, low: str, high: str, marked: bool) -> None:

@@ -1,6 +1,6 @@
 """Decisions that a job carries out in steps: over a filter, about a large cluster, or standing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from dedupsite.review.queue.ranking import Ranking
 from similarity.keep import Choice, choose
 
 _CLUSTERS_A_STEP = 500
+_Narrow = Callable[[Cluster, list[int]], list[int]]
 
 
 class _Share(NamedTuple):
@@ -90,11 +91,18 @@ def decide_in_background(
 
 
 def carry_out(
-    lease: Lease, decision: Decision, clustering: Clustering, clusters: Sequence[Cluster]
+    lease: Lease,
+    decision: Decision,
+    clustering: Clustering,
+    clusters: Sequence[Cluster],
+    narrow: _Narrow | None = None,
 ) -> None:
-    """Decide the clusters. If the job is a clustering run, it must take the revisits afterwards."""
+    """Decide the clusters, or those of their members that `narrow` returns.
+
+    If the job is a clustering run, it must take the revisits afterwards.
+    """
     own_job = decision.job_id == lease.job.pk
-    for shares in _steps(decision, clustering, clusters):
+    for shares in _steps(decision, clustering, clusters, narrow):
         with lease.step():
             collection = take_turn(decision.collection_id).collection
             if not Decision.objects.filter(pk=decision.pk, undone_at=None).exists():
@@ -111,14 +119,15 @@ def carry_out(
 
 
 def _steps(
-    decision: Decision, clustering: Clustering, clusters: Sequence[Cluster]
+    decision: Decision, clustering: Clustering, clusters: Sequence[Cluster], narrow: _Narrow | None
 ) -> Iterator[list[_Share]]:
     """Yield the clusters' members in amounts that suit one transaction each."""
     collection, step, room = decision.collection, list[_Share](), PAIRS_A_STEP
     members = members_of(clustering, clusters)
     chosen = singled_out(collection, [decision])
     for cluster in clusters:
-        places = members[cluster.pk]
+        places = narrow(cluster, members[cluster.pk]) if narrow else members[cluster.pk]
+        whole = len(places) == len(members[cluster.pk])
         if len(places) > PAIRS_A_STEP:
             places = sorted(kept_set_of(cluster.kind).kept_among(collection.keyspace_id, places))
         # Every share starts with the same ones to keep.
@@ -128,7 +137,7 @@ def _steps(
             if step and len(share) > room:
                 yield step
                 step, room = [], PAIRS_A_STEP
-            step.append(_Share(cluster, share, start + PAIRS_A_STEP >= len(rest)))
+            step.append(_Share(cluster, share, whole and start + PAIRS_A_STEP >= len(rest)))
             room -= len(share)
     if step:
         yield step

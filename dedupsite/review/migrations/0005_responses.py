@@ -1,23 +1,5 @@
-from typing import Any
-
 import django.db.models.deletion
 from django.db import migrations, models
-
-
-def queue_runs(apps: Any, schema_editor: Any) -> None:
-    """A run fills in the responses, and judges the URLs."""
-    collections, details, jobs, reviews = (
-        apps.get_model(name).objects.using(schema_editor.connection.alias)
-        for name in ("catalog.Collection", "catalog.RecordDetail", "jobs.Job", "review.Review")
-    )
-    for collection in collections.exclude(name_digest=None):
-        if details.filter(collection=collection).exists():
-            review, _ = reviews.get_or_create(collection=collection)
-            arguments = {"collection_id": collection.pk}
-            review.job = jobs.create(
-                kind="cluster", subject=collection.name, arguments=arguments, after=review.job
-            )
-            review.save(update_fields=["job"])
 
 
 class Migration(migrations.Migration):
@@ -154,7 +136,6 @@ class Migration(migrations.Migration):
                 fields=[
                     "clustering",
                     "kind",
-                    "also_template",
                     "undecided",
                     "advice",
                     "size",
@@ -178,10 +159,8 @@ class Migration(migrations.Migration):
                     "twin",
                     "kept",
                     "kind",
-                    "also_template",
                 ],
                 name="cluster_by_host",
             ),
         ),
-        migrations.RunPython(queue_runs, migrations.RunPython.noop),
     ]

@@ -11,4 +11,4 @@ from dedupsite.review.models.nearness import (
     UrlMatch,
 )
 from dedupsite.review.models.suggestions import Search, Suggestion
-from dedupsite.review.models.workings import Crowded, DirtyGroup, Member, Revisit, SlugValue
+from dedupsite.review.models.workings import Crowded, DirtyGroup, Member, OpenPart, Revisit

@@ -14,10 +14,10 @@ from dedupsite.jobs.models import Job
 from dedupsite.review.models.decisions import Decision
 from similarity.lsh.methods import Method
 from similarity.pages.verdicts import Summary
+from similarity.urls.shapes import ShapeOptions
 
 # The queue's order, and after it what else the queue reads, so that it needs no row of the table.
 _RANKED = ("undecided", "advice", "size", "id", "twin", "kept")
-_KIND = ("kind", "also_template")
 
 # A cluster's advice. The site shows the greatest first.
 LEAVE, ASK, DROP = 0, 1, 2
@@ -28,6 +28,7 @@ class Settings(models.Model):
 
     significant = models.JSONField(default=list)
     slugs = models.IntegerField(null=True)
+    languages = models.BooleanField(default=False)
     near_urls = models.BooleanField(default=False)  # Whether the `simhash` kind is worked out.
     method = models.CharField(max_length=10, default="combined")
     threshold = models.FloatField(default=0.5)
@@ -42,6 +43,10 @@ class Settings(models.Model):
         return {field.name: getattr(self, field.name) for field in Settings._meta.fields}
 
     @property
+    def shape_options(self) -> ShapeOptions:
+        return ShapeOptions(self.significant, self.slugs, self.languages)
+
+    @property
     def text_method(self) -> Method:
         return Method(self.method, self.threshold)
 
@@ -53,9 +58,7 @@ class Clustering(Settings):
     revision = models.IntegerField()
     rules = models.JSONField()
     last_place = models.BigIntegerField(default=0)  # Every record up to here has been assigned.
-    kinds = models.CharField(
-        max_length=100, default="ptvs"
-    )  # The marks of the kinds of URL cluster.
+    kinds = models.CharField(max_length=100, default="ptvs")  # The marks of its kinds.
     purpose = models.CharField(max_length=10, default="pages")
     judged = models.BigIntegerField(default=0)  # The `last_place` that the verdicts are about.
     # Empty without verdicts. Otherwise it counts the `urls`, and those that advice would keep.
@@ -100,8 +103,6 @@ class Cluster(models.Model):
     last_place = models.BigIntegerField()
 
     kind = models.CharField(max_length=10)
-    # A path with no id in it is its own template, and one row serves for both kinds.
-    also_template = models.BooleanField()
     pattern = models.TextField()
     host_key = models.BigIntegerField()
     representative = models.BigIntegerField()
@@ -131,9 +132,9 @@ class Cluster(models.Model):
         ]
         indexes = [
             models.Index(fields=["clustering", *_RANKED], name="cluster_by_size"),
-            models.Index(fields=["clustering", *_KIND, *_RANKED], name="cluster_by_kind"),
+            models.Index(fields=["clustering", "kind", *_RANKED], name="cluster_by_kind"),
             models.Index(
-                fields=["clustering", "host_key", *_RANKED, *_KIND], name="cluster_by_host"
+                fields=["clustering", "host_key", *_RANKED, "kind"], name="cluster_by_host"
             ),
             models.Index(fields=["clustering", "signature"], name="cluster_by_members"),
         ]

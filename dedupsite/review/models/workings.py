@@ -37,17 +37,32 @@ class Revisit(Internal):
     moved = models.BooleanField()
 
 
-class SlugValue(Internal):
-    """One value met at a path position. The context is a digest of the rest of the path."""
+class OpenPart(Internal):
+    """This URL's template holds a value that is data if its context comes to have over `most`.
 
-    pk = models.CompositePrimaryKey("clustering", "context", "value_key")
+    The group and the name set are those of the member's row, which must then move.
+    """
+
+    pk = models.CompositePrimaryKey("clustering", "place", "context", "value_key")
     clustering = loose_key("Clustering")
+    place = models.BigIntegerField()
     context = DigestField()
     value_key = models.BigIntegerField()
+    most = models.IntegerField()
+    group_key = DigestField()
+    names_key = models.BigIntegerField()
+
+    class Meta(Internal.Meta):
+        indexes = [
+            models.Index(
+                fields=["clustering", "context", "value_key", "most", "place"],
+                name="openpart_by_context",
+            )
+        ]
 
 
 class Crowded(Internal):
-    """This context has so many values that its position is a slug."""
+    """This context has so many values that they are data, such as slugs."""
 
     pk = models.CompositePrimaryKey("clustering", "context")
     clustering = loose_key("Clustering")

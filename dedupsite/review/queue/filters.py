@@ -56,18 +56,10 @@ class Filter:
 
     def sorts(self) -> list[Q]:
         """Return each combination of kind and state that matches, as equalities for an index."""
-        stored = {
-            "params": [("params", False), ("params", True)],
-            "template": [("template", False), ("params", True)],
-        }.get(self.kind, [(self.kind, False)])
-        # As INs, because a bare boolean column would not use the index.
-        kinds = [Q(kind=kind, also_template__in=[also]) for kind, also in stored]
+        kind = Q(kind=self.kind) if self.kind else Q()
         states = [s for name, own in _STATES.items() if self.state in (name, "any") for s in own]
-        return [
-            kind & Q(undecided__in=[undecided], advice=advice)
-            for kind in (kinds if self.kind else [Q()])
-            for undecided, advice in states
-        ]
+        # As an IN, because a bare boolean column would not use the index.
+        return [kind & Q(undecided__in=[undecided], advice=advice) for undecided, advice in states]
 
 
 def current_clustering(collection: Collection) -> Clustering | None:

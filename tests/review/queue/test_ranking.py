@@ -55,7 +55,7 @@ def test_every_filter_pages_and_counts_as_its_rows_say(monkeypatch):
         wanted = [
             row
             for row in rows
-            if (kind in (row.kind, row.also_template and "template") if kind else not row.twin)
+            if (kind == row.kind if kind else not row.twin)
             and host in row.pattern
             and state in ("any", "" if row.undecided else "decided")
             and row.size <= (most or row.size)
