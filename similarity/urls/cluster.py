@@ -17,7 +17,7 @@ from similarity.urls.shapes import (
     own_shape,
     pattern_of,
 )
-from similarity.urls.templates import Draft, Tally, draft_of
+from similarity.urls.templates import shapes_of
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def find_clusters(
     if kind == "simhash":
         found = _by_tokens(canonicals, shaper)
     elif kind == "template":
-        found = _by_shape(_templates(canonicals, shaper))
+        found = _by_shape(shapes_of(shaper, canonicals))
     else:
         shape = KINDS[kind].shape
         found = _by_shape(url and shape(shaper, url) for url in canonicals)
@@ -123,19 +123,6 @@ def _clusters_in(address: str, group: dict[Names, list[int]]) -> Iterator[Found]
         members = sorted(position for names in name_sets for position in group[names])
         if len(members) > 1:
             yield Found(pattern_of(address, whole), group[whole][0], members)
-
-
-def _templates(canonicals: Iterable[str], shaper: Shaper) -> list[Shape | Literal[""]]:
-    """Only the drafts that a later URL could still change are held."""
-    shapes, waiting, tally = list[Shape | Literal[""]](), dict[int, Draft](), Tally()
-    for position, canonical in enumerate(canonicals):
-        draft = draft_of(shaper, canonical) if canonical else None
-        if draft and draft.open and not tally.add(draft):
-            waiting[position] = draft
-        shapes.append(draft.shape(tally.crowded) if draft else "")
-    for position, draft in waiting.items():
-        shapes[position] = draft.shape(tally.crowded)
-    return shapes
 
 
 def cluster_json(cluster: Cluster, verdicts: Iterable[tuple[str, str, str]] | None) -> str:

@@ -44,8 +44,8 @@ _ONLY_HEX = re.compile(f"{_HEX}+").fullmatch
 _BASE64 = re.compile("[A-Za-z0-9+_\u012b\u012f-]{16,}[=,~\u013d]*").fullmatch
 _LOWER, _UPPER = re.compile("[a-z]+"), re.compile("[A-Z]")
 _PAGE = re.compile(r"(?i)(?<![a-z0-9])((?:page|pg|p|index|list|seite|pagina)[-_.]?)[0-9]+\Z")
-_SIMPLE = re.compile(
-    r"(?:([0-9]+(?:[-_][0-9]+)*)|[A-Za-z]?[a-z]{0,14})((?:\.[a-z]{1,5})?)"
+_COMMON = re.compile(
+    r"(?:([0-9]+(?:[-_][0-9]+)*)|[A-Z]?[a-z]{0,14}|([a-z]+(?:[-_]+[a-z]+){2,}))((?:\.[a-z]{1,5})?)"
 ).fullmatch
 _PAIR = re.compile(r"([A-Za-z_][A-Za-z0-9_.-]{0,30})=([^=;].*)").fullmatch
 _VERSION = re.compile(r"[vV][0-9]{1,3}(?:[._][0-9]+)*(?:[a-z]{1,8}[0-9]?)?").fullmatch
@@ -62,12 +62,23 @@ class Segment(NamedTuple):
 @lru_cache(maxsize=50_000)
 def read_segment(written: str) -> Segment:
     if "%" not in written:
-        # The two commonest kinds need none of the reading below.
-        if not (simple := _SIMPLE(written)):
-            return _read(written)
-        return Segment(ID + simple[2] if simple[1] else written)
+        return _read_common(written) or _read(written)
     text, mask, sure = _read(_ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], written))
     return Segment(text.translate(_RESTORED), mask.translate(_RESTORED), sure)
+
+
+def _read_common(segment: str) -> Segment | None:
+    """Return what `_read` would for a number, a word or a title in lower case, but sooner."""
+    if not (found := _COMMON(segment)):
+        return None
+    number, title, extension = found.groups()
+    if number:
+        return Segment(ID + extension)
+    if not title:
+        return Segment(segment)
+    if starts_with_verb(title) or is_code(extension):
+        return None
+    return Segment(segment, SLUG + extension)
 
 
 def _read(segment: str) -> Segment:

@@ -5,9 +5,9 @@ has in the same context. A context with more than its limit is crowded, and its 
 """
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from filters.urls.escapes import name_of
 from similarity.urls.queries import ALWAYS, MAYBE, pairs_in, read_pair
@@ -107,10 +107,47 @@ def shape(shaper: Shaper, canonical: str) -> Shape:
 
 
 def draft_of(shaper: Shaper, canonical: str) -> Draft:
+    return _draft(shaper, canonical, *_read(shaper, canonical))
+
+
+def shapes_of(shaper: Shaper, canonicals: Iterable[str]) -> list[Shape | Literal[""]]:
+    """Return the templates of a whole list. An empty URL has none."""
+    shapes, waiting, tally = list[Shape | Literal[""]](), dict[int, Draft](), Tally()
+    # Most URLs differ from an earlier one only in a last segment that is known to be data.
+    settled: dict[tuple[_Parts, str], Shape] = {}
+    for position, canonical in enumerate(canonicals):
+        if not canonical:
+            shapes.append("")
+            continue
+        parts, leaf, path, query = _read(shaper, canonical)
+        shared = leaf.mask and not query and not shaper.slugs
+        if shared and (known := settled.get((parts, leaf.mask))):
+            shapes.append(known)
+            continue
+        draft = _draft(shaper, canonical, parts, leaf, path, query)
+        if draft.open and not tally.add(draft):
+            waiting[position] = draft
+            shapes.append("")
+            continue
+        shapes.append(known := draft.shape(tally.crowded))
+        if shared and len(parts) < _DEEPEST:
+            settled[parts, leaf.mask] = known
+    for position, draft in waiting.items():
+        shapes[position] = draft.shape(tally.crowded)
+    return shapes
+
+
+def _read(shaper: Shaper, canonical: str) -> tuple[_Parts, Segment, str, str]:
+    """Return the folders and the last segment as they read, the path and the query."""
     origin, path, query = split_url(canonical)
     folder, _, last = path.rpartition("/")
     before, parts, in_api = _folder(origin, folder, shaper.languages)
-    leaf = _segment(before, last, len(parts), in_api, shaper.languages)
+    return parts, _segment(before, last, len(parts), in_api, shaper.languages), path, query
+
+
+def _draft(
+    shaper: Shaper, canonical: str, parts: _Parts, leaf: Segment, path: str, query: str
+) -> Draft:
     bare, context = _without_query(parts, leaf, shaper.slugs)
     if not query:
         return bare
@@ -151,7 +188,7 @@ def _without_query(folder: _Parts, leaf: Segment, slugs: int | None) -> tuple[Dr
 @lru_cache(maxsize=20_000)
 def _folder(origin: str, folder: str, languages: bool) -> tuple[str, _Parts, bool]:
     """Return its last segment as written, all as they read, and whether it is in an API."""
-    before = "api" if origin.partition("//")[2].startswith("api.") else ""
+    before = "api" if "//api." in origin else ""
     parts, in_api = [Segment(origin)], bool(before)
     for written in folder.split("/")[1:]:
         parts.append(_segment(before, written, len(parts), in_api, languages))

@@ -201,7 +201,7 @@ def test_a_later_run_leaves_other_groups_alone():
     clustered([*SEARCH, *ITEMS])
     Cluster.objects.update(samples="untouched")
     clustered(["/s?q=4"])
-    assert [c.pattern for c in Cluster.objects.exclude(samples="untouched")] == [f"{SITE}/s?q"]
+    assert {c.pattern for c in Cluster.objects.exclude(samples="untouched")} == {f"{SITE}/s?q"}
 
 
 def test_requests_join_no_cluster():

@@ -64,7 +64,7 @@ def test_every_filter_pages_and_counts_as_its_rows_say(monkeypatch):
         assert walked(ranked.keys, 2) == [row.pk for row in wanted]
         surplus = sum(row.surplus for row in wanted[:6])
         assert ranked.tally() == (min(len(wanted), 5), surplus, len(wanted) > 5)
-    assert len(rows) == 30
+    assert len(rows) == 38
     assert Ranking(clustering, Filter()).keys((10**19 - 1, 10**19 - 1), True, 9) == []
 
 

@@ -1,8 +1,11 @@
 import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from similarity import cluster_urls
+from similarity.urls import segments
 
 SITE = "https://example.com"
 NAMES = ["Voltorb", "Pikachu", "Eevee", "Onix", "Abra", "Ditto", "Mew", "Golem", "Zubat", "Psyduck"]
@@ -82,3 +85,12 @@ def test_a_value_that_might_choose_the_page_is_data_once_there_are_very_many():
 def test_languages_are_one_on_request():
     paths = ["/fr/about", "/de/about", "/zh-CN/about", "/qq/about"]
     assert patterns(paths, languages=True) == {"/{lang}/about": 3}
+
+
+WORDS = ["a", "Bc", "add", "view", "page", "jan", "7", "2016", "abcdefghijklmnop", "php", "html"]
+
+
+@given(st.lists(st.sampled_from([*WORDS, "-", "-", "_", "."]), max_size=9).map("".join))
+@settings(max_examples=1000)
+def test_common_segments_read_as_they_do_in_full(segment):
+    assert segments._read_common(segment) in (None, segments._read(segment))
