@@ -16,6 +16,7 @@ from dedupsite.api.answers import KeyReused
 from dedupsite.catalog.collections import CollectionBusy, CollectionUnusable
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.records import ExportFailed
+from dedupsite.dedup.scope import InvalidScope
 from dedupsite.review.decisions.versions import Refused
 from dedupsite.storage import is_full_disk
 
@@ -53,6 +54,8 @@ def _explained(error: Exception) -> tuple[int, str]:
             return 422, _faults(map(_by_field, error.errors))
         case exceptions.ValidationError():
             return 422, error.messages[0]
+        case InvalidScope():
+            return 422, str(error)
         case KeyReused():
             return 422, "this Idempotency-Key was used for other URLs; each batch needs its own"
         case exceptions.RequestDataTooBig():

@@ -9,7 +9,7 @@ from ninja.errors import HttpError
 
 from dedupsite.catalog.exports import NotReady
 from dedupsite.catalog.models import Upload
-from dedupsite.db.cursors import Source, cursor_of, key_of, source_of
+from dedupsite.db.cursors import Key, Source, cursor_of, key_of, source_of
 from dedupsite.jobs.models import Job
 
 
@@ -33,10 +33,15 @@ def slice_of(
     return slice_from(source_of(parts, fields, descending), paging, len(fields))
 
 
-def slice_from(source: Source, paging: Paging, key_length: int) -> Slice:
-    after, limit = key_of(paging.cursor, key_length), paging.limit
+def cursor_in(paging: Paging, key_length: int) -> Key | None:
+    after = key_of(paging.cursor, key_length)
     if after is None and paging.cursor is not None:
         raise HttpError(422, "cursor: it is not from this list")
+    return after
+
+
+def slice_from(source: Source, paging: Paging, key_length: int) -> Slice:
+    after, limit = cursor_in(paging, key_length), paging.limit
     keys = source(after, False, limit + 1)
     following = cursor_of(keys[limit - 1]) if len(keys) > limit else None
     return Slice([key[-1] for key in keys[:limit]], following)

@@ -30,7 +30,7 @@ class Page(Schema):
 
 
 class ListPage(Page):
-    warning: str = Field("", description="Only while the list is not whole: why not.")
+    warning: str = Field("", description="Only if it is not whole, or a scope matches nothing.")
 
 
 class Job(Schema):
@@ -49,3 +49,19 @@ class Job(Schema):
 def api_wording(message: object) -> str:
     """In English, with an option as the field that sets it."""
     return worded(str(message), option="`{}`")
+
+
+class Scope(BaseModel):
+    """A URL must pass every option that is given, by any one of its values."""
+
+    domain: list[str] = Field([], description="With its subdomains, on any port.")
+    match: list[str] = Field([], description="Globs for the URL or its path, such as `/blog/*`.")
+    exclude: list[str] = Field([], description="Globs, as for `match`.")
+    no_static: bool = False
+    with_params: bool = False
+    status: list[str] = Field([], description="Such as `200`, `3xx` or `400-499`.")
+    type: list[str] = Field([], description="Such as `text/html`, `image/*` or `pdf`.")
+
+
+class Selection(Scope):
+    q: str = Field("", description="A search: a domain, `/prefix`, `?parameter` or words.")

@@ -31,6 +31,9 @@ PURPOSE_LABELS = {
     "endpoints": _("One URL for each endpoint (testing)"),
 }
 
+may_browse = permission_required(
+    ["catalog.view_collection", "catalog.view_record"], raise_exception=True
+)
 may_change = permission_required("catalog.change_collection", raise_exception=True)
 
 
@@ -55,5 +58,5 @@ def text_download(pieces: Iterator[str] | Iterator[bytes], name: str) -> Streami
     return response
 
 
-def say_why_not(request: HttpRequest, error: ExportFailed) -> None:
+def say_why_not(request: HttpRequest, error: ValueError | ExportFailed) -> None:
     messages.error(request, capfirst(translate(error)))

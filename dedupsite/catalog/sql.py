@@ -60,6 +60,59 @@ def url_texts(collection: int, keyspace: int, places: range, with_dropped: bool)
     return [text for (text,) in rows if text]  # A document may have no URL.
 
 
+def urls_holding(
+    collection: int,
+    keyspace: int,
+    low: int,
+    high: int,
+    hosts: Sequence[int],
+    texts: Sequence[str],
+) -> list[int]:
+    """Return the URLs in a range of places that are on one of the hosts, and hold one of the texts.
+
+    Without hosts or without texts, any will do.
+    """
+    urls = f"catalog_url u {bulk.using('url_by_host' if hosts else 'PRIMARY')}"
+    records = f"catalog_record r {bulk.using('PRIMARY')}"
+    where = [f"u.keyspace_id = {keyspace:d}"]
+    where += [f"u.host_key IN {some}" for some in bulk.number_lists(hosts)]
+    tables, leading = [urls], "u"
+    if texts:
+        where += [
+            f"r.collection_id = {collection:d} AND r.place = u.place",
+            _holds("r.text", texts),
+        ]
+        tables, leading = ([urls, records], "u") if hosts else ([records, urls], "r")
+    rows = bulk.fetch(
+        f"SELECT u.place FROM {f' {bulk.in_this_order()} '.join(tables)} "
+        f"WHERE {leading}.place BETWEEN {low:d} AND {high:d} AND {' AND '.join(where)}",
+        texts or None,
+    )
+    return [place for (place,) in rows]
+
+
+def urls_answering(
+    collection: int, keyspace: int, low: int, high: int, texts: Sequence[str]
+) -> list[int]:
+    """Return the URLs in a range with a response, theirs or a duplicate's, that holds a text."""
+    responses, then = f"catalog_response r {bulk.using('PRIMARY')}", bulk.in_this_order()
+    holds = f"r.collection_id = {collection:d} AND {_holds('r.facts', texts)}"
+    between = f"BETWEEN {low:d} AND {high:d}"
+    rows = bulk.fetch(
+        f"SELECT u.place FROM {responses} {then} catalog_url u WHERE r.place {between} "
+        f"AND {holds} AND u.keyspace_id = {keyspace:d} AND u.place = r.place UNION ALL "
+        f"SELECT d.first_place FROM catalog_duplicate d {bulk.using('duplicate_by_first')} "
+        f"{then} {responses} WHERE d.keyspace_id = {keyspace:d} AND d.first_place {between} "
+        f"AND r.place = d.place AND {holds}",
+        [*texts, *texts],
+    )
+    return [place for (place,) in rows]
+
+
+def _holds(column: str, texts: Sequence[str]) -> str:
+    return f"({' OR '.join([f'INSTR(LOWER({column}), %s)'] * len(texts))})"
+
+
 def texts_with(collection: int, digests: Collection[bytes]) -> dict[bytes, int]:
     """Return the text's number, for those of the digests that are known."""
     if not digests:

@@ -9,6 +9,7 @@ from dedupsite.catalog.views import (
     reading,
     records,
     rules,
+    search,
     sending,
     uploads,
 )
@@ -32,7 +33,7 @@ _COLLECTION = [
         exports.delete,
         name="catalog_collection_export_delete",
     ),
-    path("<key:pk>/find/", records.find, name="catalog_collection_find"),
+    path("<key:pk>/find/", search.find, name="catalog_collection_find"),
     path("<key:pk>/download/", collections.download, name="catalog_collection_download"),
     path("<key:pk>/send/", sending.send_collection, name="catalog_collection_send"),
     path("<key:pk>/delete/", collections.delete, name="catalog_collection_delete"),

@@ -11,18 +11,18 @@ from dedupsite.cli.common.options import (
     add_prefer_option,
     add_reading_options,
     add_rule_options,
+    add_scope_options,
     add_shape_options,
     check_source,
-    given_rules,
+    given_scope,
     shape_settings,
 )
 from dedupsite.cli.common.outputs import Output, outputs
+from dedupsite.cli.common.sources import Source, opened_source, runs_in_memory
 from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.outcomes import Outcome
-from filters.rules import Rules
 from similarity.keep import PURPOSES
 from similarity.pages.advice import advise
-from similarity.urls.shapes import ShapeOptions
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,6 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--report", metavar="PATH", help="write what became of each record, and why"
     )
+    add_scope_options(parser)
     add_shape_options(parser)
     add_reading_options(parser)
     add_rule_options(parser)
@@ -49,20 +50,22 @@ def run(arguments: Namespace) -> None:
     check_source(arguments)
     if arguments.files and arguments.apply:
         raise CommandFailed("--apply needs --collection: of files, nothing is stored")
-    if arguments.files:
-        used = {"the rules file": arguments.rules}
-        with outputs(arguments.files, arguments.report, also_used=used) as (out, report):
-            _in_files(arguments, out, report)
+    if arguments.apply and given_scope(arguments):
+        raise CommandFailed("--apply stores the advice on a whole collection; leave the scope out")
+    if runs_in_memory(arguments):
+        with opened_source(arguments) as opened:
+            _in_memory(arguments, *opened)
     else:
         _in_collection(arguments)
 
 
-def _in_files(arguments: Namespace, out: Output, report: Output | None) -> None:
-    purpose, rules = arguments.purpose or "pages", given_rules(arguments) or Rules()
-    options = ShapeOptions(**shape_settings(arguments))
-    if any(options) and purpose != "endpoints":
+def _in_memory(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
+    purpose = arguments.purpose or source.settings.get("purpose", "pages")
+    rules, options = source.rules, source.shape_options(arguments)
+    if arguments.files and any(options) and purpose != "endpoints":
         raise CommandFailed("--significant, --slugs and --languages need --for endpoints")
-    read = read_crawl(arguments, rules, arguments.prefer or "best", bool(report))
+    prefer = arguments.prefer or source.settings.get("prefer", "best")
+    read = read_crawl(source, prefer, bool(report))
     advice = advise(read.visits, read.verdicts, purpose, rules, options)
     if report:
         report.write_json(map(Outcome.report_line, read.advised(advice)))

@@ -13,15 +13,19 @@ from dedupsite.cli.common.options import (
     FILE_HELP,
     add_reading_options,
     add_rule_options,
+    add_scope_options,
     given_rules,
+    given_scope,
     reading_options,
 )
 from dedupsite.cli.common.outputs import Output, outputs
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.outcomes import Outcome, Totals
 from dedupsite.dedup.run import Outcomes, Run
+from dedupsite.dedup.scope import Scope
 from dedupsite.readers import ReadOptions
 from dedupsite.readers.batch import Batch
+from filters.batches import batched
 from filters.rules import Rules
 
 if TYPE_CHECKING:
@@ -40,6 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--report", metavar="PATH", help="write what became of each record, as JSON Lines"
     )
+    add_scope_options(parser)
     add_reading_options(parser)
     add_rule_options(parser)
 
@@ -51,7 +56,13 @@ def run(arguments: Namespace) -> None:
         raise CommandFailed("--report cannot be written with --background, which only queues")
     if arguments.filter is not None and arguments.collection is not None:
         raise CommandFailed("give either --filter or --collection")
-    options, rules = reading_options(arguments), given_rules(arguments)
+    options, rules, scope = (
+        reading_options(arguments),
+        given_rules(arguments),
+        given_scope(arguments),
+    )
+    if arguments.background and scope:
+        raise CommandFailed("a scope narrows what is printed, and --background prints nothing")
     used = {"the rules file": arguments.rules}
     if arguments.collection is not None:
         from dedupsite.cli.common.django_setup import database, database_file
@@ -60,15 +71,15 @@ def run(arguments: Namespace) -> None:
             database(),
             outputs(arguments.files, arguments.report, also_used=used | database_file()) as both,
         ):
-            _into_collection(arguments, options, rules, *both)
+            _into_collection(arguments, options, rules, scope, *both)
         return
     if arguments.filter is not None:
         from filters.seen.opening import filter_path
 
         used["the filter"] = filter_path(arguments.filter)
     with outputs(arguments.files, arguments.report, also_used=used) as (out, report):
-        dedup = Run(rules or Rules(), options.base, explains=bool(report))
-        batches = batches_of(arguments.files, options, texts=False)
+        dedup = Run(rules or Rules(), options.base, bool(report), scope)
+        batches = batches_of(arguments.files, options, texts=False, responses=scope.needs_responses)
         if arguments.filter is not None:
             _through_filter(dedup, batches, arguments.filter, out, report)
         else:
@@ -110,6 +121,7 @@ def _into_collection(
     arguments: Namespace,
     options: ReadOptions,
     rules: Rules | None,
+    scope: Scope,
     out: Output,
     report: Output | None,
 ) -> None:
@@ -124,7 +136,7 @@ def _into_collection(
     from dedupsite.cli.common.following import imported
 
     validate_name(arguments.collection)
-    background, totals, files = arguments.background, Totals(), []
+    background, totals, files, uploads = arguments.background, Totals(), [], []
     with ExitStack() as stack:
         for path in arguments.files:  # Every file is checked before the first is stored.
             copy = stack.enter_context(stored_copy(path, settings.HOME, settings.MAX_UPLOAD_BYTES))
@@ -144,10 +156,15 @@ def _into_collection(
             if background:
                 say(f"Queued {upload.name} as upload {upload.pk}.")
                 continue
-            _print_upload(upload := imported(upload), out, report)
+            uploads.append(upload := imported(upload))
+            if not scope:
+                _print_upload(upload, out, report)
             say_warnings(upload.name, upload.warnings)
             totals.add(upload.new, upload.duplicate, upload.rejected, upload.notes)
             totals.add_rejections(entry.outcome for entry in first_rejections(upload))
+    if scope:  # Only now is each URL's latest response known.
+        _print_in_scope(uploads, scope, totals, out, report)
+        say("The excluded records are stored too, and count as seen.")
     if not background:
         summarise(totals)
 
@@ -166,3 +183,20 @@ def _print_upload(upload: "Upload", out: Output, report: Output | None) -> None:
     except CommandFailed as error:
         advice = f"{upload.name} is stored, and `dedupsite export --upload {upload.pk}` prints it"
         raise CommandFailed(f"{error}; {advice}") from None
+
+
+def _print_in_scope(
+    uploads: list["Upload"], scope: Scope, totals: Totals, out: Output, report: Output | None
+) -> None:
+    from dedupsite.catalog.records import Selection, all_entries
+
+    selection = Selection(uploads[0].collection, scope.to_json())
+    for upload in uploads:
+        for entries in batched(selection.marked(all_entries(upload.collection, upload)), 1000):
+            outcomes = [e.decided if e.excluded else e.outcome for e in entries]
+            for entry in (entry for entry in entries if entry.excluded):
+                totals.excluded[entry.excluded] += 1
+                totals.add(-(not entry.first), -bool(entry.first), 0, {})
+            if report:
+                report.write_json(map(Outcome.report_line, outcomes))
+            out.write_urls(each.sighting.url for each in outcomes if each.status == "new")

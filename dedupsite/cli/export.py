@@ -13,7 +13,10 @@ from dedupsite.cli.common.django_setup import (
     existing_upload,
 )
 from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.options import add_scope_options, given_scope
 from dedupsite.cli.common.outputs import outputs
+from dedupsite.cli.common.terminal import say
+from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,18 +24,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--what", choices=WHAT, default="kept")
     parser.add_argument("--format", choices=FORMATS, default="text")
     parser.add_argument("--upload", help="only this upload, by number or file name")
+    add_scope_options(parser)
 
 
 def run(arguments: Namespace) -> None:
     if arguments.format == "xlsx" and sys.stdout.isatty():
         raise CommandFailed("XLSX is not text; send it to a file, as in `> urls.xlsx`")
+    scope = given_scope(arguments).to_json()
     with database():
         from dedupsite.catalog.exports import export_pieces, table_of
         from dedupsite.cli.common.following import finished_collection
 
         collection = existing_collection(arguments.name)
         upload = existing_upload(collection, arguments.upload) if arguments.upload else None
-        table = table_of(collection, upload, arguments.what)
+        table = table_of(collection, upload, arguments.what, scope)
         table.asked_at = timezone.now()
         with (
             finished_collection(collection, upload, table.decided) as table.collection,
@@ -40,3 +45,5 @@ def run(arguments: Namespace) -> None:
         ):
             for piece in export_pieces(table, arguments.format):
                 out.write(piece)
+            if table.matched_nothing:
+                say(NOTHING_IN_SCOPE)

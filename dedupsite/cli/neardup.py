@@ -6,21 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 from dedupsite.cli.common.clusters import check_arguments, print_stored
 from dedupsite.cli.common.errors import CommandFailed
-from dedupsite.cli.common.inputs import batches_of
 from dedupsite.cli.common.options import (
     FILE_HELP,
     add_prefer_option,
     add_reading_options,
+    add_scope_options,
     at_least,
-    reading_options,
 )
-from dedupsite.cli.common.outputs import Output, outputs
-from dedupsite.cli.common.terminal import say, summarise
+from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.sources import Source, opened_source, runs_in_memory
+from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.outcomes import NO_DETAIL, Outcome
 from dedupsite.dedup.pages import Crawl
-from dedupsite.dedup.run import Run
 from dedupsite.dedup.thinning import Thinning, describe_clusters, record_line
-from filters.rules import Rules
 from filters.urls.canonical import host_of
 from similarity.lsh.methods import DEFAULTS, Method
 from similarity.texts.nearness import Nearness, text_cluster_json
@@ -54,6 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--report", metavar="PATH", help="with --keep: write what went, and why")
     add_prefer_option(parser, "the cluster's representative")
+    add_scope_options(parser)
     add_reading_options(parser)
 
 
@@ -63,9 +62,9 @@ def run(arguments: Namespace) -> None:
         return {"method": method.name, "threshold": method.threshold}
 
     check_arguments(arguments)
-    if arguments.files:
-        with outputs(arguments.files, arguments.report) as (out, report):
-            _in_files(arguments, _chosen_method(arguments, Method.of()), out, report)
+    if runs_in_memory(arguments):
+        with opened_source(arguments) as opened:
+            _in_memory(arguments, *opened)
     else:
         print_stored(arguments, "text", settings)
 
@@ -81,10 +80,12 @@ def _chosen_method(arguments: Namespace, usual: Method) -> Method:
         raise CommandFailed(str(error)) from None
 
 
-def _in_files(arguments: Namespace, method: Method, out: Output, report: Output | None) -> None:
+def _in_memory(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
-    with Crawl(Rules()) as crawl:
-        records, hosts, visits = _read(arguments, crawl)
+    usual = (source.settings[name] for name in ("method", "threshold") if source.settings)
+    method = _chosen_method(arguments, Method.of(*usual))
+    with Crawl(source.rules) as crawl:
+        records, hosts, visits = _read(arguments, source, crawl)
         verdicts = crawl.verdicts(arguments.prefer) if arguments.prefer else []
     ranks = {n: verdicts[visit].rank for n, visit in enumerate(visits) if visit is not None}
     sightings = [record.sighting for record in records]
@@ -104,23 +105,28 @@ def _in_files(arguments: Namespace, method: Method, out: Output, report: Output 
     if report:
         thinned = (thinning.applied(r, n, sightings.__getitem__) for n, r in enumerate(records))
         report.write_json(map(Outcome.report_line, thinned))
-    kept = [r for n, r in enumerate(records) if n not in thinning.dropped and not r.rejection]
+    kept = [r for n, r in enumerate(records) if n not in thinning.dropped and _counts(r)]
     out.write_json(record_line(record.sighting) for record in kept)
     say(f"{summary}: {len(thinning.dropped):,} dropped, {len(kept):,} kept")
 
 
-def _read(arguments: Namespace, crawl: Crawl) -> tuple[list[Outcome], list[str], list[int | None]]:
+def _counts(record: Outcome) -> bool:
+    return not (record.rejection or record.drop)
+
+
+def _read(
+    arguments: Namespace, source: Source, crawl: Crawl
+) -> tuple[list[Outcome], list[str], list[int | None]]:
     """Return every record with its document and columns, its host, and for --prefer its visit."""
-    options, records, hosts = reading_options(arguments), [], list[str]()
-    dedup = Run(Rules(), options.base, explains=bool(arguments.report))
+    records, hosts = [], list[str]()
     texts: dict[str, str] = {}  # So that exact copies take the memory of one.
     visits, wanted = list[int | None](), {"link_lists": True, "responses": bool(arguments.prefer)}
-    for outcomes in dedup.in_memory(batches_of(arguments.files, options, prose=True, **wanted)):
+    for outcomes in source.outcomes(bool(arguments.report), prose=True, **wanted):
         visits += crawl.add(outcomes) if arguments.prefer else ()
         hosts += (url and host_of(url) for url in outcomes.parsed.canonicals)
         details = outcomes.parsed.batch.details
         for index, outcome in enumerate(outcomes):
-            detail = NO_DETAIL if outcome.rejection else details.get(index, NO_DETAIL)
+            detail = details.get(index, NO_DETAIL) if _counts(outcome) else NO_DETAIL
             if document := detail.document:
                 text = texts.setdefault(document.text, document.text)
                 html = document.html if arguments.keep else ""
@@ -128,7 +134,6 @@ def _read(arguments: Namespace, crawl: Crawl) -> tuple[list[Outcome], list[str],
                     document=document._replace(text=text, html=html), response=None
                 )
             records.append(outcome._replace(sighting=outcome.sighting._replace(detail=detail)))
-    summarise(dedup.totals)
     return records, hosts, visits
 
 
@@ -139,6 +144,8 @@ def _clusters(
     from similarity.texts.cluster import cluster_texts
 
     documents = {n: d for n, r in enumerate(records) if (d := r.sighting.detail.document)}
+    if not documents and any(record.drop for record in records):
+        return []
     if not documents:
         raise CommandFailed(
             "no record has a document: give a `text` or `html` column, a WARC, "
@@ -146,7 +153,7 @@ def _clusters(
         )
     # That no text was found in two pages does not make them alike.
     texts = {n: d.text for n, d in documents.items() if d.text or d.text_column}
-    if bare := sum(not record.rejection for record in records) - len(documents):
+    if bare := sum(map(_counts, records)) - len(documents):
         say(f"{bare:,} of the records have no document, and so join no cluster.")
     if textless := len(documents) - len(texts):
         say(f"No text was found in {textless:,} of the documents, and so they join no cluster.")

@@ -9,23 +9,21 @@ from typing import NamedTuple
 
 from dedupsite.cli.common.clusters import check_arguments, print_stored
 from dedupsite.cli.common.errors import CommandFailed
-from dedupsite.cli.common.inputs import batches_of
 from dedupsite.cli.common.options import (
     FILE_HELP,
     add_prefer_option,
     add_reading_options,
     add_rule_options,
+    add_scope_options,
     add_shape_options,
     at_least,
-    given_rules,
-    reading_options,
     shape_settings,
 )
-from dedupsite.cli.common.outputs import Output, outputs
-from dedupsite.cli.common.terminal import say, summarise
+from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.sources import Source, opened_source, runs_in_memory
+from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.keys import is_request
 from dedupsite.dedup.outcomes import Outcome
-from dedupsite.dedup.run import Run
 from dedupsite.dedup.thinning import Thinning, describe_clusters
 from filters.rules import Rules
 from similarity.pages.verdicts import Verdict, verdict_on
@@ -61,6 +59,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="print the unclustered URLs, and N from each cluster",
     )
     parser.add_argument("--report", metavar="PATH", help="with --keep: write what went, and why")
+    add_scope_options(parser)
     add_reading_options(parser)
     add_rule_options(parser)
 
@@ -77,24 +76,27 @@ def run(arguments: Namespace) -> None:
         settings["pages"] = True
     if arguments.by == "page" and arguments.prefer:
         settings["prefer"] = arguments.prefer
-    if arguments.files:
-        used = {"the rules file": arguments.rules}
-        with outputs(arguments.files, arguments.report, also_used=used) as (out, report):
-            _in_files(arguments, out, report)
+    if runs_in_memory(arguments):
+        with opened_source(arguments) as opened:
+            _in_memory(arguments, *opened)
     else:
         print_stored(arguments, arguments.by, lambda _: settings)
 
 
-def _in_files(arguments: Namespace, out: Output, report: Output | None) -> None:
+def _in_memory(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
     gc.disable()  # Millions of objects and no cycles: collecting would only cost time.
-    rules, kind = given_rules(arguments) or Rules(), arguments.by
+    rules, kind = source.rules, arguments.by
     told = kind == "page" or arguments.verdicts
-    read = _read_judged if told or arguments.prefer else _read
-    urls, canonicals, reported, verdicts = read(arguments, rules, bool(report))
+    prefer = arguments.prefer or source.settings.get("prefer", "best")
+    urls, canonicals, reported, verdicts = (
+        _read_judged(source, prefer, bool(report))
+        if told or arguments.prefer
+        else _read(source, bool(report))
+    )
     if kind == "page":
         found = _pages(canonicals, verdicts, rules)
     else:
-        found = find_clusters(canonicals, kind, ShapeOptions(**shape_settings(arguments)), rules)
+        found = find_clusters(canonicals, kind, source.shape_options(arguments), rules)
     summary = describe_clusters(kind, len(found), sum(len(cluster.members) for cluster in found))
     if not arguments.keep:
         out.write_json(_line(kind, cluster, urls, verdicts if told else {}) for cluster in found)
@@ -112,10 +114,9 @@ def _in_files(arguments: Namespace, out: Output, report: Output | None) -> None:
     say(f"{summary}: {len(thinning.dropped):,} dropped, {len(kept):,} kept")
 
 
-def _read(arguments: Namespace, rules: Rules, reporting: bool) -> _Read:
-    options = reading_options(arguments)
-    dedup, read = Run(rules, options.base, explains=reporting), _Read([], [], [], {})
-    for outcomes in dedup.in_memory(batches_of(arguments.files, options, texts=False)):
+def _read(source: Source, reporting: bool) -> _Read:
+    read = _Read([], [], [], {})
+    for outcomes in source.outcomes(reporting, texts=False):
         parsed = outcomes.parsed
         requests = {index for index, detail in parsed.batch.details.items() if is_request(detail)}
         read.urls.extend(outcomes.new_urls)
@@ -123,14 +124,13 @@ def _read(arguments: Namespace, rules: Rules, reporting: bool) -> _Read:
             ["" if n in requests else parsed.canonicals[n] for n in outcomes.new]
         )
         read.outcomes.extend(outcomes if reporting else ())
-    summarise(dedup.totals)
     return read
 
 
-def _read_judged(arguments: Namespace, rules: Rules, reporting: bool) -> _Read:
+def _read_judged(source: Source, prefer: str, reporting: bool) -> _Read:
     from dedupsite.cli.common.crawls import read_crawl
 
-    crawl = read_crawl(arguments, rules, arguments.prefer or "best", reporting)
+    crawl = read_crawl(source, prefer, reporting)
     own = {visit: n for n, (_, visit) in enumerate(crawl.new) if visit is not None}
     return _Read(
         [url for url, _ in crawl.new],

@@ -153,12 +153,13 @@ class Totals:
     new: int = 0
     duplicate: int = 0
     rejected: int = 0
+    excluded: Counter[str] = field(default_factory=Counter)  # By reason.
     notes: Counter[str] = field(default_factory=Counter)
     first_rejections: list[Outcome] = field(default_factory=list)
 
     @property
     def records(self) -> int:
-        return self.new + self.duplicate + self.rejected
+        return self.new + self.duplicate + self.excluded.total() + self.rejected
 
     def add(self, new: int, duplicate: int, rejected: int, notes: Mapping[str, int]) -> None:
         self.new += new
@@ -170,9 +171,10 @@ class Totals:
         self.first_rejections += islice(outcomes, SHOWN_REJECTIONS - len(self.first_rejections))
 
     def __str__(self) -> str:
+        excluded = f"{self.excluded.total():,} excluded, " if self.excluded else ""
         return (
             f"{self.records:,} record{'s' * (self.records != 1)}: {self.new:,} new, "
-            f"{self.duplicate:,} duplicate, {self.rejected:,} rejected"
+            f"{self.duplicate:,} duplicate, {excluded}{self.rejected:,} rejected"
         )
 
 

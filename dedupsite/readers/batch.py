@@ -64,6 +64,7 @@ class Batch:
     rejections: dict[int, str] = field(default_factory=dict)  # reasons, by index in the batch
     details: dict[int, Detail] = field(default_factory=dict)  # by index, where there are any
     part: str = ""  # the archive member or sheet, in a file that has several
+    base: str | None = None  # that of its upload, if it was stored
 
     def __len__(self) -> int:
         return len(self.texts)

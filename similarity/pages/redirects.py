@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from ada_url import join_url
 
+from filters.responses import Response
 from filters.rules import Rules
 from similarity.pages import evidence
 from similarity.pages.forms import is_sign_in, path_of
@@ -21,6 +22,17 @@ def target_of(url: str, written: str, rules: Rules) -> str:
         return rules.canonical(str(join_url(url, written)))
     except ValueError:
         return ""
+
+
+def take_in(visit: Visit, url: str, response: Response, outline: int, rules: Rules) -> None:
+    """Give a URL the response of one of its records, which spelled it as `url`."""
+    target = response.redirect and target_of(url, response.redirect, rules)
+    if target == visit.canonical and response.succeeded:  # A table's "final URL", or a reload.
+        target = ""
+    redirect = target or response.redirect * (not response.succeeded)
+    visit.answered(
+        response._replace(redirect=redirect, outline=""), outline, target == visit.canonical
+    )
 
 
 class Targets:

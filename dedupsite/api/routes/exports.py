@@ -7,6 +7,7 @@ from django.http import FileResponse, HttpRequest
 from ninja import Field, Router, Schema, Status
 from ninja.errors import HttpError
 
+from dedupsite.api import schemas
 from dedupsite.api.access import BROWSE, Bearer, caller
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
@@ -14,13 +15,14 @@ from dedupsite.api.schemas import Body, Job
 from dedupsite.catalog import exports, models
 from dedupsite.catalog.export_kinds import FORMATS, WHAT
 from dedupsite.catalog.exports import is_partial, opened_file, table_of
+from dedupsite.catalog.records import Selection
 
 router = Router(tags=["Exports"], auth=Bearer(*BROWSE))
 
 _FILE = {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}
 
 
-class NewExport(Body):
+class NewExport(Body, schemas.Selection):
     what: Literal[tuple(WHAT)] = "kept"  # type: ignore[valid-type]
     format: Literal[tuple(FORMATS)] = "text"  # type: ignore[valid-type]
     upload: Id | None = Field(None, description="Only the records of this upload.")
@@ -32,6 +34,7 @@ class Export(Schema):
     created_at: datetime
     ready: bool = Field(description="Whether the file can be fetched.")
     partial: bool = Field(description="It lacks the rest of an upload that stopped midway.")
+    matched_nothing: bool = Field(description="It is ready, and its scope left no record.")
     size: int
     job: Job | None
 
@@ -49,7 +52,9 @@ def start_export(request: HttpRequest, name: str, body: NewExport) -> Status:
     """Queue the job that writes the file. It waits for imports and decisions that are under way."""
     collection = collection_named(name)
     upload = numbered(collection.uploads.all(), body.upload) if body.upload else None
-    table = table_of(collection, upload, body.what)
+    table = table_of(
+        collection, upload, body.what, Selection(collection, body.model_dump()).to_json()
+    )
     return Status(202, exports.start_export(table, body.format, caller(request)))
 
 

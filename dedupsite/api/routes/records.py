@@ -5,19 +5,22 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
+from dedupsite.api import schemas
 from dedupsite.api.access import BROWSE, Bearer
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
-from dedupsite.api.paging import Paging, slice_of, warning_of
+from dedupsite.api.paging import Paging, cursor_in, slice_of, warning_of
 from dedupsite.api.schemas import ListPage
 from dedupsite.catalog import models
 from dedupsite.catalog.exports import job_ahead, partial_uploads
-from dedupsite.catalog.records import Entry, entries_at
+from dedupsite.catalog.records import Entry, Selection, entries_at
 
 router = Router(tags=["URLs"], auth=Bearer(*BROWSE))
 
+SEARCH_SECONDS = 1.0
 
-class RecordPaging(Paging):
+
+class RecordPaging(Paging, schemas.Selection):
     upload: Id | None = Field(None, description="Only the records of this upload.")
 
 
@@ -79,6 +82,20 @@ def _page(
     upload = numbered(collection.uploads.all(), paging.upload) if paging.upload else None
     job = job_ahead(collection, upload, decided=model is models.Url)
     warning = warning_of(job, partial_uploads(collection, upload))
+    if selection := Selection(collection, paging.dict()):
+        found = selection.find(
+            (cursor_in(paging, 1) or (0,))[0],
+            paging.limit,
+            SEARCH_SECONDS,
+            upload,
+            model is models.Duplicate,
+        )
+        if found.reached and len(found.places) < paging.limit:
+            warning = {"warning": "the search is not finished; `next` goes on with it"} | warning
+        elif not (found.places or paging.cursor):
+            warning = {"warning": "the scope matches nothing"} | warning
+        following = str(found.reached) if found.reached else None
+        return {"results": entries_at(collection, found.places), "next": following} | warning
     rows = model.objects.filter(keyspace=collection.keyspace_id)
     places, following = slice_of(upload.narrowed(rows) if upload else [rows], paging)
     return {"results": entries_at(collection, places), "next": following} | warning

@@ -21,7 +21,7 @@ from dedupsite.catalog.exports.readiness import (
 )
 from dedupsite.catalog.exports.tables import Table, table_of
 from dedupsite.catalog.exports.writers import check_fits, write_table
-from dedupsite.catalog.models import Collection, Export, Upload
+from dedupsite.catalog.models import Export
 from dedupsite.catalog.models.exports import stored_name
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.jobs.control import cancel, enqueue
@@ -32,11 +32,11 @@ from dedupsite.jobs.models import Job
 _PARTIAL = "partial"
 
 
-def file_name(collection: Collection, upload: Upload | None, what: str, format_name: str) -> str:
-    words = [collection.name, what]
-    if upload:
-        words = [PurePath(upload.name.removesuffix(".gz")).stem, what]
-    words += [_PARTIAL] if partial_uploads(collection, upload) else []
+def file_name(table: Table, format_name: str) -> str:
+    upload = table.upload
+    words = [PurePath(upload.name.removesuffix(".gz")).stem if upload else table.collection.name]
+    words += [table.what, *["narrowed"] * bool(table.scope)]
+    words += [_PARTIAL] if partial_uploads(table.collection, upload) else []
     return f"{'-'.join(words)}.{FORMATS[format_name].extension}"
 
 
@@ -64,7 +64,8 @@ def start_export(table: Table, format_name: str, user: User) -> Export:
             upload=table.upload,
             what=table.what,
             format=format_name,
-            name=file_name(table.collection, table.upload, table.what, format_name),
+            name=file_name(table, format_name),
+            scope=table.scope,
             user=user,
         )
         export.job = enqueue("export", export.name, {"export_id": export.pk})
@@ -78,11 +79,10 @@ def write_export(lease: Lease, export_id: int) -> None:
     if export is None:
         return
     _delete_unfinished_file(lease.job)
+    table = table_of(export.collection, export.upload, export.what, export.scope)
     with TemporaryFile(dir=settings.HOME) as draft:
         try:
-            write_when_ready(
-                lease, table_of(export.collection, export.upload, export.what), export.format, draft
-            )
+            write_when_ready(lease, table, export.format, draft)
         except ExportFailed as error:
             raise JobFailed(str(error)) from None
         size, name = draft.tell(), stored_name(export, export.name)
@@ -92,8 +92,12 @@ def write_export(lease: Lease, export_id: int) -> None:
         default_storage.save(name, File(draft))
     try:
         with lease.step() as job:
-            shown = file_name(export.collection, export.upload, export.what, export.format)
-            if not Export.objects.filter(pk=export_id).update(file=name, size=size, name=shown):
+            if not Export.objects.filter(pk=export_id).update(
+                file=name,
+                size=size,
+                name=file_name(table, export.format),
+                matched_nothing=table.matched_nothing,
+            ):
                 raise JobFailed(gettext_noop("the export was deleted"))
             job.position = {}
     except (JobFailed, LeaseLost):

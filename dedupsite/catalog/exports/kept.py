@@ -9,6 +9,7 @@ from dedupsite.catalog.exports.tables import RecordTable
 from dedupsite.catalog.models import Document
 from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.stream import kept_urls, whole_entries
+from dedupsite.printable import printable_urls
 
 
 class _Kept(RecordTable):
@@ -58,10 +59,12 @@ class KeptUrls(_Kept):
         unique = sum(upload.new - upload.forgotten for upload in self.uploads)
         return unique if self.upload else unique - self.collection.keyspace.dropped
 
-    def entries(self) -> Iterator[Entry]:
+    def _entries(self) -> Iterator[Entry]:
         return whole_entries(self.collection, self.upload, self.progress, URLS)
 
     def lines(self) -> Iterator[str]:
+        if self.scope:
+            return (f"{printable_urls(entry.text)}\n" for entry in self.entries() if entry.text)
         return kept_urls(self.collection, self.upload, self.progress, with_dropped=not self.decided)
 
 
@@ -76,7 +79,7 @@ class KeptDocuments(_Kept):
     def length(self) -> int:
         return sum(upload.documents for upload in self.uploads)
 
-    def entries(self) -> Iterator[Entry]:
+    def _entries(self) -> Iterator[Entry]:
         return whole_entries(self.collection, self.upload, self.progress, DOCUMENTS)
 
     @cached_property

@@ -15,7 +15,7 @@ _FIRST = ["first file", "first line", "first url"]
 
 
 class _Outcomes(RecordTable):
-    def entries(self) -> Iterator[Entry]:
+    def _entries(self) -> Iterator[Entry]:
         return filter(self._wanted, whole_entries(self.collection, self.upload, self.progress))
 
     def _wanted(self, entry: Entry) -> bool:
@@ -52,6 +52,8 @@ class _Outcomes(RecordTable):
 
 
 class Report(_Outcomes):
+    lists_excluded = True
+
     def lines(self) -> Iterator[str]:
         for entry in self.entries():
             reasons = ", ".join(entry.decided.reasons)

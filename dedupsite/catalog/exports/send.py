@@ -12,8 +12,10 @@ from dedupsite.catalog.collections import live_collection_for_job
 from dedupsite.catalog.exports.readiness import wait_until_ready
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.records.entries import Entry
+from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import entries_after
 from dedupsite.dedup.keys import is_request
+from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.frontier import QueueError
 from dedupsite.frontier.queues import Queue
 from dedupsite.jobs.control import enqueue
@@ -49,15 +51,18 @@ def send(lease: Lease, collection_id: int, upload_id: int | None, queue: int, wh
     _send(lease, lease.job.position, collection_id, upload_id, queue, which)
 
 
-def send_on_schedule(lease: Lease, collection_id: int, queue: int, which: str) -> list[Result]:
+def send_on_schedule(
+    lease: Lease, collection_id: int, queue: int, which: str, scope: dict[str, Any] | None = None
+) -> list[Result]:
     state = lease.job.position["chore"]
     try:
-        _send(lease, state, collection_id, None, queue, which)
+        _send(lease, state, collection_id, None, queue, which, scope)
     except (JobFailed, QueueError) as error:
         return [
             Result(Message("Not all was sent to the queue: {cause}", cause=error), problem=True)
         ]
-    return [Result(Message("URLs sent to the queue: {sent}.", sent=state.get("sent", 0)))]
+    sent = Result(Message("URLs sent to the queue: {sent}.", sent=state.get("sent", 0)))
+    return [sent, Result(NOTHING_IN_SCOPE)] if scope and not state.get("matched") else [sent]
 
 
 def _send(
@@ -67,6 +72,7 @@ def _send(
     upload_id: int | None,
     queue_id: int,
     which: str,
+    scope: dict[str, Any] | None = None,
 ) -> None:
     """A batch is put before its step commits, so a crash can repeat one but never skip it."""
     collection = live_collection_for_job(collection_id)
@@ -80,17 +86,20 @@ def _send(
         raise JobFailed(gettext_noop("a Kafka queue does not know what it has seen"))
     wait_until_ready(lease, collection, upload)
     total = sum(each.records for each in uploads)
+    selection = Selection(collection, scope or {})
     with registered.open() as queue:
         for entries in entries_after(collection, upload, state.get("place", 0)):
             if live_collection_for_job(collection_id).keyspace_id != collection.keyspace_id:
                 raise Postponed(gettext_noop("The rules have changed. It goes on under the new."))
-            kept = [e for e in entries if e.status == "new" and e.text and not e.forgotten]
+            marked = selection.marked(entries) if selection else entries
+            kept = [e for e in marked if e.status == "new" and e.text and not e.forgotten]
             answers, fault = _put(queue, kept, which, marking=not registered.on_kafka)
             if fault:
                 entries = [entry for entry in entries if entry.place < kept[len(answers)].place]
             with lease.step(advances=bool(entries)) as job:
                 state["place"] = entries[-1].place if entries else state.get("place", 0)
                 state["sent"] = state.get("sent", 0) + sum(answers)
+                state["matched"] = state.get("matched", 0) + len(answers)
                 state["read"] = state.get("read", 0) + len(entries)
                 job.done, job.total = state["read"], total
             if isinstance(fault, Full):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar
@@ -12,6 +12,7 @@ from django.db.models import Max, Min, QuerySet
 from dedupsite.catalog.export_kinds import WHAT, code_of
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Upload
 from dedupsite.catalog.records.entries import Entry
+from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import CHANGED, ExportFailed, column_names
 from dedupsite.dedup.keys import is_request
 from dedupsite.printable import printable_urls
@@ -26,6 +27,8 @@ class Table(ABC):
     what: str
     progress: Callable[[int], None] | None = None
     asked_at: datetime | None = None
+    scope: dict[str, Any] = field(default_factory=dict)  # What a Selection is given.
+    matched_nothing: bool = False  # Known once a table with a scope has been written.
 
     decided: ClassVar[bool] = True  # Whether decisions change it.
 
@@ -61,16 +64,32 @@ class Table(ABC):
         """For text: yield whole lines, safe to print."""
 
 
-def table_of(collection: Collection, upload: Upload | None, what: str) -> Table:
-    table: Table = code_of(WHAT[what].table)(collection, upload, what)
+def table_of(
+    collection: Collection, upload: Upload | None, what: str, scope: dict[str, Any] | None = None
+) -> Table:
+    table: Table = code_of(WHAT[what].table)(collection, upload, what, scope=scope or {})
     return table
 
 
 class RecordTable(Table):
     """A table with a row for each of some records, which has their files' own columns."""
 
+    lists_excluded: ClassVar[bool] = False
+
+    def entries(self) -> Iterator[Entry]:
+        if not self.scope:
+            yield from self._entries()
+            return
+        self.matched_nothing = True
+        for entry in Selection(self.collection, self.scope).marked(self._entries()):
+            self.matched_nothing &= bool(
+                entry.excluded or (entry.rejection and self.lists_excluded)
+            )
+            if self.lists_excluded or not entry.excluded:
+                yield entry
+
     @abstractmethod
-    def entries(self) -> Iterator[Entry]: ...
+    def _entries(self) -> Iterator[Entry]: ...
 
     @abstractmethod
     def _cells(self, entry: Entry) -> dict[str, Any]: ...

@@ -48,7 +48,7 @@ def write_table(table: Table, format_name: str, file: IO[bytes]) -> None:
 
 
 def check_fits(table: Table, format_name: str) -> None:
-    if format_name == "xlsx" and table.length >= XLSX_ROWS:
+    if format_name == "xlsx" and not table.scope and table.length >= XLSX_ROWS:
         raise ExportFailed(
             Message(
                 "XLSX holds {most} rows, and this export has {rows}; choose CSV or JSON Lines",

@@ -19,6 +19,8 @@ class Export(models.Model):
     upload = models.ForeignKey(Upload, models.CASCADE, null=True, related_name="exports")
     what = models.CharField(max_length=20)
     format = models.CharField(max_length=10)
+    scope = models.JSONField(default=dict)
+    matched_nothing = models.BooleanField(default=False)
     name = models.CharField(max_length=300)
     # Set only once the file is whole.
     file = models.FileField(upload_to=stored_name, blank=True)

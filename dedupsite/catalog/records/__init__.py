@@ -22,10 +22,12 @@ from dedupsite.catalog.records.responses import (
     plain_urls_among,
     visits_at,
 )
+from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import (
     ExportFailed,
     all_entries,
     kept_urls,
+    stored_batches,
     url_places,
     whole_entries,
 )

@@ -61,6 +61,7 @@ class Entry:
     text_number: int | None = None  # If it has a document.
     document_dropped_by: int | None = None
     document_stand_in: "Entry | None" = None
+    excluded: str = ""  # Why a scope leaves it out.
 
     @property
     def label(self) -> str:
@@ -84,9 +85,11 @@ class Entry:
 
     @cached_property
     def decided(self) -> Outcome:
-        """As decisions and forgetting have left it since."""
+        """As decisions, forgetting and a scope have left it since."""
         drop, remarks = None, ("forgotten",) * self.forgotten
-        if self.dropped_by:
+        if self.excluded:
+            drop = Drop(None, self.excluded)
+        elif self.dropped_by:
             stand_in = self.stand_in.sighting if self.stand_in else None
             by = f"decision {self.dropped_by}"
             drop = Drop(stand_in, f"{self.evidence} ({by})" if self.evidence else by)

@@ -12,6 +12,7 @@ from dedupsite.db import bulk
 from dedupsite.dedup.keys import KeyedBatch
 from filters.batches import batched
 from filters.responses import OUTLINE_VERSION, Response
+from similarity.pages.redirects import take_in
 from similarity.pages.visits import Visit
 
 _PLACES_A_QUERY = 5000
@@ -39,6 +40,12 @@ def store_responses(collection_id: int, responses: Mapping[int, PackedResponse])
     bulk.insert(models.Response, collection_id, "place facts outline version", rows, again)
 
 
+def responses_at(collection_id: int, places: Several[int]) -> dict[int, Response]:
+    """Return those records' own responses, with their outlines."""
+    rows = bulk.rows_at(models.Response, collection_id, places, "facts", "outline")
+    return {n: Response(**json.loads(facts), outline=decompressed(own)) for n, facts, own in rows}
+
+
 def has_responses(collection: Collection) -> bool:
     return models.Response.objects.filter(collection=collection).exists()
 
@@ -48,22 +55,27 @@ def visits_at(collection: Collection, places: Sequence[int]) -> dict[int, Visit]
 
     Their outlines' numbers are for `outlines_at`.
     """
-    from dedupsite.dedup.pages import take_in
-
-    visits, rules, fetched = dict[int, Visit](), collection.rules, has_responses(collection)
+    visits, fetched = dict[int, Visit](), has_responses(collection)
     for some in batched(places, _PLACES_A_QUERY):
         urls = addresses_at(collection.pk, plain_urls_among(collection, some))
-        visits |= {place: Visit(url, rules.canonical(url)) for place, url in sorted(urls.items())}
-        if not fetched:
-            continue
-        later = Duplicate.objects.filter(keyspace=collection.keyspace_id, first_place__in=urls)
-        firsts = {place: place for place in urls} | dict(later.values_list("place", "first_place"))
-        for records in batched(sorted(firsts), _PLACES_A_QUERY):
-            rows = bulk.rows_at(models.Response, collection.pk, records, "facts", "LENGTH(outline)")
-            spelled = urls | addresses_at(collection.pk, {row[0] for row in rows} - urls.keys())
-            for place, facts, size in sorted(rows):
-                visit, response = visits[firsts[place]], Response(**json.loads(facts))
-                take_in(visit, spelled.get(place, visit.url), response, size and place, rules)
+        visits |= visits_of(collection, urls, fetched)
+    return visits
+
+
+def visits_of(collection: Collection, urls: dict[int, str], fetched: bool) -> dict[int, Visit]:
+    """`urls` has some first records' addresses, by place. Unless `fetched`, none has a response."""
+    rules = collection.rules
+    visits = {place: Visit(url, rules.canonical(url)) for place, url in sorted(urls.items())}
+    if not fetched:
+        return visits
+    later = Duplicate.objects.filter(keyspace=collection.keyspace_id, first_place__in=urls)
+    firsts = {place: place for place in urls} | dict(later.values_list("place", "first_place"))
+    for records in batched(sorted(firsts), _PLACES_A_QUERY):
+        rows = bulk.rows_at(models.Response, collection.pk, records, "facts", "LENGTH(outline)")
+        spelled = urls | addresses_at(collection.pk, {row[0] for row in rows} - urls.keys())
+        for place, facts, size in sorted(rows):
+            visit, response = visits[firsts[place]], Response(**json.loads(facts))
+            take_in(visit, spelled.get(place, visit.url), response, size and place, rules)
     return visits
 
 

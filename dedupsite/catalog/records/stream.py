@@ -1,7 +1,7 @@
 """Streams stored results in the collection's order, in bounded memory."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from django.db.models import Max
 from django.db.models.functions import Length
@@ -9,12 +9,25 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import sql
 from dedupsite.catalog.decisions import KeptSet
-from dedupsite.catalog.models import Collection, Document, RecordDetail, Span, Upload, Url
+from dedupsite.catalog.models import (
+    Collection,
+    Document,
+    Forgotten,
+    Record,
+    RecordDetail,
+    Rejection,
+    Span,
+    Upload,
+    Url,
+)
 from dedupsite.catalog.records.documents import documents_at, light_batches
 from dedupsite.catalog.records.entries import Entry, entries_at
+from dedupsite.catalog.records.responses import responses_at
 from dedupsite.db import bulk
+from dedupsite.dedup.outcomes import NO_DETAIL
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.printable import printable_urls
+from dedupsite.readers import Batch, Detail
 from filters.batches import sliced
 
 CHANGED = gettext_noop("the collection changed during the export; ask for it again")
@@ -83,6 +96,54 @@ def whole_entries(
                     if document := documents.get(entry.place):
                         entry.detail = entry.detail._replace(document=document)
                     yield entry
+
+
+def stored_batches(
+    collection: Collection,
+    upload: Upload | None,
+    texts: bool,
+    responses: bool,
+    progress: Callable[[int], None] | None = None,
+) -> Iterator[tuple[str, Batch]]:
+    """Yield the records as their files gave them, with each file's name, for an in-memory run.
+
+    A whole collection comes without its forgotten records.
+    """
+    spans = Span.objects.filter(upload__collection=collection).select_related("upload")
+    for window in _windows(collection, upload, progress):
+        own = spans.filter(upload=upload) if upload else spans
+        for span in own.filter(last_place__gte=window[0], first_place__lte=window[-1]).order_by(
+            "last_place"
+        ):
+            whole = range(max(window[0], span.first_place), min(window[-1], span.last_place) + 1)
+            for part in _light_parts(collection, whole):
+                sizes = dict(bulk.rows_at(Document, collection.pk, part, "characters"))
+                forgotten = set() if upload else {*bulk.rows_at(Forgotten, collection.pk, part)}
+                weighed = [(n, sizes.get(n, 0)) for n in part if (n,) not in forgotten]
+                for places in light_batches(weighed) if sizes or forgotten else [part]:
+                    batch = _batch_at(collection.pk, places, texts, responses)
+                    batch.part, batch.base = span.part, span.upload.base
+                    yield span.upload.name, batch
+
+
+def _batch_at(collection_id: int, places: Sequence[int], texts: bool, responses: bool) -> Batch:
+    rows = sorted(bulk.rows_at(Record, collection_id, places, "line", "text"))
+    batch = Batch([row[1] for row in rows], [row[2] for row in rows])
+    indexes = {row[0]: index for index, row in enumerate(rows)}
+    for place, reason in bulk.rows_at(Rejection, collection_id, indexes, "reason"):
+        batch.rejections[indexes[place]] = reason
+    columns = ("columns", "method", "body", "content_type")
+    for place, own, *request in bulk.rows_at(RecordDetail, collection_id, indexes, *columns):
+        batch.details[indexes[place]] = Detail(json.loads(own), *request)
+    # A record without a URL is known by its text.
+    wanted = [place for place, _, url in rows if texts or not url]
+    documents = documents_at(collection_id, wanted)
+    answers = responses_at(collection_id, indexes) if responses else {}
+    for place in documents.keys() | answers.keys():
+        batch.details[indexes[place]] = batch.details.get(indexes[place], NO_DETAIL)._replace(
+            document=documents.get(place), response=answers.get(place)
+        )
+    return batch
 
 
 def column_names(collection: Collection, upload: Upload | None) -> Iterator[str]:

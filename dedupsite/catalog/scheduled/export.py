@@ -15,6 +15,7 @@ from dedupsite.catalog.exports.readiness import partial_uploads
 from dedupsite.catalog.exports.tables import Table, table_of
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.catalog.scheduled.folders import folder_named, ready_folder
+from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.schedules.registry import Result
 from filters.messages import Message
@@ -22,9 +23,11 @@ from filters.messages import Message
 _MOST_NAME_BYTES = 180
 
 
-def export_to_folder(lease: Lease, collection_id: int, folder: str, format: str) -> list[Result]:
+def export_to_folder(
+    lease: Lease, collection_id: int, folder: str, format: str, scope: dict[str, Any] | None = None
+) -> list[Result]:
     """Replace the file that is named after the collection. A reader never sees part of one."""
-    table = table_of(live_collection_for_job(collection_id), None, "kept")
+    table = table_of(live_collection_for_job(collection_id), None, "kept", scope)
     stem = table.collection.name
     if len(stem.encode()) > _MOST_NAME_BYTES:
         stem = f"{stem[:40]}-{collection_id}"
@@ -36,6 +39,8 @@ def export_to_folder(lease: Lease, collection_id: int, folder: str, format: str)
         failure = Message("Nothing was exported to {folder}: {cause}", folder=folder, cause=cause)
         return [Result(failure, problem=True)]
     results = [Result(Message("Exported to {path}.", path=f"{folder.rstrip('/')}/{name}"))]
+    if table.matched_nothing:
+        results.append(Result(NOTHING_IN_SCOPE))
     for upload in partial_uploads(table.collection, None):
         lack = Message("The list is not whole, because {name} stopped midway.", name=upload.name)
         results.append(Result(lack, problem=True))

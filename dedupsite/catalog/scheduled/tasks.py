@@ -9,6 +9,7 @@ from dedupsite.catalog.exports import send
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.scheduled import clear, export, inbox
 from dedupsite.catalog.scheduled.folders import FolderField
+from dedupsite.catalog.scope_field import ScopeField
 from dedupsite.jobs.schedules.registry import REGISTRY, Task
 
 
@@ -32,10 +33,16 @@ def register_tasks() -> None:
             lambda: {
                 "folder": FolderField(initial="clean"),
                 "format": forms.ChoiceField(label=_("Format"), choices=formats),
+                "scope": ScopeField(),
             },
             check=export.check_apart_from_inbox,
         ),
-        "send": Task(_("Send to queue"), 60, send.send_on_schedule, send.send_fields),
+        "send": Task(
+            _("Send to queue"),
+            60,
+            send.send_on_schedule,
+            lambda: send.send_fields() | {"scope": ScopeField()},
+        ),
         "clear": Task(
             _("Clear old exports and job records"),
             90,

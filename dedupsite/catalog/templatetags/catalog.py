@@ -4,6 +4,7 @@ from django import template
 from django.utils.translation import gettext
 
 from dedupsite.catalog.export_kinds import WHAT
+from dedupsite.catalog.scope_field import scope_words
 from dedupsite.language.wording import translate
 from filters.rules import Rules
 from filters.urls.spelling import mask_credentials, mask_in_prose
@@ -63,3 +64,6 @@ def duration(seconds: float) -> str:
     if minutes:
         return gettext("%(m)d min %(s)d s") % {"m": minutes, "s": rest}
     return gettext("%d s") % max(rest, 1)
+
+
+register.filter(scope_words)

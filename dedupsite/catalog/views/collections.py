@@ -13,18 +13,25 @@ from dedupsite.catalog.exports.readiness import NotReady, partial_uploads
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.models import Collection, Host, Repeat, Url
-from dedupsite.catalog.pages import live_collection, render_page, say_why_not, text_download
-from dedupsite.catalog.records.entries import entries_at
-from dedupsite.db.cursors import page_of
-
-may_browse = permission_required(
-    ["catalog.view_collection", "catalog.view_record"], raise_exception=True
+from dedupsite.catalog.pages import (
+    live_collection,
+    may_browse,
+    render_page,
+    say_why_not,
+    text_download,
 )
+from dedupsite.catalog.records.entries import entries_at
+from dedupsite.catalog.scope_field import scope_in
+from dedupsite.catalog.views.search import form_of, narrowed
+from dedupsite.db.cursors import page_of
 
 
 @may_browse
 def urls(request: HttpRequest, pk: int, host_key: int | None = None) -> HttpResponse:
     collection = live_collection(pk)
+    given = scope_in(request.GET) | ({"q": q} if (q := request.GET.get("q", "").strip()) else {})
+    if given and host_key is None:
+        return narrowed(request, collection, given)
     rows, host = Url.objects.filter(keyspace=collection.keyspace_id), None
     if host_key is not None:
         host = get_object_or_404(Host, keyspace=collection.keyspace_id, host_key=host_key)
@@ -32,7 +39,9 @@ def urls(request: HttpRequest, pk: int, host_key: int | None = None) -> HttpResp
     page = page_of([rows], request.GET)
     entries = entries_at(collection, page.ids)
     tab = "hosts" if host else "urls"
-    return _tab(request, collection, "urls", tab=tab, host=host, page=page, entries=entries)
+    return _tab(
+        request, collection, "urls", tab=tab, host=host, page=page, entries=entries, **form_of({})
+    )
 
 
 @may_browse

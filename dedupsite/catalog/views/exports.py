@@ -19,9 +19,11 @@ from dedupsite.catalog.exports.tables import Table, table_of
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Collection, Export, Upload
-from dedupsite.catalog.pages import live_collection, render_page, say_why_not
+from dedupsite.catalog.pages import live_collection, may_browse, render_page, say_why_not
+from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import ExportFailed
-from dedupsite.catalog.views.collections import may_browse
+from dedupsite.catalog.scope_field import scope_in
+from dedupsite.dedup.scope import NOTHING_IN_SCOPE, InvalidScope
 
 SMALL = 10_000  # records
 
@@ -33,10 +35,13 @@ def index(request: HttpRequest, pk: int) -> HttpResponseBase:
     if form.is_valid():
         upload_id = form.cleaned_data["upload"]
         upload = get_object_or_404(Upload, pk=upload_id, collection=pk) if upload_id else None
-        table = table_of(collection, upload, form.cleaned_data["what"])
         try:
+            scope = Selection(
+                collection, scope_in(request.POST) | {"q": request.POST.get("q")}
+            ).to_json()
+            table = table_of(collection, upload, form.cleaned_data["what"], scope)
             return _export(request, table, form.cleaned_data["format"])
-        except ExportFailed as error:
+        except (ExportFailed, InvalidScope) as error:
             say_why_not(request, error)
             return redirect(upload or request.path)
     return _page(request, collection, form)
@@ -90,9 +95,11 @@ def _at_once(table: Table, format_name: str) -> FileResponse:
     file = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
     try:
         write_table(table, format_name, file)
+        if table.matched_nothing:
+            raise ExportFailed(NOTHING_IN_SCOPE)
     except BaseException:
         file.close()
         raise
     file.seek(0)
-    name = file_name(table.collection, table.upload, table.what, format_name)
+    name = file_name(table, format_name)
     return FileResponse(file, as_attachment=True, filename=name)

@@ -11,18 +11,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.collections import CollectionBusy
-from dedupsite.catalog.models import Collection, Duplicate, Forgotten, Host, host_key
-from dedupsite.catalog.pages import live_collection, render_page
+from dedupsite.catalog.models import Duplicate, Forgotten
+from dedupsite.catalog.pages import live_collection, may_browse, render_page
 from dedupsite.catalog.records import visits_at
 from dedupsite.catalog.records.documents import text_of
-from dedupsite.catalog.records.entries import entries_at, find_url, record_address
+from dedupsite.catalog.records.entries import entries_at, record_address
 from dedupsite.catalog.records.forget import forget_url
-from dedupsite.catalog.views.collections import may_browse
 from dedupsite.db.cursors import page_of
-from dedupsite.language.wording import translate
-from filters import InvalidURL
-from filters.urls.canonical import host_of
-from filters.urls.spelling import mask_credentials
 
 
 @may_browse
@@ -67,34 +62,3 @@ def forget(request: HttpRequest, pk: int, place: int) -> HttpResponse:
             request, _("The collection's rules are being changed. Try again after that.")
         )
     return redirect(record_address(pk, place))
-
-
-# A POST keeps pasted passwords out of the address bar and logs, and takes URLs of any length.
-@require_POST
-@may_browse
-def find(request: HttpRequest, pk: int) -> HttpResponse:
-    collection = live_collection(pk)
-    text = request.POST.get("q", "").strip()
-    shown = {"text": mask_credentials(text)[:200]}
-    if host := _host_named(collection, text):
-        return redirect("admin:catalog_collection_host", pk=pk, host_key=host.host_key)
-    try:
-        place = find_url(collection, text)
-    except InvalidURL as error:
-        reason = {"reason": translate(error)}
-        messages.error(request, _("“%(text)s” is not a URL: %(reason)s.") % (shown | reason))
-        return redirect(collection)
-    if place is None:
-        messages.warning(request, _("“%(text)s” is not in this collection.") % shown)
-        return redirect(collection)
-    return redirect(record_address(pk, place))
-
-
-def _host_named(collection: Collection, text: str) -> Host | None:
-    if any(mark in text for mark in "/?#@"):
-        return None
-    try:
-        key = host_key(host_of(collection.rules.canonical(f"https://{text}")))
-    except InvalidURL:
-        return None
-    return Host.objects.filter(keyspace=collection.keyspace_id, host_key=key).first()

@@ -11,12 +11,11 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import CollectionBusy
 from dedupsite.catalog.forms.collections import RulesForm
-from dedupsite.catalog.pages import live_collection, may_change, render_page
+from dedupsite.catalog.pages import live_collection, may_browse, may_change, render_page
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.rules import start_preview
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.rules.preview import KIND, Preview, merge_examples
-from dedupsite.catalog.views.collections import may_browse
 from dedupsite.dedup.outcomes import steps_of
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.models import Job, State

@@ -57,12 +57,13 @@ def status(request: HttpRequest, pk: int) -> HttpResponse:
 @permission_required(["catalog.view_upload", "catalog.view_record"], raise_exception=True)
 def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpResponse:
     upload = live_upload(pk)
+    table = NewUrls(upload.collection, upload, "new")
     try:
-        pieces = export_pieces(NewUrls(upload.collection, upload, "new"), "text")
+        pieces = export_pieces(table, "text")
     except NotReady as error:
         say_why_not(request, error)
         return redirect(upload)
-    return text_download(pieces, file_name(upload.collection, upload, "new", "text"))
+    return text_download(pieces, file_name(table, "text"))
 
 
 @require_POST

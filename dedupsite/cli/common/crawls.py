@@ -1,17 +1,12 @@
 """Reads files with their responses, for the commands that ask which URLs are one page."""
 
 import gc
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dedupsite.cli.common.inputs import batches_of
-from dedupsite.cli.common.options import reading_options
-from dedupsite.cli.common.terminal import summarise
+from dedupsite.cli.common.sources import Source
 from dedupsite.dedup.outcomes import Drop, Outcome
 from dedupsite.dedup.pages import Crawl
-from dedupsite.dedup.run import Run
-from filters.rules import Rules
 from similarity.pages.advice import Advice
 from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
@@ -38,15 +33,12 @@ class ReadCrawl:
                 yield outcome._replace(drop=Drop(stand_in, own.reason))
 
 
-def read_crawl(arguments: Namespace, rules: Rules, prefer: str, reported: bool) -> ReadCrawl:
+def read_crawl(source: Source, prefer: str, reported: bool) -> ReadCrawl:
     gc.disable()  # Millions of objects and no cycles: collecting would only cost time.
-    options, new, every = reading_options(arguments), [], list[Outcome]()
-    dedup = Run(rules, options.base, explains=reported)
-    with Crawl(rules) as crawl:
-        batches = batches_of(arguments.files, options, texts=False, responses=True)
-        for outcomes in dedup.in_memory(batches):
+    new, every = [], list[Outcome]()
+    with Crawl(source.rules) as crawl:
+        for outcomes in source.outcomes(reported, texts=False, responses=True):
             positions = crawl.add(outcomes)
             new += [(outcomes.parsed.batch.texts[n], positions[n]) for n in outcomes.new]
             every += outcomes if reported else ()
-        summarise(dedup.totals)
         return ReadCrawl(crawl.visits, crawl.verdicts(prefer), new, every)

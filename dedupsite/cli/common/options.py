@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.dedup.scope import InvalidScope, Scope
 from dedupsite.readers.formats import FORMATS
 from dedupsite.readers.options import ReadOptions
 from filters import InvalidRule, load_rules
@@ -122,3 +123,27 @@ def shape_settings(arguments: Namespace) -> dict[str, Any]:
     if arguments.languages is not None:
         settings["languages"] = arguments.languages
     return settings
+
+
+def add_scope_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("scope; an option with a value can be repeated")
+    for name, value, does in (
+        ("domain", "NAME,...", "only this domain and its subdomains"),
+        ("match", "GLOB", "only URLs or paths that match, such as '/blog/*' or '*login*'"),
+        ("exclude", "GLOB", "no URLs or paths that match"),
+        ("status", "CODE,...", "only responses such as 200, 3xx or 400-499"),
+        ("type", "TYPE,...", "only responses such as text/html, image/* or pdf"),
+    ):
+        group.add_argument(f"--{name}", action="append", metavar=value, help=does)
+    for name, does in (
+        ("no-static", "no images, styles, scripts, fonts, media, documents or archives"),
+        ("with-params", "only URLs with a query, and requests with a body"),
+    ):
+        group.add_argument(f"--{name}", action="store_true", help=does)
+
+
+def given_scope(arguments: Namespace) -> Scope:
+    try:
+        return Scope.of(vars(arguments))
+    except InvalidScope as error:
+        raise CommandFailed(str(error)) from None

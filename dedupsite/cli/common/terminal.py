@@ -8,6 +8,7 @@ from io import RawIOBase
 from typing import TextIO
 
 from dedupsite.dedup.outcomes import Totals
+from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.printable import printable_line
 
 
@@ -71,3 +72,7 @@ def summarise(totals: Totals) -> None:
     for note, count in sorted(totals.notes.items()):
         say(f"Note on {count:,} of the records: {note}.")
     say(totals)
+    for reason, count in totals.excluded.most_common():
+        say(f"{count:>9,} {reason}")
+    if totals.excluded and not totals.new + totals.duplicate:
+        say(NOTHING_IN_SCOPE)

@@ -80,7 +80,9 @@ class _ScheduleForm(forms.ModelForm):
                 elif key not in self.errors and data.get(key) in (None, ""):
                     self.add_error(key, self.fields[key].error_messages["required"])
             if data.get(name):
-                chores[name] = {option: data.get(key) for option, key in keys.items()}
+                chores[name] = {
+                    option: data.get(key) for option, key in keys.items() if data.get(key) != {}
+                }
         if not chores:
             raise forms.ValidationError(_("Tick at least one thing to do."))
         chosen = [REGISTRY.tasks[name] for name in chores]

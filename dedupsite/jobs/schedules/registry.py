@@ -34,10 +34,12 @@ class Task:
     check: Callable[[dict[str, Any]], None] | None = None
 
     def shown(self, chosen: dict[str, Any]) -> list[Any]:
-        """The options' values, with a choice as its label."""
+        """The options' values, with a choice as its label. A field can word its own."""
         fields = self.options()
         return [
-            dict(getattr(fields.get(name), "choices", ())).get(value, value)
+            word(value)
+            if (word := getattr(fields.get(name), "shown", None))
+            else dict(getattr(fields.get(name), "choices", ())).get(value, value)
             for name, value in chosen.items()
         ]
 
