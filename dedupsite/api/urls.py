@@ -19,6 +19,7 @@ from dedupsite.api.routes import (
     check,
     clusters,
     collections,
+    comparisons,
     decisions,
     exports,
     records,
@@ -59,7 +60,17 @@ api = _Api(
     auth=Bearer(),
     docs=_LocalDocs(),
 )
-for routes in (check, collections, uploads, records, clusters, decisions, advice, exports):
+for routes in (
+    check,
+    collections,
+    uploads,
+    records,
+    clusters,
+    decisions,
+    advice,
+    exports,
+    comparisons,
+):
     api.add_router("", routes.router)
 
 urlpatterns = [re_path(r"^v1/$", _no_route), path("v1/", api.urls), re_path("", _no_route)]

@@ -1,6 +1,7 @@
 """Deleting a collection or a keyspace, which may hold millions of rows."""
 
 from dedupsite.catalog import signals
+from dedupsite.catalog.exports.comparisons import comparisons_of
 from dedupsite.catalog.exports.downloads import delete_export
 from dedupsite.catalog.models import (
     Collection,
@@ -43,6 +44,7 @@ def start_deletion(collection: Collection) -> None:
             *schedules.values_list("job", flat=True),
             *collection.uploads.values_list("job", flat=True),
             *collection.exports.values_list("job", flat=True),
+            *comparisons_of(collection.uploads.all()).values_list("job", flat=True),
             collection.rekey_job_id,
         ]
         for job in Job.objects.unfinished():

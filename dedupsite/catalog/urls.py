@@ -4,6 +4,7 @@ from django.urls import path
 
 from dedupsite.catalog.views import (
     collections,
+    comparisons,
     exports,
     home,
     reading,
@@ -49,6 +50,17 @@ _UPLOAD = [
     path("<key:pk>/reading/", reading.correct, name="catalog_upload_reading"),
     path("<key:pk>/send/", sending.send_upload, name="catalog_upload_send"),
     path("<key:pk>/delete/", uploads.remove, name="catalog_upload_delete"),
+    path("<key:pk>/compare/", comparisons.start, name="catalog_upload_compare"),
+    path(
+        "<key:pk>/compare/<key:comparison_id>/",
+        comparisons.detail,
+        name="catalog_upload_comparison",
+    ),
+    path(
+        "<key:pk>/compare/<key:comparison_id>/download/",
+        comparisons.download,
+        name="catalog_upload_changes",
+    ),
     path("<key:pk>/retry/", uploads.retry, name="catalog_upload_retry"),
 ]
 pages = admin_pages("catalog/collection/", _COLLECTION) + admin_pages("catalog/upload/", _UPLOAD)

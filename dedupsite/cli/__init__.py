@@ -17,6 +17,7 @@ COMMANDS = {
     "dedup": "print the new URLs as written, in input order",
     "similar": "print clusters of similar URLs as JSON Lines, or the list thinned by them",
     "neardup": "print clusters of near-duplicate documents as JSON Lines, or the thinned records",
+    "compare": "print what was added, is gone, has changed or has moved between two crawls",
     "suggest": "print the rules that crawled pages bear out, as JSON Lines",
     "export": "print a collection's kept URLs, or its other records",
     "stats": "print a collection's totals as JSON",

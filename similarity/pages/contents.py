@@ -28,13 +28,18 @@ _RELATIVE_IMAGE = re.compile(f"{IMAGE}(?![a-z]+:|/)")
 def read_contents(visits: Sequence[Visit], load: Loader) -> None:
     """Give each of one site's pages its `content`, unless nothing is left of it."""
     pages = [visit for visit in visits if visit.outline and visit.is_page]
-    frames = _frames(_sample(pages, load)) if len(pages) >= _LEAST_FOR_A_FRAME else []
-    lines = {line for frame in frames for line in frame}
-    reader = _Reader(frames, learn_volatile(_twins(pages, load), lines))
-    for page, outline in zip(pages, _outlines(pages, load), strict=True):
+    reader = _Reader(*learn_site(pages, load))
+    for page, outline in zip(pages, outlines_of(pages, load), strict=True):
         page.content = reader.content(page, outline)
         if page.content is None:  # Pages that scripts draw have equal bodies too.
             page.digest = ""
+
+
+def learn_site(pages: list[Visit], load: Loader) -> tuple[list[set[str]], Volatile]:
+    """Return the frames of one site's pages, and what its twins show to be volatile."""
+    frames = _frames(_sample(pages, load)) if len(pages) >= _LEAST_FOR_A_FRAME else []
+    lines = {line for frame in frames for line in frame}
+    return frames, learn_volatile(_twins(pages, load), lines)
 
 
 class _Reader:
@@ -109,9 +114,9 @@ def _frames(sample: list[set[str]]) -> list[set[str]]:
 
 def _sample(pages: list[Visit], load: Loader) -> list[set[str]]:
     """Copies of one page count once, or all of it would be taken for the frame."""
-    chosen, size = _spread(pages, _MOST_SAMPLED), 0
+    chosen, size = spread(pages, _MOST_SAMPLED), 0
     sample: dict[tuple[str, ...], set[str]] = {}
-    for page, outline in zip(chosen, _outlines(chosen, load), strict=True):
+    for page, outline in zip(chosen, outlines_of(chosen, load), strict=True):
         if lines := wording(outline).split("\n")[1:]:
             sample.setdefault((page.title, lines[0][:PLACE], max(lines, key=len)), set(lines))
         if (size := size + len(outline)) > _MOST_CHARACTERS:
@@ -129,20 +134,20 @@ def _twins(pages: list[Visit], load: Loader) -> list[tuple[str, str]]:
             pairs.setdefault(page.twin, (first, page))
         elif page.earlier:
             pairs[page.twin] = page, replace(page, outline=page.earlier)
-    chosen = [page for pair in _spread(list(pairs.values()), _MOST_TWINS) for page in pair]
-    outlines, twins, size = _outlines(chosen, load), [], 0
+    chosen = [page for pair in spread(list(pairs.values()), _MOST_TWINS) for page in pair]
+    outlines, twins, size = outlines_of(chosen, load), [], 0
     while size < _MOST_CHARACTERS and (two := tuple(islice(outlines, 2))):
         twins.append((two[0], two[1]))
         size += len(two[0]) + len(two[1])
     return twins
 
 
-def _spread(items: list[T], most: int) -> list[T]:
+def spread(items: list[T], most: int) -> list[T]:
     count = min(len(items), most)
     return [items[n * len(items) // count] for n in range(count)]
 
 
-def _outlines(pages: list[Visit], load: Loader) -> Iterator[str]:
+def outlines_of(pages: list[Visit], load: Loader) -> Iterator[str]:
     return map(_unaddressed, pages, load(page.outline for page in pages))
 
 

@@ -13,7 +13,7 @@ from similarity.pages.visits import Visit
 
 _PERMANENT = (301, 308)
 _MOST_TEMPORARY = 2  # With more of them to one page, it is a wall.
-_LONGEST_CHAIN = 30
+LONGEST_CHAIN = 30
 
 
 def target_of(url: str, written: str, rules: Rules) -> str:
@@ -72,7 +72,7 @@ def follow_redirects(
     temporary: defaultdict[int, dict[int, int]] = defaultdict(dict)
     for start in hops:
         chain, end = [start], hops[start]
-        while end in hops and len(chain) <= _LONGEST_CHAIN:
+        while end in hops and len(chain) <= LONGEST_CHAIN:
             assert end is not None
             chain.append(end)
             end = hops[end]

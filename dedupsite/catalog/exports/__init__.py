@@ -1,5 +1,11 @@
 """Results going out: which records, as what rows, in which format, and as a download."""
 
+from dedupsite.catalog.exports.comparisons import (
+    changes_after,
+    compare_uploads,
+    is_current,
+    start_comparison,
+)
 from dedupsite.catalog.exports.downloads import is_partial, opened_file, start_export
 from dedupsite.catalog.exports.readiness import NotReady, job_ahead, partial_uploads, unchanged
 from dedupsite.catalog.exports.tables import table_of

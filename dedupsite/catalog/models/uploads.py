@@ -138,6 +138,7 @@ class TakenFile(Internal):
     """A digest of an inbox file's path, with its content or its size and time of change.
 
     A file has one of each. The second spares reading it again. Both outlive the upload.
+    A schedule also notes here the uploads whose changes it has exported.
     """
 
     pk = models.CompositePrimaryKey("collection", "digest")

@@ -4,8 +4,9 @@ from django.db.models import Min, Q
 
 from dedupsite.catalog import sql
 from dedupsite.catalog.collections import live_collection_for_job, take_turn
+from dedupsite.catalog.exports.comparisons import delete_comparisons
 from dedupsite.catalog.exports.downloads import delete_export
-from dedupsite.catalog.models import CollectionLock, Export, Span
+from dedupsite.catalog.models import CollectionLock, Comparison, Export, Span
 from dedupsite.catalog.records.forget import forget_urls
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import UNFINISHED, from_now
@@ -47,10 +48,14 @@ def _first_recent_place(collection_id: int, days: int) -> int:
 
 
 def clear_old(lease: Lease, collection_id: int | None, days: int) -> list[Result]:
-    """Exports are the collection's, or with none everybody's. Jobs are the whole site's."""
+    """Exports and comparisons are the collection's, if there is one. Jobs are the whole site's."""
     exports = Export.objects.filter(created_at__lt=from_now(-days * _DAY))
     old = list(exports.filter(collection=collection_id) if collection_id else exports)
     for export in old:
         delete_export(export)
+    comparisons = Comparison.objects.filter(created_at__lt=from_now(-days * _DAY))
+    delete_comparisons(
+        comparisons.filter(new__collection=collection_id) if collection_id else comparisons
+    )
     counts = {"exports": len(old), "jobs": prune_jobs(lease, days)}
     return [Result(Message("Exports cleared: {exports}. Job records: {jobs}.", **counts))]

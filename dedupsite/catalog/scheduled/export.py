@@ -28,23 +28,34 @@ def export_to_folder(
 ) -> list[Result]:
     """Replace the file that is named after the collection. A reader never sees part of one."""
     table = table_of(live_collection_for_job(collection_id), None, "kept", scope)
-    stem = table.collection.name
-    if len(stem.encode()) > _MOST_NAME_BYTES:
-        stem = f"{stem[:40]}-{collection_id}"
-    name = f"{stem}.{FORMATS[format].extension}"
-    try:
-        _write(lease, table, format, ready_folder(folder) / name)
-    except (ExportFailed, OSError) as error:
-        cause = error.strerror if isinstance(error, OSError) else str(error)
-        failure = Message("Nothing was exported to {folder}: {cause}", folder=folder, cause=cause)
-        return [Result(failure, problem=True)]
-    results = [Result(Message("Exported to {path}.", path=f"{folder.rstrip('/')}/{name}"))]
+    results = [write_to_folder(lease, table, folder, format)]
+    if results[0].problem:
+        return results
     if table.matched_nothing:
         results.append(Result(NOTHING_IN_SCOPE))
     for upload in partial_uploads(table.collection, None):
         lack = Message("The list is not whole, because {name} stopped midway.", name=upload.name)
         results.append(Result(lack, problem=True))
     return results
+
+
+def write_to_folder(
+    lease: Lease, table: Table, folder: str, format_name: str, ending: str = ""
+) -> Result:
+    stem = table.collection.name
+    if len(stem.encode()) > _MOST_NAME_BYTES:
+        stem = f"{stem[:40]}-{table.collection.pk}"
+    name = f"{stem}{ending}.{FORMATS[format_name].extension}"
+    try:
+        _write(lease, table, format_name, ready_folder(folder) / name)
+    except (ExportFailed, OSError) as error:
+        return not_exported(folder, error.strerror if isinstance(error, OSError) else error)
+    return Result(Message("Exported to {path}.", path=f"{folder.rstrip('/')}/{name}"))
+
+
+def not_exported(folder: str, cause: object) -> Result:
+    failure = Message("Nothing was exported to {folder}: {cause}", folder=folder, cause=cause)
+    return Result(failure, problem=True)
 
 
 def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:
@@ -64,7 +75,7 @@ def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:
 
 
 def check_apart_from_inbox(chores: dict[str, Any]) -> None:
-    if "import" in chores:
-        inbox, target = (folder_named(chores[name]["folder"]) for name in ("import", "export"))
+    for writing in chores.keys() & {"export", "changes"} if "import" in chores else ():
+        inbox, target = (folder_named(chores[name]["folder"]) for name in ("import", writing))
         if inbox and target and target.is_relative_to(inbox):
             raise ValidationError(_("The export would land in the inbox, and be imported again."))

@@ -7,14 +7,13 @@ from django.utils.translation import gettext_lazy as _
 from dedupsite.catalog.export_kinds import FORMATS
 from dedupsite.catalog.exports import send
 from dedupsite.catalog.models import Collection, Upload
-from dedupsite.catalog.scheduled import clear, export, inbox
+from dedupsite.catalog.scheduled import changes, clear, export, inbox
 from dedupsite.catalog.scheduled.folders import FolderField
 from dedupsite.catalog.scope_field import ScopeField
 from dedupsite.jobs.schedules.registry import REGISTRY, Task
 
 
 def register_tasks() -> None:
-    formats = [(name, _(form.label)) for name, form in FORMATS.items()]
     REGISTRY.collections, REGISTRY.records = _collections, _records
     REGISTRY.tasks |= {
         "import": Task(
@@ -30,11 +29,14 @@ def register_tasks() -> None:
             _("Export the clean list"),
             50,
             export.export_to_folder,
-            lambda: {
-                "folder": FolderField(initial="clean"),
-                "format": forms.ChoiceField(label=_("Format"), choices=formats),
-                "scope": ScopeField(),
-            },
+            lambda: _to_folder("clean", "text"),
+            check=export.check_apart_from_inbox,
+        ),
+        "changes": Task(
+            _("Export the changes of each upload"),
+            55,
+            changes.export_changes,
+            lambda: _to_folder("changes", "jsonl"),
             check=export.check_apart_from_inbox,
         ),
         "send": Task(
@@ -50,6 +52,15 @@ def register_tasks() -> None:
             lambda: _days(_("Days to keep"), 30),
             needs_collection=False,
         ),
+    }
+
+
+def _to_folder(folder: str, usual: str) -> dict[str, forms.Field]:
+    formats = [(name, _(form.label)) for name, form in FORMATS.items()]
+    return {
+        "folder": FolderField(initial=folder),
+        "format": forms.ChoiceField(label=_("Format"), choices=formats, initial=usual),
+        "scope": ScopeField(),
     }
 
 

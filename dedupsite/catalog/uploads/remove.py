@@ -5,6 +5,7 @@ from typing import Any
 
 from dedupsite.catalog import signals
 from dedupsite.catalog.collections import lock_collection, take_turn
+from dedupsite.catalog.exports.comparisons import comparisons_of, delete_comparisons
 from dedupsite.catalog.exports.downloads import delete_export
 from dedupsite.catalog.models import Upload
 from dedupsite.catalog.records.erase import erase_records
@@ -62,6 +63,7 @@ def withdraw_upload(lease: Lease, upload_id: int, then_read: dict[str, Any] | No
         collection = lock_collection(upload.collection_id).collection
         signals.keys_changed.send(Upload, collection=collection)
         upload.exports.all().delete()
+        delete_comparisons(comparisons_of([upload]))
         if then_read is None:
             upload.delete()
         else:

@@ -42,6 +42,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         collection=collection,
         partial_uploads=_partial_beside(upload),
         export_form=ExportForm(initial={"upload": pk}),
+        others=_others_beside(upload),
         shown=shown,
         page=page,
         entries=entries_at(collection, page.ids),
@@ -99,3 +100,14 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _partial_beside(upload: Upload) -> list[Upload]:
     return list(upload.collection.uploads.partial().filter(pk__lt=upload.pk))
+
+
+def _others_beside(upload: Upload) -> list[Upload]:
+    """Those to compare it with: the earlier ones first, and the nearest of each."""
+    whole = upload.collection.uploads.filter(finished_at__isnull=False).only(
+        "name", "created_at", "collection"
+    )
+    return [
+        *whole.filter(pk__lt=upload.pk).order_by("-pk")[:100],
+        *whole.filter(pk__gt=upload.pk).order_by("pk")[:100],
+    ]

@@ -81,10 +81,15 @@ def check_source(arguments: Namespace) -> None:
     """For a command that takes either files or a collection."""
     if bool(arguments.files) == (arguments.collection is not None):
         raise CommandFailed("give either files or --collection")
+    if not arguments.files:
+        check_own_options(arguments)
+
+
+def check_own_options(arguments: Namespace) -> None:
+    """For a command that was given a collection."""
     ruled = "rules" in arguments
-    if not arguments.files and (
-        reading_options(arguments) != ReadOptions()
-        or (ruled and given_rules(arguments) is not None)
+    if reading_options(arguments) != ReadOptions() or (
+        ruled and given_rules(arguments) is not None
     ):
         own = "rules and readings" if ruled else "readings"
         raise CommandFailed(f"a collection has its own {own}; leave those options out")

@@ -1,0 +1,56 @@
+"""Writes to a folder what each new upload has changed."""
+
+import json
+from itertools import pairwise
+from typing import Any
+
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog.collections import live_collection_for_job
+from dedupsite.catalog.exports.comparisons import ChangeTable, compared_in_job
+from dedupsite.catalog.exports.readiness import wait_until_ready
+from dedupsite.catalog.models import TakenFile, Upload
+from dedupsite.catalog.records.stream import ExportFailed
+from dedupsite.catalog.scheduled.export import not_exported, write_to_folder
+from dedupsite.dedup.scope import Scope
+from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.schedules.registry import Result
+from filters.messages import as_stored, from_stored
+from filters.urls.fingerprints import fingerprint_of_fields
+from similarity.pages.changes import UNCHANGED
+
+
+def export_changes(
+    lease: Lease, collection_id: int, folder: str, format: str, scope: dict[str, Any] | None = None
+) -> list[Result]:
+    """Compare each upload since the last run, or at first the latest, with the one before it."""
+    collection, state = live_collection_for_job(collection_id), lease.job.position["chore"]
+    wait_until_ready(lease, collection, None, decided=False)
+    whole = collection.uploads.filter(day=None, finished_at__isnull=False).order_by("pk")
+    pairs, taken = list(pairwise(whole)), TakenFile.objects.filter(collection=collection)
+
+    def mark(upload: Upload) -> bytes:
+        numbers = (lease.job.arguments["schedule_id"], upload.pk)
+        return fingerprint_of_fields([b"changes", b"%d %d" % numbers])
+
+    done = (
+        n for n in reversed(range(len(pairs))) if taken.filter(digest=mark(pairs[n][1])).exists()
+    )
+    problems = []
+    for old, new in pairs[next(done, len(pairs) - 2) + 1 :]:
+        try:
+            lines = compared_in_job(lease, old, new).lines(Scope.of(scope or {}), True)
+        except ExportFailed as error:  # No later run could do better.
+            result = not_exported(folder, error)
+        else:
+            changes = (json.loads(line) for change, line in lines if change != UNCHANGED)
+            table = ChangeTable(collection, new, "changes", changes=changes)
+            result = write_to_folder(lease, table, folder, format, f"-changes-{new.pk}")
+            if result.problem:
+                problems.append(result)
+                break
+        with lease.step():
+            TakenFile.objects.get_or_create(collection=collection, digest=mark(new))
+            state.setdefault("said", []).append([as_stored(result.message), result.problem])
+    said = [Result(from_stored(message), problem) for message, problem in state.get("said", ())]
+    return said + problems or [Result(gettext_noop("There is no new upload to compare."))]
