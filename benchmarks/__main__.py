@@ -24,6 +24,7 @@ from filters.rules import Rules
 BENCHMARKS = {
     "dedup": 1_000_000,
     "scale": 11_000_000,
+    "find": 1_100_000,
     "api": 200_000,
     "similar": 300_000,
     "clean": 0,

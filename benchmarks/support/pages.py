@@ -31,7 +31,7 @@ class Visitor:
         self.plan = json.loads(subprocess.check_output([*PYTHON, "benchmarks.support.visits"]))
         pages = {name: (path, None) for name, path in self.plan["pages"].items()}
         self.readings: dict[str, tuple[str, Form]] = pages | self.plan["searches"]
-        self.errors, self._page = 0, ""
+        self.errors, self.page = 0, ""
 
     def seconds(self, path: str, form: Form) -> float:
         headers = {
@@ -42,7 +42,7 @@ class Visitor:
         server, started = HTTPConnection(HOST, self._port), time.perf_counter()
         server.request("GET" if form is None else "POST", path, urlencode(form or {}), headers)
         response = server.getresponse()
-        self._page = response.read().decode()
+        self.page = response.read().decode()
         seconds = time.perf_counter() - started
         server.close()
         self.errors += response.status not in ((200,) if form is None else (200, 302))
@@ -57,7 +57,7 @@ class Visitor:
     def decided(self, page: str, path: str) -> tuple[float, int]:
         """As `counted`, for a decision about what the page shows now."""
         self.seconds(page, None)
-        version = re.findall(r'name="version" value="([^"]+)"', self._page)[0]
+        version = re.findall(r'name="version" value="([^"]+)"', self.page)[0]
         return self.counted(path, {"choice": "one", "version": version})
 
     def undo_address(self) -> str:

@@ -8,6 +8,7 @@ from django.contrib.auth.models import Group, User
 from django.contrib.contenttypes.models import ContentType
 
 from dedupsite.api.tokens import create_token
+from dedupsite.catalog.exports import start_comparison
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import host_key
@@ -159,6 +160,9 @@ ROUTES = {
         change=Route(VIEWER),
         status=Route(VIEWER),
         download=Route(VIEWER),
+        compare=Route(ask=VIEWER, data={"other": "{waiting_upload}"}),
+        comparison=Route(VIEWER),
+        changes=Route(VIEWER),
         reading=Route(VIEWER, OPERATOR, {"encoding": "utf-8"}),
         cancel=Route(change=OPERATOR, subject="waiting_upload"),
         retry=Route(change=OPERATOR, subject="stopped_upload"),
@@ -229,6 +233,7 @@ def world(transactional_db, tmp_path):
     urls = [f"https://example.com/{PRIVATE}/{page}?q={n}" for page in "ab" for n in (1, 2)]
     upload, owner = imported(urls, name=PRIVATE), User.objects.create_user("owner")
     export = start_export(table_of(upload.collection, upload, "report"), "csv", owner)
+    comparison = start_comparison(upload, upload)
     preview = start_preview(upload.collection, Rules.of("aggressive"))
     settle()
     decision = decided(queue()[0])
@@ -243,6 +248,7 @@ def world(transactional_db, tmp_path):
         "cluster_id": cluster.pk,
         "cluster_version": cluster.version,
         "collection": upload.collection_id,
+        "comparison_id": comparison.pk,
         "content_type_id": ContentType.objects.get_for_model(upload).pk,
         "crawl_queue": CrawlQueue.objects.create(name=PRIVATE, url=f"disk://{tmp_path}").pk,
         "queue_url": f"disk://{tmp_path}",

@@ -36,6 +36,9 @@ NEEDS = {
     "start_export": BROWSE,
     "get_export": BROWSE,
     "download_export": BROWSE,
+    "start_comparison": [*BROWSE, "view_upload"],
+    "get_comparison": [*BROWSE, "view_upload"],
+    "list_changes": [*BROWSE, "view_upload"],
 }
 TOKENS = "admin:api_token_changelist"
 
