@@ -15,7 +15,7 @@ _PASSES = 5
 
 
 def searched(visitor: Visitor, page: str, text: str) -> tuple[float, float, int]:
-    """Return the seconds to the first answer and to a full page, as a browser asks, and its rows."""
+    """Return the seconds to the first answer and to a full page, and how many rows it has."""
     following, times, rows = [f"?{urlencode({'q': text})}"], [], 0
     while following:
         times.append(visitor.seconds(page + html.unescape(following[0]), None))

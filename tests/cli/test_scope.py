@@ -57,12 +57,8 @@ def test_every_record_is_accounted_for_in_files_and_collections_alike(
     listed, report, summary = results("dedup", *files, *scope)
     assert (listed, report, summary) == results("dedup", *files, *scope, "--collection=c")
     counts = Counter(row["status"] for row in report)
-    assert (
-        summary
-        == "202 records: {new} new, {duplicate} duplicate, {excluded} excluded, {rejected} rejected".format(
-            **counts
-        )
-    )
+    statuses = ("new", "duplicate", "excluded", "rejected")
+    assert summary == "202 records: " + ", ".join(f"{counts[name]} {name}" for name in statuses)
     assert len(listed) == counts["new"]
     reasons = {row["reason"] for row in report if row["status"] == "excluded"}
     assert reasons == {f"out of scope: {scope[0].partition('=')[0]}"}

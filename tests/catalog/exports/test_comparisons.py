@@ -89,7 +89,7 @@ def test_a_comparison_goes_with_its_upload(uploads, end):
     settle()
     end(uploads[0])
     settle()
-    assert not (Comparison.objects.exists() or ChangeList.objects.exists())
+    assert Comparison.objects.count() == ChangeList.objects.count() == 0
 
 
 def test_an_unfinished_upload_is_not_compared(admin_user, uploads):
