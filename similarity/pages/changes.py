@@ -44,6 +44,8 @@ class _Crawl:
 
     def __init__(self, visits: Mapping[Hashable, Visit], rules: Rules) -> None:
         self.visits, listed = visits, list(visits.values())
+        for visit in listed:
+            visit.twin = without_noise(visit.canonical)
         targets = Targets(listed, rules)
         self.keys = {id(visit): key for key, visit in visits.items()}
         self.ends: dict[int, Visit] = {}
@@ -77,7 +79,6 @@ class _Crawl:
         sites = defaultdict[str, list[Visit]](list)
         for visit in self.visits.values():
             if visit.outline and visit.is_page:
-                visit.twin = without_noise(visit.canonical)
                 sites[origin_of(visit.twin)].append(visit)
         return sites
 

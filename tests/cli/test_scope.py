@@ -37,7 +37,7 @@ def results(*words):
     result = dedupsite(*words, "--report=report")
     assert result.returncode == 0, result.stderr
     rows = [json.loads(line) for line in Path("report").read_text().splitlines()]
-    return result.stdout.splitlines(), rows, re.search(r".* records: .*", result.stderr)[0]
+    return result.stdout.splitlines(), rows, re.search(r"[0-9]+ records: .*", result.stderr)[0]
 
 
 @pytest.fixture
@@ -45,8 +45,8 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for seed in (1, 2):
         Path(f"{seed}.jsonl").write_text("\n".join(lines_of(crawl(random.Random(seed)))))
-    Path("3.txt").write_text("https://example.com/bare?b=1\nhttps://example.com/bare.css\n")
-    return ["1.jsonl", "2.jsonl", "3.txt"]
+    Path("3.csv").write_text("url\nhttps://example.com/bare?b=1\nhttps://example.com/bare.css\n")
+    return ["1.jsonl", "2.jsonl", "3.csv"]
 
 
 @pytest.mark.parametrize("scope", SCOPES)
@@ -68,15 +68,11 @@ def test_every_record_is_accounted_for_in_files_and_collections_alike(
     assert [line.split()[0] for line in exported] == [row["status"] for row in report]
     for command in ("clean --for=endpoints", "similar --by=template --keep=1", "neardup --keep=1"):
         words = [*command.split(), *scope]
-        own = [name for name in files if command[0] != "n" or name != "3.txt"]
-        kept, rows, _ = results(*words, *own)
-        stored, stored_rows, _ = results(*words, "--collection=c")
-        assert (kept, rows) == (stored[: len(kept)], stored_rows[: len(rows)])
-        assert len(stored) - len(kept) <= len(stored_rows) - len(rows) == 2 * (own != files)
-        assert len(rows) >= 200
-        if own == files:
-            assert len(kept) == sum(row["status"] == "new" for row in rows)
-            assert set(kept) <= set(listed)
+        kept, rows, _ = in_files = results(*words, *files)
+        assert in_files == results(*words, "--collection=c")
+        assert len(rows) == 202
+        assert len(kept) <= sum(row["status"] not in ("excluded", "dropped") for row in rows)
+        assert command[0] == "n" or set(kept) <= set(listed)
 
 
 def test_the_latest_response_decides_for_all_of_a_urls_records():
@@ -88,7 +84,7 @@ def test_the_latest_response_decides_for_all_of_a_urls_records():
 
 
 def test_a_filter_does_not_remember_what_was_excluded(files, tmp_path):
-    words = ["dedup", "3.txt", f"--filter=bloom://{tmp_path}/seen"]
+    words = ["dedup", "3.csv", f"--filter=bloom://{tmp_path}/seen"]
     assert dedupsite(*words, "--no-static").stdout.split() == ["https://example.com/bare?b=1"]
     assert dedupsite(*words).stdout.split() == ["https://example.com/bare.css"]
 

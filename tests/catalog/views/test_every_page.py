@@ -7,6 +7,7 @@ from django.contrib import admin
 from django.urls import reverse
 
 from dedupsite.catalog import urls as catalog
+from dedupsite.catalog.exports import start_comparison
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Collection, Upload, host_key
@@ -33,6 +34,7 @@ def upload():
 def pages(upload, admin_user):
     export = start_export(table_of(upload.collection, upload, "report"), "csv", admin_user)
     preview = start_preview(upload.collection, Rules.of("aggressive"))
+    comparison = start_comparison(upload, upload)
     work_until_idle()
     found = []
     cluster = Cluster.objects.first()
@@ -44,7 +46,7 @@ def pages(upload, admin_user):
         ("review_cluster_", upload.collection),
     ):
         values = {"pk": target.pk, "object_id": target.pk, "host_key": host_key("example.com")}
-        values |= {"export_id": export.pk, "job_id": preview.pk}
+        values |= {"export_id": export.pk, "job_id": preview.pk, "comparison_id": comparison.pk}
         values |= {"cluster_id": cluster.pk, "decision_id": decision.pk, "format_name": "csv"}
         stock = (
             r for model in (Upload, Collection) for r in admin.site.get_model_admin(model).urls
@@ -60,6 +62,7 @@ def pages(upload, admin_user):
         for each in Cluster.objects.all()
     ]
     found.append(reverse("admin:review_cluster_queue", args=[upload.collection_id]) + "?state=any")
+    found.append(upload.collection.get_absolute_url() + f"?q=img&exclude={MARKUP}")
     jobs = reverse("admin:jobs_job_changelist")
     return {*found, reverse("admin:index"), jobs, f"{jobs}{upload.job_id}/change/"}
 
