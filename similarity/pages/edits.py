@@ -6,7 +6,9 @@ the frame. Only the rest is compared, and where it stands in the markup does not
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
+from os.path import commonprefix
 from statistics import median
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ from similarity.pages.volatile import ADDRESS, NUMBER, Volatile, weight, wording
 _MOST_PAIRS, _MOST_CHARACTERS = 400, 20_000_000
 _LEAST_PAIRS, _MOST_OF_THEM = 3, 0.7
 _LEAST_REPEATS = 3
-_MOST_LINES, _LONGEST_LINE = 200, 2000
+_MOST_LINES, _LONGEST_LINE, _CONTEXT = 200, 2000, 100
 _MOMENT = re.compile(r"[0-9]:[0-9]{2}:[0-9]{2}|[0-9]T[0-9]{2}:|(?=\w*[A-Za-z])\w{16}").search
 _MAY_HOLD_A_MOMENT = re.compile("[0-9]").search
 _PIECE = re.compile(f"{ADDRESS.pattern}|{NUMBER.pattern}")
@@ -43,13 +45,15 @@ class Edits:
     ) -> None:
         self._load, self._repeated, self._loose = load, set[str](), set[str]()
         self._twins = [learn_site(pages, load)[1] for pages in crawls]
-        self._found = Volatile()
+        self._found, self._frame = Volatile(), set[str]()
         sample, size = [], 0
         for old, new in self.read_pairs(spread(pairs, _MOST_PAIRS)):
             sample.append((old, new))
             if (size := size + sum(len(line.written) for line in (*old, *new))) > _MOST_CHARACTERS:
                 break
-        self._learn(sample)
+        seen = _Differences(sample)
+        self._found, self._frame = seen.volatile(), seen.frame()
+        self._loose, self._repeated = seen.loose_places(), seen.repeated
 
     def read(self, pages: Sequence[Visit]) -> Iterator[list[Line]]:
         """Yield each page's own lines."""
@@ -75,51 +79,74 @@ class Edits:
             text = _PIECE.sub(lambda piece: _steady(piece[0], day), text)
         if place in self._loose and text in self._repeated:
             return ""
+        if self._frame and ADDRESS.sub("", text) in self._frame:
+            return ""
         return self._found.masked(place, text)
 
-    def _learn(self, sample: list[tuple[list[Line], list[Line]]]) -> None:
-        pages = Counter(t for old, new in sample for t in {line.text for line in (*old, *new)})
-        repeated = {text for text, count in pages.items() if count >= _LEAST_REPEATS}
-        found, having, worded = Volatile(), Counter[str](), Counter[tuple[str, str]]()
-        ranks: defaultdict[tuple[str, str], Counter[int]] = defaultdict(Counter)
-        addresses, shifting = Counter[str](), Counter[str]()
-        shares: defaultdict[str, list[float]] = defaultdict(list)
-        for old, new in sample:
-            both = {line.text for line in old} & {line.text for line in new}
-            own = sum(weight(text) for text in both if 2 * pages[text] <= max(2, len(sample)))
-            before, after = _by_place(old), _by_place(new)
-            for place in before.keys() | after.keys():
-                having[place] += 1
-                these, those = before.get(place, []), after.get(place, [])
-                went, came = ([t for t in texts if t not in both] for texts in (these, those))
-                worded.update({(place, wording(text)) for text in these})
-                if not (went or came):
-                    continue
-                for words, rank in _changed_numbers(went, came):
-                    ranks[place, words][rank] += 1
-                if _bare(went) == _bare(came):
-                    addresses[place] += 1
-                elif [*map(wording, went)] != [*map(wording, came)] or len(went) > 1:
-                    shifting[place] += any(text in repeated for text in (*went, *came))
-                    if 2 * len(went + came) >= len(these + those):
-                        shares[place].append(sum(map(weight, went or came)) / max(own, 1))
 
+class _Differences:
+    """Counts, over some pairs of pages, where they differ and how."""
+
+    def __init__(self, sample: list[tuple[list[Line], list[Line]]]) -> None:
+        self._size = len(sample)
+        self._pages = Counter(t for old, new in sample for t in {line.text for line in old + new})
+        self.repeated = {text for text, count in self._pages.items() if count >= _LEAST_REPEATS}
+        self._having, self._addresses, self._shifting = (Counter[str]() for _ in range(3))
+        self._edited, self._worded = Counter[str](), Counter[tuple[str, str]]()
+        self._ranks: defaultdict[tuple[str, str], Counter[int]] = defaultdict(Counter)
+        self._shares: defaultdict[str, list[float]] = defaultdict(list)
+        for old, new in sample:
+            self._add(old, new)
+
+    def _add(self, old: list[Line], new: list[Line]) -> None:
+        both = {line.text for line in old} & {line.text for line in new}
+        own = sum(weight(text) for text in both if 2 * self._pages[text] <= max(2, self._size))
+        self._edited.update(
+            {*_bare(line.text for line in old)} ^ {*_bare(line.text for line in new)}
+        )
+        before, after = _by_place(old), _by_place(new)
+        for place in before.keys() | after.keys():
+            these, those = before.get(place, []), after.get(place, [])
+            self._having[place] += 1
+            self._worded.update({(place, wording(text)) for text in these})
+            went, came = ([text for text in texts if text not in both] for texts in (these, those))
+            if not (went or came):
+                continue
+            for words, rank in _changed_numbers(went, came):
+                self._ranks[place, words][rank] += 1
+            if _bare(went) == _bare(came):
+                self._addresses[place] += 1
+            elif [*map(wording, went)] != [*map(wording, came)] or len(went) > 1:
+                self._shifting[place] += any(text in self.repeated for text in went + came)
+                if 2 * len(went + came) >= len(these + those):
+                    self._shares[place].append(sum(map(weight, went or came)) / max(own, 1))
+
+    def volatile(self) -> Volatile:
+        found, having = Volatile(), self._having
         # What outweighs the rest of its pages is their content, as on a list that is kept fresh.
-        for place, own_shares in shares.items():
-            if is_usual(len(own_shares), having[place]) and median(own_shares) <= 1:
+        for place, shares in self._shares.items():
+            if is_usual(len(shares), having[place]) and median(shares) <= 1:
                 found.places.add(place)
-        found.addresses = {p for p, count in addresses.items() if is_usual(count, having[p])}
-        for (place, words), counts in ranks.items():
-            own_ranks = {rank for rank, n in counts.items() if is_usual(n, worded[place, words])}
-            if own_ranks and not _PRICE(words):
-                found.numbers.setdefault(place, {})[words] = own_ranks
-        self._found = found
-        self._repeated = repeated
-        self._loose = {
+        found.addresses = {p for p, count in self._addresses.items() if is_usual(count, having[p])}
+        for (place, words), counts in self._ranks.items():
+            among = self._worded[place, words]
+            if is_usual(max(counts.values()), among) and not _PRICE(words):
+                ranks = {rank for rank, count in counts.items() if 3 * count >= among}
+                found.numbers.setdefault(place, {})[words] = ranks
+        return found
+
+    def loose_places(self) -> set[str]:
+        """Those in which texts that many pages have come and go, as teasers from a few do."""
+        return {
             place
-            for place, count in shifting.items()
-            if is_usual(count, having[place]) and 2 * having[place] > len(sample)
+            for place, count in self._shifting.items()
+            if is_usual(count, self._having[place]) and 2 * self._having[place] > self._size
         }
+
+    def frame(self) -> set[str]:
+        """The texts, without their addresses, that nearly all pages have lost or gained."""
+        usual = (text for text, count in self._edited.items() if is_usual(count, self._size))
+        return {text for text in usual if text.strip() and not _PRICE(text)}
 
 
 def is_usual(count: int, among: int) -> bool:
@@ -142,7 +169,7 @@ def _by_place(lines: list[Line]) -> dict[str, list[str]]:
     return texts
 
 
-def _bare(texts: list[str]) -> list[str]:
+def _bare(texts: Iterable[str]) -> list[str]:
     return [ADDRESS.sub("", text) for text in texts]
 
 
@@ -162,24 +189,27 @@ def _changed_numbers(went: list[str], came: list[str]) -> set[tuple[str, int]]:
 
 def difference(old: list[Line], new: list[Line]) -> list[str]:
     """Return the lines that went, each after "- ", and those that came, after "+ "."""
-    rows = []
-    for sign, own, other in (("-", old, new), ("+", new, old)):
-        left = Counter(line.text for line in other)
-        for position, line in enumerate(own):
-            left[line.text] -= 1
-            if left[line.text] < 0:
-                rows.append((position, sign != "-", sign, line.written))
-    if not rows:  # They have only changed their order.
-        moved = (
-            (n, a, b) for n, (a, b) in enumerate(zip(old, new, strict=True)) if a.text != b.text
-        )
-        rows = [
-            r for n, a, b in moved for r in ((n, False, "-", a.written), (n, True, "+", b.written))
-        ]
-    lines = [f"{sign} {_readable(text)}" for *_, sign, text in sorted(rows)[:_MOST_LINES]]
-    return lines + ["…"] * (len(rows) > _MOST_LINES)
+    went, came = _lacking(old, new), _lacking(new, old)
+    if not (went or came):  # They have only changed their order.
+        moved = [(a.written, b.written) for a, b in zip(old, new, strict=True) if a.text != b.text]
+        went, came = [a for a, _ in moved], [b for _, b in moved]
+    lines = []
+    for pair in islice(zip_longest(went, came, fillvalue=""), _MOST_LINES // 2):
+        texts = [ADDRESS.sub(lambda address: f" <{address[0][1:]}>", t).strip() for t in pair]
+        # A long line is shown from just before where it differs.
+        start = max(0, len(commonprefix(texts)) - _CONTEXT)
+        end = max(0, len(commonprefix([text[start:][::-1] for text in texts])) - _CONTEXT)
+        for sign, text in zip("-+", texts, strict=True):
+            shown = text[start : len(text) - end][:_LONGEST_LINE]
+            cut = "…" * (start + len(shown) < len(text))
+            lines += [f"{sign} {'…' * bool(start)}{shown}{cut}"] if text else []
+    return lines + ["…"] * (max(len(went), len(came)) > _MOST_LINES // 2)
 
 
-def _readable(text: str) -> str:
-    text = ADDRESS.sub(lambda address: f" <{address[0][1:]}>", text).strip()
-    return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"
+def _lacking(own: list[Line], other: list[Line]) -> list[str]:
+    left, lacking = Counter(line.text for line in other), []
+    for line in own:
+        left[line.text] -= 1
+        if left[line.text] < 0:
+            lacking.append(line.written)
+    return lacking

@@ -30,11 +30,17 @@ def application(environ, start_response):
 def test_generated_requests_get_documented_answers_and_never_a_500(api):
     upload = clustered(["/a?p=1", "/a?p=2", "/b?p=1", "/b?p=2", "/b?p=2"])
     export = api.post("/collections/c/exports", {}).json()
+    both = {"old": upload.pk, "new": upload.pk}
+    comparison = api.post("/collections/c/comparisons", both).json()
     settle()
     first, second = queue()
     # Random names and numbers alone would get no further than a 404.
     ids = {"uploads": upload.pk, "jobs": upload.job_id, "exports": export["id"]}
-    ids |= {"decisions": decided(first).pk, "collections": second.pk}
+    ids |= {
+        "decisions": decided(first).pk,
+        "collections": second.pk,
+        "comparisons": comparison["id"],
+    }
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", application)
     headers = {"Authorization": f"Bearer {api.secret}", "Host": "localhost"}
     statuses = set()

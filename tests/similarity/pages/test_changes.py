@@ -138,3 +138,19 @@ def test_bare_lists_are_compared_in_any_spelling():
 def test_a_scope_keeps_what_is_in_it_on_either_side():
     old, new = rows(("/a", {}), ("/b", {"status": 500})), rows(("/a", {"status": 404}))
     assert kinds(old, new, status=["200"]) == {"/a": "gone"}
+
+
+def test_one_word_of_the_menu_is_no_change_though_its_link_differs_on_each_page():
+    def menus(word):
+        menu = "<ul><li>Home<li>Shop<li>Help<li><a href=/{}>{}</a></ul>"
+        return {f"/{n}": own(n) + menu.format(n + 1, word) for n in range(12)}
+
+    assert changes(warc(crawl(1, menus("next"))), warc(crawl(2, menus("forward")))) == {}
+
+
+def test_the_difference_of_a_long_line_shows_the_place():
+    old, new = (
+        warc([Fetch(SITE + "/", f"<p>{'so ' * 2000}{w} {'on ' * 2000}")]) for w in ("red", "blue")
+    )
+    went, came = changes(old, new)["/"]["diff"]
+    assert (" red " in went, " blue " in came, len(came) < 250) == (True, True, True)
