@@ -8,7 +8,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
-from os.path import commonprefix
 from statistics import median
 from typing import NamedTuple
 
@@ -79,9 +78,8 @@ class Edits:
             text = _PIECE.sub(lambda piece: _steady(piece[0], day), text)
         if place in self._loose and text in self._repeated:
             return ""
-        if self._frame and ADDRESS.sub("", text) in self._frame:
-            return ""
-        return self._found.masked(place, text)
+        text = self._found.masked(place, text)
+        return "" if self._frame and ADDRESS.sub("", text) in self._frame else text
 
 
 class _Differences:
@@ -197,13 +195,19 @@ def difference(old: list[Line], new: list[Line]) -> list[str]:
     for pair in islice(zip_longest(went, came, fillvalue=""), _MOST_LINES // 2):
         texts = [ADDRESS.sub(lambda address: f" <{address[0][1:]}>", t).strip() for t in pair]
         # A long line is shown from just before where it differs.
-        start = max(0, len(commonprefix(texts)) - _CONTEXT)
-        end = max(0, len(commonprefix([text[start:][::-1] for text in texts])) - _CONTEXT)
+        start = max(0, _shared(*texts) - _CONTEXT)
+        end = max(0, _shared(*(text[start:][::-1] for text in texts)) - _CONTEXT)
         for sign, text in zip("-+", texts, strict=True):
             shown = text[start : len(text) - end][:_LONGEST_LINE]
             cut = "…" * (start + len(shown) < len(text))
             lines += [f"{sign} {'…' * bool(start)}{shown}{cut}"] if text else []
     return lines + ["…"] * (max(len(went), len(came)) > _MOST_LINES // 2)
+
+
+def _shared(a: str, b: str) -> int:
+    """Return how many characters they start with alike."""
+    differing = (n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
+    return next(differing, min(len(a), len(b)))
 
 
 def _lacking(own: list[Line], other: list[Line]) -> list[str]:
