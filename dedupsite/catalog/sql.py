@@ -76,17 +76,17 @@ def urls_holding(
     records = f"catalog_record r {bulk.using('PRIMARY')}"
     where = [f"u.keyspace_id = {keyspace:d}"]
     where += [f"u.host_key IN {some}" for some in bulk.number_lists(hosts)]
-    tables, leading = [urls], "u"
+    tables, leading, (holds, values) = [urls], "u", _holds("r.text", texts)
     if texts:
         where += [
             f"r.collection_id = {collection:d} AND r.place = u.place",
-            _holds("r.text", texts),
+            holds,
         ]
         tables, leading = ([urls, records], "u") if hosts else ([records, urls], "r")
     rows = bulk.fetch(
         f"SELECT u.place FROM {f' {bulk.in_this_order()} '.join(tables)} "
         f"WHERE {leading}.place BETWEEN {low:d} AND {high:d} AND {' AND '.join(where)}",
-        texts or None,
+        values or None,
     )
     return [place for (place,) in rows]
 
@@ -96,7 +96,8 @@ def urls_answering(
 ) -> list[int]:
     """Return the URLs in a range with a response, theirs or a duplicate's, that holds a text."""
     responses, then = f"catalog_response r {bulk.using('PRIMARY')}", bulk.in_this_order()
-    holds = f"r.collection_id = {collection:d} AND {_holds('r.facts', texts)}"
+    holds, values = _holds("r.facts", texts)
+    holds = f"r.collection_id = {collection:d} AND {holds}"
     between = f"BETWEEN {low:d} AND {high:d}"
     rows = bulk.fetch(
         f"SELECT u.place FROM {responses} {then} catalog_url u WHERE r.place {between} "
@@ -104,13 +105,20 @@ def urls_answering(
         f"SELECT d.first_place FROM catalog_duplicate d {bulk.using('duplicate_by_first')} "
         f"{then} {responses} WHERE d.keyspace_id = {keyspace:d} AND d.first_place {between} "
         f"AND r.place = d.place AND {holds}",
-        [*texts, *texts],
+        values * 2,
     )
     return [place for (place,) in rows]
 
 
-def _holds(column: str, texts: Sequence[str]) -> str:
-    return f"({' OR '.join([f'INSTR(LOWER({column}), %s)'] * len(texts))})"
+def _holds(column: str, texts: Sequence[str]) -> tuple[str, list[str]]:
+    """LOWER takes most of the time, so it is spared where a text has no case or a row no escape."""
+    escaped = [text for text in texts if "%" in text]
+    plain = [text for text in texts if "%" not in text]
+    lowered = f"INSTR(LOWER({column}), %s)"
+    tests = [f"INSTR({column}, %s)" if text == text.upper() else lowered for text in plain]
+    if escaped:
+        tests.append(f"(INSTR({column}, %s) AND ({' OR '.join([lowered] * len(escaped))}))")
+    return f"({' OR '.join(tests)})", [*plain, "%", *escaped] if escaped else plain
 
 
 def texts_with(collection: int, digests: Collection[bytes]) -> dict[bytes, int]:

@@ -21,7 +21,13 @@ from filters.rules.switches import bare_host
 NOT_SOUGHT = "not found by the search"
 _LEAST_WINDOW, _MOST_WINDOW, _JUDGED_A_STEP = 2000, 200_000, 250
 _SECONDS_A_WINDOW = 0.02
-_MOST_HOSTS, _MOST_DOMAINS = 5000, 50
+_FEW_HOSTS, _MOST_HOSTS, _MOST_DOMAINS = 500, 5000, 50
+
+
+class HostRow(NamedTuple):
+    host_key: int
+    name: str
+    urls: int
 
 
 class Found(NamedTuple):
@@ -33,7 +39,7 @@ class Selection:
     def __init__(self, collection: Collection, given: Mapping[str, Any]) -> None:
         """`given` has a scope's options, and a search as `q`. Raises InvalidScope."""
         self.collection, self.scope = collection, Scope.of(given)
-        self._within: dict[tuple[str, ...], list[Host]] = {}
+        self._within: dict[tuple[str, ...], list[HostRow]] = {}
         self.search = " ".join((given.get("q") or "").split())
         self.terms = terms_in(self.search, lambda domain: bool(self._hosts_of((domain,))))
 
@@ -44,7 +50,7 @@ class Selection:
         return self.scope.to_json() | ({"q": self.search} if self.terms else {})
 
     @cached_property
-    def hosts(self) -> list[Host] | None:
+    def hosts(self) -> list[HostRow] | None:
         """Those that its URLs can be on, the largest first, unless they are very many."""
         domains = next(((t.domain,) for t in self.terms if t.domain), self.scope.domain)
         if not 0 < len(domains) <= _MOST_DOMAINS:
@@ -113,7 +119,7 @@ class Selection:
             while (low := max(first, after + 1)) <= last:
                 started, after = time.monotonic(), min(last, low + size - 1)
                 rows = self._duplicates(low, after) if duplicates else self._urls(low, after)
-                if time.monotonic() - started < _SECONDS_A_WINDOW:
+                if size == _LEAST_WINDOW or time.monotonic() - started < _SECONDS_A_WINDOW:
                     size = min(2 * size, _MOST_WINDOW)
                 *lots, rest = list(batched(rows, _JUDGED_A_STEP)) or [[]]
                 yield from ((dict(lot), lot[-1][0]) for lot in lots)
@@ -129,6 +135,8 @@ class Selection:
         """The database leaves out most that cannot match, by the hosts and by one term."""
         owners = self.collection.pk, self.collection.keyspace_id
         hosts = [host.host_key for host in self.hosts or ()]
+        if len(hosts) > _FEW_HOSTS and high - low < _LEAST_WINDOW:
+            hosts = []  # So many look-ups would take longer than judging a window's URLs.
         usable = [term for term in self.terms if term.spellings and not self._has_bases]
         term = max(usable, key=lambda each: len(each.text), default=None)
         places = set(sql.urls_holding(*owners, low, high, hosts, term.spellings if term else ()))
@@ -146,12 +154,16 @@ class Selection:
         wanted = self.scope.needs_responses or any(term.kind == "word" for term in self.terms)
         return wanted and has_responses(self.collection)
 
-    def _hosts_of(self, domains: tuple[str, ...]) -> list[Host]:
+    def _hosts_of(self, domains: tuple[str, ...]) -> list[HostRow]:
         """Rules may have taken `www.` off the stored names."""
         if domains not in self._within:
             bare = frozenset(map(bare_host, domains))
             near = Q(*(("name__contains", domain) for domain in bare), _connector=Q.OR)
             rows = Host.objects.filter(near, keyspace=self.collection.keyspace_id)
-            own = [host for host in rows if is_within(host.name, bare)]
+            own = [
+                HostRow(*row)
+                for row in rows.values_list(*HostRow._fields)
+                if is_within(row[1], bare)
+            ]
             self._within[domains] = sorted(own, key=lambda host: -host.urls)
         return self._within[domains]
