@@ -3,9 +3,10 @@ FROM python:3.11-slim-bookworm AS build
 RUN apt-get update \
     && apt-get install -y --no-install-recommends build-essential libmariadb-dev pkg-config
 WORKDIR /source
-COPY requirements.txt requirements-mysql.txt ./
+COPY requirements.txt requirements-mysql.txt requirements-parquet.txt ./
 RUN python -m venv /opt/dedupsite \
-    && /opt/dedupsite/bin/pip install --no-cache-dir -r requirements.txt -r requirements-mysql.txt
+    && /opt/dedupsite/bin/pip install --no-cache-dir -r requirements.txt -r requirements-mysql.txt \
+       -r requirements-parquet.txt
 COPY . .
 RUN /opt/dedupsite/bin/pip install --no-cache-dir --no-deps .
 

@@ -113,7 +113,7 @@ def case(samples: list[bytes], dice: random.Random) -> tuple[bytes, ReadOptions]
 
 def check_batch(batch: Batch) -> None:
     assert 0 < len(batch) == len(batch.lines) <= MAX_BATCH_RECORDS
-    assert list(batch.lines) == sorted(set(batch.lines))
+    assert list(batch.lines) == sorted(batch.lines)
     for index, text in enumerate(batch.texts):
         assert not re.search("[\0\r\n]", text)
         assert len(text.encode()) <= MAX_URL_BYTES

@@ -10,6 +10,7 @@ import json
 import lzma
 import subprocess
 import sys
+import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -64,6 +65,20 @@ def write_xlsx(file: IO[bytes], rows: int) -> None:
         sheet.write_url(1, 0, "https://example.com/", string="Home")
 
 
+def write_parquet(file: IO[bytes], rows: int) -> None:
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.table({"url": list(urls(rows))}), file)
+
+
+def tarred(content: bytes) -> bytes:
+    file, member = io.BytesIO(), tarfile.TarInfo("list")
+    member.size = len(content)
+    with tarfile.open(fileobj=file, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(content))
+    return file.getvalue()
+
+
 def zipped(content: bytes) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -76,6 +91,8 @@ OBJECT = json.dumps({"url": "URL", "response": {"status": 200, "type": "text/htm
 POST = {"method": "POST", "url": "URL", "postData": {"mimeType": "text/plain", "text": "a"}}
 HTTP = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<p>"
 CAPTURE = "WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: URL\r\nContent-Length: "
+ARC = "filedesc://a.arc 0.0.0.0 20010304120000 text/plain 0\n"
+BURP = f"<item><url>URL</url><method>GET</method><response><![CDATA[{HTTP}]]></response></item>"
 WRITERS: dict[str, Writer] = {
     "list": text("URL"),
     "csv": text('URL,200,"Title, with a comma"', "Address,Status,Title\n"),
@@ -87,6 +104,15 @@ WRITERS: dict[str, Writer] = {
     "cdxj": text('com,example)/ 20240105100000 {"url": "URL", "status": "200"}'),
     "warc": text(f"{CAPTURE}{len(HTTP)}\r\n\r\n{HTTP}\r\n\r\n", between="", end=""),
     "xlsx": write_xlsx,
+    "text": text("- [A page](URL), to read"),
+    "log": text('::1 - - [12/Mar/2025:09:14:00 +0000] "GET URL HTTP/1.1" 200 5'),
+    "arc": text(f"URL 192.0.2.1 20010304120100 text/html {len(HTTP)}\n{HTTP}", ARC),
+    "burp": text(BURP, '<items burpVersion="1">', end="</items>"),
+    "feed": text("<item><link>URL</link></item>", "<rss><channel>", end="</channel></rss>"),
+    "bookmarks": text('<DT><A HREF="URL">A page</A>', "<!DOCTYPE NETSCAPE-Bookmark-file-1>\n"),
+    "shortcut": text("[InternetShortcut]\nurl=URL"),
+    "python": text("'URL'", "[", ", ", "]"),
+    "parquet": write_parquet,
 }
 PACKERS: dict[str, Callable[[bytes], bytes]] = {
     "gzip": lambda content: gzip.compress(content, 1, mtime=0),
@@ -94,6 +120,7 @@ PACKERS: dict[str, Callable[[bytes], bytes]] = {
     "xz": lambda content: lzma.compress(content, preset=1),
     "zstd": zstd.compress,
     "zip": zipped,
+    "tar": tarred,
 }
 
 
@@ -124,6 +151,11 @@ def hostile_files() -> Iterator[tuple[str, bytes]]:
     yield "gzip, a 1 GiB text in JSON Lines", bomb(b"a", b'{"text":"', b'"}\n{"text":"b"}')
     yield "gzip, a 1 GiB text in JSON", bomb(b"a", b'[{"text":"', b'"},{"text":"b"}]')
     yield "gzip, a 1 GiB text in CSV", bomb(b"a", b'id,text\n1,"', b'"\n2,b')
+    yield "gzip, a 1 GiB Python string", bomb(b"a", b"['%s', '" % url, b"']")
+    yield "gzip, a 1 GiB bookmark", bomb(b"a", b"<!DOCTYPE NETSCAPE-Bookmark-file-1><A HREF=")
+    burp = b"<items burpVersion=''><item><url>%s</url><response>" % url
+    yield "gzip, a 1 GiB response in Burp's XML", bomb(b"a", burp, b"</response></item></items>")
+    yield "text, 200,000 links on one line", b"[a](%s)" % url * 200_000
     yield "WARC, a page that inflates to 1 GiB", capture(bomb(b"a"), "gzip")
     yield "WARC, a page 2 million elements deep", capture(b"<div>" * 1_999_999)
     yield (

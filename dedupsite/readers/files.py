@@ -8,7 +8,7 @@ from dedupsite.readers.batch import Batch, InputError
 from dedupsite.readers.containers.chunks import file_chunks, is_seekable, peek
 from dedupsite.readers.containers.compression import compression_of, unpacked
 from dedupsite.readers.detect.encoding import decoded
-from dedupsite.readers.detect.format import ZIP, check_readable, read_text, wrong_format
+from dedupsite.readers.detect.format import ZIP, check_readable, is_tar, read_text, wrong_format
 from dedupsite.readers.formats import FORMATS, format_by_signature
 from dedupsite.readers.limits import MAX_LAYERS
 from dedupsite.readers.parts import NoRecords, Part
@@ -25,7 +25,7 @@ def read_file(file: IO[bytes], part: Part, name: str) -> Iterator[Batch]:
 def read_files(
     files: Iterable[tuple[str, Iterator[bytes]]], whole: Part, kind: str, layers: int = 0
 ) -> Iterator[Batch]:
-    """Read the named contents of a zip file or a folder."""
+    """Read the named contents of an archive or a folder."""
     from dedupsite.readers.containers.members import read_members
 
     yield from read_members(files, lambda chunks, part: _read(chunks, layers, part), whole, kind)
@@ -48,6 +48,11 @@ def _read(
         yield from _read(unpacked(chunks, compression, part.allowance), layers + 1, part)
     elif head.startswith(ZIP):
         yield from _read_zip(chunks, layers, part, file)
+    elif is_tar(head):
+        from dedupsite.readers.containers.tar import tar_files
+
+        with tar_files(file, chunks, part) as files:
+            yield from _read_archive(files, layers, part)
     else:
         empty = True
         for batch in _read_content(head, chunks, part, live):
@@ -72,13 +77,19 @@ def _read_zip(
                 raise wrong_format(part.options.format or "", "xlsx")
             yield from read_workbook(archive, part)
         else:
-            if not part.one_of_several:  # Ids are paths within the archive.
-                part = replace(part, path="")
             files = (
                 (name, member_chunks(archive, member, part.allowance))
                 for name, member in members(archive).items()
             )
-            yield from read_files(files, part, gettext_noop("member of the archive"), layers + 1)
+            yield from _read_archive(files, layers, part)
+
+
+def _read_archive(
+    files: Iterable[tuple[str, Iterator[bytes]]], layers: int, part: Part
+) -> Iterator[Batch]:
+    if not part.one_of_several:  # Ids are paths within the archive.
+        part = replace(part, path="")
+    return read_files(files, part, gettext_noop("member of the archive"), layers + 1)
 
 
 def _read_content(head: bytes, chunks: Iterator[bytes], part: Part, live: bool) -> Iterator[Batch]:

@@ -11,11 +11,13 @@ from dedupsite.readers.batch import (
     Batch,
     Detail,
 )
-from dedupsite.readers.fields.responses import response_in
+from dedupsite.readers.fields.prose_urls import several_urls
+from dedupsite.readers.fields.responses import TITLE_CHARS, response_in
 from dedupsite.readers.fields.urls import trimmed
 from dedupsite.readers.parts import SAMPLE_ROWS, Part
-from dedupsite.readers.storable import SURROGATE, storable_text, storable_value, utf8_size
-from filters.messages import gettext_noop
+from dedupsite.readers.storable import SURROGATE, one_line, storable_text, storable_value, utf8_size
+from filters.messages import Message, gettext_noop
+from filters.responses import Response
 
 BATCH_BYTES = 2_000_000
 NO_URL = gettext_noop("the URL is empty")
@@ -32,6 +34,7 @@ class Record(NamedTuple):
     text: str
     detail: Detail | None = None
     rejection: str | None = None
+    shared: bool = False  # Its row has other URLs too, so the row's response is none of theirs.
 
 
 def unreadable(line: int, source: str, reason: str) -> Record:
@@ -40,16 +43,39 @@ def unreadable(line: int, source: str, reason: str) -> Record:
     return Record(line, source[:_SHOWN_OF_LONG_TEXT] + cut, None, reason)
 
 
+def titled(line: int, url: str, title: str, part: Part, **columns: str) -> Record:
+    """Make the record of a link that was saved with its page's title."""
+    if title := one_line(title, TITLE_CHARS):
+        columns = {"title": title, **columns}
+    response = Response(title=title) if title and part.responses else None
+    return Record(line, url, Detail(columns, response=response) if columns else None)
+
+
+def one_for_each_url(record: Record, part: Part) -> Iterator[Record]:
+    """Split the record of a cell that holds several URLs."""
+    detail = record.detail
+    if record.rejection or (detail and detail.document) or not (urls := several_urls(record.text)):
+        yield record
+        return
+    warn_of_several(record.line, part)
+    detail = detail._replace(response=None) if detail else None
+    yield from (Record(record.line, url, detail, shared=True) for url in urls)
+
+
+def warn_of_several(line: int, part: Part) -> None:
+    part.warn(Message("line {line} has several URLs; each became a record", line=line), "several")
+
+
 def batches(records: Iterable[Record], part: Part) -> Iterator[Batch]:
     lines: list[int] = []
     batch, size = Batch(lines, [], part=part.name), 0
     names: set[str] = set()
-    for line, text, detail, rejection in records:
+    for line, text, detail, rejection, shared in records:
         text, fault = checked_text(trimmed(text), part)
         if detail:
             if detail.document and not text:
                 fault = None
-            if part.responses and not detail.response and text:
+            if part.responses and not (detail.response or shared) and text:
                 detail = detail._replace(response=response_in(detail.columns))
             detail, stored_size = _checked_detail(detail)
             if stored_size > MAX_DETAIL_BYTES:

@@ -42,6 +42,8 @@ class Visit:
         if old is None:
             self.response, self.outline = response, outline
             return
+        if response == Response(title=response.title) and not outline:  # Such as a bookmark's.
+            return
         older = bool(old.time and response.time and response.time < old.time)
         repeated = response.status == 304 or (response.digest and response.digest == old.digest)
         # Where rules make a redirect and its target one URL, the target's answer is that URL's.

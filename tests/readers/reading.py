@@ -60,3 +60,9 @@ def documents(content, **options):
     """Each record's text to compare, or None where it has no document."""
     details = (found.detail for found in read(content, **options))
     return [detail.document.text if detail and detail.document else None for detail in details]
+
+
+def responses(content, **options):
+    batches = read_batches(io.BytesIO(content.encode()), ReadOptions(**options), responses=True)
+    details = (batch.details.get(n) for batch in batches for n in range(len(batch)))
+    return [detail and detail.response for detail in details]

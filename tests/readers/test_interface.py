@@ -39,7 +39,7 @@ def test_what_a_reading_reports_can_be_given_back_as_options(kind):
 
 @pytest.mark.parametrize(
     ("kind", "named"),
-    [("list", named) for named in FORMATS if named not in ("list", "csv", "documents")]
+    [("list", named) for named in FORMATS if named not in ("list", "csv", "documents", "text")]
     + [("json", "har"), ("json", "list"), ("xlsx", "csv"), ("warc", "list"), ("sitemap", "csv")],
 )
 def test_a_wrong_format_names_the_option(kind, named):

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import IO, Any
 
@@ -74,6 +75,19 @@ class ChunkFile(io.RawIOBase):
 
 def is_seekable(file: IO[bytes]) -> bool:
     return hasattr(file, "seekable") and file.seekable()
+
+
+@contextmanager
+def seekable_copy(file: IO[bytes] | None, chunks: Iterator[bytes]) -> Iterator[IO[bytes]]:
+    """Give the seekable `file`, or else a temporary copy of the chunks."""
+    if file is not None:
+        yield file
+        return
+    from tempfile import TemporaryFile
+
+    with TemporaryFile() as copy:
+        copy.writelines(chunks)
+        yield copy
 
 
 def file_chunks(file: IO[bytes]) -> Iterator[bytes]:

@@ -1,18 +1,21 @@
 """Decompresses files and HTTP bodies, in bounded memory."""
 
+import io
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.containers.chunks import CHUNK_BYTES
+from dedupsite.readers.containers.chunks import CHUNK_BYTES, ChunkFile, file_chunks
 from dedupsite.readers.limits import MIB, Allowance
 from filters.batches import batched_by_weight, sliced
-from filters.messages import Message
+from filters.messages import Message, gettext_noop
 
 _MAX_WINDOW_BYTES = 256 * MIB
+_MAX_DICTIONARY_BYTES = 32 * MIB
 _PIECE_BYTES = 32 * 1024  # What follows a stream is copied, and a WARC has one for each record.
 _ZLIB_WINDOWS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS, "deflate": -zlib.MAX_WBITS}
 _SIGNATURES = {
@@ -34,7 +37,9 @@ class Damaged(Exception):
 def unpacked(chunks: Iterator[bytes], compression: str, allowance: Allowance) -> Iterator[bytes]:
     """Yield a file's content, and raise InputError unless it ends where the format says it does."""
     try:
-        for pieces in batched_by_weight(decompressed(chunks, compression), len, CHUNK_BYTES):
+        dictionary, chunks = _zstd_dictionary(chunks) if compression == "zstd" else (b"", chunks)
+        content = decompressed(chunks, compression, dictionary=dictionary)
+        for pieces in batched_by_weight(content, len, CHUNK_BYTES):
             allowance.spend(len(chunk := b"".join(pieces)))
             yield chunk
     except EOFError:
@@ -48,15 +53,35 @@ def unpacked(chunks: Iterator[bytes], compression: str, allowance: Allowance) ->
         ) from None
 
 
+def _zstd_dictionary(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """A `.warc.zst` file can start with a frame that holds its dictionary, compressed or not."""
+    file = io.BufferedReader(ChunkFile(chunks))
+    if not (start := file.read(8)).startswith(b"\x5d\x2a\x4d\x18"):
+        return b"", chain([start], file_chunks(file))
+    size = int.from_bytes(start[4:], "little")
+    if len(dictionary := file.read(min(size, _MAX_DICTIONARY_BYTES + 1))) < min(
+        size, _MAX_DICTIONARY_BYTES
+    ):
+        raise EOFError
+    if len(dictionary) == size and compression_of(dictionary[:8]) == "zstd":
+        pieces = batched_by_weight(
+            decompressed([dictionary], "zstd"), len, _MAX_DICTIONARY_BYTES + 1
+        )
+        dictionary = b"".join(next(pieces, list[bytes]()))
+    if len(dictionary) > _MAX_DICTIONARY_BYTES:
+        raise InputError(gettext_noop("the zstd file's dictionary is larger than 32 MiB"))
+    return dictionary, file_chunks(file)
+
+
 def decompressed(
-    chunks: Iterable[bytes], compression: str, junk_after: bool = False
+    chunks: Iterable[bytes], compression: str, junk_after: bool = False, dictionary: bytes = b""
 ) -> Iterator[bytes]:
     """Yield the content of one stream after another. Raises Damaged, or EOFError if it is cut.
 
     With `junk_after`, what follows a stream is passed over unless it starts another. The libraries'
     own file classes take a damaged second stream for such junk, and stop without a word.
     """
-    new_decompressor, errors = _codec(compression)
+    new_decompressor, errors = _codec(compression, dictionary)
     decompressor, ended = None, False
     for data in (piece for chunk in chunks for piece in sliced(chunk, _PIECE_BYTES)):
         while data or (decompressor and not decompressor.needs_input):
@@ -102,7 +127,7 @@ class _Brotli:
         return content
 
 
-def _codec(compression: str) -> tuple[Callable[[], Any], type[Exception]]:
+def _codec(compression: str, dictionary: bytes) -> tuple[Callable[[], Any], type[Exception]]:
     if compression in _ZLIB_WINDOWS:
         return lambda: _Zlib(_ZLIB_WINDOWS[compression]), zlib.error
     if compression == "bzip2":
@@ -121,4 +146,9 @@ def _codec(compression: str) -> tuple[Callable[[], Any], type[Exception]]:
         from compression import zstd
     else:
         from backports import zstd
-    return zstd.ZstdDecompressor, zstd.ZstdError
+    try:
+        shared = zstd.ZstdDict(dictionary) if dictionary else None
+        zstd.ZstdDecompressor(shared)
+    except (ValueError, zstd.ZstdError) as error:
+        raise Damaged(error) from None
+    return lambda: zstd.ZstdDecompressor(shared), zstd.ZstdError

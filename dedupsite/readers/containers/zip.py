@@ -1,7 +1,6 @@
 """Zip files, opened within the limits."""
 
 import re
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, cast
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.containers.chunks import CHUNK_BYTES
+from dedupsite.readers.containers.chunks import CHUNK_BYTES, seekable_copy
 from dedupsite.readers.limits import MIB, Allowance, too_many_members
 from dedupsite.readers.parts import NoRecords
 from dedupsite.readers.storable import unused_name
@@ -17,6 +16,7 @@ from filters.messages import gettext_noop
 
 _MAX_DIRECTORY_BYTES = 32 * MIB
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")
+_CAPTURES = re.compile(r"(?i)archive/|.*\.wacz\Z")
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError),
     *(NotImplementedError, OSError, OverflowError, ValueError),
@@ -45,10 +45,7 @@ def opened_zip(
 ) -> Iterator[zipfile.ZipFile]:
     """Open the seekable `file`, or else a temporary copy of the chunks."""
     with ExitStack() as stack:
-        if file is None:
-            file = stack.enter_context(tempfile.TemporaryFile())
-            file.writelines(chunks)
-        guarded = _Guarded(file)
+        guarded = _Guarded(stack.enter_context(seekable_copy(file, chunks)))
         try:
             archive = stack.enter_context(zipfile.ZipFile(cast(IO[bytes], guarded)))
         except _DAMAGE:
@@ -82,7 +79,13 @@ def members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     for member in archive.infolist():
         if not member.filename.endswith("/") and not is_litter(member.filename):
             found[unused_name(_name_of(member) or "unnamed", found)] = member
-    return found
+    captures = [name for name in found if _CAPTURES.match(name)]
+    # The rest of a WACZ file only describes its captures.
+    return (
+        {name: found[name] for name in captures}
+        if captures and "datapackage.json" in found
+        else found
+    )
 
 
 def member_chunks(

@@ -36,8 +36,18 @@ _USUAL_NAMES = {"cp950": "big5", "cp1252": "windows-1252"}
 _NOT_FOR_FILES = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined"}
 _WIDE = ("utf-16", "utf-32")
 # A few words are too little to go by for the others, which are asked about only to be refused.
-_READ_UNNAMED = ("gb18030", "cp950", "cp1252")
-_CANDIDATES = (*_READ_UNNAMED, "cp932", "cp949", "cp1251", "cp1253", "cp1256")
+_READ_UNNAMED = (
+    "gb18030",
+    "cp950",
+    "cp1252",
+    "cp932",
+    "euc_jp",
+    "euc_jis_2004",
+    "cp949",
+    "cp1251",
+    "koi8-r",
+)
+_CANDIDATES = (*_READ_UNNAMED, "cp1253", "cp1256")
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _CHARSET = re.compile(r"""(?i)charset\s{0,9}=[\s"']{0,9}([\w.:-]{1,40})""")
 _DECLARATION = re.compile(
@@ -214,7 +224,7 @@ def _choose(head: bytes, words: list[bytes], named: str, lines: int, part: Part)
         return "utf-8"  # A stray byte or a character cut in two, which costs only its record.
     raise AmbiguousInput(
         Message(
-            "the text is not UTF-8, and does not read as GB18030, Big5 or Windows-1252: "
+            "the text is not UTF-8, and its encoding cannot be told: "
             "name its encoding with {--encoding}{hint}",
             hint=Message(" (perhaps {other})", other=codec) if codec else "",
         )

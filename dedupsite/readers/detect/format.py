@@ -8,7 +8,8 @@ from itertools import chain, islice
 
 from dedupsite.readers.batch import AmbiguousInput, Batch, InputError
 from dedupsite.readers.containers.compression import compression_of
-from dedupsite.readers.detect.separator import SEPARATORS, find_separator
+from dedupsite.readers.detect.loose_text import has_titles, is_loose_text
+from dedupsite.readers.detect.separator import SEPARATORS, find_separator, is_spaced_table
 from dedupsite.readers.fields.document_columns import DOCUMENT_KEY
 from dedupsite.readers.fields.urls import is_comment, is_link, is_url, trimmed, without_suffix
 from dedupsite.readers.formats import FORMATS, format_by_signature, format_by_start
@@ -30,16 +31,19 @@ _MAY_SEPARATE = re.compile(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
 _JSON = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
 _JSON_TOKEN = re.compile(rf'(?:{DOCUMENT_KEY}|")(?:[^"\\]++|\\.)*+"?|[][]')
 ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
+is_tar = re.compile(rb"(?s:.{257})ustar[\x00 ]").match
 UNREADABLE = {
     rb"\xd0\xcf\x11\xe0": gettext_noop(
         "an old or password-protected Office file: save it as XLSX or CSV"
     ),
     rb"%PDF-": gettext_noop("a PDF document: save its URLs as text"),
     rb"\{\\rtf": gettext_noop("a rich text document: save it as plain text"),
-    rb"PAR1[\x00-\x1f]|SQLite format 3": gettext_noop("a binary database: export it as CSV"),
+    rb"SQLite format 3": gettext_noop("a binary database: export it as CSV"),
+    rb"bplist0": gettext_noop("a binary property list: convert it with plutil -convert xml1"),
+    rb"mozLz40": gettext_noop("a compressed Firefox backup: export the bookmarks as HTML"),
 }
 # These may well hold URLs, so they are never just passed over.
-OTHER_ARCHIVES = {rb"(?s:.{257})ustar[\x00 ]": "tar", rb"7z\xbc\xaf": "7z", rb"Rar!\x1a": "RAR"}
+OTHER_ARCHIVES = {rb"7z\xbc\xaf": "7z", rb"Rar!\x1a": "RAR"}
 _ANY = re.compile(b"|".join([*UNREADABLE, *OTHER_ARCHIVES]))
 
 
@@ -88,6 +92,10 @@ def _read_list_or_table(
     if declared := _SEPARATOR_LINE.match(head):
         separator: str | None = declared[1]
         chunks = chain([next(chunks)[declared.end() :]], chunks)
+    elif not (part.options.format or part.options.column) and _is_text(lines):
+        part.found_format("text")
+        yield from batches(FORMATS["text"].read(chunks, part), part)
+        return
     else:
         separator = find_separator(lines, part) if lines else None
     part.found_format("csv" if separator else "list")
@@ -101,6 +109,10 @@ def _read_list_or_table(
     if part.one_of_several and part.options.column not in (None, "1", "url"):
         raise NoURLColumn(Message("it is a plain list: leave out {--column}"))
     yield from read_plain(chunks, part)
+
+
+def _is_text(lines: list[str]) -> bool:
+    return is_loose_text(lines) or (not is_spaced_table(lines) and has_titles(lines))
 
 
 def _first_lines(
@@ -210,6 +222,7 @@ def _is_json(line: str) -> bool:
 def has_signature(head: bytes) -> bool:
     return bool(
         head.startswith(ZIP)
+        or is_tar(head)
         or _ANY.match(head)
         or compression_of(head)
         or format_by_signature(head)

@@ -16,6 +16,7 @@ _CELL_END = re.compile(f"[{SEPARATORS}]")
 _SITEMAP = re.compile(r"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
 # Any address has one of these, and few sentences do.
 _MAY_LINK = re.compile(r"/|\.\w")
+_TOOLS_LINE = re.compile(r"(?:\[[^\]]+\] - |[1-5]\d\d +[A-Z]{3,7} ).*://")
 _JSON_START = re.compile(r"""\s*(?:\[\s*)*(?:\{\s*"[^"\n]*"\s*:|\[\s*"[^"\n]*"\s*[,\]])""")
 
 
@@ -60,6 +61,8 @@ def _is_entry(line: str) -> bool:
         return False
     words = without_suffix(line).split()
     if len(words) <= 4 and any(map(is_full_url, words[:2])):
+        return True
+    if _TOOLS_LINE.match(line) or (is_full_url(line) and " | " in line):
         return True
     cells = [cell.strip(' "') for cell in _CELL_END.split(without_suffix(line), 50)]
     if " " not in cells[0] and (is_url(cells[0]) or is_path(cells[0])) and ", " not in line:

@@ -30,6 +30,7 @@ _NAMES = {
 _VALUE = re.compile(
     r"(?i)(?:20[0-6]|30[1-8]|40[0-9]|41[0-8]|429|50[0-4])|\d{4}[-/]\d\d?[-/]\d\d?(?:[T ].*)?"
     r"|(?:text|image|application)/[\w.+-]+|true|false|get|post|ok|[\d.]+%"
+    r"|(?:19|20)\d{12}|(?-i:[A-Z2-7]{32})|warc/revisit"
 )
 _REST_OF_URL = re.compile(r"\S*[/=&]\S*|.*\.[A-Za-z]{2,5}")
 _BARE_HOST = re.compile(r"(?:\w+://)?[^/?#]+")
@@ -100,6 +101,14 @@ def find_separator(lines: list[str], part: Part) -> str | None:
             )
         )
     return None
+
+
+def is_spaced_table(lines: list[str]) -> bool:
+    linked = [row for row in map(str.split, lines) if any(map(_is_address, row))]
+    return (
+        bool(linked)
+        and _judge_spaced(linked, len(lines), _usual_width(linked)[1]) is _Verdict.TABLE
+    )
 
 
 def document_separator(lines: list[str]) -> str | None:

@@ -43,7 +43,7 @@ _OF_NOTHING = {hashlib.new(name, usedforsecurity=False).digest() for name in _AL
 _CANONICAL_LINK = re.compile(r"""(?i)<([^<>]*+)>[^<]{0,200}?rel\s*=\s*["']?canonical\b""")
 _TIME = re.compile(r"\s*(\d{4})[-/]?(\d\d)[-/]?(\d\d)[T ]?(\d\d)?:?(\d\d)?:?(\d\d)?")
 _HTML = re.compile(r"(?i)\s*<(?:!doctype\s+html|html|head|body|\?xml|!--)")
-_TITLE_CHARS = 500
+TITLE_CHARS = 500
 
 
 def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> Response | None:
@@ -74,7 +74,7 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
         address(first("redirect")),
         address(first("canonical")) or canonical_in(first("link")),
         digest_of(first("digest")),
-        one_line(first("title"), _TITLE_CHARS),
+        one_line(first("title"), TITLE_CHARS),
         "noindex" in robots or "true" in robots,
         time_of(first("time")),
         int(words) if words.isdecimal() and len(words) < 10 else None,
@@ -114,7 +114,7 @@ def with_page(response: Response, html: str) -> Response:
     return response._replace(
         redirect=response.redirect or address(markup.refresh) * whole,
         canonical=address(markup.canonical) or response.canonical,
-        title=one_line(markup.title, _TITLE_CHARS) or response.title,
+        title=one_line(markup.title, TITLE_CHARS) or response.title,
         noindex=response.noindex or markup.noindex,
         outline=markup.outline * whole,
     )

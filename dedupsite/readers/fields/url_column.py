@@ -19,6 +19,7 @@ T = TypeVar("T")
 _SURE = {"url", "urls", "uri", "address", "loc", "endpoint", "网址", "網址", "链接", "連結", "鏈接"}
 _LIKELY = {
     *("link", "links", "href", "page", "pages", "permalink", "hyperlink", "website", "webaddress"),
+    *("crawledurl", "crawlurl", "fetchedurl", "requestedurl", "pageaddress", "抓取网址"),
     *("pageurl", "fullurl", "requesturl", "requesturi", "toppages", "landingpage", "pagelink"),
     *(
         "地址",
@@ -38,6 +39,12 @@ _HINT = re.compile(
     r"(?i)url|\b(?:uri|links?|href|pages?|address|(?:web)?sites?|domains?|hosts?|path)\b"
     r"|网址|網址|链接|連結|鏈接|地址|域名"
 )
+# A page's other addresses. Such a column holds the records only if no other could.
+_ABOUT_A_PAGE = re.compile(
+    r"(?i)icon|image|img|logo|thumb|avatar|photo|picture|screenshot|canonical|redirect|refer+er"
+    r"|found.?(?:on|at)|linked.?from|parent|图标|图片|规范|重定向"
+).search
+_PICTURE = re.compile(r"(?i)\.(?:png|jpe?g|gif|ico|svg|webp)(?:\?|\Z)").search
 # Objects that wrap a record. Under any other, such as `image`, a `url` is of something else.
 _WRAPPERS = {"request", "req", "data", "result", "record", "item", "page", "source", "attributes"}
 # A column with more than this share holds them. Paths need more, as much else looks like one.
@@ -189,6 +196,7 @@ def _evident(values: dict[str, list[Any]], part: Part) -> str:
     found = (
         found or where(is_url, _URL_SHARE) or where(is_path, _PATH_SHARE) or where(is_full_url, 0)
     )
+    found = _likeliest(found, where(is_url, _URL_SHARE), values)
     if not found and part.options.base:
         found = [name for name in values if ranks[name] >= 2 and values[name]]
     if not found:
@@ -212,6 +220,30 @@ def _evident(values: dict[str, list[Any]], part: Part) -> str:
             )
         )
     return best[0]
+
+
+def _likeliest(found: list[str], sites: list[str], values: dict[str, list[Any]]) -> list[str]:
+    """Leave out the columns with only a stray URL, and those of icons, canonicals and the like.
+
+    `sites` also has those of bare hosts, which become candidates once the others are left out.
+    """
+    counts = {name: sum(map(is_link, values[name])) for name in {*found, *sites}}
+    fullest = max(counts.values(), default=0)
+
+    def is_aside(name: str) -> bool:
+        if name_rank(name) >= 2:
+            return False
+        return bool(_ABOUT_A_PAGE(name)) or counts[name] <= _URL_SHARE * fullest
+
+    def shows_pictures(name: str) -> bool:
+        return 2 * sum(bool(_PICTURE(str(cell))) for cell in values[name]) > len(values[name])
+
+    own = [name for name in found if not is_aside(name)]
+    hosts = [name for name in sites if name not in found and not is_aside(name)]
+    if own and all(name_rank(name) < 2 and shows_pictures(name) for name in own):
+        return [name for name in hosts if not shows_pictures(name)] + own
+    named = [name for name in hosts if name_rank(name)]
+    return own or named or [name for name in hosts if not shows_pictures(name)] + found
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -122,11 +122,17 @@ def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
 
 
 def _are_rows(lines: list[str], separator: str, row: Row, documents: list[int]) -> bool:
-    """Two stray quotes can pair up, and make one cell of the whole rows between them."""
+    """Two stray quotes can pair up, and make one cell of the whole rows between them.
+
+    That is valid CSV too, so it is read as such unless the first line's URL would be lost in it.
+    """
     if any("\n" in cell for at, cell in enumerate(row.cells) if at in documents):
         return False
     counts = {text.count(separator) for text in lines}
-    return len(counts) == 1 and 0 not in counts and all("://" in text for text in lines)
+    if len(counts) > 1 or 0 in counts or not all("://" in text for text in lines):
+        return False
+    worded = any(f"{separator} " in text for text in lines)
+    return separator == "\t" or not (worded or "://" in lines[0].partition('"')[0])
 
 
 def _recovered(line: int, feed: _Feed, separator: str, overlong: bool) -> Row:

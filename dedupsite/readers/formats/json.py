@@ -14,6 +14,7 @@ from dedupsite.readers.fields.document_columns import DOCUMENT_KEY, document_col
 from dedupsite.readers.fields.url_column import find_name, take_sample
 from dedupsite.readers.fields.urls import is_full_url, is_path, is_url, trimmed
 from dedupsite.readers.formats.har import read_har_entries
+from dedupsite.readers.formats.json_groups import ungrouped
 from dedupsite.readers.formats.json_objects import TOO_DEEP, Entry, entry_of, read_entries
 from dedupsite.readers.formats.json_stream import DECODER, JSONStream, too_deep
 from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MIB
@@ -58,7 +59,7 @@ def _parsed_long_line(line: int, text: str) -> Entry:
 def read_json_lines(chunks: Iterator[str], part: Part) -> Iterator[Record]:
     lines = ((n, trimmed(text)) for n, text in numbered_lines(chunks, MAX_DOCUMENT_RECORD_CHARS))
     kept = ((n, text) for n, text in lines if text and not text.startswith(("#", "// ", "```")))
-    return read_entries((parsed_line(n, text) for n, text in kept), part)
+    return read_entries(ungrouped((parsed_line(n, text) for n, text in kept), part), part)
 
 
 def read_json(chunks: Iterator[str], part: Part) -> Iterator[Record]:
@@ -69,7 +70,7 @@ def read_json(chunks: Iterator[str], part: Part) -> Iterator[Record]:
         return document.wrapped()
     if part.options.format == "har":
         raise _not_har()
-    return read_entries(document.top_level(), part)
+    return read_entries(ungrouped(document.top_level(), part), part)
 
 
 def _not_har() -> AmbiguousInput:
@@ -161,7 +162,10 @@ class _Document:
         self, name: str, values: Iterator[Any], loose: dict[str, Any], key: str
     ) -> Iterator[Record]:
         part = self._part
-        sample, entries = take_sample(map(self._entry, count(1), values), Entry.cells)
+        entries: Iterator[Entry] = map(self._entry, count(1), values)
+        if not part.options.column and not is_url(loose.get("url")):
+            entries = ungrouped(entries, part, key)
+        sample, entries = take_sample(entries, Entry.cells)
         wanted, shown = part.options.column, one_line(name, 60)
         linked = any(
             is_url(cell) or (part.options.base and is_path(cell))

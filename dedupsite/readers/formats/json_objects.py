@@ -15,7 +15,13 @@ from dedupsite.readers.formats.json_stream import OVERSIZED
 from dedupsite.readers.formats.tables import Row, read_table
 from dedupsite.readers.limits import MAX_DEPTH, MAX_TABLE_COLUMNS
 from dedupsite.readers.parts import NoRecords, Part
-from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE, Record, unreadable
+from dedupsite.readers.records import (
+    DOCUMENT_TOO_LARGE,
+    TOO_LARGE,
+    Record,
+    one_for_each_url,
+    unreadable,
+)
 from dedupsite.readers.storable import one_line, unused_name
 from filters.messages import Message, gettext_noop
 
@@ -118,13 +124,14 @@ def read_entries(entries: Iterator[Entry], part: Part, name: str = "url") -> Ite
         if rejection:
             yield unreadable(line, url if isinstance(url, str) else value, rejection)
         elif isinstance(value, str) and (bare or is_link(value)):
-            yield Record(line, value)
+            yield from one_for_each_url(Record(line, value), part)
         elif isinstance(url, str):
             if column != "id" or not document_columns(fields):
                 del fields[column]
-            yield with_column_document(requests.record(line, url, fields, value), part)
-        elif url is None and (record := _document_alone(line, fields, column, part)):
-            yield record
+            record = with_column_document(requests.record(line, url, fields, value), part)
+            yield from one_for_each_url(record, part)
+        elif url is None and (alone := _document_alone(line, fields, column, part)):
+            yield alone
         else:
             source = json.dumps(value, ensure_ascii=False)
             lacking = _NO_FIELD if column else _NO_TEXT

@@ -17,7 +17,7 @@ from dedupsite.readers.fields.requests import Requests
 from dedupsite.readers.fields.url_column import choose_column, find_name, name_rank, take_sample
 from dedupsite.readers.fields.urls import is_comment, is_link, is_path, is_url, trimmed
 from dedupsite.readers.parts import NoRecords, Part
-from dedupsite.readers.records import Record, unreadable
+from dedupsite.readers.records import Record, one_for_each_url, unreadable
 from dedupsite.readers.storable import one_line, unused_name
 from filters.messages import Message, gettext_noop
 
@@ -85,6 +85,12 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
             continue
         if _is_remark(row, index, base, reach):
             continue
+        if separator and not documents and _holds_rows(cells, index, separator):
+            joined = Message(
+                "a cell that starts on line {line} has lines that look like rows",
+                line=line,
+            )
+            part.warn(joined, "quotes")
         if len(cells) > len(names):
             names = _names(header, len(cells))
         columns = dict(zip(names, cells, strict=False))
@@ -103,7 +109,16 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
             yield Record(line, text, Detail(columns), reason)
         else:
             record = requests.record(line, text, columns, columns)
-            yield with_column_document(record, part) if documents else record
+            record = with_column_document(record, part) if documents else record
+            yield from one_for_each_url(record, part)
+
+
+def _holds_rows(cells: list[str], index: int, separator: str) -> bool:
+    """Say whether a quoted cell has a line with a URL just where a row has it."""
+    if "\n" not in "".join(cells):
+        return False
+    inner = (line.split(separator) for cell in cells for line in cell.split("\n")[1:])
+    return any(len(row) == len(cells) > max(index, 1) and is_url(row[index]) for row in inner)
 
 
 def _filled(row: Row) -> int:

@@ -1,15 +1,16 @@
 """WARC files: a record for each capture."""
 
 import io
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from warcio.statusandheaders import StatusAndHeadersParser, StatusAndHeadersParserException
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.containers.chunks import CHUNK_BYTES, ChunkFile
+from dedupsite.readers.containers.chunks import ChunkFile
 from dedupsite.readers.fields.urls import is_full_url
-from dedupsite.readers.formats.warc_responses import MAX_BLOCK_BYTES, capture_record
+from dedupsite.readers.formats.warc_responses import MAX_BLOCK_BYTES, capture_record, read_block
 from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, sampled
@@ -19,19 +20,40 @@ from filters.messages import Message, gettext_noop
 # so only its header parser is used.
 _WARC_HEADERS = StatusAndHeadersParser(["WARC/"])
 _MAX_HEADER_BYTES = MIB
+_MOST_OFF, _MOST_MISSING = 64 * 1024, 32  # How far a length may fall short, or pass the file's end.
+_BEFORE_A_RECORD = re.compile(rb"\n(?=WARC/\d+\.\d+\r?\n)")
+_A_HEADER = re.compile(rb"(?i)WARC-(?:Type|Target-URI):")
+
+
+class _Source(io.BufferedIOBase):
+    """A file into which bytes can be put back."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._file, self._back = io.BufferedReader(ChunkFile(chunks)), io.BytesIO()
+
+    def put_back(self, data: bytes) -> None:
+        self._back = io.BytesIO(data + self._back.read())
+
+    def read(self, size: Any = -1) -> bytes:
+        data = self._back.read(size)
+        return data + self._file.read(size - len(data))
+
+    def readline(self, size: Any = -1) -> bytes:
+        line = self._back.readline(size)
+        return line if line.endswith(b"\n") else line + self._file.readline(size - len(line))
 
 
 def read_warc(chunks: Iterator[bytes], part: Part) -> Iterator[Record]:
     part.found_encoding("utf-8")
-    return sampled(_captures(io.BufferedReader(ChunkFile(chunks)), part), "url", part)
+    return sampled(_captures(_Source(chunks), part), "url", part)
 
 
-def _captures(file: io.BufferedIOBase, part: Part) -> Iterator[Record]:
+def _captures(file: _Source, part: Part) -> Iterator[Record]:
     """Requests, metadata and the crawler's own logs are about a capture, and are not one."""
     number, found = 0, False
     while headers := _next_headers(file, number + 1):
         number += 1
-        block = _pass_block(file, headers.get_header("Content-Length") or "", number)
+        block = _block(file, headers.get_header("Content-Length") or "", number, part)
         kind = (headers.get_header("WARC-Type") or "").lower()
         url = headers.get_header("WARC-Target-URI") or ""
         if url.startswith("<") and url.endswith(">"):
@@ -45,7 +67,7 @@ def _captures(file: io.BufferedIOBase, part: Part) -> Iterator[Record]:
         raise NoRecords(gettext_noop("the WARC file holds no responses"))
 
 
-def _next_headers(file: io.BufferedIOBase, number: int) -> Any:
+def _next_headers(file: _Source, number: int) -> Any:
     block = bytearray()
     while line := file.readline(_MAX_HEADER_BYTES):
         if block and not line.strip():
@@ -61,17 +83,32 @@ def _next_headers(file: io.BufferedIOBase, number: int) -> Any:
     return None
 
 
-def _pass_block(file: io.BufferedIOBase, length: str, number: int) -> bytes:
-    """Read to the end of a record's content, and return as much as a document could need."""
+def _block(file: _Source, length: str, number: int, part: Part) -> bytes:
+    """Read a record's content. If its length is a little off, it ends where the next starts."""
     if not length.isdecimal() or len(length) > 18:
         raise _damaged(number)
-    start = file.read(min(int(length), MAX_BLOCK_BYTES + 1))
-    left = int(length) - len(start)
-    while left:
-        if not (chunk := file.read(min(left, CHUNK_BYTES))):
-            raise _cut_short()
-        left -= len(chunk)
-    return start
+    block, end, missing = read_block(file, int(length))
+    if missing and (
+        missing > _MOST_MISSING or b"\r\n\r\n" not in end[:-4] or not end.endswith(b"\r\n\r\n")
+    ):
+        raise _cut_short()
+    after = file.read(16)
+    if not missing and b"WARC/".startswith(after.lstrip()[:5]):
+        file.put_back(after)
+        return block
+    around = end + after + file.read(_MOST_OFF)
+    starts = [found.end() for found in _BEFORE_A_RECORD.finditer(around)]
+    if len(around) < len(end) + _MOST_OFF and around.endswith(b"\n"):
+        starts.append(len(around))
+    start = min(starts, key=lambda at: abs(at - len(end)), default=None)
+    # Only content may be passed over, and never a record whose first line is damaged.
+    if start is None or _A_HEADER.search(around, len(end), start):
+        raise _damaged(number + 1)
+    file.put_back(around[start:])
+    wrong = Message("record {number} has a wrong length; it was read up to the next", number=number)
+    part.warn(wrong, "length")
+    whole = block[: len(block) - len(end)] + around[:start].removesuffix(b"\r\n\r\n")
+    return whole if len(block) <= MAX_BLOCK_BYTES else block
 
 
 def _damaged(number: int) -> InputError:

@@ -5,9 +5,14 @@ import io
 from contextlib import suppress
 from typing import Any
 
-from warcio.statusandheaders import StatusAndHeadersParser, StatusAndHeadersParserException
+from warcio.statusandheaders import (
+    StatusAndHeaders,
+    StatusAndHeadersParser,
+    StatusAndHeadersParserException,
+)
 
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail
+from dedupsite.readers.containers.chunks import CHUNK_BYTES
 from dedupsite.readers.detect.encoding import is_text
 from dedupsite.readers.fields.documents import looks_like_page, with_page_document
 from dedupsite.readers.fields.http_bodies import Undecodable, decoded_payload
@@ -19,9 +24,25 @@ from filters.responses import ODD, Response
 
 # Room for the largest document with its headers, in chunks of a few bytes.
 MAX_BLOCK_BYTES = 2 * MAX_DOCUMENT_BYTES
+END_BYTES = 4096
 _HTTP_HEADERS = StatusAndHeadersParser(["HTTP/"], verify=False)
 _HTTP_HEAD_BYTES = 256 * 1024
 _HTML = ("text/html", "application/xhtml+xml")
+
+
+def read_block(file: io.BufferedIOBase, length: int) -> tuple[bytes, bytes, int]:
+    """Read a capture. Return as much as a document could need, its end, and how much it lacks."""
+    start = file.read(min(length, MAX_BLOCK_BYTES + 1))
+    end, left = start[-END_BYTES:], length - len(start)
+    while left and (chunk := file.read(min(left, CHUNK_BYTES))):
+        end, left = (end + chunk)[-END_BYTES:], left - len(chunk)
+    return start, end, left
+
+
+def http_record(number: int, url: str, time: str, block: bytes, part: Part) -> Record:
+    """For a format that holds a whole HTTP response, as WARC does."""
+    headers = StatusAndHeaders("", [("WARC-Type", "response"), ("WARC-Date", time)])
+    return capture_record(number, url, headers, block, part)
 
 
 def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part) -> Record:

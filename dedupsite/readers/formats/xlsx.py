@@ -19,6 +19,7 @@ from dedupsite.readers.batch import Batch, InputError
 from dedupsite.readers.fields.urls import is_full_url
 from dedupsite.readers.formats.tables import Link, Row, read_table
 from dedupsite.readers.formats.xlsx_links import sheet_links, unescaped
+from dedupsite.readers.formats.xlsx_strict import in_usual_form
 from dedupsite.readers.limits import (
     MAX_SHEET_ROWS,
     MAX_WORKBOOK_BYTES,
@@ -51,6 +52,11 @@ class _Reader(ExcelReader):
 def read_workbook(archive: zipfile.ZipFile, part: Part) -> Iterator[Batch]:
     part.found_format("xlsx")
     _check_size(archive, part)
+    with in_usual_form(archive) as usual:
+        yield from _read_sheets(usual, part)
+
+
+def _read_sheets(archive: zipfile.ZipFile, part: Part) -> Iterator[Batch]:
     with _as_input_error():
         reader = _Reader(archive.fp, read_only=True, data_only=True, keep_links=False)
         reader.read()

@@ -1,16 +1,29 @@
 """XML as a stream of events, without entities and in bounded memory."""
 
+import re
 from collections.abc import Iterable, Iterator
 from xml.parsers import expat
 
 from dedupsite.readers.batch import InputError
+from dedupsite.readers.formats import NOTICE
 from dedupsite.readers.limits import MAX_DEPTH, MAX_RECORD_CHARS
+from dedupsite.readers.parts import NoRecords, Part
+from dedupsite.readers.storable import SURROGATE
 from filters.batches import sliced
 from filters.messages import Message, gettext_noop
 
 # The tags from the root down, without their prefixes; the attributes; the element's own text.
 Element = tuple[tuple[str, ...], dict[str, str], str]
 
+AN_HTML_PAGE = Message(
+    "this is an HTML page, not a list of URLs: for its text, use {--format} documents; for the "
+    "URLs in it, {--format} text"
+)
+# XML cannot carry an undecodable byte, so it travels as a private character of the last plane.
+_SHIFT = 0x10FE00 - 0xDC00
+_SHIFTED = re.compile("[\U0010fe00-\U0010feff]")
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9A-Fa-f]{1,6});)")
+_UNFINISHED = re.compile(r"(?:&[#\w]*|<[!\[A-Z]*|\]\]?)\Z")
 _MAX_NAMES = 10_000
 _MAX_TEXT_CHARS = 128 * 1024
 _PIECE_BYTES = 64 * 1024
@@ -28,7 +41,10 @@ _AT_THE_END = {
 class Elements:
     """Yields each element as it ends. `root` is known as soon as the first one starts."""
 
-    def __init__(self, chunks: Iterable[bytes], encoding: str | None = None) -> None:
+    def __init__(
+        self, chunks: Iterable[bytes], encoding: str | None = None, longest: int = _MAX_TEXT_CHARS
+    ) -> None:
+        self._longest = longest
         self.root = ""
         self._chunks = chunks
         self._unfinished = 0
@@ -38,7 +54,7 @@ class Elements:
         self._ended: list[Element] = []
         self._names: dict[str, str] = {}
         self._parser = parser = expat.ParserCreate(encoding, intern=self._names)
-        parser.buffer_text = True
+        parser.buffer_text, parser.buffer_size = True, _PIECE_BYTES
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._text
@@ -92,7 +108,7 @@ class Elements:
     def _text(self, text: str) -> None:
         self._unfinished = 0
         held = self._texts[-1]
-        if len(held) < _MAX_TEXT_CHARS:
+        if len(held) < self._longest:
             self._texts[-1] = held + text if held else text.lstrip()
 
     def _end(self, name: str) -> None:
@@ -102,3 +118,53 @@ class Elements:
 
 def _refuse_entity(*declaration: object) -> None:
     raise InputError(gettext_noop("the XML uses entities of its own, which are not allowed"))
+
+
+def text_elements(chunks: Iterator[str], part: Part, longest: int = _MAX_TEXT_CHARS) -> Elements:
+    """For XML as scripts write it, with a notice before it or with bare ampersands.
+
+    Its texts need `restored`.
+    """
+    return Elements(map(_encoded, _mended(_from_its_start(chunks, part), part)), "utf-8", longest)
+
+
+def restored(text: str) -> str:
+    return text if text.isascii() else _SHIFTED.sub(lambda match: chr(ord(match[0]) - _SHIFT), text)
+
+
+def _encoded(text: str) -> bytes:
+    if not text.isascii():
+        text = SURROGATE.sub(lambda match: chr(ord(match[0]) + _SHIFT), text)
+    return text.encode()
+
+
+def _from_its_start(chunks: Iterator[str], part: Part) -> Iterator[str]:
+    first = next(chunks, "")
+    if re.match(r"(?i)\s*<!doctype html", first):
+        raise NoRecords(AN_HTML_PAGE)
+    # The text is decoded already, and blank lines before a declaration are an error.
+    start = re.match(rf"[\s\ufeff]*(?P<notice>{NOTICE})?(?:<\?xml\s[^>]*\?>)?", first)
+    assert start
+    if start["notice"]:
+        part.warn(gettext_noop("passed over a script's notice before the XML"))
+    yield "\n" * start[0].count("\n") + first[start.end() :]
+    yield from chunks
+
+
+def _mended(chunks: Iterator[str], part: Part) -> Iterator[str]:
+    """Escape each ampersand that starts no entity of XML's own, but leave CDATA as it is."""
+    held, in_data = "", False
+    for chunk in chunks:
+        text = held + chunk
+        cut = _UNFINISHED.search(text, max(0, len(text) - 12))
+        text, held = (text[: cut.start()], cut[0]) if cut else (text, "")
+        pieces = re.split(r"(<!\[CDATA\[|\]\]>)", text)
+        for index, piece in enumerate(pieces):
+            if index % 2:
+                in_data = piece != "]]>"
+            elif not in_data and "&" in piece:
+                pieces[index], count = _BARE_AMPERSAND.subn("&amp;", piece)
+                if count:
+                    part.warn(gettext_noop("the XML has a bare &, which was read as itself"))
+        yield "".join(pieces)
+    yield held

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from benchmarks.readers import PACKERS
+from benchmarks.readers import PACKERS, zstd
 from dedupsite.readers import InputError
 from tests.readers.reading import A, B, C, read, understood, urls, zip_of
 
@@ -13,7 +13,7 @@ LIST = "".join(f"{A}/{n}\n" for n in range(30)).encode()
 STREAMS = ["gzip", "bzip2", "xz", "zstd"]
 
 
-@pytest.mark.parametrize("packing", PACKERS)
+@pytest.mark.parametrize("packing", sorted({*PACKERS} - {"tar"}))  # Its end is only padding.
 def test_a_packed_file_cut_anywhere_is_refused(packing):
     content = PACKERS[packing](LIST)
     for end in range(4, len(content)):
@@ -77,11 +77,34 @@ def packed_often():
     return content
 
 
-def tar():
+def tar_of(members, form=tarfile.PAX_FORMAT):
     file = io.BytesIO()
-    with tarfile.open(fileobj=file, mode="w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("list"))
+    with tarfile.open(fileobj=file, mode="w", format=form) as archive:
+        for name, text in members.items():
+            (member := tarfile.TarInfo(name)).size = len(text or "")
+            if text is None:
+                member.type, member.linkname = tarfile.SYMTYPE, "/etc/passwd"
+            archive.addfile(member, io.BytesIO((text or "").encode()))
     return file.getvalue()
+
+
+@pytest.mark.parametrize("form", [tarfile.PAX_FORMAT, tarfile.GNU_FORMAT])
+def test_a_tar_file_gives_its_files_and_follows_no_link(form):
+    members = {"../up/" + "长" * 90: A, "link": None, "./._litter": "junk", "/b.csv": f"url\n{B}"}
+    assert urls(tar_of(members, form)) == [A, B]
+    assert "passed over links" in understood(tar_of(members, form)).warnings[0]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_zstd_file_can_bring_its_dictionary(packed):
+    lines = [f"{A}/{n}/{n * 7919}\n".encode() for n in range(2000)]
+    shared = zstd.train_dict(lines, 2000)
+    own = zstd.compress(shared.dict_content) if packed else shared.dict_content
+    start = b"\x5d\x2a\x4d\x18" + len(own).to_bytes(4, "little") + own
+    content = start + b"".join(zstd.compress(line, zstd_dict=shared) for line in lines[:9])
+    assert urls(content) == [line.decode().strip() for line in lines[:9]]
+    with pytest.raises(InputError, match="cut short"):
+        urls(start[:-1])
 
 
 @pytest.mark.parametrize(
@@ -94,7 +117,10 @@ def tar():
         (lambda: zip_of({"mimetype": "", "content.xml": ""}), "save it as XLSX"),
         (lambda: b"\xd0\xcf\x11\xe0" + bytes(99), "save it as XLSX"),
         (packed_often, "packed more than 4 times"),
-        (tar, "tar archive"),
+        (lambda: b"7z\xbc\xaf" + bytes(99), "7z archive"),
+        (lambda: tar_of({"a": A, "b": B}, tarfile.GNU_FORMAT)[:1024], "tar file is cut short"),
+        (lambda: tar_of({"a": A, "bb": B}).replace(b"bb", b"bc"), "cut short or damaged"),
+        (lambda: tar_of({"a" * 2**21: A}), "cut short or damaged"),
     ],
 )
 def test_an_unusable_archive_says_why(make, cause):

@@ -54,13 +54,24 @@ def test_gbk_that_is_also_valid_utf8_is_warned_about():
 
 @pytest.mark.parametrize(
     ("codec", "words"),
-    [("cp1251", "новости/спорт/погода"), ("shift_jis", "ニュース/スポーツ/てんき")],
+    [
+        *((codec, "новости/спорт/погода") for codec in ("cp1251", "koi8-r")),
+        *(
+            (codec, "東京のお知らせ/会社概要/お問い合わせ/商品を検索する")
+            for codec in ("shift_jis", "euc_jp")
+        ),
+        ("euc_kr", "뉴스/스포츠/날씨"),
+    ],
 )
-def test_another_encoding_is_read_only_when_named(codec, words):
-    content = f"{A}/{words}".encode(codec)
+def test_russian_japanese_and_korean_lists_load(codec, words):
+    assert urls(f"{A}/{words}".encode(codec)) == [f"{A}/{words}"]
+
+
+def test_another_encoding_is_read_only_when_named():
+    url = f"{A}/ειδήσεις/αθλητικά/καιρός"
     with pytest.raises(AmbiguousInput, match="--encoding"):
-        read(content)
-    assert urls(content, encoding=codec) == [f"{A}/{words}"]
+        read(url.encode("cp1253"))
+    assert urls(url.encode("cp1253"), encoding="cp1253") == [url]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
 import pytest
 
-from dedupsite.readers import InputError
+from dedupsite.readers import InputError, Reading, ReadOptions
+from dedupsite.readers.formats.sitemap import read_sitemap
+from dedupsite.readers.limits import Allowance
+from dedupsite.readers.parts import Part
 from tests.readers.reading import A, B, read, urls
 
 SITEMAP = f"""
@@ -34,15 +37,29 @@ def test_a_bad_byte_costs_only_its_entry():
         (f"<sitemapindex><sitemap><loc>{A}</loc></sitemap></sitemapindex>", "sitemap index"),
         ('<!DOCTYPE urlset [<!ENTITY a "b">]><urlset>&a;</urlset>', "entities"),
         ("<!doctype html><html><p>Not found<br></html>", "HTML"),
-        ("<rss><channel/></rss>", "not a sitemap"),
+        ("<opml><body/></opml>", "not a sitemap.*--format text"),
         ("<urlset/>", "empty"),
         ("<urlset>" + "<a>" * 100, "64 levels"),
         (SITEMAP[:-4], "cut short"),
         (SITEMAP.removesuffix("</urlset>"), "cut short"),
-        (SITEMAP.replace("&amp;", "&"), "line 4.*&amp;"),
+        (SITEMAP.replace("&amp;", "<"), "line 4"),
     ],
     ids=range(9),
 )
 def test_other_or_broken_xml_says_why(content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "notice", ["", "PHP Warning: a < b in x.php\n", "<br />\n<b>Deprecated</b>: x<br />"]
+)
+def test_a_notice_and_bare_ampersands_lose_nothing(notice):
+    locs = (f"{A}?a&copy=1&amp;b&#38;c", f"<![CDATA[{A}?a&b&amp;c]]>", f"{A}?a&nbsp;")
+    content = f"{notice}<urlset>{''.join(f'<url><loc>{loc}</loc></url>' for loc in locs)}</urlset>"
+    wanted = [f"{A}?a&copy=1&b&c", f"{A}?a&b&amp;c", f"{A}?a&nbsp;"]
+    assert urls(content) == wanted
+    part = Part(ReadOptions(), Reading(), Allowance())
+    for cut in range(len(notice) + 9, len(content)):
+        found = read_sitemap(iter([content[:cut], content[cut:]]), part)
+        assert [record.text for record in found] == wanted

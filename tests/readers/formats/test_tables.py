@@ -1,6 +1,8 @@
+import io
+
 import pytest
 
-from dedupsite.readers import AmbiguousInput, Detail, InputError, Reading
+from dedupsite.readers import AmbiguousInput, Detail, InputError, Reading, read_batches
 from tests.readers.reading import A, B, C, Pipe, read, understood, urls
 
 
@@ -136,7 +138,7 @@ def test_relative_and_bare_addresses_count_as_urls():
     ("row", "reason"),
     [
         (",x", "the URL is empty"),
-        (f'"{C}\n{C}",x', "contains a line break"),
+        (f'"{C}\nmore",x', "contains a line break"),
         (f'{C},"x', "a quote is never closed"),
         (f"{C}?x=1,2,x", "more cells than the header has; the URL may lack its quotes"),
         ("url,note", "repeats the header"),
@@ -169,3 +171,45 @@ def test_a_markdown_fence_around_pasted_text_is_ignored(content):
 
 def test_a_quote_in_a_tab_separated_title_is_only_text():
     assert urls(f'title\turl\n"Open\t{A}\n"Hi" there\t{B}\n') == [A, B]
+
+
+@pytest.mark.parametrize("between", [" ", ", ", ",", "\n", ";", " | ", " and ", "，"])
+def test_each_url_of_a_cell_is_a_record_without_the_rows_response(between):
+    content = f'url,status\n"{A}{between}{B}",200\n{C},200\n'.encode()
+    assert urls(content) == [A, B, C]
+    (batch,) = read_batches(io.BytesIO(content), responses=True)
+    assert [bool(detail.response) for detail in batch.details.values()] == [False, False, True]
+
+
+def test_a_url_inside_another_stays_there():
+    inner = [f"{A}?to={B}", f"{A}/web/2020/{B}", f"{A}?u={B},{C}"]
+    assert urls("url,n\n" + "".join(f'"{url}",1\n' for url in inner)) == inner
+
+
+def test_valid_csv_is_read_as_such_and_a_cell_like_rows_is_warned_about():
+    content = f'url,note\n{A},"one\n{B},two"\n{C},x\n'
+    assert urls(content) == [A, C]
+    assert "look like rows" in understood(content).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "wanted"),
+    [
+        (f"Logo,Domain\n{A}.png,a.test\n{B}.png,b.test", ["a.test", "b.test"]),
+        (f"Canonical URL;Page URL;Referrer\n{C};{A};{C}\n{C};{B};{A}", [A, B]),
+        (f"Canonical URL,Landing,Image\n{C},{A},{C}\n{C},{B},{A}", [A, B]),
+        (f"Domain,Example\nexample.com,{A}\nexample.com,{B}", [A, B]),
+        (f"Image,Size\n{A}.png,1\n{B}.png,2", [f"{A}.png", f"{B}.png"]),
+    ],
+)
+def test_a_column_of_icons_or_canonicals_is_the_last_choice(content, wanted):
+    assert urls(content) == wanted
+
+
+@pytest.mark.parametrize(
+    "content",
+    [f"Source,Destination\n{A},{B}\n{B},{C}", f"a.test,{A}.png\nb.test,{B}.png"],
+)
+def test_two_columns_that_could_both_be_meant_need_a_choice(content):
+    with pytest.raises(AmbiguousInput, match="--column"):
+        urls(content)

@@ -1,0 +1,78 @@
+"""Loose text, such as notes, Markdown and what tools print: a record for each URL in it."""
+
+import re
+from collections.abc import Iterator
+
+from dedupsite.readers.batch import Detail
+from dedupsite.readers.containers.chunks import numbered_lines
+from dedupsite.readers.fields.prose_urls import urls_in
+from dedupsite.readers.fields.urls import is_link, is_url, trimmed
+from dedupsite.readers.limits import MAX_RECORD_CHARS
+from dedupsite.readers.parts import NoRecords, Part
+from dedupsite.readers.records import TOO_LARGE, Record, sampled, titled, unreadable
+from filters.messages import Message, gettext_noop
+
+_TAGS = re.compile(r"(?:\[[^\]]*+\]\s*+-\s++)+").match
+_BULLET = re.compile(r"(?:[-*+•>]|\d{1,6}[.)、])\s+").match
+_COMMENTED_OUT = re.compile(r"#+\s*\w+://").match
+_STATUS = re.compile(
+    r"(?i)(?:\A(?:\[[\d:]+\] )?|\[|\b(?:code|status)[-:] ?)([1-5]\d\d)(?=[\s\])|]|\Z)"
+)
+_METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b")
+_ARROW = re.compile(r"(?i)(?:=>|->|→)\s*(?:redirects to:\s*)?([^\s\]]+)")
+_TITLE = re.compile(r"\s+(?:[-|–—]\s+)?(?![-|–—])(\S.*)").fullmatch
+_RELATIVE_LINK = re.compile(r"\]\((?![a-z]+:|#|www\.)([^\s()]+)[\s)]")
+
+
+def read_loose_text(chunks: Iterator[str], part: Part) -> Iterator[Record]:
+    return sampled(_records(chunks, part), "url", part)
+
+
+def _records(chunks: Iterator[str], part: Part) -> Iterator[Record]:
+    passed, found = 0, False
+    for number, written in numbered_lines(chunks, MAX_RECORD_CHARS):
+        if len(written) > MAX_RECORD_CHARS:
+            yield unreadable(number, written, TOO_LARGE)
+            continue
+        records = list(_in_line(number, trimmed(written), part))
+        passed, found = passed + (not records), found or bool(records)
+        yield from records
+    if not found:
+        raise NoRecords(gettext_noop("it holds no URLs"))
+    if not part.options.format:
+        part.warn(
+            Message(
+                "read as text, from which the URLs were picked; {count} line(s) had none. "
+                "If each line is one URL, use {--format} list",
+                count=f"{passed:,}",
+            )
+        )
+
+
+def _in_line(number: int, line: str, part: Part) -> Iterator[Record]:
+    if _COMMENTED_OUT(line):
+        return
+    lead = _TAGS(line) or _BULLET(line)
+    start = lead.end() if lead else 0
+    urls = [(start + at, url) for at, url in urls_in(line[start:])]
+    word = line[start:].split(maxsplit=1)[0] if line[start:] else ""
+    if word == line[start:] and is_link(word) and not (urls and (urls[0][0] > start or urls[1:])):
+        urls = [(start, word)]  # It stands alone, so any punctuation is its own.
+    elif not urls and "/" in word and is_url(word):
+        urls = [(start, word)]
+    if part.options.base:
+        urls = sorted(urls + [(link.start(1), link[1]) for link in _RELATIVE_LINK.finditer(line)])
+    if not urls:
+        return
+    at, url = urls[0]
+    before, after = line[:at], line[at + len(url) :]
+    status = _STATUS.search(before) or (after.lstrip()[:1] in "[(" and _STATUS.search(after))
+    # A number before plain words, as in "404 pages, such as", is no status.
+    if status and not (status.start() == 0 and re.search(r"\b[a-z]{4}", before)):
+        target, method = _ARROW.search(after), _METHOD.search(before)
+        columns = {"status": status[1]} | ({"redirect": target[1]} if target else {})
+        yield Record(number, url, Detail(columns, method[0] if method else "GET"))
+    elif not at and (title := _TITLE(after)) and (len(urls) == 1 or after.lstrip()[0] == "|"):
+        yield titled(number, url, title[1], part)
+    else:
+        yield from (Record(number, url) for _, url in urls)
