@@ -23,6 +23,7 @@ from dedupsite.api.routes import (
     decisions,
     exports,
     records,
+    traps,
     uploads,
 )
 from dedupsite.routes import admin_pages
@@ -68,6 +69,7 @@ for routes in (
     clusters,
     decisions,
     advice,
+    traps,
     exports,
     comparisons,
 ):

@@ -28,6 +28,7 @@ from dedupsite.db import bulk
 from similarity.keep import Choice
 
 PAIRS_A_STEP = 3000
+TRAP = "trap: "  # It starts the reason of a pair that a person's exclusion made, and not advice.
 
 
 class KeptSet(NamedTuple):
@@ -204,6 +205,7 @@ def withdraw_pairs(collection: Collection, decision: int) -> list[int]:
 def keep_again(collection: Collection, places: Several[int]) -> None:
     """Take back what advice dropped at these places. What a person chose stays dropped."""
     advised = Pair.objects.filter(collection=collection, place__in=places).exclude(reason="")
+    advised = advised.exclude(reason__startswith=TRAP)
     decisions = set(advised.values_list("decision", flat=True))
     for kept_set in (URLS, DOCUMENTS) if decisions else ():
         rows = kept_set.model.objects.filter(keyspace=collection.keyspace_id, place__in=places)

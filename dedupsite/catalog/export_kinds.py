@@ -6,12 +6,13 @@ It needs no Django, so the code of each is only named: `module:name`, within `ex
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from filters.messages import gettext_noop
+from filters.messages import Message, gettext_noop
 
 
 class What(NamedTuple):
     label: str
     table: str  # A subclass of Table.
+    formats: tuple[str, ...] = ("text", "csv", "jsonl", "xlsx")  # The first is the usual one.
 
 
 class Format(NamedTuple):
@@ -27,13 +28,43 @@ WHAT = {
     "duplicates": What(gettext_noop("Duplicates"), "reports:Duplicates"),
     "rejections": What(gettext_noop("Rejections"), "reports:Rejections"),
     "report": What(gettext_noop("Full report"), "reports:Report"),
+    "redirects": What(
+        gettext_noop("Redirect map"),
+        "audits:Redirects",
+        ("csv", "jsonl", "nginx", "apache", "xlsx", "text"),
+    ),
+    "robots": What(gettext_noop("robots.txt lines"), "audits:Robots", ("text",)),
+    "audit": What(gettext_noop("Audit"), "audits:Audit", ("html",)),
+    "hosts": What(gettext_noop("Hosts"), "audits:Hosts", ("csv", "jsonl", "xlsx", "text")),
+    "traps": What(gettext_noop("Traps"), "audits:Traps", ("jsonl", "csv", "xlsx", "text")),
 }
 FORMATS = {
     "text": Format(gettext_noop("Text"), "txt", "writers:as_list"),
     "csv": Format("CSV", "csv", "writers:as_csv"),
     "jsonl": Format("JSON Lines", "jsonl", "writers:as_json_lines"),
     "xlsx": Format("XLSX", "xlsx", "xlsx:as_xlsx"),
+    "nginx": Format("nginx", "nginx.conf", "audits:as_nginx"),
+    "apache": Format("Apache", "apache.conf", "audits:as_apache"),
+    "html": Format("HTML", "html", "writers:as_list"),
 }
+
+
+class WrongFormat(ValueError):
+    """The message names the formats that the export has."""
+
+
+def format_for(what: str, named: str | None) -> str:
+    """An export with only one format takes no notice of another's name. Raises WrongFormat."""
+    formats = WHAT[what].formats
+    if not named or len(formats) == 1:
+        return formats[0]
+    if named not in formats:
+        raise WrongFormat(
+            Message(
+                "this export can be {formats}, not {named}", formats=", ".join(formats), named=named
+            )
+        )
+    return named
 
 
 def code_of(name: str) -> Any:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from django.utils import timezone
 
-from dedupsite.catalog.export_kinds import FORMATS, WHAT
+from dedupsite.catalog.export_kinds import FORMATS, WHAT, WrongFormat, format_for
 from dedupsite.cli.common.django_setup import (
     database,
     database_file,
@@ -16,18 +16,21 @@ from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.options import add_scope_options, given_scope
 from dedupsite.cli.common.outputs import outputs
 from dedupsite.cli.common.terminal import say
-from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("--what", choices=WHAT, default="kept")
-    parser.add_argument("--format", choices=FORMATS, default="text")
+    parser.add_argument("--format", choices=FORMATS, help="default: text, or the export's own")
     parser.add_argument("--upload", help="only this upload, by number or file name")
     add_scope_options(parser)
 
 
 def run(arguments: Namespace) -> None:
+    try:
+        arguments.format = format_for(arguments.what, arguments.format)
+    except WrongFormat as error:
+        raise CommandFailed(str(error)) from None
     if arguments.format == "xlsx" and sys.stdout.isatty():
         raise CommandFailed("XLSX is not text; send it to a file, as in `> urls.xlsx`")
     scope = given_scope(arguments).to_json()
@@ -45,5 +48,5 @@ def run(arguments: Namespace) -> None:
         ):
             for piece in export_pieces(table, arguments.format):
                 out.write(piece)
-            if table.matched_nothing:
-                say(NOTHING_IN_SCOPE)
+            if table.note:
+                say(table.note)

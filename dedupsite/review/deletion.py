@@ -12,6 +12,7 @@ from dedupsite.review.models import (
     Clustering,
     Crowded,
     DirtyGroup,
+    HostCounts,
     Member,
     OpenPart,
     PageMatch,
@@ -27,7 +28,7 @@ from dedupsite.review.models import (
 
 def delete_clustering(lease: Lease, clustering: Clustering) -> None:
     nearness = (PageMatch, UrlMatch, TextMatch, Signature, Unmatched, Boilerplate)
-    for model in (Cluster, Member, DirtyGroup, OpenPart, Crowded, *nearness):
+    for model in (Cluster, Member, DirtyGroup, OpenPart, Crowded, HostCounts, *nearness):
         empty(lease, model, clustering.pk)
     with lease.step():
         clustering.delete()

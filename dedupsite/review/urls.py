@@ -3,7 +3,7 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from dedupsite.review.views import advice, clusters, decisions, queue, suggestions, texts
+from dedupsite.review.views import advice, clusters, decisions, queue, suggestions, texts, traps
 from dedupsite.routes import admin_pages
 
 pages = admin_pages(
@@ -17,6 +17,10 @@ pages = admin_pages(
         path("<key:pk>/advice/pages/", advice.pages, name="review_cluster_pages"),
         path("<key:pk>/advice/list/", advice.download, name="review_cluster_clean"),
         path("<key:pk>/advice/accept/", advice.accept, name="review_cluster_accept"),
+        path("<key:pk>/traps/", traps.index, name="review_cluster_traps"),
+        path("<key:pk>/traps/search/", traps.search, name="review_cluster_find_traps"),
+        path("<key:pk>/traps/<key:trap_id>/", traps.preview, name="review_cluster_trap"),
+        path("<key:pk>/traps/<key:trap_id>/exclude/", traps.exclude, name="review_cluster_exclude"),
         path("<key:pk>/texts/", texts.texts, name="review_cluster_texts"),
         path("<key:pk>/suggestions/", suggestions.index, name="review_cluster_suggestions"),
         path("<key:pk>/suggestions/choose/", suggestions.act, name="review_cluster_choose"),

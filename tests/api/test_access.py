@@ -38,6 +38,9 @@ NEEDS = {
     "download_export": BROWSE,
     "start_comparison": [*BROWSE, "view_upload"],
     "get_comparison": [*BROWSE, "view_upload"],
+    "list_traps": REVIEW,
+    "exclude_trap": [*REVIEW, "add_decision"],
+    "get_rules": BROWSE,
     "list_changes": [*BROWSE, "view_upload"],
 }
 TOKENS = "admin:api_token_changelist"

@@ -122,5 +122,5 @@ def test_an_export_is_started_followed_and_fetched(api):
 def test_the_schemas_offer_all_that_the_site_does():
     fields = NewExport.model_fields
     assert set(get_args(fields["what"].annotation)) == set(WHAT)
-    assert set(get_args(fields["format"].annotation)) == set(FORMATS)
+    assert set(get_args(get_args(fields["format"].annotation)[0])) == set(FORMATS)
     assert set(get_args(Kind)) == set(KINDS)

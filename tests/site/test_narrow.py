@@ -57,3 +57,17 @@ def test_compare_two_uploads(page, processes, tmp_path):
     page.get_by_text("The difference").click()
     expect(page.locator("ins")).to_contain_text("by the lake")
     assert "/b,gone" in downloaded(page, page.get_by_role("link", name="Download all changes"))
+
+
+def test_exclude_a_trap_after_its_preview_and_undo_that(page, processes, tmp_path):
+    loop = "\n".join("https://example.com" + "/a/b" * n for n in range(1, 6))
+    stored(processes, tmp_path / "list.txt", loop.encode())
+    sign_in(page, processes.serve()[1])
+    page.get_by_role("link", name="shop").first.click()
+    page.get_by_role("link", name="Traps").click()
+    page.get_by_role("link", name="Preview").click()
+    page.get_by_role("button", name="Exclude this trap").click()
+    page.locator("#kept", has_text="1 kept, 4 dropped").wait_for()
+    page.locator("#review:not([data-busy])").wait_for()
+    page.locator("#traps").get_by_role("button", name="Undo").click()
+    page.locator("#kept", has_text="5 kept, 0 dropped").wait_for()

@@ -36,7 +36,7 @@ class NewDecision(Body):
 
 class Decision(Schema):
     id: int
-    action: Action
+    action: Literal[Action, "exclude"]
     keep: int
     standing: bool
     dropped: int = Field(description="How many members it dropped.")

@@ -13,7 +13,7 @@ from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.schemas import Body, Job
 from dedupsite.catalog import exports, models
-from dedupsite.catalog.export_kinds import FORMATS, WHAT
+from dedupsite.catalog.export_kinds import FORMATS, WHAT, format_for
 from dedupsite.catalog.exports import is_partial, opened_file, table_of
 from dedupsite.catalog.records import Selection
 
@@ -24,7 +24,7 @@ _FILE = {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}
 
 class NewExport(Body, schemas.Selection):
     what: Literal[tuple(WHAT)] = "kept"  # type: ignore[valid-type]
-    format: Literal[tuple(FORMATS)] = "text"  # type: ignore[valid-type]
+    format: Literal[tuple(FORMATS)] | None = None  # type: ignore[valid-type]
     upload: Id | None = Field(None, description="Only the records of this upload.")
 
 
@@ -34,7 +34,7 @@ class Export(Schema):
     created_at: datetime
     ready: bool = Field(description="Whether the file can be fetched.")
     partial: bool = Field(description="It lacks the rest of an upload that stopped midway.")
-    matched_nothing: bool = Field(description="It is ready, and its scope left no record.")
+    note: str = Field(description="If it is ready and has nothing to report, why.")
     size: int
     job: Job | None
 
@@ -55,7 +55,9 @@ def start_export(request: HttpRequest, name: str, body: NewExport) -> Status:
     table = table_of(
         collection, upload, body.what, Selection(collection, body.model_dump()).to_json()
     )
-    return Status(202, exports.start_export(table, body.format, caller(request)))
+    return Status(
+        202, exports.start_export(table, format_for(body.what, body.format), caller(request))
+    )
 
 
 @router.get("/exports/{id}", response=or_error(Export))

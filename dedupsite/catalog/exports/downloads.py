@@ -42,7 +42,7 @@ def file_name(table: Table, format_name: str) -> str:
 
 def is_partial(export: Export) -> bool:
     """Say whether it lacks the rest of an upload that stopped midway."""
-    return export.name.rpartition(".")[0].endswith(f"-{_PARTIAL}")
+    return export.name.removesuffix(f".{FORMATS[export.format].extension}").endswith(f"-{_PARTIAL}")
 
 
 def opened_file(export: Export) -> File | None:
@@ -96,7 +96,7 @@ def write_export(lease: Lease, export_id: int) -> None:
                 file=name,
                 size=size,
                 name=file_name(table, export.format),
-                matched_nothing=table.matched_nothing,
+                note=table.note,
             ):
                 raise JobFailed(gettext_noop("the export was deleted"))
             job.position = {}

@@ -15,6 +15,7 @@ from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import CHANGED, ExportFailed, column_names
 from dedupsite.dedup.keys import is_request
+from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.printable import printable_urls
 from dedupsite.readers.limits import MAX_TABLE_COLUMNS
 from dedupsite.readers.parts import MAX_COLUMNS
@@ -28,7 +29,7 @@ class Table(ABC):
     progress: Callable[[int], None] | None = None
     asked_at: datetime | None = None
     scope: dict[str, Any] = field(default_factory=dict)  # What a Selection is given.
-    matched_nothing: bool = False  # Known once a table with a scope has been written.
+    note: str = ""  # Once it has been written: why it has nothing to report.
 
     decided: ClassVar[bool] = True  # Whether decisions change it.
 
@@ -80,11 +81,10 @@ class RecordTable(Table):
         if not self.scope:
             yield from self._entries()
             return
-        self.matched_nothing = True
+        self.note = NOTHING_IN_SCOPE
         for entry in Selection(self.collection, self.scope).marked(self._entries()):
-            self.matched_nothing &= bool(
-                entry.excluded or (entry.rejection and self.lists_excluded)
-            )
+            if not (entry.excluded or (entry.rejection and self.lists_excluded)):
+                self.note = ""
             if self.lists_excluded or not entry.excluded:
                 yield entry
 

@@ -11,8 +11,8 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="export",
-            name="matched_nothing",
-            field=models.BooleanField(default=False),
+            name="note",
+            field=models.CharField(blank=True, max_length=200),
         ),
         migrations.AddField(
             model_name="export",

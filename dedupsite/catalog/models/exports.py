@@ -20,7 +20,7 @@ class Export(models.Model):
     what = models.CharField(max_length=20)
     format = models.CharField(max_length=10)
     scope = models.JSONField(default=dict)
-    matched_nothing = models.BooleanField(default=False)
+    note = models.CharField(max_length=200, blank=True)  # Why it has nothing to report.
     name = models.CharField(max_length=300)
     # Set only once the file is whole.
     file = models.FileField(upload_to=stored_name, blank=True)

@@ -17,6 +17,7 @@ from dedupsite.catalog.records.entries import (
 )
 from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.records.responses import (
+    MOST_URLS,
     has_responses,
     outlines_at,
     plain_urls_among,

@@ -15,6 +15,7 @@ from filters.responses import OUTLINE_VERSION, Response
 from similarity.pages.redirects import take_in
 from similarity.pages.visits import Visit
 
+MOST_URLS = 2_000_000  # Whose visits can be held in memory, at about a kilobyte each.
 _PLACES_A_QUERY = 5000
 _OUTLINES_A_QUERY = 500
 _SHRINKING = 10  # An outline is about this many times as large as what is stored of it.

@@ -6,33 +6,40 @@ from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import live_collection_for_job
-from dedupsite.catalog.export_kinds import FORMATS
+from dedupsite.catalog.export_kinds import FORMATS, WrongFormat, format_for
 from dedupsite.catalog.exports.downloads import write_when_ready
 from dedupsite.catalog.exports.readiness import partial_uploads
 from dedupsite.catalog.exports.tables import Table, table_of
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.catalog.scheduled.folders import folder_named, ready_folder
-from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.schedules.registry import Result
+from dedupsite.language.wording import translate
 from filters.messages import Message
 
 _MOST_NAME_BYTES = 180
 
 
 def export_to_folder(
-    lease: Lease, collection_id: int, folder: str, format: str, scope: dict[str, Any] | None = None
+    lease: Lease,
+    collection_id: int,
+    folder: str,
+    format: str,
+    scope: dict[str, Any] | None = None,
+    what: str = "kept",
 ) -> list[Result]:
     """Replace the file that is named after the collection. A reader never sees part of one."""
-    table = table_of(live_collection_for_job(collection_id), None, "kept", scope)
-    results = [write_to_folder(lease, table, folder, format)]
+    table = table_of(live_collection_for_job(collection_id), None, what, scope)
+    ending = "" if what == "kept" else f"-{what}"
+    results = [write_to_folder(lease, table, folder, format_for(what, format), ending)]
     if results[0].problem:
         return results
-    if table.matched_nothing:
-        results.append(Result(NOTHING_IN_SCOPE))
+    if table.note:
+        results.append(Result(table.note))
     for upload in partial_uploads(table.collection, None):
         lack = Message("The list is not whole, because {name} stopped midway.", name=upload.name)
         results.append(Result(lack, problem=True))
@@ -72,6 +79,14 @@ def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_export(chores: dict[str, Any]) -> None:
+    try:
+        format_for(chores["export"].get("what", "kept"), chores["export"]["format"])
+    except WrongFormat as error:
+        raise ValidationError(capfirst(translate(error))) from None
+    check_apart_from_inbox(chores)
 
 
 def check_apart_from_inbox(chores: dict[str, Any]) -> None:

@@ -1,10 +1,12 @@
 """What a schedule can do for a collection."""
 
+from collections.abc import Iterable
+
 from django import forms
 from django.db.models import F, Sum
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.export_kinds import FORMATS
+from dedupsite.catalog.export_kinds import FORMATS, WHAT
 from dedupsite.catalog.exports import send
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.scheduled import changes, clear, export, inbox
@@ -26,17 +28,17 @@ def register_tasks() -> None:
             _("Forget old URLs"), 20, clear.forget_unseen, lambda: _days(_("Days not seen"), 90)
         ),
         "export": Task(
-            _("Export the clean list"),
+            _("Export the clean list, or a report"),
             50,
             export.export_to_folder,
-            lambda: _to_folder("clean", "text"),
-            check=export.check_apart_from_inbox,
+            lambda: _what() | _to_folder("clean", "text", FORMATS),
+            check=export.check_export,
         ),
         "changes": Task(
             _("Export the changes of each upload"),
             55,
             changes.export_changes,
-            lambda: _to_folder("changes", "jsonl"),
+            lambda: _to_folder("changes", "jsonl", WHAT["kept"].formats),
             check=export.check_apart_from_inbox,
         ),
         "send": Task(
@@ -55,8 +57,14 @@ def register_tasks() -> None:
     }
 
 
-def _to_folder(folder: str, usual: str) -> dict[str, forms.Field]:
-    formats = [(name, _(form.label)) for name, form in FORMATS.items()]
+def _what() -> dict[str, forms.Field]:
+    """The clean list needs no choice, as in the schedules that were made before there was one."""
+    choices = [("" if name == "kept" else name, _(what.label)) for name, what in WHAT.items()]
+    return {"what": forms.ChoiceField(label=_("Records"), choices=choices, required=False)}
+
+
+def _to_folder(folder: str, usual: str, names: Iterable[str]) -> dict[str, forms.Field]:
+    formats = [(name, _(FORMATS[name].label)) for name in names]
     return {
         "folder": FolderField(initial=folder),
         "format": forms.ChoiceField(label=_("Format"), choices=formats, initial=usual),

@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from dedupsite.catalog.export_kinds import WrongFormat, format_for
 from dedupsite.catalog.exports.downloads import delete_export, file_name, opened_file, start_export
 from dedupsite.catalog.exports.readiness import NotReady, Outdated
 from dedupsite.catalog.exports.tables import Table, table_of
@@ -23,7 +24,7 @@ from dedupsite.catalog.pages import live_collection, may_browse, render_page, sa
 from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.catalog.scope_field import scope_in
-from dedupsite.dedup.scope import NOTHING_IN_SCOPE, InvalidScope
+from dedupsite.dedup.scope import InvalidScope
 
 SMALL = 10_000  # records
 
@@ -40,8 +41,8 @@ def index(request: HttpRequest, pk: int) -> HttpResponseBase:
                 collection, scope_in(request.POST) | {"q": request.POST.get("q")}
             ).to_json()
             table = table_of(collection, upload, form.cleaned_data["what"], scope)
-            return _export(request, table, form.cleaned_data["format"])
-        except (ExportFailed, InvalidScope) as error:
+            return _export(request, table, format_for(table.what, form.cleaned_data["format"]))
+        except (ExportFailed, InvalidScope, WrongFormat) as error:
             say_why_not(request, error)
             return redirect(upload or request.path)
     return _page(request, collection, form)
@@ -95,8 +96,8 @@ def _at_once(table: Table, format_name: str) -> FileResponse:
     file = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
     try:
         write_table(table, format_name, file)
-        if table.matched_nothing:
-            raise ExportFailed(NOTHING_IN_SCOPE)
+        if table.note:
+            raise ExportFailed(table.note)
     except BaseException:
         file.close()
         raise

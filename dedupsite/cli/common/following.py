@@ -10,6 +10,7 @@ from django.utils import timezone
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.exports import job_ahead, partial_uploads
 from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.records import MOST_URLS
 from dedupsite.cli.common.django_setup import existing_collection
 from dedupsite.cli.common.errors import CommandFailed, PartialList
 from dedupsite.cli.common.terminal import progress_bar, say
@@ -18,7 +19,6 @@ from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, State
 from dedupsite.jobs.workers.runner import POLL_SECONDS, run_all
-from dedupsite.review.clustering.pages import MOST_URLS
 from dedupsite.review.clustering.requests import change_settings, request_run, review_of
 from dedupsite.review.models import Clustering
 

@@ -1,4 +1,4 @@
-"""Switches the three components on. A project's own setting for one of them still wins."""
+"""Switches the components on. A project's own setting for one of them still wins."""
 
 from scrapy.settings import BaseSettings
 
@@ -13,3 +13,5 @@ class Addon:
     def update_settings(self, settings: BaseSettings) -> None:
         for setting, component in _COMPONENTS.items():
             settings.set(setting, f"dedupsite.frontier.scrapy.{component}", priority="addon")
+        for extension in ("advice.AvoidTraps", "responses.SendResponses"):
+            settings["EXTENSIONS"].set(f"dedupsite.frontier.scrapy.{extension}", 0, "addon")

@@ -1,7 +1,7 @@
 """A dupefilter on any seen-filter, or on a collection."""
 
 import logging
-import os
+from contextlib import suppress
 from typing import Self
 
 from scrapy import Request, Spider
@@ -9,11 +9,15 @@ from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
 from scrapy.utils.request import referer_str
 
-from dedupsite.frontier.scrapy.collection import RemoteCollection
+from dedupsite.frontier.scrapy.advice import advice_for
+from dedupsite.frontier.scrapy.collection import RemoteCollection, is_collection
 from dedupsite.frontier.scrapy.fingerprinter import earlier_spellings, is_respelling
-from filters import open_filter
+from filters import InvalidURL, open_filter
+from filters.batches import batched
 
 logger = logging.getLogger(__name__)
+
+_MOST_URLS = 1000
 
 
 class DupeFilter(BaseDupeFilter):
@@ -24,9 +28,8 @@ class DupeFilter(BaseDupeFilter):
         self._debug, self._logged = settings.getbool("DUPEFILTER_DEBUG"), False
         self._collection: RemoteCollection | None = None
         url = settings.get("DEDUPSITE_FILTER_URL") or "memory://"
-        if url.lower().startswith(("http://", "https://")):
-            token = settings.get("DEDUPSITE_TOKEN") or os.environ.get("DEDUPSITE_TOKEN", "")
-            self._collection = RemoteCollection(url, token.strip())
+        if is_collection(url):
+            self._collection = RemoteCollection(url, settings)
             self._collection.check([], record=True)  # So that a wrong token shows at the start.
             url = "memory://"  # For the requests that a collection's `check` cannot take.
         named = "name=" in url.partition("?")[2]
@@ -41,13 +44,30 @@ class DupeFilter(BaseDupeFilter):
         return cls(spider.crawler)
 
     def request_seen(self, request: Request) -> bool:
-        if self._collection and request.method == "GET" and not request.body:
-            (result,) = self._collection.check([request.url], record=True)
-            if result["status"] == "duplicate" and (urls := earlier_spellings(request)):
-                earlier = self._collection.check(urls, record=False)
-                return all(each["canonical"] != result["canonical"] for each in earlier)
-            if result["status"] != "rejected":
-                return bool(result["status"] == "duplicate")
+        seen = self.ask([request])[0] if self.is_remote(request) else None
+        return self.seen_here(request) if seen is None else seen
+
+    def is_remote(self, request: Request) -> bool:
+        return bool(self._collection) and request.method == "GET" and not request.body
+
+    def ask(self, requests: list[Request], key: str = "") -> list[bool | None]:
+        """Record them in the collection. None is for a URL that it rejects. It blocks."""
+        assert self._collection
+        results = self._collection.check([request.url for request in requests], True, key)
+        answers = [{"new": False, "duplicate": True}.get(each["status"]) for each in results]
+        earlier = [
+            (n, url)
+            for n, seen in enumerate(answers)
+            if seen
+            for url in earlier_spellings(requests[n])
+        ]
+        for some in batched(earlier, _MOST_URLS):
+            found = self._collection.check([url for _, url in some], record=False)
+            for (n, _), before in zip(some, found, strict=True):
+                answers[n] = answers[n] and before["canonical"] != results[n]["canonical"]
+        return answers
+
+    def seen_here(self, request: Request) -> bool:
         fingerprinter = self._crawler.request_fingerprinter
         key = fingerprinter.fingerprint(request)
         return self._seen.add(key) and not is_respelling(request, key, fingerprinter)
@@ -69,6 +89,10 @@ class DupeFilter(BaseDupeFilter):
             logger.debug(message, *values, extra={"spider": spider})
             self._logged = True
         self._crawler.stats.inc_value("dupefilter/filtered")
+        if rules := advice_for(self._crawler).rules:
+            with suppress(InvalidURL):
+                for label, _ in rules.trace(request.url)[:1]:
+                    self._crawler.stats.inc_value(f"dedupsite/skipped/rule/{label}")
 
 
 def crawl_name(crawler: Crawler) -> str:

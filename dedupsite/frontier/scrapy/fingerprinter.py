@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.request import RequestFingerprinterProtocol
 
+from dedupsite.frontier.scrapy.advice import advice_for
 from filters import InvalidRule, load_rules
 from filters.requests import request_key
 from filters.rules import PRESETS, Rules
@@ -30,7 +31,9 @@ class RequestFingerprinter:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.settings)
+        own = cls(crawler.settings)
+        own._rules = own._rules.union(advice_for(crawler).rules or Rules())
+        return own
 
     def fingerprint(self, request: Request) -> bytes:
         named = [

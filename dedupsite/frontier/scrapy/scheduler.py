@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from queue import Full
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 from urllib.parse import quote
 
 from scrapy import Request, Spider, signals
@@ -21,6 +21,8 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from dedupsite.frontier import arguments
 from dedupsite.frontier.opening import open_request_queue
 from dedupsite.frontier.queues import Queue
+from dedupsite.frontier.scrapy.asking import Asker
+from dedupsite.frontier.scrapy.collection import is_collection
 from dedupsite.frontier.scrapy.dupefilter import DupeFilter, crawl_name
 from dedupsite.frontier.scrapy.enqueue import Enqueuer, Offer
 from dedupsite.frontier.scrapy.holdings import Holdings
@@ -83,6 +85,10 @@ class Scheduler(BaseScheduler):
             self._queue, fingerprinter, self._dupefilter if apart else None, self._lease_seconds
         )
         self._local = LocalRequests(fingerprinter, filtering=kind is not BaseDupeFilter)
+        self._asker: Asker | None = None
+        if kind is DupeFilter and is_collection(settings.get("DEDUPSITE_FILTER_URL")):
+            own = cast(DupeFilter, self._dupefilter)
+            self._asker = Asker(self._queue, own, self._lease_seconds, self._answered)
         self._held = Holdings(self._queue, self._lease_seconds)
 
     def close(self, reason: str) -> Any:
@@ -93,6 +99,8 @@ class Scheduler(BaseScheduler):
         self._next_try = 0
         self._attempt(self._catch_up)
         self._held.return_all()
+        if self._asker is not None:
+            self._asker.close()
         self._queue.close()
         return self._dupefilter.close(reason)
 
@@ -102,7 +110,7 @@ class Scheduler(BaseScheduler):
 
     def has_pending_requests(self) -> bool:
         """Other crawlers' requests count: they may yield more, or come back."""
-        return self._attempt(self.__len__) != 0
+        return bool(self._asker) or self._attempt(self.__len__) != 0
 
     def enqueue_request(self, request: Request) -> bool:
         try:
@@ -118,9 +126,22 @@ class Scheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         if request := self._local.take():
             self._count("dequeued", "memory")
+        if request is None and self._asker is not None and self._asker.is_behind:
+            return None
         return request or self._attempt(self._next_leased)
 
+    def _answered(self, request: Request, queued: bool) -> None:
+        if self._counted(request, queued, "dedupsite"):
+            self._held.make_way_for(request.priority)
+        else:
+            self._crawler.signals.send_catch_log(
+                signals.request_dropped, request=request, spider=self._spider
+            )
+        self._slot.nextcall.schedule()
+
     def _admit(self, offer: Offer) -> bool:
+        if self._asker is not None and self._asker.takes(offer.request):
+            return self._asker.offer(offer) or self._counted(offer.request, False, "dedupsite")
         if queued := self._enqueuer.admit(offer):
             self._held.make_way_for(offer.request.priority)
         return self._counted(offer.request, queued, "dedupsite")
@@ -178,13 +199,16 @@ class Scheduler(BaseScheduler):
             self._down_since = None
 
     def _tick(self) -> None:
-        now = time.monotonic()
+        now, faults = time.monotonic(), [self._down_since]
         self._held.renew()
+        if self._asker is not None:
+            self._asker.renew()
+            faults.append(self._asker.down_since)
         self._held.return_ahead()  # So that a pause, or another crawler's priority, is soon felt.
         self._attempt(self._catch_up)
         if self._slot.closing:
             return
-        if self._down_since is not None and now - self._down_since > self._outage_seconds:
+        if any(since is not None and now - since > self._outage_seconds for since in faults):
             deferred_from_coro(self._crawler.engine.close_spider_async(reason="dedupsite_outage"))
         else:  # By itself, the engine would look for other crawlers' requests every five seconds.
             self._slot.nextcall.schedule()

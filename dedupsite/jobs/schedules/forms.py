@@ -73,16 +73,16 @@ class _ScheduleForm(forms.ModelForm):
     def clean(self) -> None:
         data, chores = self.cleaned_data, {}
         for name, task in REGISTRY.tasks.items():
-            keys = {option: f"{name}-{option}" for option in task.options()}
-            for key in keys.values():
+            chosen_here = {}
+            for option, field in task.options().items():
                 if not data.get(name):
-                    self.errors.pop(key, None)
-                elif key not in self.errors and data.get(key) in (None, ""):
-                    self.add_error(key, self.fields[key].error_messages["required"])
+                    self.errors.pop(f"{name}-{option}", None)
+                elif (value := data.get(key := f"{name}-{option}")) not in field.empty_values:
+                    chosen_here[option] = value
+                elif field.required and key not in self.errors:
+                    self.add_error(key, field.error_messages["required"])
             if data.get(name):
-                chores[name] = {
-                    option: data.get(key) for option, key in keys.items() if data.get(key) != {}
-                }
+                chores[name] = chosen_here
         if not chores:
             raise forms.ValidationError(_("Tick at least one thing to do."))
         chosen = [REGISTRY.tasks[name] for name in chores]

@@ -10,16 +10,17 @@ from typing import NamedTuple
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.decisions import keep_again
 from dedupsite.catalog.models import NO_STAND_IN, Collection, Url
-from dedupsite.catalog.records import has_responses, outlines_at, visits_at
+from dedupsite.catalog.records import MOST_URLS, has_responses, outlines_at, visits_at
 from dedupsite.db import bulk
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.clustering import groups
 from dedupsite.review.clustering.assign import Assigner, row_of_match
+from dedupsite.review.clustering.findings import store_findings
 from dedupsite.review.models import Clustering, PageMatch
 from filters.batches import batched
+from similarity.audit.survey import Survey
 from similarity.pages.evidence import NO_RESPONSE
 
-MOST_URLS = 2_000_000  # They are held in memory, at about a kilobyte each.
 _MOST_UNASKED = 20_000  # More bare URLs are judged only if a setting or the purpose asks for it.
 _PLACES_A_STEP = 2000
 
@@ -42,9 +43,9 @@ def judge_pages(lease: Lease, clustering: Clustering, mark: bool) -> None:
     clustered = clustering.pages or has_responses(collection)
     asked = clustered or clustering.purpose != "pages"
     urls = sum(upload.new - upload.forgotten for upload in collection.uploads.all())
-    rows, counts = dict[int, _Row](), dict[str, int]()
+    rows, counts, survey = dict[int, _Row](), dict[str, int](), None
     if urls <= (MOST_URLS if asked else _MOST_UNASKED):
-        rows = _judged(collection, clustering, clustered)
+        rows, survey = _judged(collection, clustering, clustered)
         going = sum(row.stand_in != place for place, row in rows.items())
         counts = {"urls": urls, "kept": urls - going, "responses": has_responses(collection)}
     stored = PageMatch.objects.filter(clustering=clustering).values_list("place", flat=True)
@@ -53,6 +54,7 @@ def judge_pages(lease: Lease, clustering: Clustering, mark: bool) -> None:
         with lease.step(advances=False):
             locked = lock_collection(collection.pk).collection
             _replace(locked, clustering, places, rows, mark)
+    store_findings(lease, clustering, survey)
     with lease.step(advances=False):
         clustering.judged, clustering.page_counts = clustering.last_place, counts
         clustering.save(update_fields=["judged", "page_counts"])
@@ -73,13 +75,16 @@ def _places(collection: Collection, clustering: Clustering) -> list[int]:
     return list(urls.order_by("place").values_list("place", flat=True))
 
 
-def _judged(collection: Collection, clustering: Clustering, clustered: bool) -> dict[int, _Row]:
+def _judged(
+    collection: Collection, clustering: Clustering, clustered: bool
+) -> tuple[dict[int, _Row], Survey]:
     from similarity.pages.advice import advise
     from similarity.pages.find import find_pages
 
     by_place, rules = visits_at(collection, _places(collection, clustering)), collection.rules
     places, visits = list(by_place), list(by_place.values())
-    verdicts = find_pages(visits, partial(outlines_at, collection.pk), rules, clustering.prefer)
+    load = partial(outlines_at, collection.pk)
+    verdicts = find_pages(visits, load, rules, clustering.prefer)
     advice = advise(visits, verdicts, clustering.purpose, rules, clustering.shape_options)
     sizes, rows = Counter(verdict.page for verdict in verdicts), {}
     for place, (page, evidence, _, *marks), (to, reason) in zip(
@@ -89,7 +94,7 @@ def _judged(collection: Collection, clustering: Clustering, clustered: bool) -> 
         if joins or stand_in != place or evidence != NO_RESPONSE:
             own = (places[page], evidence, *marks, stand_in, reason, joins and clustered)
             rows[place] = _Row._make(own)
-    return rows
+    return rows, Survey(visits, verdicts, load, rules, range(len(visits)), {})
 
 
 def _replace(

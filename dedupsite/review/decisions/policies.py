@@ -10,6 +10,7 @@ from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import group_key, stored_names
 from dedupsite.review.decisions.advice import apply_advice
 from dedupsite.review.decisions.bulk import carry_out
+from dedupsite.review.decisions.traps import apply_exclusion
 from dedupsite.review.models import Action, Cluster, Clustering, Decision
 from filters.batches import batched
 from similarity.urls.kinds import KINDS
@@ -31,6 +32,9 @@ def apply_policies(lease: Lease, clustering: Clustering) -> None:
     )
     # "Keep all" goes first, so that it spares its members from the others.
     for policy in sorted(policies, key=lambda p: (p.action != Action.KEEP_ALL, -p.pk)):
+        if policy.action == Action.EXCLUDE:
+            apply_exclusion(lease, policy)
+            continue
         if policy.filter is not None:
             apply_advice(lease, policy, clustering.pk, clustering.last_place)
             continue

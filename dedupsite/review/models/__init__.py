@@ -2,6 +2,7 @@
 
 from dedupsite.review.models.clusters import ASK, DROP, LEAVE, Cluster, Clustering, Review
 from dedupsite.review.models.decisions import Action, Decision
+from dedupsite.review.models.findings import FoundTrap, HostCounts
 from dedupsite.review.models.nearness import (
     Boilerplate,
     PageMatch,

@@ -16,6 +16,7 @@ class Action(models.TextChoices):
     KEEP_ALL = "keep all"
     TAKE_OUT = "take out"
     ADVICE = "advice"
+    EXCLUDE = "exclude"  # A trap, whose bounds are in `filter`.
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
@@ -71,6 +72,8 @@ class Decision(models.Model):
     def __str__(self) -> str:
         if self.action == Action.ADVICE:
             return gettext("Accept the advice")
+        if self.action == Action.EXCLUDE:
+            return gettext("Exclude a trap")
         if self.action == Action.TAKE_OUT:
             return gettext("Take a member out")
         if self.action == Action.KEEP_ALL:

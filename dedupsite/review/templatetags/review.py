@@ -1,16 +1,17 @@
 """The review's share of the catalog's pages, which cannot import it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import template
 
-from dedupsite.catalog.models import Collection
+from dedupsite.catalog.models import Collection, Host
 from dedupsite.catalog.records import Entry
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import clusterable_documents
 from dedupsite.review.clustering.text_groups import leaders_of, text_group
 from dedupsite.review.decisions.versions import decisions_about
-from dedupsite.review.models import Cluster, Member
+from dedupsite.review.models import Cluster, HostCounts, Member
 from dedupsite.review.queue.charts import wasteful_patterns
 from dedupsite.review.queue.export import job_ahead_of_clusters
 from dedupsite.review.queue.filters import Filter, current_clustering
@@ -64,3 +65,15 @@ def review_pages(collection: Collection, live: bool = True) -> dict[str, Any]:
     """How many pages the URLs are, or that this is being worked out."""
     job = live and job_ahead_of_clusters(collection)
     return {"collection": collection, "job": job, "clustering": current_clustering(collection)}
+
+
+@register.simple_tag
+def with_counts(
+    collection: Collection, hosts: Iterable[Host]
+) -> list[tuple[Host, HostCounts | None]]:
+    keys, clustering = [host.host_key for host in hosts], current_clustering(collection)
+    found = (
+        HostCounts.objects.filter(clustering=clustering, host_key__in=keys) if clustering else ()
+    )
+    counts = {own.host_key: own for own in found}
+    return [(host, counts.get(host.host_key)) for host in hosts]

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.exports import NotReady, partial_uploads, unchanged
 from dedupsite.catalog.pages import live_collection, say_why_not, text_download
+from dedupsite.catalog.records import MOST_URLS
 from dedupsite.printable import printable_urls
-from dedupsite.review.clustering.pages import MOST_URLS
 from dedupsite.review.decisions.advice import accept_all
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue.advised import clean_urls, effect_of

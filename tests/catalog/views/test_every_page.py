@@ -15,6 +15,7 @@ from dedupsite.catalog.rules.preview import start_preview
 from dedupsite.jobs.workers.runner import work_until_idle
 from dedupsite.review import urls as review
 from dedupsite.review.decisions.decide import decide
+from dedupsite.review.decisions.traps import listed_traps
 from dedupsite.review.models import Cluster, Decision
 from filters.rules import Rules
 from tests.support.uploads import imported
@@ -26,6 +27,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 def upload():
     url = f"https://ann:hunter2@example.com/{MARKUP}"
     rows = [f"url,{MARKUP},text", f"{url},{url},{url}", f"{url}/,{MARKUP},{url} more"]
+    rows.append(f"{url}/a/a/a/a,,")
     rows.append(f"bad://ann:hunter2@{MARKUP},,")
     return imported(rows, MARKUP, MARKUP, column="url")
 
@@ -47,7 +49,12 @@ def pages(upload, admin_user):
     ):
         values = {"pk": target.pk, "object_id": target.pk, "host_key": host_key("example.com")}
         values |= {"export_id": export.pk, "job_id": preview.pk, "comparison_id": comparison.pk}
-        values |= {"cluster_id": cluster.pk, "decision_id": decision.pk, "format_name": "csv"}
+        values |= {
+            "cluster_id": cluster.pk,
+            "decision_id": decision.pk,
+            "format_name": "csv",
+            "trap_id": listed_traps(upload.collection)[0][0],
+        }
         stock = (
             r for model in (Upload, Collection) for r in admin.site.get_model_admin(model).urls
         )

@@ -116,7 +116,9 @@ def test_the_api_narrows_duplicates_uploads_and_exports(admin_user, pk, transact
     for domain, wanted in (("example.com", URLS[:2]), ("none.test", [])):
         number = api.post("/collections/c/exports", {"domain": [domain]}).json()["id"]
         settle()
-        assert api.get(f"/exports/{number}").json()["matched_nothing"] == (not wanted)
+        assert api.get(f"/exports/{number}").json()["note"] == "The scope matches nothing." * (
+            not wanted
+        )
         assert body(api.get(f"/exports/{number}/file")).split() == wanted
 
 

@@ -1,0 +1,1 @@
+"""Finds where a site leads crawlers on without end."""

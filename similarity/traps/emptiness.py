@@ -1,0 +1,84 @@
+"""Tells which pages of a calendar or a list say nothing that the others do not."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+
+from filters.responses import FRAME, PLACE
+from similarity.pages.contents import learn_site, outlines_of, spread
+from similarity.pages.forms import is_paging, origin_of, without_noise
+from similarity.pages.visits import Loader, Visit
+from similarity.pages.volatile import ADDRESS, Volatile
+from similarity.urls.segments import MONTH
+
+NOT_FOUND = "not found"
+_DATE_WORDS = re.compile(
+    rf"[0-9]+|\b(?:{MONTH}|(?i:(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{{0,3}}day)?))\b"
+)
+_DATED = re.compile(r"[12][0-9]{3}(?:[-/_.&]|[01][0-9]|\Z)").search
+_NUMBER = re.compile("[0-9]{1,7}")
+_NEAR, _LEAST_REPEATS, _MOST_SAMPLED = 10, 3, 400
+
+
+class Sayings:
+    """What each fetched page says, apart from its own date or number and from its site's frame."""
+
+    def __init__(self, visits: Mapping[int, Visit], load: Loader) -> None:
+        self._visits, self._load = visits, load
+        self._pages: dict[str, list[Visit]] = {}
+        self._learned: dict[str, tuple[Volatile, set[str]]] = {}
+        for visit in visits.values():
+            if visit.outline and visit.is_page:
+                visit.twin = without_noise(visit.canonical)
+                self._pages.setdefault(origin_of(visit.twin), []).append(visit)
+
+    def of(self, members: Sequence[tuple[int, int]], dated: bool) -> dict[int, Hashable]:
+        """`members` are numbers with positions. One of which nothing is known is left out."""
+        said: dict[int, Hashable] = {}
+        for number, position in members:
+            if (visit := self._visits.get(position)) and (response := visit.response):
+                if response.status in (404, 410):
+                    said[position] = NOT_FOUND
+                elif visit.is_page and visit.outline:
+                    said[position] = self._text_of(visit, None if dated else number)
+                elif visit.is_page and response.digest and not dated:
+                    said[position] = response.digest
+        return said
+
+    def _text_of(self, visit: Visit, page: int | None) -> Hashable:
+        volatile, teasers = self._site(origin_of(visit.twin))
+        (outline,), texts = outlines_of([visit], self._load), []
+        for row in volatile.steadied(outline).split("\n")[1:]:
+            if row[0] != FRAME and row[PLACE:] not in teasers:
+                text = volatile.masked(row[:PLACE], row[PLACE:])
+                texts += [a for a in ADDRESS.findall(text) if not _is_own_link(a, visit, page)]
+                texts += _without_own_number(ADDRESS.sub("", text), page).split()
+        return hash(tuple(texts))
+
+    def _site(self, origin: str) -> tuple[Volatile, set[str]]:
+        """Return what is volatile, and the lines that pages in no series have in common."""
+        if origin not in self._learned:
+            pages = self._pages[origin]
+            plain = [p for p in pages if not (_DATED(p.canonical) or is_paging(p.canonical))]
+            sample = spread(list({p.twin: p for p in plain}.values()), _MOST_SAMPLED)
+            rows = ({row[PLACE:] for row in o.split("\n")} for o in outlines_of(sample, self._load))
+            counts = Counter(text for own in rows for text in own)
+            common = {text for text, count in counts.items() if count >= _LEAST_REPEATS}
+            self._learned[origin] = learn_site(pages, self._load)[1], common
+        return self._learned[origin]
+
+
+def _is_own_link(address: str, visit: Visit, page: int | None) -> bool:
+    """Say whether it leads to another month or page of the same series."""
+    if page is None:
+        return bool(_DATED(address))
+    written = _NUMBER.sub("", address[1:])
+    return _NUMBER.sub("", visit.canonical).endswith(written) or "page" in written.lower()
+
+
+def _without_own_number(text: str, page: int | None) -> str:
+    if page is None:
+        return _DATE_WORDS.sub("", text)
+    # Only a pager's lines are so short, and a list's items may differ in nothing but a number.
+    near = len(_NUMBER.sub("", text).split()) <= 4 and re.search(r"(?i)page|页|\A[\W\d]*\Z", text)
+    return _NUMBER.sub(lambda n: n[0] * (abs(int(n[0]) - page) > _NEAR), text) if near else text
