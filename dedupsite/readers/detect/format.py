@@ -11,6 +11,7 @@ from dedupsite.readers.containers.compression import compression_of
 from dedupsite.readers.detect.loose_text import has_titles, is_loose_text
 from dedupsite.readers.detect.separator import SEPARATORS, find_separator, is_spaced_table
 from dedupsite.readers.fields.document_columns import DOCUMENT_KEY
+from dedupsite.readers.fields.scans import has_banner
 from dedupsite.readers.fields.urls import is_comment, is_link, is_url, trimmed, without_suffix
 from dedupsite.readers.formats import FORMATS, format_by_signature, format_by_start
 from dedupsite.readers.formats.csv import delimited_rows
@@ -29,6 +30,7 @@ _SECOND_LINE = re.compile(r"[\r\n]\S")
 _SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
 _MAY_SEPARATE = re.compile(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
 _JSON = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
+_XML_OR_PAGE = re.compile(r"(?i)<\?xml|<!doctype|<html|urlset|sitemapindex").search
 _JSON_TOKEN = re.compile(rf'(?:{DOCUMENT_KEY}|")(?:[^"\\]++|\\.)*+"?|[][]')
 ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 is_tar = re.compile(rb"(?s:.{257})ustar[\x00 ]").match
@@ -92,7 +94,7 @@ def _read_list_or_table(
     if declared := _SEPARATOR_LINE.match(head):
         separator: str | None = declared[1]
         chunks = chain([next(chunks)[declared.end() :]], chunks)
-    elif not (part.options.format or part.options.column) and _is_text(lines):
+    elif not (part.options.format or part.options.column) and _is_text(head, lines):
         part.found_format("text")
         yield from batches(FORMATS["text"].read(chunks, part), part)
         return
@@ -111,7 +113,9 @@ def _read_list_or_table(
     yield from read_plain(chunks, part)
 
 
-def _is_text(lines: list[str]) -> bool:
+def _is_text(head: str, lines: list[str]) -> bool:
+    if has_banner([trimmed(line) for line in head.splitlines()[:_HEAD_LINES]]):
+        return True
     return is_loose_text(lines) or (not is_spaced_table(lines) and has_titles(lines))
 
 
@@ -196,7 +200,9 @@ def structured_format(lines: list[str]) -> str | None:
         return None
     first = lines[0]
     if evident := format_by_start(lines):
-        return evident
+        # Markdown may start with a comment or a tag.
+        markdown = evident == "sitemap" and not _XML_OR_PAGE("\n".join(lines))
+        return None if markdown and any("](http" in line for line in lines) else evident
     if first[0] == '"':
         return "jsonl" if all(map(_is_json, lines)) and any("\\" in x for x in lines) else None
     opens = _JSON.match(" ".join(line[:100] for line in lines[:2]))

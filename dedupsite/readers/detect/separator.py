@@ -32,6 +32,10 @@ _VALUE = re.compile(
     r"|(?:text|image|application)/[\w.+-]+|true|false|get|post|ok|[\d.]+%"
     r"|(?:19|20)\d{12}|(?-i:[A-Z2-7]{32})|warc/revisit"
 )
+# A time, a digest, a type or a key, as a web archive's index has them between spaces.
+_INDEX_FIELD = re.compile(
+    r"(?:19|20)\d{12}|[A-Z2-7]{32}|(?:text|image|application|warc)/[\w.+-]+|[\w-]+,[\w,:-]+\)/.*"
+).fullmatch
 _REST_OF_URL = re.compile(r"\S*[/=&]\S*|.*\.[A-Za-z]{2,5}")
 _BARE_HOST = re.compile(r"(?:\w+://)?[^/?#]+")
 
@@ -47,6 +51,8 @@ def find_separator(lines: list[str], part: Part) -> str | None:
     # Texts are full of separators and URLs, so only their header can be trusted.
     if separator := document_separator(lines):
         return separator
+    if _is_index(lines):
+        return " "
     insisted = part.options.format == "csv" or bool(part.options.column)
     text = "\n".join(lines)
     splits = {
@@ -103,9 +109,16 @@ def find_separator(lines: list[str], part: Part) -> str | None:
     return None
 
 
+def _is_index(lines: list[str]) -> bool:
+    """Its URLs and keys may have commas, which separate nothing."""
+    rows = [line.split(" ") for line in lines if not re.search(r'[\t"]|[,;|] ', line)]
+    rows = [row for row in rows if any(map(is_full_url, row)) and any(map(_INDEX_FIELD, row))]
+    return len(rows) >= _MOST * len(lines) and _usual_width(rows)[1] >= _MOST
+
+
 def is_spaced_table(lines: list[str]) -> bool:
     linked = [row for row in map(str.split, lines) if any(map(_is_address, row))]
-    return (
+    return _is_index(lines) or (
         bool(linked)
         and _judge_spaced(linked, len(lines), _usual_width(linked)[1]) is _Verdict.TABLE
     )

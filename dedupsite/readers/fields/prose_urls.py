@@ -8,7 +8,10 @@ _BODY = re.compile(r'[^\s<>"`，。；：！？、（）【】《》「」“”
 _BRACKET = re.compile(r"[()\[\]]")
 _OPENERS = {")": "(", "]": "["}
 _IN_A_ROW = re.compile(r"(?i)[,;|](?=https?://)")
-_ANOTHER = re.compile(r"(?i)[\s,;|，、；]https?://").search
+_ANOTHER = re.compile(r"(?i)[\s,;|，、；]https?://|\Awww\.[^\s?]+\swww\.").search
+_IN_A_QUERY = re.compile(r"(?i)[^?]*+\?(?:.*(?:http|\W\Z)|\Z)").match
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+_HAN_GOES_ON = re.compile(rf"(?<=[A-Za-z0-9]){_HAN.pattern}")
 
 
 def urls_in(text: str) -> Iterator[tuple[int, str]]:
@@ -18,7 +21,10 @@ def urls_in(text: str) -> Iterator[tuple[int, str]]:
         begin = start.start()
         url = _up_to_its_bracket(text, begin)
         before, after = text[begin - 1 : begin], text[begin + len(url) : begin + len(url) + 1]
-        if (row := _IN_A_ROW.search(url)) and "?" not in url[: row.start()]:
+        if before == "[" and text.startswith("](http", begin + len(url)):  # Only a link's label.
+            at = begin + len(url)
+            continue
+        if (row := _IN_A_ROW.search(url)) and not _IN_A_QUERY(url[: row.start()]):
             url = url[: row.start()]
         elif before == "'" and "'" in url:
             url = re.split(r"'(?!\w)", url, maxsplit=1)[0]
@@ -34,6 +40,9 @@ def _up_to_its_bracket(text: str, begin: int) -> str:
     # In steps, so that a long line of links with no space is not searched to its end for each.
     for size in (500, 40_000):
         body, open_ones = _BODY.match(text, begin, begin + size)[0], {"(": 0, "[": 0}  # type: ignore[index]
+        # Whoever sets no space before a URL sets none after it.
+        if _HAN.match(text[begin - 1 : begin]):
+            body = _HAN_GOES_ON.split(body, maxsplit=1)[0]
         for bracket in _BRACKET.finditer(body):
             opener = _OPENERS.get(bracket[0], bracket[0])
             open_ones[opener] += 1 if opener == bracket[0] else -1

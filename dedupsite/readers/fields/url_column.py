@@ -37,12 +37,13 @@ _LIKELY = {
 }
 _HINT = re.compile(
     r"(?i)url|\b(?:uri|links?|href|pages?|address|(?:web)?sites?|domains?|hosts?|path)\b"
-    r"|网址|網址|链接|連結|鏈接|地址|域名"
+    r"|网址|網址|链接|連結|鏈接|地址|域名|网站"
 )
 # A page's other addresses. Such a column holds the records only if no other could.
-_ABOUT_A_PAGE = re.compile(
+ABOUT_A_PAGE = re.compile(
     r"(?i)icon|image|img|logo|thumb|avatar|photo|picture|screenshot|canonical|redirect|refer+er"
     r"|found.?(?:on|at)|linked.?from|parent|图标|图片|规范|重定向"
+    r"|^(?:notes?|comments?|remarks?|备注)$"
 ).search
 _PICTURE = re.compile(r"(?i)\.(?:png|jpe?g|gif|ico|svg|webp)(?:\?|\Z)").search
 # Objects that wrap a record. Under any other, such as `image`, a `url` is of something else.
@@ -233,7 +234,7 @@ def _likeliest(found: list[str], sites: list[str], values: dict[str, list[Any]])
     def is_aside(name: str) -> bool:
         if name_rank(name) >= 2:
             return False
-        return bool(_ABOUT_A_PAGE(name)) or counts[name] <= _URL_SHARE * fullest
+        return bool(ABOUT_A_PAGE(name)) or counts[name] <= _URL_SHARE * fullest
 
     def shows_pictures(name: str) -> bool:
         return 2 * sum(bool(_PICTURE(str(cell))) for cell in values[name]) > len(values[name])
@@ -242,7 +243,10 @@ def _likeliest(found: list[str], sites: list[str], values: dict[str, list[Any]])
     hosts = [name for name in sites if name not in found and not is_aside(name)]
     if own and all(name_rank(name) < 2 and shows_pictures(name) for name in own):
         return [name for name in hosts if not shows_pictures(name)] + own
-    named = [name for name in hosts if name_rank(name)]
+    # A few hosts beside many URLs may only say where those are.
+    variety = {name: len(set(map(str, values[name]))) for name in counts}
+    most = max((variety[name] for name in found), default=0)
+    named = [name for name in hosts if name_rank(name) and 2 * variety[name] > most]
     return own or named or [name for name in hosts if not shows_pictures(name)] + found
 
 

@@ -27,12 +27,14 @@ class Format(NamedTuple):
 
 # What PHP prints before a page, up to where the XML starts.
 NOTICE = (
-    r"(?:<[^>]*+>\s*+){0,9}(?:PHP )?(?:Notice|Warning|Deprecated|Strict Standards)\b"
+    r"(?:<[^>]*+>\s*+|\( ! \)){0,12}(?:PHP )?"
+    r"(?:Notice|Warning|Deprecated|Strict Standards|WordPress database error)\b"
     r"(?s:.{0,60000}?)(?=<\?xml\s|<(?:urlset|sitemapindex|rss|feed)[\s>])"
 )
 _PROLOG = (
     rf"(?:{NOTICE})?(?:<\?[^>]*+>\s*+|<!--(?s:.*?)-->\s*+|<!DOCTYPE (?:rss|plist)[^>]*+>\s*+)*+"
 )
+_LOGGED = r'[^"\n]{0,300}?\[(?:\d\d?/\w{3}/\d{4}[: ]|\d{4}-\d\d-\d\dT)[^]\n]{8,30}\] "'
 
 # Those with no reader are told apart in `detect`, or are the content of a zip file.
 FORMATS = {
@@ -45,7 +47,9 @@ FORMATS = {
         "sitemap:read_sitemap", rf"<(?:[?!]|[A-Za-z][\w.:-]*(?:[\s>]|/>|$))|{NOTICE}"
     ),
     "har": Format("json:read_json"),
-    "cdx": Format("cdx:read_cdx", r"CDX(?: [A-Za-z])+$|\S*[)/]\S* \d{14} \S+ \S+ (?:\d{3}|-) "),
+    "cdx": Format(
+        "cdx:read_cdx", r"CDX(?: [A-Za-z])+$|[^\s)/]*+[)/]\S*+ \d{14} \S+ \S+ (?:\d{3}|-) "
+    ),
     "cdxj": Format("cdx:read_cdxj", r"\S+ \d{4,17} \{|[!@](?:OpenWayback-CDXJ|meta|context) "),
     "warc": Format("warc:read_warc", signature=rb"\s*WARC/\d"),
     "documents": Format(),
@@ -53,18 +57,24 @@ FORMATS = {
     "arc": Format("arc:read_arc", signature=rb"filedesc://"),
     "parquet": Format("parquet:read_parquet", signature=rb"PAR1[\x00-\x1f]"),
     "log": Format(
-        "access_log:read_log", r'(?:.*\n){0,3}?(?:\S+ ){3,8}\[\d\d?/\w{3}/\d{4}:[^]]+\] "'
+        "access_log:read_log",
+        # What a server says as it starts may come first.
+        rf"(?:.*\n){{0,3}}?{_LOGGED}|(?:\S++ .*\n){{4,40}}?{_LOGGED}.*\n{_LOGGED}",
     ),
     "feed": Format("feed:read_feed", rf"{_PROLOG}<(?:rss|(?:\w+:)?feed|rdf:RDF)[\s>]"),
     "burp": Format("burp:read_burp", rf"{_PROLOG}<(?:!DOCTYPE items\b|items\s+burpVersion)"),
-    "bookmarks": Format("bookmarks:read_bookmarks", rf"(?i){_PROLOG}<!DOCTYPE\s+NETSCAPE-Bookmark"),
+    "bookmarks": Format(
+        "bookmarks:read_bookmarks",
+        rf"(?i){_PROLOG}(?:<!DOCTYPE\s+NETSCAPE-Bookmark|(?:<META[^>]*+>\s*+)*+<TITLE>Bookmarks<)",
+    ),
     "shortcut": Format(
         "shortcut:read_shortcut",
         rf"(?i)(?:\[.*\n(?:.*\n){{0,50}}?)?\[(?:InternetShortcut|Desktop Entry)\]$|{_PROLOG}<plist",
     ),
     "python": Format(
         "python:read_python",
-        r"""(?:\w+ ?= ?)?[\[({][\s\[({]*+(?:"[^"\n]*+"\s*[,:]\s*)*+[bu]?'[^'\n]*+'\s*[,:\])}]""",
+        r"""\w+ ?= ?[\[({][\s\[({]*+"[^"\n]*+"\s*[,:\])}]|(?:\w+ ?= ?)?[\[({][\s\[({]*+"""
+        r"""(?:(?:"[^"\n]*+"|\d++|None)\s*[,:]\s*)*+[bu]?'[^'\n]*+'\s*[,:\])}]""",
     ),
 }
 

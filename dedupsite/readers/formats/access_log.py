@@ -13,8 +13,9 @@ from dedupsite.readers.records import Record, sampled, unreadable
 from filters.messages import Message, gettext_noop
 
 _LINE = re.compile(
-    r"(?:(?P<host>[\w.-]+):(?P<port>\d+) (?=\S+ \S+ \S+ \[))?[^\[]*+"
-    r"\[(?P<day>\d\d?)/(?P<month>\w{3})/(?P<year>\d{4}):(?P<clock>[\d:]{8})[^\]]*+\] "
+    r"(?:(?P<host>[\w.-]+):(?P<port>\d+) (?=\S+ \S+ \S+ \[))?[^\"]*?"
+    r"\[(?:(?P<day>\d\d?)/(?P<month>\w{3})/(?P<year>\d{4})[: ]|(?P<date>[\d-]{10})T)"
+    r"(?P<clock>[\d:]{8})[^\]]{0,30}\] "
     r'"(?P<request>(?:[^"\\]|\\.)*+)" +(?P<status>\d{3}|-)'
 ).match
 _REQUEST = re.compile(r"([A-Za-z]{3,20}) ((?:/|\w+://).*?)(?: (?i:HTTP)/[\d.]+)?").fullmatch
@@ -36,9 +37,10 @@ def _record(number: int, line: str, part: Part) -> Record:
     url = _ESCAPE.sub(lambda escape: escape[2] or f"%{escape[1]}", request[2])
     if url[0] == "/":
         url = _origin(entry, url, part.options.base) + url
-    month = _MONTHS.find(entry["month"].lower()) // 3 + 1
-    time = f"{entry['year']}-{month:02}-{entry['day']:0>2} {entry['clock']}"
-    columns = {"status": entry["status"], "time": time}
+    if not (date := entry["date"]):
+        month = _MONTHS.find(entry["month"].lower()) // 3 + 1
+        date = f"{entry['year']}-{month:02}-{entry['day']:0>2}"
+    columns = {"status": entry["status"], "time": f"{date} {entry['clock']}"}
     return Record(number, url, Detail(columns, request[1].upper()))
 
 

@@ -14,7 +14,7 @@ from dedupsite.readers.fields.document_columns import DOCUMENT_KEY, document_col
 from dedupsite.readers.fields.url_column import find_name, take_sample
 from dedupsite.readers.fields.urls import is_full_url, is_path, is_url, trimmed
 from dedupsite.readers.formats.har import read_har_entries
-from dedupsite.readers.formats.json_groups import ungrouped
+from dedupsite.readers.formats.json_groups import FOLDERS, ungrouped
 from dedupsite.readers.formats.json_objects import TOO_DEEP, Entry, entry_of, read_entries
 from dedupsite.readers.formats.json_stream import DECODER, JSONStream, too_deep
 from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MIB
@@ -162,8 +162,12 @@ class _Document:
         self, name: str, values: Iterator[Any], loose: dict[str, Any], key: str
     ) -> Iterator[Record]:
         part = self._part
+        tree = key in FOLDERS and "." not in (part.options.column or "")
+        if tree and is_url(loose.get("url")) and not document_columns(loose):
+            values = chain([dict(loose)], values)  # The root is a page too.
+            del loose["url"]
         entries: Iterator[Entry] = map(self._entry, count(1), values)
-        if not part.options.column and not is_url(loose.get("url")):
+        if (tree or not part.options.column) and not is_url(loose.get("url")):
             entries = ungrouped(entries, part, key)
         sample, entries = take_sample(entries, Entry.cells)
         wanted, shown = part.options.column, one_line(name, 60)

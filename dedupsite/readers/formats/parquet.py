@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from dedupsite.readers.batch import InputError
 from dedupsite.readers.containers.chunks import seekable_copy
+from dedupsite.readers.formats.json_groups import ungrouped
 from dedupsite.readers.formats.json_objects import Entry, entry_of, read_entries
 from dedupsite.readers.limits import MAX_TABLE_COLUMNS, MIB
 from dedupsite.readers.parts import NoRecords, Part
@@ -30,7 +31,7 @@ def read_parquet(chunks: Iterator[bytes], part: Part) -> Iterator[Record]:
         ) from None
     with seekable_copy(None, chunks) as file:
         try:
-            yield from read_entries(_entries(file, part), part)
+            yield from read_entries(ungrouped(_entries(file, part), part), part)
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             cause = one_line(str(error), 100)
             raise InputError(
@@ -51,7 +52,10 @@ def _entries(file: IO[bytes], part: Part) -> Iterator[Entry]:
     for batch in table.iter_batches(_ROWS_A_BATCH, use_threads=False):
         part.allowance.spend(batch.nbytes)
         # Python's own times stop at microseconds.
-        timed = [str(field.type).startswith("timestamp") for field in batch.schema]
+        timed = [
+            str(field.type).startswith(("timestamp", "duration", "time64"))
+            for field in batch.schema
+        ]
         columns = [c.cast("string") if t else c for c, t in zip(batch.columns, timed, strict=True)]
         rows = type(batch).from_arrays(columns, batch.schema.names).to_pylist()
         for row in json.loads(json.dumps(rows, default=_as_text)):

@@ -17,9 +17,11 @@ from filters.messages import gettext_noop
 
 _STRING = r"""[bu]?(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
 _TOKEN = re.compile(
-    rf"""(?P<string>{_STRING})|(?P<set>\{{(?=\s*+{_STRING}\s*+[,}}]))|#.*\n|\w+ ?= ?|\w+|[^\w'"]"""
+    # pprint breaks a long string after a space.
+    rf"""(?P<string>{_STRING}(?:(?<= ['"])\s*\n\s*{_STRING})*+)|(?P<last>,(?=\s*+[\])}}]))"""
+    rf"""|(?P<set>\{{(?=\s*+{_STRING}\s*+[,}}]))|#.*\n|\w+ ?= ?|\w+|[^\w'"]"""
 )
-_WORDS = {"True": "true", "False": "false", "None": "null", "(": "[", ")": "]"}
+_WORDS = {"True": "true", "False": "false", "None": "null", "nan": "null", "(": "[", ")": "]"}
 _LOOK_AHEAD = 64 * 1024
 
 
@@ -42,7 +44,10 @@ def _as_json(chunks: Iterator[str]) -> Iterator[str]:
 def _respelled(token: re.Match[str], closers: list[str]) -> str:
     word = token[0]
     if token["string"]:
-        return json.dumps(_value_of(word), ensure_ascii=False)
+        value = "".join(map(_value_of, re.findall(_STRING, word)))
+        return json.dumps(value, ensure_ascii=False) + "\n" * word.count("\n")
+    if token["last"]:
+        return ""
     if word == "{":
         closers.append("]" if token["set"] else "}")
         if len(closers) > MAX_DEPTH:

@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from dedupsite.readers.batch import Detail
 from dedupsite.readers.containers.chunks import numbered_lines
 from dedupsite.readers.fields.prose_urls import urls_in
+from dedupsite.readers.fields.scans import BANNER, FINDING, has_banner
 from dedupsite.readers.fields.urls import is_link, is_url, trimmed
 from dedupsite.readers.limits import MAX_RECORD_CHARS
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import TOO_LARGE, Record, sampled, titled, unreadable
 from filters.messages import Message, gettext_noop
 
-_TAGS = re.compile(r"(?:\[[^\]]*+\]\s*+-\s++)+").match
+_TAGS = re.compile(r"(?:\[[^\]]*+\]\s*+-\s++)+|\[\w+://\S+\] (?:\[\w+\] )?(?=\w+://)").match
+_FILE_WITH_SPACES = re.compile(r"\w+://\S*/[^\s/.]*+ [^:]*\.[a-z]{3,4}").fullmatch
+_ENDS_A_CLAUSE = re.compile(r"[^?]*[，。；]|.*[，。；]\Z").match
+_ESCAPED = re.compile(r"\\([_()*&#~])")
 _BULLET = re.compile(r"(?:[-*+•>]|\d{1,6}[.)、])\s+").match
 _COMMENTED_OUT = re.compile(r"#+\s*\w+://").match
 _STATUS = re.compile(
@@ -30,11 +35,14 @@ def read_loose_text(chunks: Iterator[str], part: Part) -> Iterator[Record]:
 
 def _records(chunks: Iterator[str], part: Part) -> Iterator[Record]:
     passed, found = 0, False
-    for number, written in numbered_lines(chunks, MAX_RECORD_CHARS):
+    first = next(chunks, "")
+    scan = has_banner([trimmed(line) for line in first.splitlines()[:300]])
+    for number, written in numbered_lines(chain([first], chunks), MAX_RECORD_CHARS):
         if len(written) > MAX_RECORD_CHARS:
             yield unreadable(number, written, TOO_LARGE)
             continue
-        records = list(_in_line(number, trimmed(written), part))
+        line = trimmed(written)
+        records = [] if scan and BANNER(line) else list(_in_line(number, line, part))
         passed, found = passed + (not records), found or bool(records)
         yield from records
     if not found:
@@ -52,12 +60,22 @@ def _records(chunks: Iterator[str], part: Part) -> Iterator[Record]:
 def _in_line(number: int, line: str, part: Part) -> Iterator[Record]:
     if _COMMENTED_OUT(line):
         return
-    lead = _TAGS(line) or _BULLET(line)
+    line = _ESCAPED.sub(r"\1", line) if "](" in line else line
+    tags = _TAGS(line)
+    lead = tags or _BULLET(line)
     start = lead.end() if lead else 0
     urls = [(start + at, url) for at, url in urls_in(line[start:])]
     word = line[start:].split(maxsplit=1)[0] if line[start:] else ""
-    if word == line[start:] and is_link(word) and not (urls and (urls[0][0] > start or urls[1:])):
-        urls = [(start, word)]  # It stands alone, so any punctuation is its own.
+    if (finding := FINDING(line)) and finding.lastindex:
+        urls = [(finding.start(finding.lastindex), finding[finding.lastindex])]
+    elif tags and _FILE_WITH_SPACES(line, start):
+        urls = [(start, line[start:])]
+    elif is_url(word) and line.startswith(" |", len(word)):
+        urls = [(start, word)]
+    elif word == line[start:] and is_link(word) and not (urls and (urls[0][0] > start or urls[1:])):
+        # It stands alone, so any punctuation is its own, unless it is written as a sentence.
+        if not (urls and (_ENDS_A_CLAUSE(word) or (lead and not tags and word[-1] in ".,;"))):
+            urls = [(start, word)]
     elif not urls and "/" in word and is_url(word):
         urls = [(start, word)]
     if part.options.base:
@@ -68,7 +86,7 @@ def _in_line(number: int, line: str, part: Part) -> Iterator[Record]:
     before, after = line[:at], line[at + len(url) :]
     status = _STATUS.search(before) or (after.lstrip()[:1] in "[(" and _STATUS.search(after))
     # A number before plain words, as in "404 pages, such as", is no status.
-    if status and not (status.start() == 0 and re.search(r"\b[a-z]{4}", before)):
+    if status and not (status.start() == 0 and re.search(r"\b[a-z]{4}|[^ -~\s]", before)):
         target, method = _ARROW.search(after), _METHOD.search(before)
         columns = {"status": status[1]} | ({"redirect": target[1]} if target else {})
         yield Record(number, url, Detail(columns, method[0] if method else "GET"))

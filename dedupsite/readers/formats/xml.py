@@ -19,9 +19,11 @@ AN_HTML_PAGE = Message(
     "this is an HTML page, not a list of URLs: for its text, use {--format} documents; for the "
     "URLs in it, {--format} text"
 )
-# XML cannot carry an undecodable byte, so it travels as a private character of the last plane.
+# XML cannot carry an undecodable byte or a control character, so each travels
+# as a private character of the last plane.
 _SHIFT = 0x10FE00 - 0xDC00
 _SHIFTED = re.compile("[\U0010fe00-\U0010feff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9A-Fa-f]{1,6});)")
 _UNFINISHED = re.compile(r"(?:&[#\w]*|<[!\[A-Z]*|\]\]?)\Z")
 _MAX_NAMES = 10_000
@@ -129,13 +131,18 @@ def text_elements(chunks: Iterator[str], part: Part, longest: int = _MAX_TEXT_CH
 
 
 def restored(text: str) -> str:
-    return text if text.isascii() else _SHIFTED.sub(lambda match: chr(ord(match[0]) - _SHIFT), text)
+    return text if text.isascii() else _SHIFTED.sub(_unshifted, text)
+
+
+def _unshifted(match: re.Match[str]) -> str:
+    code = ord(match[0]) - _SHIFT
+    return chr(code if code >= 0xDC20 else code - 0xDC00)
 
 
 def _encoded(text: str) -> bytes:
     if not text.isascii():
         text = SURROGATE.sub(lambda match: chr(ord(match[0]) + _SHIFT), text)
-    return text.encode()
+    return _CONTROL.sub(lambda match: chr(ord(match[0]) + 0xDC00 + _SHIFT), text).encode()
 
 
 def _from_its_start(chunks: Iterator[str], part: Part) -> Iterator[str]:
