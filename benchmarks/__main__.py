@@ -25,6 +25,7 @@ BENCHMARKS = {
     "dedup": 1_000_000,
     "scale": 11_000_000,
     "find": 1_100_000,
+    "traps": 1_000_000,
     "api": 200_000,
     "similar": 300_000,
     "clean": 0,

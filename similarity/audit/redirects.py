@@ -27,7 +27,7 @@ def redirects_of(survey: Survey) -> list[Redirect]:
     pairs = {n: to for n, to in survey.copies() if visits[to].is_page}
     ends: defaultdict[str, set[int]] = defaultdict(set)
     for position, visit in enumerate(visits) if pairs else ():
-        ends[_loosely(visit.canonical)].add(pairs.get(position, position))
+        ends[_loosely(visit.canonical)].add(pairs.get(position, -1))
     return [
         Redirect(visits[n].url, visits[to].url, len(ends[_loosely(visits[n].canonical)]) > 1)
         for n, to in pairs.items()

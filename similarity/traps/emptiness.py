@@ -13,7 +13,8 @@ from similarity.urls.segments import MONTH
 
 NOT_FOUND = "not found"
 _DATE_WORDS = re.compile(
-    rf"[0-9]+|\b(?:{MONTH}|(?i:(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{{0,3}}day)?))\b"
+    rf"(?<![A-Za-z0-9])(?:[0-9]{{1,2}}|[12][0-9]{{3}})(?:st|nd|rd|th)?(?![A-Za-z0-9])"
+    rf"|\b(?:{MONTH}|(?i:(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{{0,3}}day)?))\b"
 )
 _DATED = re.compile(r"[12][0-9]{3}(?:[-/_.&]|[01][0-9]|\Z)").search
 _NUMBER = re.compile("[0-9]{1,7}")

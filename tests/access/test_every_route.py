@@ -16,6 +16,7 @@ from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.rules.preview import start_preview
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.models import CrawlQueue
+from dedupsite.review.decisions.traps import listed_traps
 from dedupsite.review.queue.filters import current_clustering
 from filters.rules import Rules
 from tests.support.review import decided, queue, settle
@@ -34,6 +35,10 @@ RQ_NAMES = ("result_id", "key", "scheduler_name", "cron_job_name")
 USERS_FIELD = "?app_label=auth&model_name=user&field_name=groups"
 SEND = {"queue": "{crawl_queue}", "which": "all"}
 KEEP = {"action": "keep", "version": "{cluster_version}"}
+
+
+def both_uploads(world):
+    return {"old": world["upload"], "new": world["later_upload"]}
 
 
 def bearer(user):
@@ -160,7 +165,7 @@ ROUTES = {
         change=Route(VIEWER),
         status=Route(VIEWER),
         download=Route(VIEWER),
-        compare=Route(ask=VIEWER, data={"other": "{waiting_upload}"}),
+        compare=Route(change=VIEWER, data={"other": "{later_upload}"}),
         comparison=Route(VIEWER),
         changes=Route(VIEWER),
         reading=Route(VIEWER, OPERATOR, {"encoding": "utf-8"}),
@@ -185,6 +190,10 @@ ROUTES = {
         pages=Route(VIEWER),
         clean=Route(VIEWER),
         accept=Route(change=REVIEWER, data={"version": "{queue_version}"}),
+        traps=Route(VIEWER),
+        trap=Route(VIEWER),
+        find_traps=Route(change=OPERATOR),
+        exclude=Route(change=REVIEWER),
         bulk=Route(change=REVIEWER, data={"choice": "one", "version": "{queue_version}"}),
         undo=Route(change=REVIEWER),
         settings=Route(OPERATOR, OPERATOR, {"method": "combined", "threshold": 0.5}),
@@ -223,6 +232,12 @@ ROUTES = {
         start_export=Route(change=VIEWER, data={"what": "kept", "format": "text"}, json=True),
         get_export=Route(VIEWER, subject="export_id"),
         download_export=Route(VIEWER, subject="export_id"),
+        start_comparison=Route(change=VIEWER, data=both_uploads, json=True),
+        get_comparison=Route(VIEWER, subject="comparison_id"),
+        list_changes=Route(VIEWER, subject="comparison_id"),
+        list_traps=Route(VIEWER),
+        exclude_trap=Route(change=REVIEWER, subject="trap_id"),
+        get_rules=Route(VIEWER),
     ),
 }
 
@@ -233,6 +248,7 @@ def world(transactional_db, tmp_path):
     urls = [f"https://example.com/{PRIVATE}/{page}?q={n}" for page in "ab" for n in (1, 2)]
     upload, owner = imported(urls, name=PRIVATE), User.objects.create_user("owner")
     export = start_export(table_of(upload.collection, upload, "report"), "csv", owner)
+    later = imported([f"https://example.com/{PRIVATE}/a/a/a/a"], name=PRIVATE)
     comparison = start_comparison(upload, upload)
     preview = start_preview(upload.collection, Rules.of("aggressive"))
     settle()
@@ -258,6 +274,8 @@ def world(transactional_db, tmp_path):
         "group": Group.objects.create(name="spare").pk,
         "host_key": host_key("example.com"),
         "job_id": preview.pk,
+        "later_upload": later.pk,
+        "trap_id": listed_traps(current())[0][0],
         "name": "c",
         "place": 1,
         "queue_version": current_clustering(current()).version,

@@ -8,7 +8,7 @@ from django.contrib.auth.models import Group, Permission, User
 from django.db import connection
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.export_kinds import WHAT
+from dedupsite.catalog.export_kinds import WHAT, format_for
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.models import RecordDetail, Text, Upload
@@ -42,7 +42,9 @@ def fill():
 def summary():
     found = {}
     for what in WHAT:
-        write_table(table_of(current(), None, what), "jsonl", output := io.BytesIO())
+        write_table(
+            table_of(current(), None, what), format_for(what, "jsonl"), output := io.BytesIO()
+        )
         found[what] = output.getvalue().decode()
     large = Text.objects.get().content + RecordDetail.objects.get(place=999).columns.encode()
     return found | {

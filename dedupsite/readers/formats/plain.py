@@ -86,7 +86,9 @@ def _bare(line: str) -> str:
     if (quoted := _QUOTED(line)) and is_link(quoted[2]):
         return quoted[2].replace('""', '"')
     url = line.partition(" | ")[0].rstrip()
-    return url if is_url(url) and " " not in url and "://" not in line[len(url) :] else line
+    # In a query, a bar is as likely a part of what was searched for.
+    plain = is_url(url) and " " not in url and "?" not in url
+    return url if plain and "://" not in line[len(url) :] else line
 
 
 def _one_for_each_url(

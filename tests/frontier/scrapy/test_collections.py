@@ -105,7 +105,7 @@ def test_the_next_crawl_makes_under_half_the_requests(processes, relay, tmp_path
         for key, *_ in traps:
             exclude_trap(current(), key, None)
         settle()
-        accept(current().pk, open_suggestions(current()).filter(verified=True))
+        accept(current().pk, open_suggestions(current()))
         settle()
         log, after = crawl()
     assert len(after) < len(before) / 2

@@ -51,7 +51,7 @@ Group nogroup
 Listen 127.0.0.1:{1}
 PidFile {0}/pid
 ErrorLog {0}/log
-DocumentRoot /usr/share/empty
+DocumentRoot {0}
 <VirtualHost *>
 AllowEncodedSlashes NoDecode
 Include {0}/map
