@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from filters.responses import FRAME, PLACE
 from similarity.pages.contents import learn_site, outlines_of, spread
-from similarity.pages.forms import is_paging, origin_of, without_noise
+from similarity.pages.forms import is_paging, origin_of, path_of, without_noise
 from similarity.pages.visits import Loader, Visit
 from similarity.pages.volatile import ADDRESS, Volatile
 from similarity.urls.segments import MONTH
@@ -60,13 +60,18 @@ class Sayings:
         """Return what is volatile, and the lines that pages in no series have in common."""
         if origin not in self._learned:
             pages = self._pages[origin]
-            plain = [p for p in pages if not (_DATED(p.canonical) or is_paging(p.canonical))]
-            sample = spread(list({p.twin: p for p in plain}.values()), _MOST_SAMPLED)
+            # One for each path, or a page's copies would make its own text seem common.
+            plain = {path_of(page.twin): page for page in pages if not _in_a_series(page.twin)}
+            sample = spread(list(plain.values()), _MOST_SAMPLED)
             rows = ({row[PLACE:] for row in o.split("\n")} for o in outlines_of(sample, self._load))
             counts = Counter(text for own in rows for text in own)
             common = {text for text, count in counts.items() if count >= _LEAST_REPEATS}
             self._learned[origin] = learn_site(pages, self._load)[1], common
         return self._learned[origin]
+
+
+def _in_a_series(url: str) -> bool:
+    return bool(_DATED(url) or is_paging(url) or is_paging(path_of(url)))
 
 
 def _is_own_link(address: str, visit: Visit, page: int | None) -> bool:

@@ -195,7 +195,7 @@ class _Search:
         last = pages[-1][1] if pages else None
         own = [index for index, (_, text) in enumerate(pages) if text != last]
         # The first of the equal ones may be the real last page, which the rest repeat.
-        end = own[-1] + 1 if own else 0
+        end = own[-1] + 1 if own else len(pages)  # Pages that scripts draw all look alike.
         # `?p=` is as often a post's id, and posts that are missing end no list.
         if len(pages) - end <= _LEAST_RUN or (last == NOT_FOUND and "p={n}" in pattern):
             return None

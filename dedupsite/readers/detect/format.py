@@ -41,7 +41,7 @@ UNREADABLE = {
     rb"%PDF-": gettext_noop("a PDF document: save its URLs as text"),
     rb"\{\\rtf": gettext_noop("a rich text document: save it as plain text"),
     rb"SQLite format 3": gettext_noop("a binary database: export it as CSV"),
-    rb"(?:\xef\xbb\xbf)?#Software: Microsoft Internet|#Version: 1\.0\s+#(?:Date|Fields): ": gettext_noop(
+    rb"#Software: Microsoft Internet|#Version: 1\.0\s+#(?:Date|Fields): ": gettext_noop(
         "a log in the W3C format: save its requests' URLs as a list"
     ),
     rb"bplist0": gettext_noop("a binary property list: convert it with plutil -convert xml1"),

@@ -37,6 +37,7 @@ _INDEX_FIELD = re.compile(
     r"(?:19|20)\d{12}|[A-Z2-7]{32}|(?:text|image|application|warc)/[\w.+-]+|[\w-]+,[\w,:-]+\)/.*"
 ).fullmatch
 _REST_OF_URL = re.compile(r"\S*[/=&]\S*|.*\.[A-Za-z]{2,5}")
+_ENDS_IN_A_STATUS = re.compile(r"[,;][1-5]\d\d\Z").search
 _BARE_HOST = re.compile(r"(?:\w+://)?[^/?#]+")
 
 
@@ -112,6 +113,7 @@ def find_separator(lines: list[str], part: Part) -> str | None:
 def _is_index(lines: list[str]) -> bool:
     """Its URLs and keys may have commas, which separate nothing."""
     rows = [line.split(" ") for line in lines if not re.search(r'[\t"]|[,;|] ', line)]
+    rows = [row for row in rows if not _ENDS_IN_A_STATUS(row[0])]
     rows = [row for row in rows if any(map(is_full_url, row)) and any(map(_INDEX_FIELD, row))]
     return len(rows) >= _MOST * len(lines) and _usual_width(rows)[1] >= _MOST
 
@@ -220,6 +222,8 @@ def _judge_spaced(linked: list[list[str]], count: int, share: float) -> _Verdict
     def shows_cells(row: list[str]) -> bool:
         if not _is_address(row[0]):
             return any(map(is_full_url, row[1:]))
+        if _ENDS_IN_A_STATUS(row[0]):
+            return False
         return len(row) > 1 and bool(is_full_url(row[1]) or _VALUE.fullmatch(row[1]))
 
     sure = sum(map(shows_cells, linked))
