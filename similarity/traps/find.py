@@ -30,12 +30,14 @@ _LEAST_RUN, _MOST_FILTERS, _LEAST_COMBINATIONS, _LEAST_SESSION_PATHS = 3, 2, 30,
 _EXAMPLES = 5
 _NAMES_A_CALENDAR = re.compile(r"(?i)[ck]alend|event|agenda|termine").search
 _STATIC = re.compile(r"(?i)\.(?:css|js|png|jpe?g|gif|svg|webp|ico|woff2?|ttf|pdf)(?:\?|\Z)").search
+_LONG_VALUE = re.compile(r"=[\w.-]{16}").search
+_NAMES_A_SESSION = re.compile("sess|cfid|cftoken|oscsid|zenid").search  # `(?i)` is 3 times slower.
 # A search for one of these costs far less than a mark, and most URLs have none.
 _MAY_BE: dict[str, Callable[[str], object]] = {
     traps.CALENDAR: re.compile(
         r"[12][0-9]{3}(?:(?:[-/_.]|%2F)\w|(?<=[-/_.F]....)\Z|(?<=[-/_.F]....)&|(?<==....)[01][0-9]\b|(?<==....)[0-9]{4}|(?<=[ryRY]=....))"
     ).search,
-    traps.SESSION: re.compile(r"=[\w.-]{16}|(?i:sess|cfid|cftoken|oscsid|zenid)").search,
+    traps.SESSION: lambda url: _LONG_VALUE(url) or _NAMES_A_SESSION(url.lower()),
     traps.PARAMETERS: re.compile(
         r"[?&]([^&]++)&(?:[^&]*+&){0,20}?\1(?![^&])|%(?:25)*3F|\?[^?]*+\?|amp[;%]"
     ).search,
