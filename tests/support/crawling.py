@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from tests.support.commands import ROOT
 
 EXAMPLE = ROOT / "examples" / "spider.py"
+QUIET = {"TELNETCONSOLE_ENABLED": 0, "REMOTE_CONTROL_ENABLED": 0, "HTTPPROXY_ENABLED": 0}
 SPELLINGS = [
     "/page/{}?a=1&b=2",
     "/page/{}?b=2&a=1",
@@ -88,8 +89,7 @@ def serving(pages):
 
 
 def crawler(processes, site, spider=EXAMPLE, start=None, **settings):
-    quiet = {"TELNETCONSOLE_ENABLED": 0, "REMOTE_CONTROL_ENABLED": 0, "HTTPPROXY_ENABLED": 0}
-    given = [f"--set={k}={v}" for k, v in ({"LOG_LEVEL": "INFO"} | quiet | settings).items()]
+    given = [f"--set={k}={v}" for k, v in ({"LOG_LEVEL": "INFO"} | QUIET | settings).items()]
     return processes.start("scrapy", "runspider", spider, f"-asite={start or site.start}", *given)
 
 
@@ -104,3 +104,16 @@ def finished(processes, process, reason="finished"):
 def stat(log, name):
     found = re.search(rf"'{name}': (\d+)", log)
     return int(found[1]) if found else 0
+
+
+def stall(site, agent, after):
+    """Return two events: the first is set when an answer is held up, and the second ends that."""
+    stalled, over = threading.Event(), threading.Event()
+
+    def before_answer(asker):
+        if agent in (asker, None) and len(site.hits) > after:
+            stalled.set()
+            over.wait(90)
+
+    site.before_answer = before_answer
+    return stalled, over

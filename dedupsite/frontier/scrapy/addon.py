@@ -12,6 +12,7 @@ _COMPONENTS = {
 class Addon:
     def update_settings(self, settings: BaseSettings) -> None:
         for setting, component in _COMPONENTS.items():
-            settings.set(setting, f"dedupsite.frontier.scrapy.{component}", priority="addon")
+            if not settings.getpriority(setting):  # `shell` has its own, at a lower priority.
+                settings.set(setting, f"dedupsite.frontier.scrapy.{component}", priority="addon")
         for extension in ("advice.AvoidTraps", "responses.SendResponses"):
             settings["EXTENSIONS"].set(f"dedupsite.frontier.scrapy.{extension}", 0, "addon")

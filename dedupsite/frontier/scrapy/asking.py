@@ -31,12 +31,12 @@ class Asker:
         queue: Queue,
         dupefilter: DupeFilter,
         seconds: float,
-        answered: Callable[[Request, bool], None],
+        answered: Callable[[Offer, bool], None],
     ) -> None:
         """`answered` is told whether each request was queued, unless `offer` has said so."""
         self._queue, self._dupefilter, self._seconds = queue, dupefilter, seconds
         self._answered = answered
-        self._waiting: list[tuple[Request, Lease | None]] = []
+        self._waiting: list[tuple[Offer, Lease | None]] = []
         self._offered: set[bytes] = set()
         self._asking = self._closed = False
         self._renewed_at = time.monotonic()
@@ -58,7 +58,7 @@ class Asker:
         new = key not in self._offered or "redirect_urls" in request.meta
         held = self._queue._hold(offer.item, request.priority, self._seconds) if new else None
         self._offered.add(key)
-        self._waiting.append((request, held))
+        self._waiting.append((offer, held))
         if not self._asking:
             self._asking = True
             deferred_from_coro(self._ask())
@@ -84,7 +84,9 @@ class Asker:
             await sleep(0)  # The rest of the page's links join the batch.
             while self._waiting and not self._closed:
                 batch = self._waiting[:_MOST_A_BATCH]
-                if (answers := await self._answers([request for request, _ in batch])) is not None:
+                if (
+                    answers := await self._answers([offer.request for offer, _ in batch])
+                ) is not None:
                     del self._waiting[: len(batch)]
                     self._settle(batch, answers)
         finally:
@@ -108,15 +110,13 @@ class Asker:
                 return None if self._closed else answers
         return None
 
-    def _settle(
-        self, batch: list[tuple[Request, Lease | None]], answers: list[bool | None]
-    ) -> None:
+    def _settle(self, batch: list[tuple[Offer, Lease | None]], answers: list[bool | None]) -> None:
         wanted, unwanted = list[Lease](), list[Lease]()
-        for (request, held), seen in zip(batch, answers, strict=True):
+        for (offer, held), seen in zip(batch, answers, strict=True):
             if held:
-                seen = self._dupefilter.seen_here(request) if seen is None else seen
+                seen = self._dupefilter.seen_here(offer.request) if seen is None else seen
                 (unwanted if seen else wanted).append(held)
-                self._answered(request, not seen)
+                self._answered(offer, not seen)
         with suppress(QueueError):
             self._queue._settle("give_back", wanted)
             self._queue.ack_many(unwanted)

@@ -11,7 +11,9 @@ from scrapy.utils.request import referer_str
 
 from dedupsite.frontier.scrapy.advice import advice_for
 from dedupsite.frontier.scrapy.collection import RemoteCollection, is_collection
+from dedupsite.frontier.scrapy.commands import crawl_setting
 from dedupsite.frontier.scrapy.fingerprinter import earlier_spellings, is_respelling
+from dedupsite.frontier.scrapy.jobdir import SeenInJob
 from filters import InvalidURL, open_filter
 from filters.batches import batched
 
@@ -27,7 +29,9 @@ class DupeFilter(BaseDupeFilter):
         settings, self._crawler = crawler.settings, crawler
         self._debug, self._logged = settings.getbool("DUPEFILTER_DEBUG"), False
         self._collection: RemoteCollection | None = None
-        url = settings.get("DEDUPSITE_FILTER_URL") or "memory://"
+        given, jobdir = (crawl_setting(settings, n) for n in ("DEDUPSITE_FILTER_URL", "JOBDIR"))
+        self._in_job = SeenInJob(crawler, jobdir) if jobdir and not given else None
+        url = given or "memory://"
         if is_collection(url):
             self._collection = RemoteCollection(url, settings)
             self._collection.check([], record=True)  # So that a wrong token shows at the start.
@@ -70,14 +74,19 @@ class DupeFilter(BaseDupeFilter):
     def seen_here(self, request: Request) -> bool:
         fingerprinter = self._crawler.request_fingerprinter
         key = fingerprinter.fingerprint(request)
-        return self._seen.add(key) and not is_respelling(request, key, fingerprinter)
+        seen = self._in_job.add(request) if self._in_job else self._seen.add(key)
+        return seen and not is_respelling(request, key, fingerprinter)
 
     def clear(self) -> None:
         """Forget every request. A collection is left as it is."""
         self._seen.clear()
+        if self._in_job:
+            self._in_job.clear()
 
     def close(self, reason: str = "") -> None:
         self._seen.close()
+        if self._in_job:
+            self._in_job.close()
         if self._collection:
             self._collection.close()
 

@@ -2,12 +2,14 @@
 
 from typing import Self
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.httpcache import HttpCacheMiddleware
 from scrapy.settings import BaseSettings
-from scrapy.utils.request import RequestFingerprinterProtocol
+from scrapy.utils.request import RequestFingerprinterProtocol, fingerprint
 
 from dedupsite.frontier.scrapy.advice import advice_for
+from dedupsite.frontier.scrapy.commands import is_trial
 from filters import InvalidRule, load_rules
 from filters.requests import request_key
 from filters.rules import PRESETS, Rules
@@ -28,11 +30,14 @@ class RequestFingerprinter:
         if path := settings.get("DEDUPSITE_RULES"):
             self._rules = self._rules.union(load_rules(path))
         self._headers = sorted({name.lower() for name in settings.getlist("DEDUPSITE_HEADERS")})
+        self._cache: _CacheKeys | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         own = cls(crawler.settings)
         own._rules = own._rules.union(advice_for(crawler).rules or Rules())
+        if crawler.settings.getbool("HTTPCACHE_ENABLED"):
+            own._cache = _CacheKeys(crawler, own._headers)
         return own
 
     def fingerprint(self, request: Request) -> bytes:
@@ -49,6 +54,23 @@ class RequestFingerprinter:
             return self._rules.canonical(request.url)
         except InvalidURL:  # Scrapy also fetches file:, data: and s3: URLs.
             return request.url
+
+
+class _CacheKeys:
+    """The HTTP cache keeps Scrapy's keys: under ours, a redirect would answer for its target."""
+
+    def __init__(self, crawler: Crawler, headers: list[str]) -> None:
+        self._crawler, self._headers = crawler, headers
+        # A storage takes the crawler's fingerprinter as it opens, which `shell` does late.
+        opened = signals.request_scheduled if is_trial() else signals.engine_started
+        crawler.signals.connect(self._hand_over, opened)
+
+    def fingerprint(self, request: Request) -> bytes:
+        return fingerprint(request, include_headers=self._headers)
+
+    def _hand_over(self) -> None:
+        if cache := self._crawler.get_downloader_middleware(HttpCacheMiddleware):
+            cache.storage._fingerprinter = self
 
 
 def _header(request: Request, name: str) -> str:

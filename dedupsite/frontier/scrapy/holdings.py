@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty
 
@@ -29,6 +30,16 @@ class Holdings:
             most = 1 if self._queue.order == "lifo" else _MOST_AHEAD
             with suppress(Empty):
                 self.ahead += self._queue.lease_many(most, False, seconds=self._seconds)
+
+    def look_further(self, most: int, keep: Callable[[Lease], bool]) -> None:
+        """Lease more, and give back at once what is not to be kept."""
+        if self._queue.order == "lifo":
+            return
+        with suppress(Empty):
+            self.ahead += self._queue.lease_many(most, False, seconds=self._seconds)
+        judged = [(lease, keep(lease)) for lease in self.ahead]
+        self.ahead = deque(lease for lease, kept in judged if kept)
+        self._give_back([lease for lease, kept in judged if not kept])
 
     def make_way_for(self, priority: int) -> None:
         if self.ahead and priority > self.ahead[-1].priority:

@@ -1,7 +1,8 @@
-"""The requests that cannot be written as JSON, and so stay in this process."""
+"""The requests that stay in this process: those that are no JSON, and a memory queue's."""
 
 from heapq import heappop, heappush
 from itertools import count
+from typing import Any
 
 from scrapy import Request
 from scrapy.utils.request import RequestFingerprinterProtocol
@@ -37,3 +38,21 @@ class LocalRequests:
         request = heappop(self._waiting)[-1]
         self.running.add(request)
         return request
+
+
+class Originals:
+    """A queue in memory hands back the very request, so that requests can share a dict."""
+
+    _tickets = count()
+
+    def __init__(self) -> None:
+        self._requests: dict[int, Request] = {}
+
+    def keep(self, request: Request, item: dict[str, Any]) -> None:
+        item["ticket"] = next(self._tickets)
+        self._requests[item["ticket"]] = request
+
+    def pop(self, item: Any) -> Request | None:
+        if self._requests and isinstance(item, dict):
+            return self._requests.pop(item.get("ticket", -1), None)
+        return None

@@ -21,6 +21,7 @@ from scrapy.utils.project import data_path
 
 from dedupsite.frontier.scrapy.advice import collection_url
 from dedupsite.frontier.scrapy.collection import RemoteCollection
+from dedupsite.frontier.scrapy.commands import is_trial
 from filters import FilterError
 
 logger = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ class SendResponses:
 
     def __init__(self, crawler: Crawler) -> None:
         settings, self._stats = crawler.settings, crawler.stats
-        if not settings.getbool("DEDUPSITE_SEND_RESPONSES"):
+        if not settings.getbool("DEDUPSITE_SEND_RESPONSES") or is_trial():
             raise NotConfigured
         if not (url := collection_url(settings)):
             raise ValueError("DEDUPSITE_SEND_RESPONSES needs DEDUPSITE_COLLECTION_URL")

@@ -20,13 +20,17 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 from dedupsite.frontier import arguments
 from dedupsite.frontier.opening import open_request_queue
-from dedupsite.frontier.queues import Queue
+from dedupsite.frontier.queues import Lease, Queue
 from dedupsite.frontier.scrapy.asking import Asker
 from dedupsite.frontier.scrapy.collection import is_collection
+from dedupsite.frontier.scrapy.commands import crawl_setting
 from dedupsite.frontier.scrapy.dupefilter import DupeFilter, crawl_name
 from dedupsite.frontier.scrapy.enqueue import Enqueuer, Offer
+from dedupsite.frontier.scrapy.feeds import Feeds
 from dedupsite.frontier.scrapy.holdings import Holdings
-from dedupsite.frontier.scrapy.local import LocalRequests
+from dedupsite.frontier.scrapy.hosts import Turns
+from dedupsite.frontier.scrapy.jobdir import paused_crawl
+from dedupsite.frontier.scrapy.local import LocalRequests, Originals
 from dedupsite.frontier.scrapy.serializing import to_item, to_request
 from dedupsite.frontier.store import QueueError
 from filters import FilterError
@@ -78,18 +82,24 @@ class Scheduler(BaseScheduler):
     def _connect(self, crawler: Crawler, settings: BaseSettings) -> None:
         kind = load_object(settings["DUPEFILTER_CLASS"])
         self._dupefilter: BaseDupeFilter = build_from_crawler(kind, crawler)
-        self._queue = _open_queue(settings, crawl_name(crawler))
-        apart = kind is not DupeFilter or settings.get("DEDUPSITE_FILTER_URL")
+        url, filter_url = _queue_url(settings), crawl_setting(settings, "DEDUPSITE_FILTER_URL")
+        self._queue = _open_queue(url, crawl_name(crawler), crawl_setting(settings, "JOBDIR"))
+        self._in_memory, self._originals = url.lower().startswith("memory:"), Originals()
+        self._feeds = Feeds(crawler)
+        if not self._in_memory:
+            crawler.signals.connect(self._feeds.warn, signals.engine_started)
+        apart = kind is not DupeFilter or filter_url
         fingerprinter = crawler.request_fingerprinter
         self._enqueuer = Enqueuer(
             self._queue, fingerprinter, self._dupefilter if apart else None, self._lease_seconds
         )
         self._local = LocalRequests(fingerprinter, filtering=kind is not BaseDupeFilter)
         self._asker: Asker | None = None
-        if kind is DupeFilter and is_collection(settings.get("DEDUPSITE_FILTER_URL")):
+        if kind is DupeFilter and is_collection(filter_url):
             own = cast(DupeFilter, self._dupefilter)
             self._asker = Asker(self._queue, own, self._lease_seconds, self._answered)
         self._held = Holdings(self._queue, self._lease_seconds)
+        self._turns = Turns(settings, self._held)
 
     def close(self, reason: str) -> Any:
         if not hasattr(self, "_held"):  # It failed to open.
@@ -118,6 +128,8 @@ class Scheduler(BaseScheduler):
             arguments.whole("its priority", request.priority, -arguments.LARGEST)
         except (ValueError, TypeError) as error:
             return self._keep_locally(request, error)
+        if self._in_memory:
+            self._originals.keep(request, offer.item)
         queued = None if self._backlog else self._attempt(lambda: self._admit(offer))
         if queued is None:
             self._backlog.append(offer)
@@ -130,20 +142,23 @@ class Scheduler(BaseScheduler):
             return None
         return request or self._attempt(self._next_leased)
 
-    def _answered(self, request: Request, queued: bool) -> None:
-        if self._counted(request, queued, "dedupsite"):
-            self._held.make_way_for(request.priority)
-        else:
+    def _answered(self, offer: Offer, queued: bool) -> None:
+        if not self._settled(offer, queued):
             self._crawler.signals.send_catch_log(
-                signals.request_dropped, request=request, spider=self._spider
+                signals.request_dropped, request=offer.request, spider=self._spider
             )
         self._slot.nextcall.schedule()
 
     def _admit(self, offer: Offer) -> bool:
         if self._asker is not None and self._asker.takes(offer.request):
-            return self._asker.offer(offer) or self._counted(offer.request, False, "dedupsite")
-        if queued := self._enqueuer.admit(offer):
+            return self._asker.offer(offer) or self._settled(offer, False)
+        return self._settled(offer, self._enqueuer.admit(offer))
+
+    def _settled(self, offer: Offer, queued: bool) -> bool:
+        if queued:
             self._held.make_way_for(offer.request.priority)
+        else:
+            self._originals.pop(offer.item)
         return self._counted(offer.request, queued, "dedupsite")
 
     def _keep_locally(self, request: Request, cause: Exception) -> bool:
@@ -173,9 +188,9 @@ class Scheduler(BaseScheduler):
                 self._down_since = None
             if not self._held.ahead:
                 return None
-            lease = self._held.ahead.popleft()
+            lease = self._turns.take(self._slot.inprogress)
             try:
-                request = to_request(lease.item, lease.priority, self._spider)
+                request = self._request_of(lease)
             except Exception as error:
                 logger.error("An item went to the dead letters, as it is no request: %s", error)
                 lease.bury(f"it is no request for the spider {self._spider.name}: {error}")
@@ -184,6 +199,13 @@ class Scheduler(BaseScheduler):
                 self._held.running[request] = lease
                 self._count("dequeued", "dedupsite")
                 return request
+
+    def _request_of(self, lease: Lease) -> Request:
+        request = self._originals.pop(lease.item)
+        # One that was yielded twice needs a second object, to hold the second lease.
+        if request is None or request in self._held.running:
+            return to_request(lease.item, lease.priority, self._spider)
+        return request
 
     def _catch_up(self) -> None:
         """Store the backlog, and then acknowledge the requests that the engine is done with."""
@@ -195,6 +217,7 @@ class Scheduler(BaseScheduler):
             self._backlog.popleft()
             self._down_since = None
         if self._held.finished and not self._local:
+            self._feeds.flush()
             self._held.acknowledge()
             self._down_since = None
 
@@ -231,14 +254,22 @@ class Scheduler(BaseScheduler):
             raise DontCloseSpider
 
 
-def _open_queue(settings: BaseSettings, name: str) -> Queue:
-    folder = settings.get("JOBDIR")
+def _queue_url(settings: BaseSettings) -> str:
+    folder = crawl_setting(settings, "JOBDIR")
     usual = f"disk://{quote(str(folder))}" if folder else "memory://"
-    queue = open_request_queue(settings.get("DEDUPSITE_QUEUE_URL") or usual, name)
+    return str(crawl_setting(settings, "DEDUPSITE_QUEUE_URL") or usual)
+
+
+def _open_queue(url: str, name: str, jobdir: str | None) -> Queue:
+    queue = open_request_queue(url, name)
     try:
-        queue.counts()  # Kafka refuses this, and so is refused at the start.
+        counts = queue.counts()  # Kafka refuses this, and so is refused at the start.
         if queue.maxsize:
             raise ValueError("a crawler's queue can have no maxsize: it would wait for itself")
+        if paused := paused_crawl(jobdir):
+            if not (counts.waiting or counts.leased):
+                raise ValueError(paused)
+            logger.warning(paused)
     except BaseException:
         queue.close()
         raise

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import threading
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.frontier import open_queue
 from filters.rules import Rules
 from tests.support.commands import wait_for
-from tests.support.crawling import crawler, finished, serving, stat
+from tests.support.crawling import crawler, finished, serving, stall, stat
 from tests.support.uploads import current, kept
 
 HABITS = Path(__file__).with_name("habits_spider.py")
@@ -33,19 +32,6 @@ def two_crawlers(processes, site, url, **settings):
         wait_for(lambda: all("Crawled 0 pages" in processes.output(each) for each in pair))
         queue.resume()
     return pair
-
-
-def stall(site, agent, after):
-    """Return two events: the first is set when an answer is held up, and the second ends that."""
-    stalled, over = threading.Event(), threading.Event()
-
-    def before_answer(asker):
-        if agent in (asker, None) and len(site.hits) > after:
-            stalled.set()
-            over.wait(90)
-
-    site.before_answer = before_answer
-    return stalled, over
 
 
 @pytest.mark.parametrize("site", [500], indirect=True)
