@@ -4,8 +4,10 @@ import logging
 import re
 import sys
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, TypeVar
 
@@ -21,6 +23,7 @@ log = logging.getLogger(__name__)
 _TOPIC = re.compile(r"[A-Za-z0-9._-]{1,240}")
 _CONNECT_SECONDS = 10
 _READ_AHEAD = 1000
+_POLL_SECONDS = 0.1
 _REBALANCING = {
     KafkaError.REBALANCE_IN_PROGRESS,
     KafkaError.ILLEGAL_GENERATION,
@@ -50,7 +53,12 @@ class KafkaStore(Store):
             raise ValueError("write kafka://HOST:PORT, with any sasl.password in the query")
         self.where, self._topic = f"the queue {name!r} in Kafka", name
         self._options = {"bootstrap.servers": brokers.strip("/"), **options}
-        self._group = self._options.pop("group", "dedupsite")
+        groups = {self._options.pop(key) for key in ("group", "group.id") if key in self._options}
+        if len(groups) > 1:
+            raise ValueError("group and group.id name the same thing, and differ")
+        self._group = groups.pop() if groups else "dedupsite"
+        self._paused = False
+        self._closing = threading.Event()
         self._producer: Any = None
         self._consumer: Any = None
         self._partitions: dict[int, _Partition] = {}
@@ -77,23 +85,31 @@ class KafkaStore(Store):
             self._refuse("a seen-set")
         if any(priority for _, priority, _ in entries):
             self._refuse("priorities")
-        self._send(self._topic, [payload for payload, _, _ in entries], {})
-        return [True] * len(entries)
+        return [True] * self._send(self._topic, [payload for payload, _, _ in entries], {})
 
-    def _send(self, topic: str, payloads: list[bytes], headers: dict[str, str]) -> None:
+    def _send(self, topic: str, payloads: list[bytes], headers: dict[str, str]) -> int:
+        """Return how many went. One that the client refuses raises only if it is the first."""
         reports: list[KafkaError | None] = []
+        sent = 0
         for payload in payloads:
-            self._producer.produce(
-                topic,
-                payload,
-                _host(payload),
-                headers=headers,
-                on_delivery=lambda error, _: reports.append(error),
-            )
-        while len(reports) < len(payloads):
+            try:
+                self._producer.produce(
+                    topic,
+                    payload,
+                    _host(payload),
+                    headers=headers,
+                    on_delivery=lambda error, _: reports.append(error),
+                )
+            except self.faults:
+                if not sent:
+                    raise
+                break
+            sent += 1
+        while len(reports) < sent:
             _patiently(self._producer.flush, 0.1)
         if error := next(filter(None, reports), None):
             raise KafkaException(error)
+        return sent
 
     def take(self, most: int, leased: bool, seconds: float | None) -> list[Taken]:
         if seconds:
@@ -168,6 +184,7 @@ class KafkaStore(Store):
             return
         try:
             self._consumer = self._consumer or self._join()
+            self._pause(False)
             messages = _patiently(self._consumer.consume, 1, seconds) if seconds else []
             for message in messages or self._consumer.consume(_READ_AHEAD, 0):
                 self._keep(message)
@@ -176,6 +193,22 @@ class KafkaStore(Store):
         outage, self._outage = self._outage, None
         if outage and not self._ready:
             raise KafkaException(outage)
+
+    def stay_in_group(self) -> None:
+        """Poll while items are held, or the group would hand them to another consumer too."""
+        with self._reading:
+            held = any(each.unacknowledged for each in list(self._partitions.values()))
+            if held and not self._closing.is_set():
+                self._pause(len(self._ready) >= _READ_AHEAD)
+                with suppress(KafkaException):  # The next read meets it again.
+                    for message in self._consumer.consume(_READ_AHEAD, 0):
+                        self._keep(message)
+
+    def _pause(self, paused: bool) -> None:
+        if paused or self._paused:
+            change = self._consumer.pause if paused else self._consumer.resume
+            change(self._consumer.assignment())
+        self._paused = paused
 
     def _keep(self, message: Any) -> None:
         if error := message.error():
@@ -194,9 +227,13 @@ class KafkaStore(Store):
         fixed = {"group.id": self._group, "enable.auto.commit": False, "error_cb": self._on_error}
         consumer = Consumer(self._settings(usual, fixed))
         consumer.subscribe([self._topic], on_revoke=self._on_revoke, on_lost=self._on_revoke)
+        values = (weakref.ref(self), self._closing)
+        threading.Thread(target=_keep_polling, args=values, daemon=True).start()
         return consumer
 
-    def _on_revoke(self, _: Any, revoked: list[Any]) -> None:
+    def _on_revoke(self, consumer: Any, revoked: list[Any]) -> None:
+        if self._paused:  # A partition would come back still paused.
+            consumer.resume(revoked)
         for each in revoked:
             if partition := self._partitions.pop(each.partition, None):
                 partition.revoked = True
@@ -206,6 +243,7 @@ class KafkaStore(Store):
             self._outage = error
 
     def close(self) -> None:
+        self._closing.set()
         with self._reading, self._settling:
             if self._consumer is not None:
                 _patiently(self._consumer.close)
@@ -234,6 +272,12 @@ class KafkaStore(Store):
 
     def purge(self, seen: bool) -> NoReturn:
         self._refuse("purge")
+
+
+def _keep_polling(store: "weakref.ref[KafkaStore]", closing: threading.Event) -> None:
+    while not closing.wait(_POLL_SECONDS) and (alive := store()):
+        alive.stay_in_group()
+        del alive
 
 
 def _forget(handles: list[tuple[_Partition, int]]) -> None:

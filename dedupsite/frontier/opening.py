@@ -1,5 +1,6 @@
 """Chooses a backend by URL. Each is imported only when it is asked for."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ DEFAULT_NAME = "requests"
 
 _SCHEMES = ("memory", "disk", "redis", "rediss", "unix", "redis+cluster", "rediss+cluster", "kafka")
 _OPTIONS = {"name": str, "order": str, "maxsize": int, "lease_seconds": float, "max_tries": int}
+_SECRET = re.compile(r"(?:password|secret|username)=[^&]*")  # A + in one is no space.
 
 
 def open_queue(
@@ -65,6 +67,8 @@ def _opener(url: str, name: str, *others: Any) -> Callable[[], Queue]:
         listed = ", ".join(f"{known}://" for known in _SCHEMES)
         raise ValueError(f"a queue's URL must start with one of {listed}")
     address, _, query = rest.partition("?")
+    if scheme == "kafka":
+        query = _SECRET.sub(lambda option: option[0].replace("+", "%2B"), query)
     in_query = dict(parse_qsl(query, keep_blank_values=True))
     if scheme not in ("memory", "disk") and spills_password(address, in_query, scheme != "kafka"):
         raise ValueError(UNREADABLE)

@@ -241,7 +241,7 @@ class Queue:
         while step := entries[len(answers) : len(answers) + _STEP]:
             done = self._call(self._store.put, step, only_unseen)
             answers += done
-            if len(done) < len(step):
+            if not done:
                 return False
         return True
 

@@ -1,12 +1,13 @@
 """What is Kafka's own, against confluent-kafka's built-in cluster."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
-from dedupsite.frontier import Empty, QueueError
+from dedupsite.frontier import Empty, QueueError, open_queue
 from tests.support.commands import wait_for
 
 pytestmark = pytest.mark.parametrize("backend", ["kafka"])
@@ -89,3 +90,49 @@ def test_an_acknowledgement_commits_nothing_past_an_open_lease(opened, kafka):
     dead = observer.poll(30)
     assert (dead.value(), dead.headers()[0][0]) == (b"\x80\x04K\x01.", "reason")
     observer.close()
+
+
+def test_a_lease_outlasts_the_poll_interval(url):
+    with open_queue(f"{url}&max.poll.interval.ms=4000") as queue:
+        queue.put_many(range(2500))
+        slow = queue.lease(timeout=60)
+        time.sleep(6)
+        assert slow.ack()
+        got = [slow.item]
+        while len(got) < 2500:
+            got += queue.get_many(2500, timeout=60)
+    assert got == list(range(2500))
+
+
+def test_a_second_consumer_joins_without_a_flood_of_repeats(opened):
+    first, second, got = opened(), opened(), []
+    first.put_many(f"https://h{n % 9}.example/{n}" for n in range(200))
+
+    def work(member):
+        with suppress(Empty):
+            lease = member.lease(timeout=0.1)
+            got.append(lease.item)
+            time.sleep(0.05)
+            lease.ack()
+        return len(set(got)) == 200
+
+    wait_for(lambda: work(first) or got)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda member: wait_for(lambda: work(member)), [first, second]))
+    assert len(got) < 250
+
+
+def test_a_batch_says_what_went_before_an_item_that_is_too_large(opened):
+    queue = opened()
+    with pytest.raises(QueueError, match="too large") as refusal:
+        queue.put_many([1, 2, "x" * 1_100_000, 3])
+    assert refusal.value.answers == [True, True]
+    queue.put(4)
+    assert [queue.get(timeout=60) for _ in range(3)] == [1, 2, 4]
+
+
+def test_options_reach_the_client_as_written(kafka, backend):
+    with open_queue(f"{kafka}?sasl.password=a+b%2Bc&group.id=own") as queue:
+        assert (queue._store._options["sasl.password"], queue._store._group) == ("a+b+c", "own")
+    with pytest.raises(ValueError, match="differ"):
+        open_queue(f"{kafka}?group=a&group.id=b")
