@@ -5,13 +5,15 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs, quote, urlsplit
+from urllib.parse import parse_qs, quote
 from zoneinfo import ZoneInfo
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from dedupsite.stack.addresses import running_stack
+from filters import server_options
+from filters.server_urls import UNREADABLE, spills_password
 
 
 def positive_number(name: str, default: int) -> int:
@@ -85,7 +87,19 @@ def server_urls(home: Path) -> tuple[str, str]:
     database_url, redis_url = (
         os.environ.get(name) or stack.get(name, "") for name in ("DATABASE_URL", "REDIS_URL")
     )
-    return database_url or f"sqlite:///{quote(str(home / 'dedupsite.sqlite3'))}", redis_url
+    embedded = f"sqlite:///{quote(str(home / 'dedupsite.sqlite3'))}"
+    return database_url or embedded, redis_url and _redis(redis_url)
+
+
+def _redis(url: str) -> str:
+    if not url.lower().startswith(("redis://", "rediss://", "unix://")):
+        raise ImproperlyConfigured("REDIS_URL must start with redis://, rediss:// or unix://")
+    if spills_password(url.partition("://")[2].partition("?")[0], parse_qs(url.partition("?")[2])):
+        raise ImproperlyConfigured(f"REDIS_URL: {UNREADABLE}")
+    try:
+        return server_options.redis_url(url)
+    except ValueError as error:
+        raise ImproperlyConfigured(f"REDIS_URL: {error}") from None
 
 
 def database(url: str) -> dict[str, Any]:
@@ -124,9 +138,13 @@ def _mysql(config: dict[str, Any]) -> dict[str, Any]:
         raise ImproperlyConfigured(
             "MySQL needs the mysqlclient package: install dedupsite with its [mysql] extra"
         )
+    try:
+        given = server_options.mysql_options(config.get("OPTIONS", {}))
+    except ValueError as error:
+        raise ImproperlyConfigured(f"DATABASE_URL: {error}") from None
     options = {
         "connect_timeout": 10,
-        **config.get("OPTIONS", {}),
+        **given,
         "charset": "utf8mb4",
         # Under REPEATABLE READ, an import would not see what the lock's last holder wrote.
         "isolation_level": "read committed",
@@ -134,17 +152,3 @@ def _mysql(config: dict[str, Any]) -> dict[str, Any]:
         "init_command": "SET sql_mode='STRICT_ALL_TABLES', time_zone='+00:00'",
     }
     return {**config, "OPTIONS": options}
-
-
-def celery_broker(redis_url: str) -> str:
-    """Spell a redis-py URL as Celery wants it."""
-    parts = urlsplit(redis_url)
-    if parts.scheme == "unix":
-        number = parse_qs(parts.query).get("db", ["0"])[0]
-        return f"redis+socket://{parts.netloc}{parts.path}?virtual_host={number}"
-    if parts.scheme == "rediss" and "ssl_cert_reqs" not in parts.query:
-        # redis-py checks the certificate by default; Celery does so only when told.
-        return f"{redis_url}{'&' if parts.query else '?'}ssl_cert_reqs=required"
-    if parts.scheme not in ("redis", "rediss"):
-        raise ImproperlyConfigured("REDIS_URL must start with redis://, rediss:// or unix://")
-    return redis_url

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dedupsite import environment
 from dedupsite.home import data_folder, secret_key
+from filters.server_options import celery_url
 
 HOME = data_folder()
 _PACKAGE = Path(__file__).parent
@@ -132,7 +133,7 @@ FILE_UPLOAD_TEMP_DIR = HOME  # On the same disk, storing an upload is a rename.
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 FILE_UPLOAD_PERMISSIONS = 0o600
 
-CELERY_BROKER_URL = environment.celery_broker(REDIS_URL) if REDIS_URL else "memory://"
+CELERY_BROKER_URL = celery_url(REDIS_URL) if REDIS_URL else "memory://"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BEAT_SCHEDULER = "dedupsite.jobs.workers.beat:SweepingScheduler"

@@ -1,11 +1,14 @@
 """Connects to Redis so that a failure is reported, and never papered over."""
 
 from typing import Any
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlencode, urlsplit
 
 from redis import Redis, RedisCluster
+from redis import exceptions as errors
 from redis.backoff import NoBackoff
 from redis.retry import Retry
+
+from filters.server_options import redis_url
 
 
 def connect(url: str) -> Redis:
@@ -14,19 +17,11 @@ def connect(url: str) -> Redis:
     Nothing is sent twice: had only the reply been lost, the second try would call new items seen.
     A connection that was dropped while idle is still replaced, before anything is sent on it.
     """
-    parts = urlsplit(url)
-    query = {name: values[-1] for name, values in parse_qs(parts.query).items()}
+    query = parse_qs(urlsplit(url).query)
     # Decoded replies would be misread, and retries would break the promise above.
     if refused := query.keys() & {"decode_responses", "retry_on_timeout", "retry_on_error"}:
         raise ValueError(f"the URL cannot have the option {min(refused)!r}")
-    if socket := query.pop("unix_socket", None):
-        query.setdefault("db", parts.path.strip("/") or "0")
-        credentials = "".join(parts.netloc.rpartition("@")[:2])
-        url = f"unix://{credentials}{socket}?{urlencode(query)}"
-    elif parts.scheme != "unix" and not (parts.path.strip("/") or "0").isdigit():
-        # redis-py would use database 0 without a word.
-        raise ValueError(f"a Redis URL's path is the database's number, not {parts.path!r}")
-    client: Redis = Redis.from_url(url, **_options())
+    client: Redis = Redis.from_url(redis_url(url), **_options())
     try:
         client.connection_pool.make_connection()
     except TypeError as error:
@@ -40,9 +35,16 @@ def connect_to_cluster(url: str) -> RedisCluster:
     if urlsplit(url).path.strip("/") not in ("", "0"):
         raise ValueError("a Redis Cluster has only database 0")
     connect(url).close()  # Checks the options, which the cluster's client would drop unread.
+    parts = urlsplit(redis_url(url))
+    query = urlencode([pair for pair in parse_qsl(parts.query) if pair != ("db", "0")])
+    url = parts._replace(query=query).geturl()
     client: RedisCluster = RedisCluster.from_url(url, **_options())
     return client
 
 
 def _options() -> dict[str, Any]:
-    return {"retry": Retry(NoBackoff(), 0), "socket_connect_timeout": 10, "socket_timeout": 60}
+    # These drop the connection, so that after a failover the next call finds the new primary.
+    once = Retry(
+        NoBackoff(), 0, (errors.ConnectionError, errors.TimeoutError, errors.ReadOnlyError)
+    )
+    return {"retry": once, "socket_connect_timeout": 10, "socket_timeout": 60}

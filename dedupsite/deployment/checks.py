@@ -11,7 +11,7 @@ from django.db import connection
 from django.http.request import split_domain_port
 
 from dedupsite.catalog.models import Upload
-from dedupsite.deployment.health import redis_answers
+from dedupsite.deployment.health import redis_answers, redis_evicts
 
 _PACKET_BYTES = 16 * 1024**2
 
@@ -67,9 +67,32 @@ def check_packet_size(databases: Sequence[str] | None = None, **_: Any) -> list[
     ]
 
 
-def check_redis(**_: Any) -> list[checks.Warning]:
-    if not settings.REDIS_URL or redis_answers():
+def check_binary_log(databases: Sequence[str] | None = None, **_: Any) -> list[checks.Warning]:
+    if not databases or connection.vendor != "mysql":
         return []
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format')")
+        if dict(cursor.fetchall()) != {"log_bin": "ON", "binlog_format": "STATEMENT"}:
+            return []
+    return [
+        checks.Warning(
+            "The database logs statements, so it refuses every write under READ COMMITTED.",
+            hint="Set binlog_format=ROW in the server's configuration.",
+            id="deployment.W005",
+        )
+    ]
+
+
+def check_redis(**_: Any) -> list[checks.Warning]:
+    if not settings.REDIS_URL:
+        return []
+    if redis_answers():
+        evicting = checks.Warning(
+            "Redis drops keys when it is full, so queued items can vanish with no error.",
+            hint="Set maxmemory-policy noeviction in its configuration.",
+            id="deployment.W004",
+        )
+        return [evicting] if redis_evicts() else []
     return [
         checks.Warning(
             "Redis does not answer, so no job would start.",

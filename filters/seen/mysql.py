@@ -16,13 +16,14 @@ from filters.seen.base import keep_forever
 from filters.seen.errors import FilterError
 from filters.seen.exact import ExactFilter, answers_for, digest_parameters, with_digest_size
 from filters.seen.parameters import Parameters, agreed, recorded
+from filters.server_options import NO_TLS, lacks_tls, mysql_options
 from filters.urls.fingerprints import fingerprint
 
 KIND = "MySQL table"
 _INDEX = "dedupsite_filters"
 _NO_SUCH_TABLE = 1146
 _CONNECTION_LOST = (2006, 2013, 4031)
-_URL_OPTIONS = ("unix_socket", "ssl_mode", "ssl_ca")
+_URL_OPTIONS = ("unix_socket", "ssl_mode", "ssl")
 
 T = TypeVar("T")
 
@@ -155,7 +156,10 @@ class MySQLFilter(ExactFilter):
         """
         again, committing = self._connection is not None, False
         try:
-            self._connection = self._connection or MySQLdb.connect(**self._options)
+            if self._connection is None:
+                self._connection = MySQLdb.connect(**self._options)
+                if lacks_tls(self._connection, self._options):
+                    raise MySQLdb.OperationalError(NO_TLS)
             result = work()
             committing = True
             self._connection.commit()
@@ -170,13 +174,11 @@ class MySQLFilter(ExactFilter):
 
 def _connection_options(url: str) -> dict[str, Any]:
     parts = urlsplit(url)
-    query: dict[str, Any] = dict(parse_qsl(parts.query))
-    if unknown := query.keys() - set(_URL_OPTIONS):
+    query = mysql_options(given := dict(parse_qsl(parts.query)))
+    if unknown := query.keys() - set(_URL_OPTIONS) or given.keys() & {"ssl"}:
         raise ValueError(f"the URL has an unknown option: {min(unknown)!r}")
     if not (database := unquote(parts.path.strip("/"))):
         raise ValueError("the URL names no database, as in mysql://user:password@host/crawl")
-    if "ssl_ca" in query:
-        query["ssl"] = {"ca": query.pop("ssl_ca")}
     return query | {
         "host": parts.hostname or "localhost",
         "port": parts.port or 3306,

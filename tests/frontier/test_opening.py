@@ -1,6 +1,5 @@
 """URLs, secured and failing servers, and what is stored."""
 
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from redis import Redis
 from dedupsite.frontier import QueueError, open_queue
 from dedupsite.stack.processes import Group
 from tests.support.manual import example
-from tests.support.servers import redis_on_port
+from tests.support.servers import certificate, redis_on_port
 
 
 @pytest.mark.parametrize(
@@ -39,16 +38,10 @@ def test_a_bad_url_is_refused_with_its_cause_and_without_its_password(url, cause
 
 
 def test_redis_with_a_password_and_tls(tmp_path):
-    if not shutil.which("openssl"):
-        pytest.skip("needs openssl")
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    making = (
-        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=t -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run([*making.split(), "-keyout", key, "-out", certificate], check=True)
-    options = ["--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"]
+    cert, key = certificate(tmp_path)
+    options = ["--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no"]
     server, port = redis_on_port(tmp_path, *options, "--requirepass", "se/cret", tls=True)
-    trusted = f"@127.0.0.1:{port}?ssl_ca_certs={certificate}"
+    trusted = f"@127.0.0.1:{port}?ssl_ca_certs={cert}"
     with Group(server):
         with open_queue(f"rediss://:se%2Fcret{trusted}") as queue:
             queue.put(1)

@@ -1,5 +1,7 @@
 """Private servers for tests."""
 
+import shutil
+import subprocess
 from contextlib import contextmanager
 from functools import partial
 
@@ -53,3 +55,15 @@ def redis_cluster(folder):
             client.execute_command("CLUSTER", "MEET", "127.0.0.1", ports[0], buses[0])
         wait_for(lambda: all(each.cluster("info")["cluster_state"] == "ok" for each in clients))
         yield f"redis+cluster://127.0.0.1:{ports[0]}"
+
+
+def certificate(folder):
+    """Return a self-signed certificate for loopback, and its key."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    key, cert = folder / "key.pem", folder / "certificate.pem"
+    making = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=t -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run([*making.split(), "-keyout", key, "-out", cert], check=True)
+    return cert, key
