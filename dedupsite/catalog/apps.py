@@ -16,6 +16,7 @@ class CatalogConfig(AppConfig):
         from dedupsite.catalog.rules import change, preview
         from dedupsite.catalog.scheduled.tasks import register_tasks
         from dedupsite.catalog.uploads import import_job, remove
+        from dedupsite.catalog.uploads.job_origin import is_short, origin
         from dedupsite.db.checks import check_character_set
         from dedupsite.db.sqlite_statistics import describe_tables
         from dedupsite.jobs.kinds import Kind, register
@@ -23,8 +24,13 @@ class CatalogConfig(AppConfig):
         checks.register(check_character_set, checks.Tags.database)
         post_migrate.connect(describe_tables)
         register_tasks()
-        register(gettext_noop("import"), Kind(import_job.import_upload))
-        register(gettext_noop("withdraw upload"), Kind(remove.withdraw_upload, cancellable=False))
+        register(
+            gettext_noop("import"), Kind(import_job.import_upload, origin=origin, is_short=is_short)
+        )
+        register(
+            gettext_noop("withdraw upload"),
+            Kind(remove.withdraw_upload, cancellable=False, origin=origin),
+        )
         register(gettext_noop("preview rules"), Kind(preview.preview_rules, quick=True))
         register(gettext_noop("change rules"), Kind(change.rekey))
         register(gettext_noop("export"), Kind(write_export, quick=True))

@@ -10,4 +10,4 @@ class JobsConfig(AppConfig):
         from dedupsite.jobs.kinds import Kind, register
         from dedupsite.jobs.schedules import runs
 
-        register(runs.KIND, Kind(runs.run_tasks))
+        register(runs.KIND, Kind(runs.run_tasks, origin=runs.origin, start_anew=runs.run_again))

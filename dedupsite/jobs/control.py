@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from dedupsite.jobs.kinds import is_cancellable
+from dedupsite.jobs.kinds import KINDS, is_cancellable
 from dedupsite.jobs.models import STOPPED, Job, State
 from dedupsite.jobs.waking import wake
 
@@ -47,12 +47,20 @@ def cancel(job: Job) -> bool:
 def retry(job: Job) -> bool:
     """Have a failed or cancelled job go on from its last step. Returns False for any other."""
     stopped = Job.objects.filter(pk=job.pk, state__in=STOPPED)
+    start_anew = KINDS[job.kind].start_anew if job.kind in KINDS else None
+    if start_anew and stopped.filter(state=State.FAILED).exists():
+        return start_anew(job)
     if not stopped.update(
-        state=State.WAITING, stalls=0, message="", woken_at=None, finished_at=None
+        state=State.WAITING, stalls=0, message="", woken_at=None, finished_at=None, dismissed=False
     ):
         return False
     _wake_on_commit(job)
     return True
+
+
+def dismiss(job: Job) -> bool:
+    """End a failure's alarm. The job stays in the list of all, and can still be retried."""
+    return bool(Job.objects.filter(pk=job.pk, state=State.FAILED).update(dismissed=True))
 
 
 def _wake_on_commit(job: Job) -> None:

@@ -2,6 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from dedupsite.jobs.models import Job
+
+
+class Cure(NamedTuple):
+    label: str
+    page: str
+
+
+class Origin(NamedTuple):
+    """What a job is for."""
+
+    collection: str = ""
+    page: str = ""
+    cure: Cure | None = None  # For a failure that a retry would repeat.
+    outdated: bool = False  # That is gone, or has a newer job.
 
 
 @dataclass(frozen=True)
@@ -11,6 +29,9 @@ class Kind:
     run: Callable[..., None]
     quick: bool = False  # Somebody is waiting for it, so it must not queue behind bulk work.
     cancellable: bool = True
+    origin: Callable[["Job"], Origin] = lambda _: Origin()
+    is_short: Callable[["Job"], bool] = lambda _: False  # Then it may pass bulk work.
+    start_anew: Callable[["Job"], bool] | None = None  # In place of going on after a failure.
 
 
 KINDS: dict[str, Kind] = {}
@@ -26,3 +47,7 @@ def is_quick(name: str) -> bool:
 
 def is_cancellable(name: str) -> bool:
     return name not in KINDS or KINDS[name].cancellable
+
+
+def origin_of(job: "Job") -> Origin:
+    return KINDS[job.kind].origin(job) if job.kind in KINDS else Origin()

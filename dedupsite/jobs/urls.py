@@ -11,6 +11,7 @@ pages = admin_pages(
         path("job/queues/", jobs.queues, name="jobs_job_queues"),
         path("job/<int:pk>/cancel/", jobs.cancel, name="jobs_job_cancel"),
         path("job/<int:pk>/retry/", jobs.retry, name="jobs_job_retry"),
+        path("job/<int:pk>/dismiss/", jobs.dismiss, name="jobs_job_dismiss"),
         path("schedule/<int:pk>/run/", jobs.run_schedule, name="jobs_schedule_run"),
         path("crawlqueue/<int:pk>/pause/", crawl_queues.pause, name="jobs_crawlqueue_pause"),
         path("crawlqueue/<int:pk>/resume/", crawl_queues.resume, name="jobs_crawlqueue_resume"),

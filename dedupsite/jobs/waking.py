@@ -103,8 +103,8 @@ def _send(job: Job, redis: "Redis") -> None:
     row = Job.objects.filter(pk=job.pk)
     row.update(woken_at=Now())
     row.filter(message=REDIS_DOWN).update(message="")
-    if is_quick(job.kind):
+    if is_quick(job.kind) or job.may_pass():  # Then it goes to both, and the first claims it.
         queue = django_rq.get_queue("dedupsite", connection=redis, commit_mode="auto")
         queue.enqueue(_QUICK_TASK, job.pk, job_timeout=-1, result_ttl=0, failure_ttl=86400)
-    else:
+    if not is_quick(job.kind):
         app.send_task(BULK_TASK, (job.pk,), retry=False, ignore_result=True)

@@ -15,7 +15,7 @@ from dedupsite.catalog.models import host_key
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.rules.preview import start_preview
 from dedupsite.jobs.control import cancel
-from dedupsite.jobs.models import CrawlQueue
+from dedupsite.jobs.models import CrawlQueue, Job
 from dedupsite.review.decisions.traps import listed_traps
 from dedupsite.review.queue.filters import current_clustering
 from filters.rules import Rules
@@ -100,6 +100,7 @@ ROUTES = {
         history=Route(VIEWER),
         queues=Route(VIEWER),
         retry=Route(change=OPERATOR),
+        dismiss=Route(change=OPERATOR, subject="failed_job"),
         cancel=Route(change=OPERATOR, subject="waiting_job"),
     ),
     **section(
@@ -270,6 +271,7 @@ def world(transactional_db, tmp_path):
         "queue_url": f"disk://{tmp_path}",
         "decision_id": decision.pk,
         "export_id": export.pk,
+        "failed_job": Job.objects.create(kind="other", state="failed").pk,
         "format_name": "csv",
         "group": Group.objects.create(name="spare").pk,
         "host_key": host_key("example.com"),

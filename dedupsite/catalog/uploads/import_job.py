@@ -60,6 +60,7 @@ def import_upload(lease: Lease, upload_id: int) -> None:
             raise JobFailed(gettext_noop("the upload was removed, or read again"))
         take_turn(upload.collection_id)  # Before a large file is opened in vain.
     _wait_for_earlier(lease, upload)
+    lease.job.position.pop("misread", None)
     row, reading, last = Upload.objects.filter(pk=upload_id), Reading(), _last_stored(upload)
     try:
         # A plain list that has lost its end would read as a whole one.
@@ -73,6 +74,7 @@ def import_upload(lease: Lease, upload_id: int) -> None:
                     _store_batch(upload, parsed, batches)
                     job.done, job.total = parsed.bytes_read, upload.size
     except InputError as error:
+        lease.update(position={"misread": True})
         raise JobFailed(str(error)) from None
     except FileNotFoundError:
         raise JobFailed(

@@ -9,11 +9,12 @@ from django.utils.translation import ngettext
 from dedupsite.jobs import control
 from dedupsite.jobs.models import Job
 from dedupsite.language.wording import translate
+from filters.urls.spelling import mask_credentials
 
 
 @admin.register(Job)
 class JobAdmin(admin.ModelAdmin):
-    list_display = ("id", "work", "subject", "state", "progress", "attempts", "says")
+    list_display = ("id", "work", "about", "state", "progress", "attempts", "says")
     list_filter = ("state",)
     fields = (*list_display[1:], "seconds", "created_at", "finished_at")
     actions = ("cancel", "retry")
@@ -24,7 +25,7 @@ class JobAdmin(admin.ModelAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         job = context["original"]
-        context["subtitle"] = f"{self.work(job)}: {job.subject}"
+        context["subtitle"] = f"{self.work(job)}: {self.about(job)}"
         return super().render_change_form(request, context, *args, **kwargs)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -43,9 +44,13 @@ class JobAdmin(admin.ModelAdmin):
     def work(self, job: Job) -> str:
         return translate(job.kind)
 
+    @admin.display(description=_("subject"), ordering="subject")
+    def about(self, job: Job) -> str:
+        return mask_credentials(job.subject)
+
     @admin.display(description=_("message"), ordering="message")
     def says(self, job: Job) -> str:
-        return translate(job.message)
+        return mask_credentials(translate(job.message))
 
     @admin.display(description=_("progress"))
     def progress(self, job: Job) -> str:

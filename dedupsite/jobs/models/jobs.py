@@ -8,7 +8,8 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.db.fields import MessageField
-from dedupsite.jobs.kinds import is_cancellable
+from dedupsite.jobs.kinds import KINDS, is_cancellable, is_quick
+from filters.urls.spelling import mask_credentials
 
 
 class State(models.TextChoices):
@@ -52,6 +53,7 @@ class Job(models.Model):
         _("state"), max_length=10, choices=State, default=State.WAITING, db_index=True
     )
     message = MessageField(_("message"), blank=True)
+    dismissed = models.BooleanField(default=False, db_default=False)  # Its failure is no alarm.
 
     position = models.JSONField(default=dict)
     done = models.BigIntegerField(default=0)
@@ -78,7 +80,7 @@ class Job(models.Model):
         permissions = [("manage_rq", "Can use RQ's own pages")]
 
     def __str__(self) -> str:
-        return f"{self.kind}: {self.subject}"
+        return f"{self.kind}: {mask_credentials(self.subject)}"
 
     @property
     def unfinished(self) -> bool:
@@ -89,8 +91,29 @@ class Job(models.Model):
         return self.state in STOPPED
 
     @property
+    def is_cancellable(self) -> bool:
+        return is_cancellable(self.kind)
+
+    @property
     def can_be_cancelled(self) -> bool:
-        return self.unfinished and is_cancellable(self.kind)
+        return self.unfinished and self.is_cancellable
+
+    @property
+    def waits_for(self) -> "Job | None":
+        """The job that must end first, or else the oldest that has a worker of its sort."""
+        if self.state != State.WAITING:
+            return None
+        if self.after and self.after.unfinished:
+            return self.after
+        running = Job.objects.filter(state=State.RUNNING, parent=None).order_by("pk")
+        return next((job for job in running if is_quick(job.kind) == is_quick(self.kind)), None)
+
+    def may_pass(self) -> bool:
+        """Say whether it is short, and would wait for bulk work: a quick worker may take it."""
+        if not (self.kind in KINDS and KINDS[self.kind].is_short(self)):
+            return False
+        running = Job.objects.filter(state=State.RUNNING).values_list("kind", flat=True)
+        return not all(map(is_quick, running.exclude(pk=self.pk)))
 
     @property
     def percent(self) -> int:

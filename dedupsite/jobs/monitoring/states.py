@@ -14,6 +14,7 @@ from django.utils.translation import ngettext
 from dedupsite.jobs.kinds import is_quick
 from dedupsite.jobs.models import Heartbeat, Job, Role, State, from_now
 from dedupsite.jobs.monitoring.heartbeats import SILENCE
+from dedupsite.jobs.monitoring.rows import Row, open_failures
 from dedupsite.jobs.waking import Depths, queue_depths
 
 _DAY = 24 * 3600
@@ -26,6 +27,7 @@ class QueueStates:
     processes: list[Any]  # Heartbeats, each with `alive`.
     depths: Depths | None  # None without Redis, or while it is down.
     problems: list[str]
+    failures: list[Row]
 
 
 def queue_states() -> QueueStates:
@@ -36,10 +38,11 @@ def queue_states() -> QueueStates:
     living = sorted((p for p in heard if p.alive), key=lambda process: process.name)
     gone = [process for process in heard if not process.alive][:_GONE_SHOWN]
     depths = queue_depths() if settings.REDIS_URL else None
-    problems = _of_processes({process.role for process in living}) + _of_jobs()
+    failures = open_failures()
+    problems = _of_processes({process.role for process in living}) + _of_jobs(failures)
     if settings.REDIS_URL and depths is None:
         problems.insert(0, _("Redis cannot be reached. Jobs are saved, and run when it is back."))
-    return QueueStates(counts, living + gone, depths, problems)
+    return QueueStates(counts, living + gone, depths, problems, failures)
 
 
 def _of_processes(roles: set[str]) -> list[str]:
@@ -71,7 +74,7 @@ def _of_processes(roles: set[str]) -> list[str]:
     return problems
 
 
-def _of_jobs() -> list[str]:
+def _of_jobs(failures: list[Row]) -> list[str]:
     problems = []
     if lost := Job.objects.filter(state=State.RUNNING, held_until__lt=Now(), parent=None).count():
         problems.append(
@@ -82,8 +85,8 @@ def _of_jobs() -> list[str]:
             )
             % lost
         )
-    recent = Job.objects.filter(state=State.FAILED, parent=None, finished_at__gt=from_now(-_DAY))
-    if failed := recent.count():
+    recent = Job.objects.filter(pk__in=[row.job.pk for row in failures])
+    if failed := recent.filter(finished_at__gt=from_now(-_DAY)).count():
         problems.append(
             ngettext(
                 "%d job has failed in the last 24 hours.",

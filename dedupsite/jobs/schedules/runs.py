@@ -3,11 +3,13 @@
 from datetime import datetime
 
 from django.db.models.functions import Now
+from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import JobFailed
+from dedupsite.jobs.kinds import Origin
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import UNFINISHED, Job, Schedule
 from dedupsite.jobs.schedules.cron import next_run
@@ -35,6 +37,19 @@ def run_now(schedule_id: int) -> bool:
     """Start a run out of turn. Returns False if one is under way."""
     with short_transaction():
         return _start(Schedule.objects.select_for_update().get(pk=schedule_id))
+
+
+def run_again(job: Job) -> bool:
+    """Start a new run, with the schedule as it is now: editing it may have been the cure."""
+    own = job.arguments.get("schedule_id", 0)
+    return Schedule.objects.filter(pk=own).exists() and run_now(own)
+
+
+def origin(job: Job) -> Origin:
+    if not (schedule := Schedule.objects.filter(pk=job.arguments.get("schedule_id", 0)).first()):
+        return Origin(outdated=True)
+    page = reverse("admin:jobs_schedule_change", args=[schedule.pk])
+    return Origin(page=page, outdated=schedule.job_id != job.pk)
 
 
 def plan(schedule: Schedule, now: datetime) -> None:

@@ -18,17 +18,16 @@ from dedupsite.jobs import control
 from dedupsite.jobs.models import Job, Schedule, State
 from dedupsite.jobs.monitoring.crawl_queues import queue_views
 from dedupsite.jobs.monitoring.history import last_hour
+from dedupsite.jobs.monitoring.rows import job_rows
 from dedupsite.jobs.monitoring.states import queue_states
 from dedupsite.jobs.schedules.runs import run_now
-
-_UNFINISHED_SHOWN, _ENDED_SHOWN = 50, 10
 
 may_control = permission_required("jobs.change_job", raise_exception=True)
 
 
 @permission_required("jobs.view_job", raise_exception=True)
 def queues(request: HttpRequest) -> HttpResponse:
-    states, whole = queue_states(), Job.objects.filter(parent=None)
+    states = queue_states()
     depth, rate = last_hour()
     seen = queue_views() if request.user.has_perm("jobs.view_crawlqueue") else []
     unusable = _("The request queue “%s” cannot be used.")
@@ -40,11 +39,7 @@ def queues(request: HttpRequest) -> HttpResponse:
         "queues": seen,
         "with_redis": bool(settings.REDIS_URL),
         "charts": [(_("Waiting jobs"), depth), (_("Records stored a second"), rate)],
-        "jobs": [
-            *whole.unfinished().order_by("state", "pk")[:_UNFINISHED_SHOWN],
-            *whole.filter(state=State.FAILED).order_by("-pk")[:_ENDED_SHOWN],
-            *whole.filter(state__in=[State.DONE, State.CANCELLED]).order_by("-pk")[:_ENDED_SHOWN],
-        ],
+        "rows": job_rows(states.failures),
     }
     return TemplateResponse(request, "jobs/queues.html", admin.site.each_context(request) | context)
 
@@ -62,6 +57,14 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     if not control.retry(get_object_or_404(Job, pk=pk)):
         messages.warning(request, _("Only a failed or cancelled job can be retried."))
+    return redirect("admin:jobs_job_queues")
+
+
+@require_POST
+@may_control
+def dismiss(request: HttpRequest, pk: int) -> HttpResponse:
+    if not control.dismiss(get_object_or_404(Job, pk=pk)):
+        messages.warning(request, _("Only a failed job can be dismissed."))
     return redirect("admin:jobs_job_queues")
 
 
@@ -89,7 +92,7 @@ def rq_routes() -> tuple[list[URLPattern], str]:
         def page(request: HttpRequest, **arguments: Any) -> HttpResponse:
             try:
                 if settings.REDIS_URL and not arguments.get("queue_index"):
-                    return view(request, **arguments)
+                    return (_worker_page if "key" in arguments else view)(request, **arguments)
             except RedisError:
                 messages.error(request, _("RQ's pages need Redis, which cannot be reached."))
             return redirect("admin:jobs_job_queues")
@@ -98,3 +101,16 @@ def rq_routes() -> tuple[list[URLPattern], str]:
 
     figures = path("stats.json", guarded(stats_json), name="home_json")
     return [figures, *get_admin_urlpatterns(view_wrapper=guarded)], "django_rq"
+
+
+def _worker_page(request: HttpRequest, queue_index: int, key: str) -> HttpResponse:
+    """Its own breadcrumb gives the worker's name for its key, and a worker may have gone."""
+    from django_rq import get_connection, views
+    from rq import Worker
+
+    prefix = Worker.redis_worker_namespace_prefix
+    key = prefix + key.removeprefix(prefix)
+    if get_connection("dedupsite").exists(key):
+        return views.worker_details(request, queue_index, key)
+    messages.warning(request, _("That worker has stopped."))
+    return redirect("admin:jobs_job_queues")

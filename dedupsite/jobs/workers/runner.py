@@ -48,7 +48,7 @@ def run_all(kind: str) -> None:
 def _work_lane(quick: bool) -> None:
     while True:
         try:
-            if not _run_next(quick):
+            if not (_run_next(quick) or (quick and _run_short())):
                 time.sleep(POLL_SECONDS)
         except Error as error:
             logger.warning("The runner cannot reach the database: %s", error)
@@ -59,3 +59,8 @@ def _work_lane(quick: bool) -> None:
 def _run_next(quick: bool) -> bool:
     due = Job.objects.due().order_by("pk").values_list("pk", "kind")
     return any(run_job(pk) for pk, kind in due if is_quick(kind) == quick)
+
+
+def _run_short() -> bool:
+    due = Job.objects.due().filter(parent=None).order_by("pk")
+    return any(run_job(job.pk) for job in list(due) if job.may_pass())

@@ -21,7 +21,9 @@ def test_the_most_repeated_come_first_across_pages(admin_client):
 def test_hosts_lead_to_their_urls(admin_client):
     urls = ["https://a.example/", "https://b.example/1", "https://b.example/2"]
     pk = imported([*urls, urls[0]]).collection_id
-    assert "b.example 2 0 a.example 1 1" in words(admin_client.get(address("collection_hosts", pk)))
+    assert "b.example 2 0 Not judged a.example 1 1" in words(
+        admin_client.get(address("collection_hosts", pk))
+    )
     response = admin_client.get(address("collection_host", pk, host_key("b.example")))
     assert [entry.text for entry in response.context["entries"]] == urls[1:]
 

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("transactional_db")
 
 def test_it_says_in_words_what_is_wrong():
     assert queue_states().problems == ["No worker is running."]
-    jobs = [enqueue("import", "x", {}) for _ in range(5)]
+    jobs = [enqueue("cluster", "x", {}) for _ in range(5)]
     Job.objects.filter(pk=jobs[0].pk).update(state="running", held_until=from_now(60))
     Job.objects.filter(pk=jobs[1].pk).update(state="failed", finished_at=from_now(-60))
     Heartbeat.objects.create(name="runner a:1", role="runner", seen_at=from_now(-21))
@@ -46,4 +46,4 @@ def test_jobs_are_cancelled_and_retried_from_the_page(admin_client):
         response = admin_client.post(
             reverse(f"admin:jobs_job_{action}", args=[job.pk]), follow=True
         )
-        assert f"Import list.txt {state.capitalize()}" in words(response)
+        assert f"Import list.txt · c {state.capitalize()}" in words(response)
