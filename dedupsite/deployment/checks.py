@@ -11,7 +11,8 @@ from django.db import connection
 from django.http.request import split_domain_port
 
 from dedupsite.catalog.models import Upload
-from dedupsite.deployment.health import redis_answers, redis_evicts
+from dedupsite.deployment.health import redis_answers
+from dedupsite.jobs.monitoring.servers import celery_connects, evicts, logs_statements
 
 _PACKET_BYTES = 16 * 1024**2
 
@@ -68,12 +69,8 @@ def check_packet_size(databases: Sequence[str] | None = None, **_: Any) -> list[
 
 
 def check_binary_log(databases: Sequence[str] | None = None, **_: Any) -> list[checks.Warning]:
-    if not databases or connection.vendor != "mysql":
+    if not (databases and logs_statements()):
         return []
-    with connection.cursor() as cursor:
-        cursor.execute("SHOW VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format')")
-        if dict(cursor.fetchall()) != {"log_bin": "ON", "binlog_format": "STATEMENT"}:
-            return []
     return [
         checks.Warning(
             "The database logs statements, so it refuses every write under READ COMMITTED.",
@@ -86,13 +83,13 @@ def check_binary_log(databases: Sequence[str] | None = None, **_: Any) -> list[c
 def check_redis(**_: Any) -> list[checks.Warning]:
     if not settings.REDIS_URL:
         return []
-    if redis_answers():
+    if redis_answers() and celery_connects(settings.REDIS_URL):
         evicting = checks.Warning(
             "Redis drops keys when it is full, so queued items can vanish with no error.",
             hint="Set maxmemory-policy noeviction in its configuration.",
             id="deployment.W004",
         )
-        return [evicting] if redis_evicts() else []
+        return [evicting] if evicts(settings.REDIS_URL) else []
     return [
         checks.Warning(
             "Redis does not answer, so no job would start.",

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any
 
 from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
@@ -31,25 +30,15 @@ def health(request: HttpRequest) -> JsonResponse:
 
 
 def redis_answers() -> bool:
-    return bool(_ask_redis("PING"))
-
-
-def redis_evicts() -> bool:
-    """Hosted servers refuse CONFIG, and answer INFO."""
-    memory = _ask_redis("INFO", "memory") or {}
-    return bool(memory.get("maxmemory")) and memory.get("maxmemory_policy") != "noeviction"
-
-
-def _ask_redis(*command: str) -> Any:
     from redis import Redis, RedisError  # The embedded mode starts faster without.
 
     try:
         with Redis.from_url(
             settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1, retry=None
         ) as redis:
-            return redis.execute_command(*command)  # type: ignore[no-untyped-call]
+            return bool(redis.ping())
     except RedisError:
-        return None
+        return False
 
 
 def _database_answers() -> bool:

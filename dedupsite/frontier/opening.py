@@ -16,7 +16,13 @@ from filters.server_urls import UNREADABLE, spills_password
 DEFAULT_NAME = "requests"
 
 _SCHEMES = ("memory", "disk", "redis", "rediss", "unix", "redis+cluster", "rediss+cluster", "kafka")
-_OPTIONS = {"name": str, "order": str, "maxsize": int, "lease_seconds": float, "max_tries": int}
+OPTIONS = {
+    "name": str,
+    "order": str,
+    "maxsize": int,
+    "lease_seconds": float,
+    "max_tries": int,
+}
 _SECRET = re.compile(r"(?:password|secret|username)=[^&]*")  # A + in one is no space.
 
 
@@ -72,8 +78,8 @@ def _opener(url: str, name: str, *others: Any) -> Callable[[], Queue]:
     in_query = dict(parse_qsl(query, keep_blank_values=True))
     if scheme not in ("memory", "disk") and spills_password(address, in_query, scheme != "kafka"):
         raise ValueError(UNREADABLE)
-    options = {key: _parsed(key, in_query.pop(key)) for key in _OPTIONS if key in in_query}
-    keywords = zip(_OPTIONS, (None if name == DEFAULT_NAME else name, *others), strict=True)
+    options = {key: _parsed(key, in_query.pop(key)) for key in OPTIONS if key in in_query}
+    keywords = zip(OPTIONS, (None if name == DEFAULT_NAME else name, *others), strict=True)
     options |= {key: value for key, value in keywords if value is not None}
     name, order = options.pop("name", DEFAULT_NAME), options.pop("order", None)
     if not isinstance(name, str) or not name or not name.isprintable():
@@ -88,9 +94,9 @@ def _opener(url: str, name: str, *others: Any) -> Callable[[], Queue]:
 
 def _parsed(option: str, text: str) -> Any:
     try:
-        return _OPTIONS[option](text)
+        return OPTIONS[option](text)
     except ValueError:
-        wanted = "a whole number" if _OPTIONS[option] is int else "a number"
+        wanted = "a whole number" if OPTIONS[option] is int else "a number"
         raise ValueError(f"{option} must be {wanted}, not {text!r}") from None
 
 
@@ -100,7 +106,7 @@ def _store(scheme: str, address: str, query: dict[str, str], name: str) -> Store
 
         if query:
             raise ValueError(
-                f"{scheme}:// has no option {next(iter(query))!r}; it takes {', '.join(_OPTIONS)}"
+                f"{scheme}:// has no option {next(iter(query))!r}; it takes {', '.join(OPTIONS)}"
             )
         if scheme == "memory":
             if address:

@@ -5,12 +5,15 @@ from contextlib import contextmanager
 import pytest
 from django.db import OperationalError
 from django.db.utils import ConnectionHandler
+from django.urls import reverse
 from kombu import Connection
 from redis import Redis
 
 from dedupsite import environment
 from dedupsite.deployment import checks
 from dedupsite.frontier import QueueError, open_queue
+from dedupsite.jobs.models import CrawlQueue
+from dedupsite.jobs.monitoring import servers
 from dedupsite.stack.mysql import PrivateMySQL
 from dedupsite.stack.processes import Group
 from dedupsite.stack.sockets import socket_folder
@@ -83,13 +86,19 @@ def test_after_a_failover_the_next_call_finds_the_new_primary(tmp_path):
             assert (queue.get(), seen.add("a")) == (2, False)
 
 
-def test_an_evicting_redis_is_warned_of(settings, tmp_path):
+def test_an_evicting_redis_is_warned_of(settings, tmp_path, admin_client):
     server, port = redis_on_port(tmp_path, "--maxmemory-policy", "allkeys-lru")
     settings.REDIS_URL = f"redis://127.0.0.1:{port}"
     with Group(server), Redis("127.0.0.1", port) as admin:
         assert checks.check_redis() == []
         admin.config_set("maxmemory", "50mb")
         assert [each.id for each in checks.check_redis()] == ["deployment.W004"]
+        CrawlQueue.objects.create(name="shop", url=f"{settings.REDIS_URL}?order=fifo")
+        page = admin_client.get(reverse("admin:jobs_job_queues")).text
+        assert "Redis drops keys" in page
+        assert "The Redis of “shop” drops items" in page
+        assert servers.celery_connects(settings.REDIS_URL)
+    assert not servers.celery_connects(settings.REDIS_URL)
 
 
 @contextmanager
@@ -126,12 +135,12 @@ def test_required_tls_is_never_plain_text(tmp_path, monkeypatch):
                     with pytest.raises(OperationalError, match=r"TLS|SSL"):
                         connection.cursor()
         with site_database(url) as connection:
-            monkeypatch.setattr(checks, "connection", connection)
+            monkeypatch.setattr(servers, "connection", connection)
             assert [each.id for each in checks.check_binary_log(["default"])] == ["deployment.W005"]
     with mysql_with(tmp_path, f"--ssl-cert={cert}", f"--ssl-key={key}", f"--ssl-ca={cert}") as url:
         for options in requiring:
             with open_filter(f"{url}&{options}", name=options) as seen:
                 assert not seen.add("a")
             with site_database(f"{url}&{options}") as connection:
-                monkeypatch.setattr(checks, "connection", connection)
+                monkeypatch.setattr(servers, "connection", connection)
                 assert checks.check_binary_log(["default"]) == []

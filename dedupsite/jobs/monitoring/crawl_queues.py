@@ -4,10 +4,13 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from dedupsite.frontier import QueueError
+from dedupsite.frontier.opening import OPTIONS
 from dedupsite.frontier.store import Counts
 from dedupsite.jobs.models import CrawlQueue
+from dedupsite.jobs.monitoring.servers import evicts
 
 PATIENCE = 3
 _ITEMS_SHOWN, _LONGEST = 5, 2000
@@ -20,6 +23,7 @@ class QueueView:
     next_items: list[str] = field(default_factory=list)
     dead_letters: list[tuple[str, str]] = field(default_factory=list)
     error: str = ""
+    evicts: bool = False
 
 
 def queue_views() -> list[QueueView]:
@@ -38,9 +42,16 @@ def _view(registered: CrawlQueue) -> QueueView:
                 queue.counts(),
                 [_described(item) for item in queue.peek(_ITEMS_SHOWN)],
                 [(_described(item), why) for item, why in queue.dead_letters(_ITEMS_SHOWN)],
+                evicts=_evicts(registered.url),
             )
     except (QueueError, ValueError) as error:
         return QueueView(registered, error=str(error))
+
+
+def _evicts(url: str) -> bool:
+    address, _, query = url.partition("?")
+    options = urlencode([pair for pair in parse_qsl(query) if pair[0] not in OPTIONS])
+    return url.lower().startswith(("redis", "unix")) and evicts(f"{address}?{options}")
 
 
 def _described(item: Any) -> str:

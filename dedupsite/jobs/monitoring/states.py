@@ -15,6 +15,7 @@ from dedupsite.jobs.kinds import is_quick
 from dedupsite.jobs.models import Heartbeat, Job, Role, State, from_now
 from dedupsite.jobs.monitoring.heartbeats import SILENCE
 from dedupsite.jobs.monitoring.rows import Row, open_failures
+from dedupsite.jobs.monitoring.servers import celery_connects, evicts, logs_statements
 from dedupsite.jobs.waking import Depths, queue_depths
 
 _DAY = 24 * 3600
@@ -42,7 +43,20 @@ def queue_states() -> QueueStates:
     problems = _of_processes({process.role for process in living}) + _of_jobs(failures)
     if settings.REDIS_URL and depths is None:
         problems.insert(0, _("Redis cannot be reached. Jobs are saved, and run when it is back."))
+    elif settings.REDIS_URL:
+        problems += _of_redis(settings.REDIS_URL)
+    if logs_statements():
+        problems.append(_("The database refuses writes until its binlog_format is ROW or MIXED."))
     return QueueStates(counts, living + gone, depths, problems, failures)
+
+
+def _of_redis(url: str) -> list[str]:
+    problems = []
+    if not celery_connects(url):
+        problems.append(_("Redis answers the site, but Celery cannot connect to it."))
+    if evicts(url):
+        problems.append(_("Redis drops keys when it is full. Set maxmemory-policy noeviction."))
+    return problems
 
 
 def _of_processes(roles: set[str]) -> list[str]:

@@ -32,6 +32,8 @@ def queues(request: HttpRequest) -> HttpResponse:
     seen = queue_views() if request.user.has_perm("jobs.view_crawlqueue") else []
     unusable = _("The request queue “%s” cannot be used.")
     states.problems += [unusable % view.queue.name for view in seen if view.error]
+    evicting = _("The Redis of “%s” drops items when it is full. Set maxmemory-policy noeviction.")
+    states.problems += [evicting % view.queue.name for view in seen if view.evicts]
     context = {
         "title": _("Queues"),
         "states": states,
