@@ -1,5 +1,6 @@
 """Private servers for tests."""
 
+import random
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -11,9 +12,16 @@ from redis import Redis
 from dedupsite.stack.processes import Child, Group
 from dedupsite.stack.programs import StackError, find_program
 from dedupsite.stack.redis import PrivateRedis
-from dedupsite.stack.services import _listening, free_port
+from dedupsite.stack.services import _listening
 from dedupsite.stack.sockets import socket_folder
 from tests.support.commands import wait_for
+
+# Below the ports that the system hands out, which a client could take before the server starts.
+_PORTS = iter(random.SystemRandom().sample(range(20_000, 32_000), 1000))
+
+
+def quiet_port():
+    return next(port for port in _PORTS if not _listening("127.0.0.1", port))
 
 
 @contextmanager
@@ -31,7 +39,7 @@ def redis_on_port(folder, *options, tls=False):
     """Return a Redis on loopback that is not started yet, and its port."""
     if not (program := find_program("redis-server", "valkey-server")):
         pytest.skip("needs Redis")
-    port = free_port("127.0.0.1", 0)
+    port = quiet_port()
     (folder := folder / str(port)).mkdir()
     ports = ["--port", "0", "--tls-port", str(port)] if tls else ["--port", str(port)]
     command = [program, "--bind", "127.0.0.1", *ports, "--dir", str(folder), *map(str, options)]
@@ -42,7 +50,7 @@ def redis_on_port(folder, *options, tls=False):
 @contextmanager
 def redis_cluster(folder):
     """Give the URL of a cluster of three nodes."""
-    buses = [free_port("127.0.0.1", 0) for _ in range(3)]
+    buses = [quiet_port() for _ in range(3)]
     nodes = dict(
         redis_on_port(folder, "--cluster-enabled", "yes", "--cluster-port", b) for b in buses
     )
