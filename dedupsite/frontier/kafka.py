@@ -199,8 +199,8 @@ class KafkaStore(Store):
         with self._reading:
             held = any(each.unacknowledged for each in list(self._partitions.values()))
             if held and not self._closing.is_set():
-                self._pause(len(self._ready) >= _READ_AHEAD)
                 with suppress(KafkaException):  # The next read meets it again.
+                    self._pause(len(self._ready) >= _READ_AHEAD)
                     for message in self._consumer.consume(_READ_AHEAD, 0):
                         self._keep(message)
 

@@ -107,4 +107,6 @@ def _send(job: Job, redis: "Redis") -> None:
         queue = django_rq.get_queue("dedupsite", connection=redis, commit_mode="auto")
         queue.enqueue(_QUICK_TASK, job.pk, job_timeout=-1, result_ttl=0, failure_ttl=86400)
     if not is_quick(job.kind):
-        app.send_task(BULK_TASK, (job.pk,), retry=False, ignore_result=True)
+        # A pooled connection would stay on a Redis that a failover has made read-only.
+        with app.connection_for_write() as broker:
+            app.send_task(BULK_TASK, (job.pk,), retry=False, ignore_result=True, connection=broker)

@@ -5,7 +5,10 @@ from dedupsite.jobs.kinds import KINDS, Kind
 from dedupsite.jobs.models import Job, from_now
 from dedupsite.jobs.tasks import run_bulk_job
 from dedupsite.jobs.waking import queue_depths, sweep
+from dedupsite.stack.processes import Group
+from dedupsite.stack.sockets import socket_folder
 from tests.support.commands import dedupsite, wait_for
+from tests.support.servers import redis_on_port
 from tests.support.uploads import counts, fresh, numbered, queued
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -68,3 +71,25 @@ def test_a_message_that_comes_during_a_pause_does_not_delay_the_next(redis_serve
     Job.objects.update(kind="export")
     sweep()
     assert queue_depths() == (0, 1)
+
+
+_FAILING_OVER = """
+import os, redis
+from dedupsite.jobs.control import enqueue
+enqueue("other", "before", {{}})
+redis.Redis("127.0.0.1", {old}).replicaof("127.0.0.1", {new})
+os.replace("{sockets}/next", "{sockets}/primary")
+enqueue("other", "after", {{}})
+"""
+
+
+def test_after_a_failover_jobs_go_to_the_new_primary(tmp_path):
+    with socket_folder(tmp_path) as sockets:
+        servers = dict(redis_on_port(tmp_path, "--unixsocket", sockets / name) for name in "ab")
+        old, new = servers.values()
+        (sockets / "primary").symlink_to(sockets / "a")
+        (sockets / "next").symlink_to(sockets / "b")
+        with Group(*servers), Redis("127.0.0.1", new) as primary:
+            script = _FAILING_OVER.format(old=old, new=new, sockets=sockets)
+            ran = dedupsite("shell", "-c", script, REDIS_URL=f"unix://{sockets}/primary")
+            assert (ran.returncode, primary.llen("dedupsite")) == (0, 1), ran.stderr
