@@ -2,10 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from dedupsite.jobs.models import Job
+from typing import Any, NamedTuple
 
 
 class Cure(NamedTuple):
@@ -24,14 +21,17 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class Kind:
-    """`run` takes the lease and the job's arguments. It may start again after any step."""
+    """`run` takes the lease and the job's arguments. It may start again after any step.
+
+    The other functions take the job's row.
+    """
 
     run: Callable[..., None]
     quick: bool = False  # Somebody is waiting for it, so it must not queue behind bulk work.
     cancellable: bool = True
-    origin: Callable[["Job"], Origin] = lambda _: Origin()
-    is_short: Callable[["Job"], bool] = lambda _: False  # Then it may pass bulk work.
-    start_anew: Callable[["Job"], bool] | None = None  # In place of going on after a failure.
+    origin: Callable[[Any], Origin] = lambda _: Origin()
+    is_short: Callable[[Any], bool] = lambda _: False  # Then it may pass bulk work.
+    start_anew: Callable[[Any], bool] | None = None  # In place of going on after a failure.
 
 
 KINDS: dict[str, Kind] = {}
@@ -49,5 +49,5 @@ def is_cancellable(name: str) -> bool:
     return name not in KINDS or KINDS[name].cancellable
 
 
-def origin_of(job: "Job") -> Origin:
+def origin_of(job: Any) -> Origin:
     return KINDS[job.kind].origin(job) if job.kind in KINDS else Origin()
