@@ -48,6 +48,10 @@ def worded(message: str, translate: Callable[[str], str] = str, option: str = "-
     return message and translate(message)
 
 
+def names_an_option(message: str) -> bool:
+    return worded(message, option="") != worded(message)
+
+
 def as_stored(message: Any) -> Any:
     """Return a message, or a list of them, as JSON values."""
     if isinstance(message, Message):

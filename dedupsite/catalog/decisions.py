@@ -116,6 +116,18 @@ def _urls_going_with(keyspace: int, documents: Several[int]) -> dict[int, int]:
     return {url: place for url, place in firsts.items() if place in documents}
 
 
+def bound_to(collection: Collection, places: Several[int]) -> dict[int, int]:
+    """Return the other places whose drop would take one of these along, each with that one.
+
+    A document goes with its URL, and a URL that was first seen bare with its first document.
+    """
+    keyspace = collection.keyspace_id
+    urls = {first: place for place, first in URLS.firsts(keyspace, places).items()}
+    bare = urls.keys() - {place for (place,) in bulk.rows_at(DocumentKey, keyspace, urls)}
+    documents = sql.first_later_documents(keyspace, bare)
+    return urls | {place: urls[url] for url, place in documents.items()}
+
+
 def later_documents(collection: Collection, documents: Several[int]) -> set[int]:
     """Return the kept documents that came later for the URLs which would go with these."""
     keyspace = collection.keyspace_id

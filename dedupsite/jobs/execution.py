@@ -15,7 +15,7 @@ from dedupsite.jobs.kinds import KINDS
 from dedupsite.jobs.lease import Lease, LeaseLost
 from dedupsite.jobs.models import Job, State, from_now
 from dedupsite.jobs.waking import wake
-from filters.messages import Message
+from filters.messages import Message, about
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def run_job(job_id: int, after_step: Callable[[Job], None] | None = None) -> boo
         _end(lease, State.FAILED, str(failure))
     except Exception as error:
         logger.exception("Job %s stopped on an error", job_id)
-        _release_after_error(lease, f"{type(error).__name__}: {error}")
+        _release_after_error(lease, _cause_of(error))
     except BaseException:
         # The process was told to stop. Handing the job back spares the wait for the lease.
         _release(lease, held_until=None, stalls=F("stalls") - 1)
@@ -87,6 +87,12 @@ def _run(lease: Lease) -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
     with lease.kept_alive():
         KINDS[job.kind].run(lease, **job.arguments)
+
+
+def _cause_of(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:  # Its words alone can be translated.
+        return about(error.filename or type(error).__name__, error.strerror)
+    return f"{type(error).__name__}: {error}"
 
 
 def _end(lease: Lease, state: State, message: str) -> None:

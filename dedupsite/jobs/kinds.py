@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 class Cure(NamedTuple):
     label: str
     page: str
+    permission: str
 
 
 class Origin(NamedTuple):

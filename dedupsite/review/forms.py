@@ -1,5 +1,6 @@
 """The queue's filter, a decision, a pasted text, and a collection's cluster settings."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -62,6 +63,15 @@ class DecisionForm(forms.Form):
     keep = forms.IntegerField(required=False)
     standing = forms.BooleanField(required=False)
     drop_different = forms.BooleanField(required=False)
+    cluster = forms.Field(required=False, widget=forms.MultipleHiddenInput)  # Each is `id:version`.
+
+    def clean_cluster(self) -> dict[int, str]:
+        ticks = [
+            re.fullmatch(r"([0-9]{1,18}):(.*)", tick) for tick in self.cleaned_data["cluster"] or ()
+        ]
+        if not all(ticks):
+            raise forms.ValidationError(_("Tick the clusters to decide."))
+        return {int(tick[1]): tick[2] for tick in ticks if tick}
 
     def clean(self) -> None:
         self.errors.pop("keep", None)  # It matters to one button only, and `decide` checks it.

@@ -11,7 +11,7 @@ from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.parts import MOST_PARTS, share
-from dedupsite.review import sql
+from dedupsite.review import sql, stages
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import MARKS, mark_dirty
 from dedupsite.review.clustering.pages import judge_pages
@@ -34,6 +34,7 @@ def cluster_collection(lease: Lease, collection_id: int) -> None:
     A new one takes over in a single step, so the old clusters are readable until then.
     """
     clustering, last_place = _plan(lease, collection_id)
+    stages.begin(lease, stages.GROUPING)
     afresh = clustering.finished_at is None
     if clustering.collection.uploads.filter(lacks_responses=True).exists():
         _unjudge(clustering)
@@ -53,15 +54,19 @@ def cluster_collection(lease: Lease, collection_id: int) -> None:
     if clustering.near_urls:
         whole = own | {"first": first, "last": last_place, "parts": count}
         share(lease, "cluster: match URLs", [whole | {"part": n} for n in range(count)])
+    stages.begin(lease, stages.COMPARING)
     take_in_documents(lease, clustering, first, last_place)
     with lease.step(advances=False):
         clustering.last_place = last_place
         clustering.save(update_fields=["last_place"])
     _take_revisits(lease, clustering)
+    stages.begin(lease, stages.JUDGING)
     judge_pages(lease, clustering, mark=not afresh)
+    stages.begin(lease, stages.FORMING)
     _form(lease, clustering, count, marked=not afresh)
     while not _finish(lease, clustering):
         _catch_up(lease, clustering)
+    stages.begin(lease, stages.APPLYING)
     apply_policies(lease, clustering)
     _catch_up(lease, clustering)
     for old in Clustering.objects.filter(collection=collection_id).exclude(pk=clustering.pk):

@@ -3,6 +3,7 @@
 from io import BytesIO
 
 import pytest
+from axes.models import AccessAttempt
 from django.conf import settings
 from django.contrib.auth.models import Group, User
 from django.contrib.contenttypes.models import ContentType
@@ -84,6 +85,7 @@ ROUTES = {
             ADMIN, ADMIN, {"username": "x", "date_joined_0": "2020-01-01", "date_joined_1": "0:00"}
         ),
         password_change=Route(ADMIN, ADMIN, NEW),
+        lockouts=Route(ADMIN, ADMIN, {"attempt": "{attempt}"}),
         delete=Route(ADMIN, ADMIN, SURE),
         history=Route(ADMIN),
     ),
@@ -262,6 +264,7 @@ def world(transactional_db, tmp_path):
     return {
         **dict.fromkeys(("queue_index", "scheduler_index", "connection_index", *RQ_NAMES), 0),
         "app_label": "catalog",
+        "attempt": AccessAttempt.objects.create(username="x", failures_since_start=5).pk,
         "cluster_id": cluster.pk,
         "cluster_version": cluster.version,
         "collection": upload.collection_id,

@@ -35,7 +35,7 @@ def _chinese():
         ("a.txt: passed over: it holds no URLs", "a.txt：已跳过：其中没有 URL"),
         (
             "the file is not in utf-8, but seems to be in big5: change --encoding, or leave it out",
-            "文件的编码不是 utf-8，看起来是 big5：请更改编码（--encoding），或不指定",
+            "文件的编码不是 utf-8，看起来是 big5：请更改“编码”栏，或将它留空",
         ),
         (
             "not all went well: a.gz was not imported: the gzip file is cut short; "
@@ -62,7 +62,8 @@ def test_no_template_takes_the_messages_of_another():
         return re.sub(r"\{(\w+)\}", lambda m: "" if m[1] == "hint" else m[1].upper(), text)
 
     for english, chinese in templates.items():
-        assert upgraded(filled(english)) == filled(chinese)
+        # A phrase that is none of ours only has its options worded as boxes.
+        assert upgraded(filled(english)) == translate(filled(chinese))
 
 
 def test_the_upgrade_keeps_what_jobs_schedules_and_uploads_said(transactional_db, admin_client):
@@ -93,7 +94,7 @@ def test_a_message_is_stored_as_its_code_and_worded_for_each_reader(transactiona
     job = imported(["a,b", "https://example.com/--column,https://example.com/b"], name="x").job
     assert job.message.values == {"names": "'a', 'b'"}
     assert "choose one with --column" in job.message
-    assert "--column" in translate(job.message) != job.message
+    assert translate(job.message) == "有多列包含 URL（'a', 'b'）：请在“列”栏中选择一列"
     assert "choose one with `column`" in Caller(admin_user).get(f"/jobs/{job.pk}").json()["message"]
     quoting = about(
         "--column {cause}", Message("the {compression} file is cut short", compression="xz")

@@ -1,6 +1,6 @@
 """Sending files, and saying how to read one."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -13,10 +13,11 @@ from dedupsite.catalog.collections import validate_name
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.pages import PURPOSE_LABELS
 from dedupsite.catalog.uploads.accept import check_file
-from dedupsite.language.wording import translate
+from dedupsite.language.wording import column_name, format_name, translate
 from dedupsite.readers import AmbiguousInput, InputError, ReadOptions
 from dedupsite.readers.formats import FORMATS
-from filters.messages import about
+from filters.messages import about, names_an_option
+from filters.urls.spelling import mask_credentials
 
 
 class _FilesInput(forms.FileInput):
@@ -67,11 +68,11 @@ class UploadForm(forms.Form):
             self.add_error("file", _("Choose a file, or paste some URLs."))
         for file in files:
             try:
-                # An ambiguous file is taken, so that it can be corrected without sending it again.
-                with suppress(AmbiguousInput):
-                    check_file(file, ReadOptions())
+                check_file(file, ReadOptions())
             except InputError as error:
-                self.add_error("file", translate(about(file.name, error)))
+                # If an option could help, the file is taken: its page has the box for that.
+                if not (isinstance(error, AmbiguousInput) or names_an_option(str(error))):
+                    self.add_error("file", translate(about(file.name, error)))
 
 
 def _listed(name: str) -> forms.TextInput:
@@ -84,7 +85,7 @@ class ReadingForm(forms.Form):
     format = forms.ChoiceField(
         label=_("Format"),
         required=False,
-        choices=[("", _("automatic")), *((name, name) for name in FORMATS)],
+        choices=lambda: [("", _("automatic")), *((name, format_name(name)) for name in FORMATS)],
     )
     encoding = forms.CharField(label=_("Encoding"), required=False, widget=_listed("encodings"))
     column = forms.CharField(label=_("Column"), required=False, widget=_listed("columns"))
@@ -93,6 +94,12 @@ class ReadingForm(forms.Form):
         required=False,
         widget=forms.TextInput(attrs={"placeholder": _("for relative URLs")}),
     )
+
+    def offer_columns(self, names: Sequence[str]) -> None:
+        """Make the box a drop-down. In JSON, a column can also be a path that has to be typed."""
+        names = [*map(mask_credentials, names), self["column"].value() or ""]
+        choices = {"": _("automatic")} | {name: column_name(name) for name in names if name}
+        self.fields["column"].widget = forms.Select(choices=choices.items())
 
     def options(self) -> ReadOptions:
         return ReadOptions(**{name: value or None for name, value in self.cleaned_data.items()})

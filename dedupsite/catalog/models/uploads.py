@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.models.collections import Collection
 from dedupsite.db.fields import DigestField, Internal, loose_key
-from dedupsite.jobs.models import STOPPED, Job
+from dedupsite.jobs.models import STOPPED, Job, State
 from filters.batches import batched
 from filters.messages import from_stored
 
@@ -102,6 +102,12 @@ class Upload(models.Model):
     @property
     def in_progress(self) -> bool:
         return self.job is not None and self.job.unfinished
+
+    @property
+    def misread(self) -> bool:
+        """Say whether its import failed on the file's content, as a retry would."""
+        failed = self.job is not None and self.job.state == State.FAILED
+        return bool(failed and self.job and self.job.position.get("misread"))
 
     @property
     def can_be_steered(self) -> bool:

@@ -1,11 +1,15 @@
 """Template filters for URLs and figures."""
 
 from django import template
+from django.template.loader import render_to_string
 from django.utils.translation import gettext
 
 from dedupsite.catalog.export_kinds import WHAT
+from dedupsite.catalog.models import Collection
+from dedupsite.catalog.records import entries_at
 from dedupsite.catalog.scope_field import scope_words
-from dedupsite.language.wording import translate
+from dedupsite.jobs.models import CrawlQueue
+from dedupsite.language.wording import column_name, format_name, translate
 from filters.rules import Rules
 from filters.urls.spelling import mask_credentials, mask_in_prose
 
@@ -66,4 +70,23 @@ def duration(seconds: float) -> str:
     return gettext("%d s") % max(rest, 1)
 
 
+@register.simple_tag(takes_context=True)
+def can_send(context: template.Context) -> bool:
+    """Say whether there is a request queue that the user may fill, or they could register one."""
+    perms = context["perms"]
+    return "jobs.control_crawlqueue" in perms and (
+        "jobs.add_crawlqueue" in perms or CrawlQueue.objects.exists()
+    )
+
+
+@register.simple_tag
+def record_link(collection: Collection, place: int) -> str:
+    """It is empty if the record has been removed."""
+    for entry in entries_at(collection, [place]):
+        return render_to_string("catalog/entry_link.html", {"entry": entry})
+    return ""
+
+
+register.filter(column_name)
+register.filter(format_name)
 register.filter(scope_words)

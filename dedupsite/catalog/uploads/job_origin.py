@@ -17,7 +17,7 @@ def origin(job: Job) -> Origin:
     outdated, cure = upload.job_id != job.pk, None
     if job.state == State.FAILED and job.position.get("misread"):
         page = reverse("admin:catalog_upload_reading", args=[upload.pk])
-        cure = Cure(_("Correct the reading"), page)
+        cure = Cure(_("Correct the reading"), page, "catalog.change_upload")
     return Origin(upload.collection.name, upload.get_absolute_url(), cure, outdated)
 
 

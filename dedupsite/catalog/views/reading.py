@@ -1,5 +1,7 @@
 """Shows how an upload's file is understood, and reads it again in another way."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
@@ -17,6 +19,7 @@ from dedupsite.dedup.outcomes import Outcome, Sighting
 from dedupsite.readers import InputError, Reading, ReadOptions
 
 _ROWS = 10
+_TABLES = ("csv", "xlsx", "parquet")
 _ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "windows-1252")
 
 
@@ -29,6 +32,19 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
         messages.info(request, _("These URLs came through the API, so there is no file to read."))
         return redirect(upload)
     form = ReadingForm(request.POST or request.GET or upload.options)
+    context = preview(upload, form)
+    if request.method == "POST" and context["rows"]:
+        if not start_withdrawal(upload, then_read=form.options()):
+            messages.warning(request, _("This upload is being taken out already."))
+        return redirect(upload)
+    title = _("How %s is read") % upload.name
+    return render_page(
+        request, "reading", title=title, upload=upload, collection=upload.collection, **context
+    )
+
+
+def preview(upload: Upload, form: ReadingForm) -> dict[str, Any]:
+    """What a page needs in order to show the form's boxes, and the file as they have it read."""
     reading, rows, fault = Reading(), [], ""
     if form.is_valid():
         try:
@@ -37,22 +53,9 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
             fault = str(error)
         except FileNotFoundError:
             fault = _("the uploaded file is no longer in the file storage")
-    if request.method == "POST" and rows:
-        if not start_withdrawal(upload, then_read=form.options()):
-            messages.warning(request, _("This upload is being taken out already."))
-        return redirect(upload)
-    return render_page(
-        request,
-        "reading",
-        title=_("How %s is read") % upload.name,
-        upload=upload,
-        collection=upload.collection,
-        form=form,
-        reading=reading,
-        rows=rows,
-        fault=fault,
-        encodings=_ENCODINGS,
-    )
+    if reading.columns and reading.format in _TABLES:
+        form.offer_columns(reading.columns)
+    return {"form": form, "reading": reading, "rows": rows, "fault": fault, "encodings": _ENCODINGS}
 
 
 def _first_rows(upload: Upload, options: ReadOptions, reading: Reading) -> list[Outcome]:

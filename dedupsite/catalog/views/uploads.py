@@ -13,12 +13,16 @@ from dedupsite.catalog.exports.kept import NewUrls
 from dedupsite.catalog.exports.readiness import NotReady
 from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.forms.collections import ExportForm
-from dedupsite.catalog.models import Duplicate, Rejection, Upload, Url
+from dedupsite.catalog.forms.uploads import ReadingForm
+from dedupsite.catalog.models import Dropped, Duplicate, Rejection, Upload, Url
 from dedupsite.catalog.pages import live_upload, render_page, say_why_not, text_download
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.uploads.remove import start_withdrawal
+from dedupsite.catalog.views.reading import preview
 from dedupsite.db.cursors import page_of
 from dedupsite.jobs import control
+
+_MAY_CORRECT = ("catalog.view_record", "catalog.change_upload")
 
 
 @permission_required("catalog.view_upload", raise_exception=True)
@@ -34,6 +38,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     if shown not in lists:
         shown = next((status for status in lists if getattr(upload, status)), "new")
     page = page_of(upload.narrowed(lists[shown]), request.GET)
+    correcting = upload.misread and request.user.has_perms(_MAY_CORRECT)
     return render_page(
         request,
         "upload",
@@ -46,6 +51,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         shown=shown,
         page=page,
         entries=entries_at(collection, page.ids),
+        dropped=_dropped_of(upload),
+        **preview(upload, ReadingForm(upload.options)) if correcting else {},
     )
 
 
@@ -96,6 +103,13 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
     start_withdrawal(upload)
     messages.success(request, _("“%s” is being removed in the background.") % upload.name)
     return redirect("admin:index")
+
+
+def _dropped_of(upload: Upload) -> int:
+    """How many of its new URLs a decision has taken off the clean list."""
+    keyspace = upload.collection.keyspace
+    parts = upload.narrowed(Dropped.objects.filter(keyspace=keyspace)) if keyspace.dropped else []
+    return sum(part.count() for part in parts)
 
 
 def _partial_beside(upload: Upload) -> list[Upload]:

@@ -1,8 +1,6 @@
-from typing import Any
-
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
@@ -20,13 +18,6 @@ class JobAdmin(admin.ModelAdmin):
     actions = ("cancel", "retry")
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
-
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
-    ) -> HttpResponse:
-        job = context["original"]
-        context["subtitle"] = f"{self.work(job)}: {self.about(job)}"
-        return super().render_change_form(request, context, *args, **kwargs)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

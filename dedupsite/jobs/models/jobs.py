@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.db.fields import MessageField
 from dedupsite.jobs.kinds import KINDS, is_cancellable, is_quick
+from dedupsite.language.wording import translate
 from filters.urls.spelling import mask_credentials
 
 
@@ -80,7 +81,7 @@ class Job(models.Model):
         permissions = [("manage_rq", "Can use RQ's own pages")]
 
     def __str__(self) -> str:
-        return f"{self.kind}: {mask_credentials(self.subject)}"
+        return f"{translate(self.kind)}: {mask_credentials(self.subject)}"
 
     @property
     def unfinished(self) -> bool:

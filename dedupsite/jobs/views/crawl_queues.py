@@ -15,6 +15,7 @@ from dedupsite.frontier.store import QueueError
 from dedupsite.jobs.models import CrawlQueue
 from dedupsite.jobs.monitoring.crawl_queues import PATIENCE
 from dedupsite.jobs.views.jobs import may_control
+from dedupsite.language.wording import translate
 
 
 @may_control
@@ -58,4 +59,4 @@ def _do(request: HttpRequest, pk: int, work: Callable[[Queue], None]) -> HttpRes
 
 
 def unusable(error: Exception) -> str:
-    return _("The queue cannot be used: %s") % error
+    return _("The queue cannot be used: %s") % translate(error)

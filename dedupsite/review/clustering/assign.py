@@ -69,7 +69,7 @@ class Assigner:
         members = []
         for place, canonical in canonicals.items():
             weight = groups.weight_of(place)
-            for mark, shape, by_names in _ALONE:
+            for mark, shape, by_names, _ in _ALONE:
                 address, names = shape(self.shaper, canonical)
                 key, text = groups.stored_names(names) if by_names else (0, "")
                 members.append(MemberRow(group_key(address, mark), key, place, weight, text))

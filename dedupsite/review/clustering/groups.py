@@ -8,7 +8,7 @@ from zlib import crc32
 
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog.decisions import DOCUMENTS, URLS, KeptSet
+from dedupsite.catalog.decisions import DOCUMENTS, URLS, KeptSet, bound_to
 from dedupsite.catalog.models import Collection, Pair
 from dedupsite.catalog.records import places_of, plain_urls_among, without_text
 from dedupsite.db import bulk
@@ -18,7 +18,11 @@ from filters.urls.fingerprints import fingerprint, short_key
 from similarity.urls import kinds
 from similarity.urls.shapes import Names
 
-KINDS = (gettext_noop("page"), gettext_noop("text"), *kinds.KINDS)
+MEANINGS = {
+    gettext_noop("page"): gettext_noop("URLs that the evidence shows to be one page."),
+    gettext_noop("text"): gettext_noop("Documents with the same text, or nearly."),
+} | {name: kind.meaning for name, kind in kinds.KINDS.items()}
+KINDS = tuple(MEANINGS)
 
 # The last byte of a group's key.
 TEXT, PAGE = b"x", b"g"
@@ -112,18 +116,29 @@ def taken_out(collection: Collection) -> set[int]:
     decisions = Decision.objects.filter(
         collection=collection, action=Action.TAKE_OUT, undone_at=None
     )
-    return singled_out(collection, decisions.only("member", "place"))
+    return set(singled_out(collection, decisions.only("member", "place")))
 
 
-def singled_out(collection: Collection, decisions: Iterable[Decision]) -> set[int]:
+def singled_out(collection: Collection, decisions: Iterable[Decision]) -> dict[int, Decision]:
     """Return where the members that these chose or took out are, under the present rules."""
-    documents, digests = set(), set()
+    documents, urls = {}, {}
     for decision in decisions:
         if decision.place:
-            documents.add(decision.place)
+            documents[decision.place] = decision
         elif decision.member:
-            digests.add(fingerprint(collection.rules.canonical(decision.member)))
-    return documents | set(places_of(collection.keyspace_id, digests).values())
+            urls[fingerprint(collection.rules.canonical(decision.member))] = decision
+    places = places_of(collection.keyspace_id, set(urls))
+    return documents | {place: urls[digest] for digest, place in places.items()}
+
+
+def picked(collection: Collection, beside: Decision | None = None) -> dict[int, Decision]:
+    """Return the places that "Keep only this" protects from every other decision."""
+    in_force = Decision.objects.filter(collection=collection, action=Action.KEEP, undone_at=None)
+    picking = in_force.exclude(member="", place=None).exclude(pk=beside.pk if beside else 0)
+    if not (picks := singled_out(collection, picking.order_by("pk"))):
+        return {}
+    bound = (bound_to(collection, some) for some in batched(picks, _PLACES_A_QUERY))
+    return {place: picks[pick] for some in bound for place, pick in some.items()} | picks
 
 
 def cleared_among(collection: Collection, places: set[int]) -> set[int]:

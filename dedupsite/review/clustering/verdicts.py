@@ -9,6 +9,7 @@ from typing import TypeVar
 from dedupsite.catalog.decisions import URLS
 from dedupsite.catalog.models import NO_STAND_IN, Collection
 from dedupsite.db import bulk
+from dedupsite.review.clustering.groups import picked
 from dedupsite.review.models import ASK, DROP, LEAVE, Clustering, PageMatch
 from similarity.keep import Choice
 from similarity.pages.evidence import NO_RESPONSE
@@ -27,10 +28,12 @@ def verdicts_at(clustering: Clustering, places: Several[int]) -> dict[int, Verdi
 def advised_choices(
     collection: Collection, clustering: Clustering, places: Several[int]
 ) -> list[Choice]:
-    """Return what advice would drop of the URLs at these places, given what is kept now."""
+    """Return what advice would drop of the URLs at these places, given what is kept or picked."""
     keyspace = collection.keyspace_id
     rows = bulk.rows_at(PageMatch, clustering.pk, places, "stand_in", "reason")
     rows = sorted(row for row in rows if row[0] != row[1])
+    picks = picked(collection) if rows else {}
+    rows = [row for row in rows if row[0] not in picks]
     kept = URLS.kept_among(keyspace, {place for row in rows for place in row[:2]})
     needed = URLS.relied_on(keyspace, [place for place, to, _ in rows if to == NO_STAND_IN])
     going: defaultdict[tuple[int, str], list[int]] = defaultdict(list)

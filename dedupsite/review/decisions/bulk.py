@@ -1,7 +1,7 @@
 """Decisions that a job carries out in steps: over a filter, about a large cluster, or standing."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.db.models.functions import Now
@@ -14,16 +14,24 @@ from dedupsite.catalog.models import Collection
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
-from dedupsite.review.clustering.groups import cleared_among, kept_set_of, singled_out, taken_out
+from dedupsite.review.clustering.groups import (
+    cleared_among,
+    kept_set_of,
+    picked,
+    singled_out,
+    taken_out,
+)
 from dedupsite.review.clustering.requests import note_revisits, request_revisit
 from dedupsite.review.decisions.decide import (
+    AT_ONCE,
     check_spares_pages,
     check_valid,
     choices_for,
+    current_cluster,
     start_job,
     store_choices,
 )
-from dedupsite.review.decisions.versions import Refused, check_queue_as_seen
+from dedupsite.review.decisions.versions import Refused, check_queue_as_seen, unchanged_members
 from dedupsite.review.models import Cluster, Clustering, Decision
 from dedupsite.review.queue.filters import Filter, current_clustering, members_of
 from dedupsite.review.queue.ranking import Ranking
@@ -49,7 +57,7 @@ def decide_in_bulk(
     drop_different: bool = True,
 ) -> None:
     """Save the decision and queue it for the filter's clusters, if they are as they were seen."""
-    decision.filter = asdict(chosen)
+    decision.filter = chosen.to_json()
     check_valid(decision, place)
     with short_transaction():
         collection = take_turn(decision.collection_id).collection
@@ -57,12 +65,37 @@ def decide_in_bulk(
         if clustering is None or not Ranking(clustering, chosen).keys(None, False, 1):
             raise Refused(_("No cluster matches the filter any more."))
         check_queue_as_seen(collection, clustering, version)
-        if not drop_different:
-            judged = chosen.select(clustering).exclude(verdicts="").only("verdicts")
-            check_spares_pages(decision, any(c.summary.different for c in judged.iterator()))
-        decision.save()
-        Decision.objects.filter(pk=decision.pk).update(made_at=Now())  # By an undo's clock.
-        start_job(decision, clustering, 0, Cluster.objects.only("pk").latest("pk").pk)
+        _queue(decision, clustering, chosen, drop_different)
+
+
+def decide_ticked(
+    decision: Decision, chosen: Filter, versions: Mapping[int, str], drop_different: bool
+) -> None:
+    """As `decide_in_bulk`, for the clusters with these ids. Others may have changed meanwhile."""
+    chosen = replace(chosen, ticked=sorted(versions))
+    decision.filter, decision.standing = chosen.to_json(), False
+    check_valid(decision, None)
+    if not versions:
+        raise Refused(_("Tick the clusters to decide."))
+    with short_transaction():
+        collection = take_turn(decision.collection_id).collection
+        for pk, version in versions.items():
+            cluster = current_cluster(collection, pk)
+            unchanged_members(collection, cluster, version, None, cluster.size > AT_ONCE)
+        if chosen.select(cluster.clustering).count() < len(versions):
+            raise Refused(_("The queue has changed since the page was loaded. Look at it again."))
+        _queue(decision, cluster.clustering, chosen, drop_different)
+
+
+def _queue(
+    decision: Decision, clustering: Clustering, chosen: Filter, drop_different: bool
+) -> None:
+    if not drop_different:
+        judged = chosen.select(clustering).exclude(verdicts="").only("verdicts")
+        check_spares_pages(decision, any(c.summary.different for c in judged.iterator()))
+    decision.save()
+    Decision.objects.filter(pk=decision.pk).update(made_at=Now())  # By an undo's clock.
+    start_job(decision, clustering, 0, Cluster.objects.only("pk").latest("pk").pk)
 
 
 def decide_in_background(
@@ -112,6 +145,7 @@ def carry_out(
             # Where nobody has looked at the clusters, what a person called no duplicate stays.
             seen = own_job and decision.filter is None
             spared = set() if seen else cleared_among(collection, members)
+            spared.update(picked(collection, beside=decision))
             choices = _choices(collection, decision, shares, members, spared)
             finished = [share.cluster.pk for share in shares if share.last]
             places = sorted({*members, *store_choices(collection, decision, choices, finished)})

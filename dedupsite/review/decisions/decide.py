@@ -15,7 +15,7 @@ from dedupsite.jobs.control import enqueue
 from dedupsite.review import sql
 from dedupsite.review.clustering import build
 from dedupsite.review.clustering.assign import Assigner
-from dedupsite.review.clustering.groups import taken_out
+from dedupsite.review.clustering.groups import picked, taken_out
 from dedupsite.review.clustering.requests import request_revisit
 from dedupsite.review.clustering.text_groups import leaders_of, text_group
 from dedupsite.review.clustering.verdicts import advised_choices
@@ -35,22 +35,23 @@ def decide(
     version: str,
     place: int | None = None,
     drop_different: bool = True,
-) -> None:
+) -> list[Decision]:
     """Save the decision and carry it out, if the cluster is still as the person saw it.
 
     `place` is that of the member that was chosen or is taken out. Without `drop_different`, pages
     known to differ are a reason to refuse. Raises ValidationError, Refused or CollectionBusy,
-    and then changes nothing.
+    and then changes nothing. Returns the earlier decisions whose picks it kept as well.
     """
     check_valid(decision, place)
     with short_transaction():
         collection = take_turn(decision.collection_id).collection
-        cluster = _current_cluster(collection, cluster_id)
+        cluster = current_cluster(collection, cluster_id)
         large = cluster.size > AT_ONCE
         members = unchanged_members(collection, cluster, version, place, large)
         if not drop_different:
             check_spares_pages(decision, cluster.summary.different)
         _save(decision, cluster, place)
+        spared: list[Decision] = []
         if place and decision.action == Action.TAKE_OUT:
             apply_choices(collection, decision.pk, [Choice([place], [])])
             refresh_clusters(collection, [place], moved=True)
@@ -60,9 +61,13 @@ def decide(
             out = taken_out(collection)
             left = [member for member in members if member not in out]
             preferred = [place or cluster.representative, cluster.representative]
-            choices = choices_for(collection, decision, cluster, left, preferred)
+            picks = picked(collection, beside=decision)
+            choices = choices_for(collection, decision, cluster, left, preferred, picks)
+            if decision.action == Action.KEEP:
+                spared = [picks[kept] for kept in choices[0][1].kept[decision.keep :]]
             places = store_choices(collection, decision, choices, [cluster.pk])
             refresh_clusters(collection, sorted({*members, *places}))
+    return spared
 
 
 def check_valid(decision: Decision, place: int | None) -> None:
@@ -104,7 +109,7 @@ def choices_for(
     return [(cluster, choice) for choice in advised_choices(collection, cluster.clustering, urls)]
 
 
-def _current_cluster(collection: Collection, cluster_id: int) -> Cluster:
+def current_cluster(collection: Collection, cluster_id: int) -> Cluster:
     clustering = current_clustering(collection)
     cluster = Cluster.objects.filter(clustering=clustering, pk=cluster_id).first()
     if clustering is None or cluster is None:

@@ -1,10 +1,12 @@
 """Excluding a trap: a standing decision, which each clustering run applies."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from django.contrib.auth.models import User
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import take_turn
 from dedupsite.catalog.decisions import TRAP, URLS, apply_choices
@@ -12,10 +14,10 @@ from dedupsite.catalog.models import Collection, Url, host_key
 from dedupsite.catalog.records import addresses_at, plain_urls_among
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.lease import Lease
-from dedupsite.review.clustering.groups import cleared_among, taken_out
+from dedupsite.review.clustering.groups import cleared_among, picked, taken_out
 from dedupsite.review.clustering.requests import note_revisits, request_run
 from dedupsite.review.decisions.versions import Refused
-from dedupsite.review.models import Action, Decision, FoundTrap
+from dedupsite.review.models import Action, Clustering, Decision, FoundTrap
 from dedupsite.review.queue.filters import current_clustering
 from filters import canonical_url
 from filters.batches import batched
@@ -26,6 +28,15 @@ from similarity.keep import Choice
 from similarity.traps.find import session_twins
 
 _PLACES_A_STEP = 2000
+# How a record's page words the reasons that `apply_exclusion` stores.
+REASONS = (
+    gettext_noop("trap: calendar"),
+    gettext_noop("trap: segments"),
+    gettext_noop("trap: parameters"),
+    gettext_noop("trap: filters"),
+    gettext_noop("trap: session"),
+    gettext_noop("trap: pagination"),
+)
 
 
 def exclusions(collection: Collection) -> QuerySet[Decision]:
@@ -46,6 +57,16 @@ def listed_traps(collection: Collection) -> list[tuple[str, FoundTrap, Decision 
     decided = {(each.kind, each.pattern): each for each in exclusions(collection)}
     found = FoundTrap.objects.filter(clustering=current_clustering(collection)).order_by("pk")
     return [(key_of(own.trap), own, decided.get((own.kind, own.pattern))) for own in found]
+
+
+def open_traps(clusterings: Sequence[Clustering]) -> Counter[int]:
+    """Count the traps that nobody has excluded, by their collection's id."""
+    columns = ("collection", "kind", "pattern")
+    ids = [clustering.collection_id for clustering in clusterings]
+    decided = Decision.objects.filter(collection__in=ids, action=Action.EXCLUDE, undone_at=None)
+    found = FoundTrap.objects.filter(clustering__in=clusterings)
+    left = {*found.values_list("clustering__collection", *columns[1:])}
+    return Counter(row[0] for row in left.difference(decided.values_list(*columns)))
 
 
 def exclude_trap(collection: Collection, key: str, user: User) -> Decision:
@@ -81,9 +102,8 @@ def apply_exclusion(lease: Lease, decision: Decision) -> None:
             if collection.keyspace_id != before.keyspace_id or not in_force.exists():
                 return
             going = URLS.kept_among(collection.keyspace_id, places) - taken_out(collection)
-            going -= cleared_among(collection, going) | URLS.relied_on(
-                collection.keyspace_id, going
-            )
+            going -= cleared_among(collection, going) | picked(collection).keys()
+            going -= URLS.relied_on(collection.keyspace_id, going)
             by_stand_in = defaultdict[int | None, list[int]](list)
             for place in sorted(going):
                 by_stand_in[stand_ins[place]].append(place)

@@ -12,13 +12,18 @@ from dedupsite.jobs.models import UNFINISHED
 from dedupsite.review import sql
 from dedupsite.review.clustering.groups import kept_set_of
 from dedupsite.review.models import Cluster, Clustering, Decision, DirtyGroup, Review, Revisit
+from dedupsite.review.queue.deciders import deciders_of
 from dedupsite.review.queue.filters import decisions_under_way, members_of
 
 _DECISIONS_NAMED = 3
 
 
 class Refused(Exception):
-    """The decision was not made. The message tells the person why."""
+    """The decision was not made. The message tells the person why, and names `decisions`."""
+
+    def __init__(self, message: object, decisions: Sequence[Decision] = ()) -> None:
+        super().__init__(message)
+        self.decisions = decisions
 
 
 def unchanged_members(
@@ -30,11 +35,14 @@ def unchanged_members(
     """
     clustering = cluster.clustering
     same = {"group_key": cluster.group_key, "names_key": cluster.names_key}
-    earlier = decisions_under_way(collection).filter(**same).first()
-    if earlier or not cluster.undecided:
-        earlier = earlier or decisions_about(collection, [cluster.representative]).first()
-        who = earlier.user if earlier and earlier.user else _("Somebody")
-        raise Refused(_("%(who)s has decided that cluster already.") % {"who": who})
+    if under_way := list(decisions_under_way(collection).filter(**same)[:1]):
+        raise _decided_already(under_way)
+    if not cluster.undecided:
+        members = [cluster.representative, *map(int, cluster.samples.split())]
+        seen = {cluster: members if large else members_of(clustering, [cluster])[cluster.pk]}
+        last_seen = (key_of(version, 6) or (0,) * 6)[3]
+        since = deciders_of(collection, seen, last_seen)[cluster]
+        raise _decided_already(since or deciders_of(collection, seen)[cluster])
     up_to_date = _up_to_date(collection, clustering)
     if large and up_to_date:
         # The job meets the members anyway, and counting them here would hold everybody up.
@@ -48,8 +56,7 @@ def unchanged_members(
         pairs = _pairs_by_decision(clustering, cluster)
         changed = (max(pairs, default=0), pairs.total()) != (cluster.last_decision, cluster.pairs)
     if changed:
-        start = _("That cluster has changed since the page was loaded. Look at it again.")
-        raise Refused(" ".join([start, *_changes(clustering, cluster, version)]))
+        raise _changed(clustering, cluster, version)
     if place is not None and place not in kept:
         raise Refused(_("That is not one of the cluster's kept members."))
     return sorted(kept)
@@ -79,25 +86,39 @@ def _pairs_by_decision(clustering: Clustering, cluster: Cluster) -> Counter[int]
     return pairs
 
 
-def _changes(clustering: Clustering, cluster: Cluster, version: str) -> list[str]:
+def _decided_already(decisions: list[Decision]) -> Refused:
+    first = _("%(who)s has decided that cluster already: “%(what)s” (decision %(number)d).")
+    said = [first % _named(decision) for decision in decisions[:1]]
+    said += map(_about_some_members, decisions[1:])
+    return Refused(" ".join(said) or _("That cluster needs no decision any more."), decisions)
+
+
+def _named(decision: Decision) -> dict[str, object]:
+    return {"who": decision.maker, "what": decision, "number": decision.pk}
+
+
+def _about_some_members(decision: Decision) -> str:
+    said = _("%(who)s decided about some of its members: “%(what)s” (decision %(number)d).")
+    return said % _named(decision)
+
+
+def _changed(clustering: Clustering, cluster: Cluster, version: str) -> Refused:
     """Say what has happened to the cluster since it had that version."""
+    said = [_("That cluster has changed since the page was loaded. Look at it again.")]
     if not (seen := key_of(version, 6)):
-        return []
+        return Refused(said[0])
     signature, kept, _cleared, last_decision, pairs_seen, _verdicts = seen
     pairs = _pairs_by_decision(clustering, cluster)
     later = Decision.objects.filter(pk__in=[pk for pk in pairs if pk > last_decision])
-    said = [
-        _("%(who)s decided about some of its members: “%(what)s” (decision %(number)d).")
-        % {"who": decision.user or _("Somebody"), "what": decision, "number": decision.pk}
-        for decision in later.select_related("user").order_by("-pk")[:_DECISIONS_NAMED]
-    ]
+    named = list(later.select_related("user").order_by("-pk")[:_DECISIONS_NAMED])
+    said += map(_about_some_members, named)
     if signature != cluster.signature:
         said.append(_("Its members are no longer the same."))
     elif sum(count for pk, count in pairs.items() if pk <= last_decision) < pairs_seen:
         said.append(_("A decision about some of its members was undone."))
     if kept != cluster.kept:
         said.append(_("It keeps %(now)d, and kept %(seen)d.") % {"now": cluster.kept, "seen": kept})
-    return said
+    return Refused(" ".join(said), named)
 
 
 def _up_to_date(collection: Collection, clustering: Clustering) -> bool:

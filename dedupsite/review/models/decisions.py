@@ -86,6 +86,11 @@ class Decision(models.Model):
             else gettext("Keep the representative")
         )
 
+    @property
+    def maker(self) -> str:
+        """A command makes decisions with no user, and a user can be deleted."""
+        return str(self.user or gettext("Somebody"))
+
     def kept_of(self, members: int) -> int:
         return members if self.action == Action.KEEP_ALL else self.keep
 

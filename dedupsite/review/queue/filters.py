@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils.translation import gettext_noop
@@ -35,6 +36,10 @@ class Filter:
     least: int | None = None
     most: int | None = None
     state: str = ""  # "" for those to review, "different" for different pages, "decided" or "any".
+    ticked: Sequence[int] = ()  # If there are any, only the clusters with these ids.
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value or name != "ticked"}
 
     def select(self, clustering: Clustering, sorts: bool = True) -> QuerySet[Cluster]:
         """Without `sorts`, the kind and the state are left to the caller."""
@@ -43,6 +48,8 @@ class Filter:
             clusters = clusters.filter(Q(*self.sorts(), _connector=Q.OR))
         if not self.kind:  # Within one kind, no two clusters have the same members.
             clusters = clusters.filter(twin=False)
+        if self.ticked:
+            clusters = clusters.filter(pk__in=self.ticked)
         if self.host:
             clusters = clusters.filter(host_key=host_key(self.host))
         if self.least:

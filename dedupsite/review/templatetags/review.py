@@ -6,16 +6,18 @@ from typing import Any
 from django import template
 
 from dedupsite.catalog.models import Collection, Host
+from dedupsite.catalog.pages import live_collection
 from dedupsite.catalog.records import Entry
+from dedupsite.language.wording import translate
 from dedupsite.review.clustering.assign import Assigner
-from dedupsite.review.clustering.groups import clusterable_documents
+from dedupsite.review.clustering.groups import MEANINGS, clusterable_documents
 from dedupsite.review.clustering.text_groups import leaders_of, text_group
 from dedupsite.review.decisions.versions import decisions_about
-from dedupsite.review.models import Cluster, HostCounts, Member
+from dedupsite.review.models import Cluster, Decision, HostCounts, Member
+from dedupsite.review.progress import progress_of
 from dedupsite.review.queue.charts import wasteful_patterns
-from dedupsite.review.queue.export import job_ahead_of_clusters
-from dedupsite.review.queue.filters import Filter, current_clustering
-from dedupsite.review.queue.ranking import Ranking
+from dedupsite.review.queue.filters import current_clustering
+from dedupsite.review.stages import STAGES
 
 register = template.Library()
 
@@ -26,7 +28,6 @@ def review_overview(collection: Collection) -> dict[str, Any]:
     if clustering := current_clustering(collection):
         context["hosts"] = clustering.wasteful_hosts
         context["patterns"] = wasteful_patterns(clustering)
-        context["tally"] = Ranking(clustering, Filter()).tally()
     return context
 
 
@@ -60,11 +61,14 @@ def review_histogram(collection: Collection) -> dict[str, Any]:
     return {"clustering": clustering, "bars": bars, "tallest": tallest}
 
 
-@register.inclusion_tag("review/pages.html")
-def review_pages(collection: Collection, live: bool = True) -> dict[str, Any]:
-    """How many pages the URLs are, or that this is being worked out."""
-    job = live and job_ahead_of_clusters(collection)
-    return {"collection": collection, "job": job, "clustering": current_clustering(collection)}
+@register.inclusion_tag("review/progress.html", takes_context=True)
+def review_progress(context: template.Context, collection: Collection) -> dict[str, Any]:
+    counted = collection if hasattr(collection, "kept") else live_collection(collection.pk)
+    return progress_context(counted) | {"perms": context["perms"]}
+
+
+def progress_context(collection: Collection) -> dict[str, Any]:
+    return {"collection": collection, "progress": progress_of([collection])[0], "stages": STAGES}
 
 
 @register.simple_tag
@@ -77,3 +81,17 @@ def with_counts(
     )
     counts = {own.host_key: own for own in found}
     return [(host, counts.get(host.host_key)) for host in hosts]
+
+
+@register.simple_tag
+def kind_meanings() -> list[tuple[str, str]]:
+    return [(translate(kind), translate(meaning)) for kind, meaning in MEANINGS.items()]
+
+
+@register.filter
+def surplus_beside(cluster: Cluster, picks: dict[int, Decision]) -> int:
+    """What keeping the representative drops, where these members stay as well."""
+    return max(0, cluster.surplus - len(picks.keys() - {cluster.representative}))
+
+
+register.simple_tag(progress_of, name="review_progress_of")

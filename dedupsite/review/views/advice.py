@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.exports import NotReady, partial_uploads, unchanged
-from dedupsite.catalog.pages import live_collection, say_why_not, text_download
+from dedupsite.catalog.pages import live_collection, may_browse, say_why_not, text_download
 from dedupsite.catalog.records import MOST_URLS
 from dedupsite.printable import printable_urls
 from dedupsite.review.decisions.advice import accept_all
@@ -17,7 +17,7 @@ from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue.advised import clean_urls, effect_of
 from dedupsite.review.queue.export import check_still_current, job_ahead_of_clusters
 from dedupsite.review.queue.filters import current_clustering
-from dedupsite.review.templatetags.review import review_pages
+from dedupsite.review.templatetags.review import progress_context
 from dedupsite.review.views.decisions import may_decide, telling_why_not
 from dedupsite.review.views.pages import may_review, review_page
 from filters.batches import batched
@@ -72,7 +72,7 @@ def accept(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("admin:review_cluster_advice", pk=pk)
 
 
-@may_review
-def pages(request: HttpRequest, pk: int) -> HttpResponse:
-    """The part of an upload's page that refreshes itself."""
-    return TemplateResponse(request, "review/pages.html", review_pages(live_collection(pk)))
+@may_browse
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    """The part of an upload's or a collection's page that refreshes itself."""
+    return TemplateResponse(request, "review/progress.html", progress_context(live_collection(pk)))

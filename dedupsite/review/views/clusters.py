@@ -13,6 +13,7 @@ from dedupsite.db.cursors import Source, page_from
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.decisions.versions import decisions_about
 from dedupsite.review.models import Cluster, Clustering
+from dedupsite.review.queue.deciders import deciders_of, picks_in
 from dedupsite.review.queue.differences import parameters_of
 from dedupsite.review.queue.filters import current_clustering
 from dedupsite.review.queue.members import Members, Shown, with_differences
@@ -52,6 +53,8 @@ def detail(request: HttpRequest, pk: int, cluster_id: int) -> HttpResponse:
         page=page,
         members=with_differences(cluster.kind, members, against_first=True),
         decisions=decisions_about(collection, shown)[:10],
+        deciders=() if cluster.undecided else deciders_of(collection, {cluster: shown})[cluster],
+        picks=picks_in(collection, [cluster])[cluster],
         **particulars,
     )
 

@@ -12,6 +12,7 @@ from django.core.exceptions import ValidationError
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -21,7 +22,7 @@ from dedupsite.catalog.pages import live_collection
 from dedupsite.catalog.records import entries_at
 from dedupsite.db.cursors import page_of
 from dedupsite.language.wording import translate
-from dedupsite.review.decisions.bulk import decide_in_bulk
+from dedupsite.review.decisions.bulk import decide_in_bulk, decide_ticked
 from dedupsite.review.decisions.decide import decide
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.decisions.versions import Refused
@@ -41,7 +42,8 @@ def decide_cluster(request: HttpRequest, pk: int, cluster_id: int) -> HttpRespon
         _require_valid(form)
         decision = form.decision(collection=collection, user=request.user)
         version, sure = request.POST.get("version", ""), form.cleaned_data["drop_different"]
-        decide(decision, cluster_id, version, form.place, sure)
+        for pick in decide(decision, cluster_id, version, form.place, sure):
+            messages.warning(request, render_to_string("review/pick.html", {"pick": pick}))
     return go_back(request, pk)
 
 
@@ -59,7 +61,10 @@ def decide_all(request: HttpRequest, pk: int) -> HttpResponse:
         decision = form.decision(collection=collection, user=request.user)
         undecided = replace(chosen.filter(), state="")
         version, sure = request.POST.get("version", ""), form.cleaned_data["drop_different"]
-        decide_in_bulk(decision, undecided, version, form.place, sure)
+        if "ticked" in request.POST:
+            decide_ticked(decision, chosen.filter(), form.cleaned_data["cluster"], sure)
+        else:
+            decide_in_bulk(decision, undecided, version, form.place, sure)
     return go_back(request, pk)
 
 
@@ -119,7 +124,7 @@ def telling_why_not(request: HttpRequest) -> Iterator[None]:
     except CollectionUnusable as error:
         messages.error(request, translate(error))
     except Refused as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, render_to_string("review/refusal.html", {"refusal": refusal}))
     except CollectionBusy:
         messages.error(
             request, _("The collection's rules are being changed. Try again after that.")

@@ -16,8 +16,9 @@ from dedupsite.db.transactions import short_transaction
 from dedupsite.review.clustering.requests import change_settings, request_run
 from dedupsite.review.forms import FilterForm, SettingsForm
 from dedupsite.review.models import Cluster, Clustering, Review
+from dedupsite.review.queue.deciders import deciders_of, picks_in
 from dedupsite.review.queue.export import FORMATS, export_clusters
-from dedupsite.review.queue.filters import current_clustering, decisions_under_way
+from dedupsite.review.queue.filters import Filter, current_clustering, decisions_under_way
 from dedupsite.review.queue.members import Members, with_differences
 from dedupsite.review.queue.ranking import SAFE_FIRST, Ranking
 from dedupsite.review.views.pages import may_review, review_page
@@ -37,12 +38,14 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
         hidden = _being_decided(collection, clustering)
         ranking = Ranking(clustering, form.filter(), hidden, SAFE_FIRST)
         page = page_from(ranking.keys, request.GET, len(SAFE_FIRST))
-        shown = Cluster.objects.filter(pk__in=page.ids).defer("name_keys")
+        shown = Cluster.objects.filter(pk__in=page.ids)
         shown = shown.order_by("-advice", "-size", "-id")
         context |= {
             "clustering": clustering,
             "page": page,
             "tally": ranking.tally(),
+            "chosen": form.filter().to_json(),
+            "filtered": form.filter() != Filter(),
             "rows": _rows(collection, clustering, list(shown)),
         }
     return review_page(request, "queue", collection, **context)
@@ -96,7 +99,8 @@ def _rows(
 ) -> list[dict[str, object]]:
     shown = {c.pk: [c.representative, *map(int, c.samples.split())] for c in clusters}
     found = Members(collection, clustering, {place for some in shown.values() for place in some})
-    rows = []
+    deciders = deciders_of(collection, {c: shown[c.pk] for c in clusters if not c.undecided})
+    picks, rows = picks_in(collection, clusters), []
     for cluster in clusters:
         members = found.judged(cluster.kind, shown[cluster.pk], cluster.representative)
         rows.append(
@@ -104,6 +108,8 @@ def _rows(
                 "cluster": cluster,
                 "members": with_differences(cluster.kind, members, against_first=False),
                 "representative": next(iter(members), None),
+                "deciders": deciders.get(cluster),
+                "picks": picks[cluster],
                 "more": cluster.size - len(members),
             }
         )

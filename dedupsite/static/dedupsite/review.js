@@ -8,11 +8,33 @@ let selected = 0;
 let sending = false;
 let changes = 0;
 
+const filter = () => region().querySelector("form.filter");
+const ticks = () => [...region().querySelectorAll(".tick:checked")];
+const back = () => region().querySelector("[data-key=q]");
+
+// The tab keeps the queue's filter, page and row, for coming back from a cluster.
+const recalled = () => JSON.parse(sessionStorage.getItem(back().pathname)) ?? {};
+
+function remember() {
+  if (filter()) {
+    const place = { search: location.search, row: rows()[selected]?.dataset.row, index: selected };
+    sessionStorage.setItem(back().pathname, JSON.stringify(place));
+  } else if (region().querySelector(".members")) {
+    back().search = recalled().search ?? "";
+  }
+}
+
+function countTicks() {
+  const count = region().querySelector("#ticked output");
+  if (count) count.value = ticks().length;
+}
+
 // -1 selects nothing, and then the deciding keys do nothing.
 function select(index, show = true) {
   const all = rows();
   selected = Math.min(index, all.length - 1);
   all.forEach((row, n) => row.classList.toggle("selected", n === selected));
+  remember();
   if (!show) return;
   all[selected]?.focus({ preventScroll: true });
   all[selected]?.scrollIntoView({ block: "nearest" });
@@ -23,7 +45,10 @@ const regionOf = (html) => new DOMParser().parseFromString(html, "text/html").ge
 // Returns where the selected row is in the fresh region, or -1 if it is gone.
 function replace(fresh, address) {
   const current = rows()[selected]?.dataset.row;
+  const ticked = new Set(ticks().map((tick) => tick.closest("[data-row]").dataset.row));
   region().replaceWith(fresh);
+  for (const tick of fresh.querySelectorAll(".tick")) tick.checked = ticked.has(tick.closest("[data-row]").dataset.row);
+  countTicks();
   history.replaceState(null, "", address);
   return current ? rows().findIndex((row) => row.dataset.row === current) : 0;
 }
@@ -38,7 +63,8 @@ async function send(form, submitter) {
     const response = await fetch(form.action, { method: "POST", body: new FormData(form, submitter) });
     if (!response.ok) throw new Error(response.statusText);
     const fresh = regionOf(await response.text());
-    if (!fresh) return location.reload();
+    if (!fresh) return location.assign(response.url); // The sign-in page, which says why.
+    if (form.id === "ticked" && !fresh.querySelector(".status .error")) for (const tick of ticks()) tick.checked = false;
     const before = new Set(rows().map((row) => row.dataset.row));
     const same = replace(fresh, response.url);
     const restored = form.matches(".undo") ? rows().findIndex((row) => !before.has(row.dataset.row)) : -1;
@@ -61,7 +87,7 @@ async function follow() {
     const inUse = region().matches(":active") || document.activeElement.matches("input:not([type=checkbox]), select");
     if (!fresh || before !== changes || inUse) return;
     fresh.querySelector(".status").prepend(...region().querySelectorAll(".status .message"));
-    if (fresh.hasAttribute("data-busy") || region().querySelector("input:checked, details[open]")) {
+    if (fresh.hasAttribute("data-busy") || region().querySelector(".choices input:checked, details[open]") || filter() && unapplied()) {
       region().querySelector(".status").replaceWith(fresh.querySelector(".status"));
     } else {
       select(replace(fresh, response.url), false);
@@ -74,11 +100,39 @@ function press(key) {
     rows()[selected]?.querySelector(selector) ??
     [...region().querySelectorAll(selector)].find((element) => !element.closest("[data-row]"));
   const count = /^[1-9]$/.test(key) && find("input[data-kept]");
-  if (count) count.value = key;
   const control = find(`[data-key="${count ? "n" : CSS.escape(key)}"]`);
-  control?.click();
+  const row = control?.closest("[data-row]");
+  if (row && !inSight(row)) {
+    select(selected); // The key only brings the row into view. The next one acts.
+  } else {
+    if (count) count.value = key;
+    control?.click();
+  }
   return Boolean(control);
 }
+
+function inSight(row) {
+  const { top, bottom, height } = row.getBoundingClientRect();
+  const highest = Math.max(0, region().querySelector(".status").getBoundingClientRect().bottom);
+  const lowest = innerHeight - (region().querySelector("#ticked")?.offsetHeight ?? 0);
+  return Math.min(bottom, lowest) - Math.max(top, highest) >= Math.min(height, lowest - highest) / 2;
+}
+
+// Deciding them all is about the filter that is applied, so what was only typed is applied first.
+function unapplied() {
+  const applied = new URLSearchParams(location.search);
+  return [...new FormData(filter())].some(([name, value]) => value !== (applied.get(name) ?? ""));
+}
+
+document.addEventListener("click", (event) => {
+  const row = event.target.closest("[data-row]");
+  if (row) select(rows().indexOf(row), false);
+  if (event.target.closest(".bulk :is(summary, button)") && unapplied()) {
+    event.preventDefault();
+    filter().action = `${location.pathname}#scope`;
+    filter().requestSubmit();
+  }
+});
 
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
@@ -101,6 +155,8 @@ document.addEventListener("focusin", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
+  countTicks();
+  if (target.form && target.form === filter()) region().querySelector(".bulk")?.removeAttribute("open");
   if (!target.dataset.kept) return;
   target.nextElementSibling.value = `−${Math.max(0, target.dataset.kept - target.value).toLocaleString()}`;
 });
@@ -108,4 +164,15 @@ document.addEventListener("input", ({ target }) => {
 (function watch() {
   setTimeout(() => follow().catch(() => {}).finally(watch), 1000);
 })();
-select(Math.max(0, rows().findIndex((row) => row.hasAttribute("data-start"))), false);
+
+(function start() {
+  const left = recalled();
+  countTicks();
+  if (location.hash === "#scope") region().querySelector(".bulk")?.setAttribute("open", "");
+  if (filter() && left.search === location.search && left.index > 0 && !location.hash) {
+    const same = rows().findIndex((row) => row.dataset.row === left.row);
+    select(same < 0 ? left.index : same);
+  } else {
+    select(Math.max(0, rows().findIndex((row) => row.hasAttribute("data-start"))), false);
+  }
+})();

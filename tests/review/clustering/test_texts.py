@@ -164,7 +164,7 @@ def test_the_cluster_page_marks_what_differs_and_greys_the_boilerplate(admin_cli
     (cluster,) = queue(kind="text")
     assert cluster.pattern.startswith(f"b>{chinese[:20]}")
     html = admin_client.get(page("detail", cluster.pk)).text
-    assert html.count("<mark>") == 3  # One is the legend's.
+    assert html.count("<mark>") == 4  # Two are in legends.
     assert "<mark>的</mark>" in html
     assert "<mark>地</mark>" in html
     assert f'<span class="boilerplate">{article("head 0", 300)}</span>' in html

@@ -1,0 +1,3 @@
+"""Every time on a page names its zone."""
+
+DATETIME_FORMAT = "Y-m-d H:i T"
