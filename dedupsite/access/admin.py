@@ -73,6 +73,13 @@ class UserAdmin(_PlainDeletion, stock.UserAdmin):
         own = admin_pages("lockouts/", [path("", lockouts, name="auth_user_lockouts")])
         return own + super().get_urls()
 
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        if user := context["original"]:
+            context["show_delete"] = not are_the_last([user])
+        return super().render_change_form(request, context, *args, **kwargs)
+
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
         with transaction.atomic():
             user = self.get_object(request, object_id)

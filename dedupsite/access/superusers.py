@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django import forms
 from django.contrib.auth import forms as stock
 from django.contrib.auth.models import User
 from django.db import connection
@@ -38,5 +37,5 @@ class PasswordForm(stock.AdminPasswordChangeForm):
     def clean(self) -> dict[str, Any] | None:
         data = super().clean()
         if not self.cleaned_data.get("set_usable_password", True) and are_the_last([self.user]):
-            raise forms.ValidationError(NEEDS_ONE)
+            self.add_error("usable_password", NEEDS_ONE)
         return data

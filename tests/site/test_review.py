@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from dedupsite.jobs.models import Job
 from dedupsite.review.models import Decision
-from tests.support.commands import sign_in, wait_for
+from tests.support.commands import sign_in
 from tests.support.review import SITE, clustered, decided, kept_paths, queue, settle
 from tests.support.uploads import current, imported
 
@@ -120,8 +120,9 @@ def test_a_refresh_keeps_the_focus_on_the_same_job_and_the_scrolling(page, site)
     second = Job.objects.create(kind="other", subject="second", state="failed")
     expect(page.get_by_role("button", name="Retry")).to_have_count(2, timeout=30_000)
     assert page.locator(".jobs").evaluate("(table) => table.scrollLeft") == 40
-    page.keyboard.press("Enter")
-    wait_for(lambda: Job.objects.filter(pk=first.pk, state="waiting").exists())
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    assert Job.objects.get(pk=first.pk).state == "waiting"
     assert Job.objects.get(pk=second.pk).state == "failed"
 
 

@@ -22,7 +22,7 @@ INSPECT = (Path(__file__).parents[1] / "support/inspection.js").read_text()
 WIDTHS = 1280, 375
 # Of most routes one page is visited, and one with a query. These differ by what they are about.
 SEVERAL = {
-    "auth_user_delete": 2,
+    "auth_user_change": 2,
     "catalog_collection_record": 3,
     "catalog_collection_urls": 3,
     "catalog_upload_change": 9,
@@ -50,16 +50,16 @@ UNLINKED = {
     *("review_app", "api_app", "review_cluster_changelist", "catalog_upload_add", "rules_cancel"),
 }
 # Names that Chinese keeps, beside those in our translations.
-NAMES = """apache arc ascii axes burp cdxj dedupsite django english https kb ldap loc md nginx noindex
-parquet utc"""
+NAMES = """apache arc ascii axes burp cdxj dedupsite django english https kb ldap loc md nginx
+noindex parquet utc"""
 ROLE_NAMES = {"viewer", "reviewer", "operator"}  # On a group's own pages, its name is data.
 SIDEWAYS = """() => [...document.querySelectorAll("html, body *")].filter((element) => {
   if (element.closest(".scrolls, select, textarea") || !element.checkVisibility()) return false;
   const { right, width } = element.getBoundingClientRect();
   const { overflowX } = getComputedStyle(element);
   const scrolls = element.matches("html") || overflowX === "auto" || overflowX === "scroll";
-  const control = element.matches("button, input, .button") && width && right > innerWidth + 1;
-  return control || scrolls && element.scrollWidth > element.clientWidth + 1;
+  const hidden = element.matches("button, input, .button") && width && right > innerWidth + 1;
+  return hidden || scrolls && element.scrollWidth > element.clientWidth + 1;
 }).map((element) => `${element.tagName}.${element.className}`).slice(0, 3)"""
 AXE = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
   .filter(({ impact }) => impact === "serious" || impact === "critical")

@@ -7,7 +7,7 @@ function labelCells() {
     const names = [...(table.tHead?.rows[0].cells ?? [])].map((cell) => (cell.querySelector(".text") ?? cell).textContent.trim());
     table.classList.add("cards");
     for (const cell of table.querySelectorAll(":scope > tbody > tr > *")) {
-      const filled = cell.colSpan === 1 && cell.textContent.trim();
+      const filled = cell.colSpan === 1 && (cell.textContent.trim() || cell.querySelector("img"));
       if (filled && names[cell.cellIndex]) cell.dataset.label = names[cell.cellIndex];
     }
   }

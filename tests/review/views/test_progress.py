@@ -43,17 +43,18 @@ def test_the_main_download_is_the_clean_list_and_a_policys_drops_are_explained(a
 
 
 def test_each_stage_shows_as_it_runs(admin_client):
-    upload, seen = queued([f"{SITE}/item/{n}" for n in range(3)]), []
+    upload, seen, live = queued([f"{SITE}/item/{n}" for n in range(3)]), [], set()
 
     def look(*_):
         page = admin_client.get(current().get_absolute_url())
         seen.extend(re.findall(r'aria-current="step">([^<]*)', page.text))
-        assert "data-live" in page.text
-        assert f"{seen[-1]} Download" in words(admin_client.get("/admin/")) or not current().kept
+        live.add("data-live" in page.text)
+        live.add(seen[-1] in words(admin_client.get("/admin/")))
 
     look()
     run_job(upload.job_id)
     run_job(Job.objects.get(kind="cluster").pk, after_step=look)
+    assert live == {True}
     shown = list(dict.fromkeys(seen))
     assert shown == [stage for stage in STAGES if stage in shown]
     assert {"Importing", "Grouping URLs", "Judging pages", "Forming clusters"} <= {*shown}
