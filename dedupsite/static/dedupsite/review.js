@@ -102,7 +102,8 @@ function press(key) {
   const count = /^[1-9]$/.test(key) && find("input[data-kept]");
   const control = find(`[data-key="${count ? "n" : CSS.escape(key)}"]`);
   const row = control?.closest("[data-row]");
-  if (row && !inSight(row)) {
+  const compared = row?.hasAttribute("data-start") && inSight(region().querySelector(".comparison"));
+  if (row && !inSight(row) && !compared) {
     select(selected); // The key only brings the row into view. The next one acts.
   } else {
     if (count) count.value = key;
