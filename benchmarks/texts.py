@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
 from typing import Any
-from urllib.parse import urlsplit
 
 from datasketch import MinHash, MinHashLSH
 from rensa import RMinHash, RMinHashLSH
 from simhash import Simhash
 
+from filters.urls.canonical import host_of
 from similarity import cluster_texts
 from similarity.lsh.methods import Method
 from similarity.lsh.signatures import sign
@@ -57,7 +57,10 @@ def leaders_by(index: Any, signatures: Any) -> list[int]:
 
 
 def ours(rows: list[Row]) -> list[int]:
-    leaders, hosts = list(range(len(rows))), [urlsplit(r.get("url", "")).hostname for r in rows]
+    leaders, hosts = (
+        list(range(len(rows))),
+        [host_of(r["url"] + "/") if r.get("url") else None for r in rows],
+    )
     for cluster in cluster_texts([row["text"] for row in rows], hosts=hosts):
         for member in cluster.members:
             leaders[member.position] = cluster.representative

@@ -3,10 +3,12 @@
 import re
 from urllib.parse import quote
 
+from filters.lazy import lazy_pattern
+
 # A line's end and a tab only move the cursor on.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
-_ANY_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_LEFT_BY_JSON = re.compile(r"[\x7f-\x9f]")
+_ANY_CONTROL = lazy_pattern(r"[\x00-\x1f\x7f-\x9f]")
+_LEFT_BY_JSON = lazy_pattern(r"[\x7f-\x9f]")
 _IGNORED_AROUND_A_URL = "".join(map(chr, range(0x21)))
 _HARMLESS = bytes(code for code in range(256) if not _CONTROL.match(chr(code)))
 

@@ -1,5 +1,6 @@
 """The `dedupsite` command. Each subcommand imports only what it needs, so `dedup` starts fast."""
 
+import gc
 import signal
 import sys
 from argparse import ArgumentParser
@@ -64,7 +65,10 @@ def _run(words: list[str]) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores SIGHUP on purpose.
             signal.signal(number, _stop)
+    gc.disable()  # What is imported stays, so collecting it, now or at the exit, only costs time.
     arguments = _parser_for(words or ["serve"]).parse_args(words or ["serve"])
+    gc.freeze()
+    gc.enable()
     arguments.run(arguments)
 
 
@@ -75,10 +79,13 @@ def _parser_for(words: list[str]) -> ArgumentParser:
         epilog="Django's own commands work too: `dedupsite help` lists them.",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    given = next((word for word in words if not word.startswith("-")), None)
     for name, does in COMMANDS.items():
+        if words[0] in COMMANDS and name != given:
+            continue  # It is only for the list in --help.
         # Abbreviations would stop working whenever an option is added.
         own = commands.add_parser(name, help=does, description=does, allow_abbrev=False)
-        if name == next((word for word in words if not word.startswith("-")), None):
+        if name == given:
             module = import_module(f"dedupsite.cli.{name}")
             module.add_arguments(own)
             own.set_defaults(run=module.run)

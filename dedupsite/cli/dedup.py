@@ -8,7 +8,13 @@ from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING
 
 from dedupsite.cli.common.errors import CommandFailed
-from dedupsite.cli.common.inputs import batches_of, name_of, say_warnings, stored_copy
+from dedupsite.cli.common.inputs import (
+    are_long_lists,
+    batches_of,
+    name_of,
+    say_warnings,
+    stored_copy,
+)
 from dedupsite.cli.common.options import (
     FILE_HELP,
     add_reading_options,
@@ -83,7 +89,7 @@ def run(arguments: Namespace) -> None:
         if arguments.filter is not None:
             _through_filter(dedup, batches, arguments.filter, out, report)
         else:
-            for outcomes in dedup.in_memory(batches):
+            for outcomes in dedup.in_memory(batches, are_long_lists(arguments.files)):
                 _print(outcomes, out, report)
         summarise(dedup.totals)
 

@@ -16,16 +16,17 @@ from dedupsite.cli.common.options import (
 from dedupsite.cli.common.outputs import Output
 from dedupsite.cli.common.sources import Source, opened_source, runs_in_memory
 from dedupsite.cli.common.terminal import say
-from dedupsite.dedup.outcomes import NO_DETAIL, Outcome
+from dedupsite.dedup.documents import Documents, counts
+from dedupsite.dedup.outcomes import Outcome
 from dedupsite.dedup.pages import Crawl
 from dedupsite.dedup.thinning import Thinning, describe_clusters, record_line
-from filters.urls.canonical import host_of
 from similarity.lsh.methods import DEFAULTS, Method
 from similarity.texts.nearness import Nearness, text_cluster_json
 from similarity.urls.cluster import Found
 
 if TYPE_CHECKING:
     from dedupsite.review.models import Review
+    from similarity.texts.cluster import TextCluster
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -84,84 +85,67 @@ def _in_memory(arguments: Namespace, source: Source, out: Output, report: Output
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
     usual = (source.settings[name] for name in ("method", "threshold") if source.settings)
     method = _chosen_method(arguments, Method.of(*usual))
-    with Crawl(source.rules) as crawl:
-        records, hosts, visits = _read(arguments, source, crawl)
-        verdicts = crawl.verdicts(arguments.prefer) if arguments.prefer else []
-    ranks = {n: verdicts[visit].rank for n, visit in enumerate(visits) if visit is not None}
-    sightings = [record.sighting for record in records]
-    clusters = _clusters(records, hosts, method)
-    summary = describe_clusters("text", len(clusters), sum(len(near) for _, near in clusters))
-    if not arguments.keep:
-        for_json = (
-            (first, ((sightings[n].identifier, sightings[n].url, near[n]) for n in near))
-            for first, near in clusters
+    with Documents(source.rules, with_html=bool(arguments.keep)) as records:
+        ranks = _read(arguments, source, records)
+        clusters = _clusters(records, method)
+        summary = describe_clusters("text", len(clusters), sum(len(c.members) for c in clusters))
+        if not arguments.keep:
+            out.write_json(_line(cluster, records) for cluster in clusters)
+            say(summary)
+            return
+        thinning = Thinning("text", arguments.keep, ranks)
+        for cluster in clusters:
+            near = {m.position: Nearness(m.similarity, m.distance) for m in cluster.members}
+            thinning.add(Found("", cluster.representative, list(near)), near)
+        if report:
+            thinned = (thinning.applied(r, n, records.sighting) for n, r in enumerate(records))
+            report.write_json(map(Outcome.report_line, thinned))
+        left = (
+            records.at(n, with_text=True) for n in range(len(records)) if n not in thinning.dropped
         )
-        out.write_json(text_cluster_json(sightings[n].identifier, m) + "\n" for n, m in for_json)
-        say(summary)
-        return
-    thinning = Thinning("text", arguments.keep, ranks)
-    for representative, near in clusters:
-        thinning.add(Found("", representative, list(near)), near)
-    if report:
-        thinned = (thinning.applied(r, n, sightings.__getitem__) for n, r in enumerate(records))
-        report.write_json(map(Outcome.report_line, thinned))
-    kept = [r for n, r in enumerate(records) if n not in thinning.dropped and _counts(r)]
-    out.write_json(record_line(record.sighting) for record in kept)
-    say(f"{summary}: {len(thinning.dropped):,} dropped, {len(kept):,} kept")
+        out.write_json(record_line(record.sighting) for record in left if counts(record))
+        kept = records.counts.total() - records.counts["excluded"] - len(thinning.dropped)
+        say(f"{summary}: {len(thinning.dropped):,} dropped, {kept:,} kept")
 
 
-def _counts(record: Outcome) -> bool:
-    return not (record.rejection or record.drop)
-
-
-def _read(
-    arguments: Namespace, source: Source, crawl: Crawl
-) -> tuple[list[Outcome], list[str], list[int | None]]:
-    """Return every record with its document and columns, its host, and for --prefer its visit."""
-    records, hosts = [], list[str]()
-    texts: dict[str, str] = {}  # So that exact copies take the memory of one.
+def _read(arguments: Namespace, source: Source, records: Documents) -> dict[int, int]:
+    """Return how --prefer ranks the records, by position."""
     visits, wanted = list[int | None](), {"link_lists": True, "responses": bool(arguments.prefer)}
-    for outcomes in source.outcomes(bool(arguments.report), prose=True, **wanted):
-        visits += crawl.add(outcomes) if arguments.prefer else ()
-        hosts += (url and host_of(url) for url in outcomes.parsed.canonicals)
-        details = outcomes.parsed.batch.details
-        for index, outcome in enumerate(outcomes):
-            detail = details.get(index, NO_DETAIL) if _counts(outcome) else NO_DETAIL
-            if document := detail.document:
-                text = texts.setdefault(document.text, document.text)
-                html = document.html if arguments.keep else ""
-                detail = detail._replace(
-                    document=document._replace(text=text, html=html), response=None
-                )
-            records.append(outcome._replace(sighting=outcome.sighting._replace(detail=detail)))
-    return records, hosts, visits
+    with Crawl(source.rules) as crawl:
+        for outcomes in source.outcomes(bool(arguments.report), prose=True, **wanted):
+            visits += crawl.add(outcomes) if arguments.prefer else ()
+            records.add(outcomes)
+        verdicts = crawl.verdicts(arguments.prefer) if arguments.prefer else []
+    records.texts.close_to_new()
+    return {n: verdicts[visit].rank for n, visit in enumerate(visits) if visit is not None}
 
 
-def _clusters(
-    records: list[Outcome], hosts: list[str], method: Method
-) -> list[tuple[int, dict[int, Nearness]]]:
-    """Return each cluster's representative and members, as positions among the records."""
-    from similarity.texts.cluster import cluster_texts
+def _clusters(records: Documents, method: Method) -> list["TextCluster"]:
+    from similarity.texts.cluster import Texts, clusters_of
 
-    documents = {n: d for n, r in enumerate(records) if (d := r.sighting.detail.document)}
-    if not documents and any(record.drop for record in records):
-        return []
-    if not documents:
+    bare, textless = records.counts["bare"], records.counts["textless"]
+    if not (records.counts["texts"] or textless):
+        if records.counts["excluded"]:
+            return []
         raise CommandFailed(
             "no record has a document: give a `text` or `html` column, a WARC, "
             "or .txt and .html files"
         )
-    # That no text was found in two pages does not make them alike.
-    texts = {n: d.text for n, d in documents.items() if d.text or d.text_column}
-    if bare := sum(map(_counts, records)) - len(documents):
+    if bare:
         say(f"{bare:,} of the records have no document, and so join no cluster.")
-    if textless := len(documents) - len(texts):
+    if textless:
         say(f"No text was found in {textless:,} of the documents, and so they join no cluster.")
-    numbers, own_hosts = list(texts), [hosts[n] for n in texts]
-    return [
-        (numbers[c.representative], {numbers[m.position]: Nearness(*m[1:]) for m in c.members})
-        for c in cluster_texts(texts.values(), method.name, method.threshold, hosts=own_hosts)
-    ]
+    texts = Texts(records.texts.text, records.texts.lengths, records.hosts)
+    return clusters_of(records.numbers, texts, method)
+
+
+def _line(cluster: "TextCluster", records: Documents) -> str:
+    sightings = (records.sighting(member.position) for member in cluster.members)
+    members = (
+        (sighting.identifier, sighting.url, Nearness(member.similarity, member.distance))
+        for sighting, member in zip(sightings, cluster.members, strict=True)
+    )
+    return text_cluster_json(records.sighting(cluster.representative).identifier, members) + "\n"
 
 
 class _CountOrFile(Action):

@@ -22,12 +22,13 @@ from dedupsite.cli.common.options import (
 from dedupsite.cli.common.outputs import Output
 from dedupsite.cli.common.sources import Source, opened_source, runs_in_memory
 from dedupsite.cli.common.terminal import say
+from dedupsite.dedup.by_host import find_templates
 from dedupsite.dedup.keys import is_request
 from dedupsite.dedup.outcomes import Outcome
 from dedupsite.dedup.thinning import Thinning, describe_clusters
 from filters.rules import Rules
 from similarity.pages.verdicts import Verdict, verdict_on
-from similarity.urls.cluster import Cluster, Found, cluster_json, find_clusters
+from similarity.urls.cluster import Cluster, Found, cluster_json, find_clusters, largest_first
 from similarity.urls.kinds import KINDS
 from similarity.urls.shapes import ShapeOptions, Shaper, own_shape
 
@@ -95,6 +96,8 @@ def _in_memory(arguments: Namespace, source: Source, out: Output, report: Output
     )
     if kind == "page":
         found = _pages(canonicals, verdicts, rules)
+    elif kind == "template":
+        found = find_templates(canonicals, source.shape_options(arguments), rules)
     else:
         found = find_clusters(canonicals, kind, source.shape_options(arguments), rules)
     summary = describe_clusters(kind, len(found), sum(len(cluster.members) for cluster in found))
@@ -150,7 +153,7 @@ def _pages(canonicals: list[str], verdicts: dict[int, Verdict], rules: Rules) ->
     found = (
         Found(own_shape(shaper, canonicals[n])[0], n, m) for n, m in pages.items() if len(m) > 1
     )
-    return sorted(found, key=lambda cluster: (-len(cluster.members), cluster.representative))
+    return largest_first(found)
 
 
 def _line(kind: str, found: Found, urls: list[str], verdicts: dict[int, Verdict]) -> str:

@@ -24,6 +24,7 @@ from dedupsite.dedup.outcomes import NO_DETAIL
 from dedupsite.dedup.pages import Crawl
 from dedupsite.dedup.run import Run
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE, Scope
+from dedupsite.dedup.spools import DistinctTexts
 from filters.rules import Rules
 from filters.rules.files import rules_file
 from filters.rules.switches import bare_host
@@ -58,12 +59,11 @@ def run(arguments: Namespace) -> None:
             "--robots",
             also_used={"the rules file": arguments.rules},
         ) as (_, robots),
+        DistinctTexts() as texts,
     ):
-        sites, texts = _read(arguments, rules, scope, robots)
+        sites = _read(arguments, rules, scope, robots, texts)
         findings = [
-            finding
-            for addresses in sites.values()
-            for finding in learn_site(addresses, lambda numbers: [{n: texts[n] for n in numbers}])
+            finding for addresses in sites.values() for finding in learn_site(addresses, texts.load)
         ]
         findings.sort(key=lambda each: (not each.verified, -each.saves, each.difference))
         verified = [each.difference.rules for each in findings if each.verified]
@@ -82,9 +82,9 @@ def run(arguments: Namespace) -> None:
 
 
 def _read(
-    arguments: Namespace, rules: Rules, scope: Scope, robots: Output | None
-) -> tuple[dict[str, list[Address]], list[str]]:
-    options, numbers = reading_options(arguments), dict[str, int]()
+    arguments: Namespace, rules: Rules, scope: Scope, robots: Output | None, texts: DistinctTexts
+) -> dict[str, list[Address]]:
+    options = reading_options(arguments)
     addresses: dict[str, Address] = {}
     dedup = Run(rules, options.base)
     with Crawl(rules) as crawl:
@@ -98,7 +98,8 @@ def _read(
                         canonical, Address(batch.texts[index], canonical, [])
                     )
                     if detail.document and not is_failure(detail.columns):
-                        address.texts.append(numbers.setdefault(detail.document.text, len(numbers)))
+                        address.texts.append(texts.number_of(detail.document.text))
+        texts.close_to_new()
         if robots:
             robots.write_json(_robots(crawl, rules, scope))
         elif any(visit.outline for visit in crawl.visits):
@@ -114,7 +115,7 @@ def _read(
         if scope and scope.reason(canonical, crawl.visits[crawl.positions[canonical]].response):
             continue
         sites.setdefault(bare_host(host_of(canonical)), []).append(address)
-    return sites, list(numbers)
+    return sites
 
 
 def _robots(crawl: Crawl, rules: Rules, scope: Scope) -> list[str]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from dedupsite.readers.batch import UNKNOWN_BODY, Batch, Detail
 from filters import InvalidURL, canonical_url
 from filters.messages import gettext_noop
-from filters.requests import request_key
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url, has_scheme, starts_with_host
 from filters.urls.canonical import plain_canonicals
@@ -19,7 +18,7 @@ AMPERSAND = gettext_noop("holds a literal &amp;, which was kept and may be an HT
 BY_TEXT = gettext_noop("no URL, so compared by its text")
 NO_BODY = gettext_noop("the file leaves out its body, so it matches no other request")
 _COMPLETE = ("https://", "http://")
-_LONGEST_OWN_KEY = 79  # Such a key takes at most twice the memory of a fingerprint.
+_LONGEST_OWN_KEY = 200  # Beyond it, a fingerprint saves enough memory to be worth its time.
 
 
 @dataclass(slots=True)
@@ -52,7 +51,9 @@ def memory_keys(parsed: CanonicalBatch) -> list[str | bytes]:
 
     A rejection's is the empty string.
     """
-    keys = [url if len(url) <= _LONGEST_OWN_KEY else fingerprint(url) for url in parsed.canonicals]
+    keys = list[str | bytes](urls := parsed.canonicals)
+    if max(map(len, urls), default=0) > _LONGEST_OWN_KEY:
+        keys = [url if len(url) <= _LONGEST_OWN_KEY else fingerprint(url) for url in urls]
     for index, digest in _other_keys(parsed):
         keys[index] = digest
     return keys
@@ -89,6 +90,10 @@ def canonical_batch(batch: Batch, rules: Rules, base: str | None = None) -> Cano
 
 def _other_keys(parsed: CanonicalBatch) -> Iterator[tuple[int, bytes]]:
     """Yield the fingerprints of the records that a URL alone does not identify."""
+    if not parsed.batch.details:
+        return
+    from filters.requests import request_key
+
     for index, detail in parsed.batch.details.items():
         if (url := parsed.canonicals[index]) and is_request(detail):
             yield index, request_key(detail.method, url, detail.body, detail.content_type)

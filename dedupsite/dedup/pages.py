@@ -1,13 +1,11 @@
 """Gathers a run's URLs with their responses, and says which of them are one page."""
 
-import os
 from collections.abc import Iterable, Iterator
-from tempfile import TemporaryFile
-from typing import Self
 
 from dedupsite.dedup.keys import is_request
 from dedupsite.dedup.outcomes import NO_DETAIL
 from dedupsite.dedup.run import Outcomes
+from dedupsite.dedup.spools import Spool
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
 from similarity.pages.find import find_pages
@@ -16,30 +14,13 @@ from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 
 
-class Outlines:
-    """They wait in a temporary file, since they would fill memory."""
-
-    def __init__(self) -> None:
-        self._scratch, self._ends = TemporaryFile(), [0]  # noqa: SIM115
-
+class Outlines(Spool):
     def put_aside(self, outline: str) -> int:
         """Return its number, which is 0 for an empty one."""
-        if not outline:
-            return 0
-        self._ends.append(self._ends[-1] + self._scratch.write(outline.encode()))
-        return len(self._ends) - 1
+        return self.append(outline.encode()) + 1 if outline else 0
 
     def load(self, numbers: Iterable[int]) -> Iterator[str]:
-        self._scratch.flush()
-        for number in numbers:
-            start, end = self._ends[number - 1 : number + 1]
-            yield os.pread(self._scratch.fileno(), end - start, start).decode()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._scratch.close()
+        return (self.read(number - 1).decode() for number in numbers)
 
 
 class Crawl(Outlines):

@@ -9,11 +9,11 @@ from dedupsite.dedup.outcomes import Drop, Outcome, Sighting, Totals
 from dedupsite.dedup.scope import Scope
 from dedupsite.readers import Batch
 from filters.rules import Rules
-from filters.seen.base import SeenFilter
 from filters.seen.unique import firsts_of, new_indexes
 
 if TYPE_CHECKING:  # A plain run starts sooner without it.
     from dedupsite.dedup.narrowing import Narrowing
+    from filters.seen.base import SeenFilter
 
 
 @dataclass
@@ -69,15 +69,17 @@ class Run:
         self.rules, self.base, self.explains, self.scope = rules, base, explains, scope or Scope()
         self.totals = Totals()
 
-    def in_memory(self, batches: Iterable[tuple[str, Batch]]) -> Iterator[Outcomes]:
-        """Each batch comes with the name of its file."""
+    def in_memory(
+        self, batches: Iterable[tuple[str, Batch]], ahead: bool = False
+    ) -> Iterator[Outcomes]:
+        """Each batch comes with the name of its file. With `ahead`, a second process reads them."""
         seen: set[str | bytes] = {""}
         known: dict[str | bytes, Sighting] = {"": Sighting("", 0, "")}
         narrowing = self._narrowing()
         if narrowing and self.scope.needs_responses:
-            batches = narrowing.read_ahead(batches)
-        for name, batch in batches:
-            parsed = canonical_batch(batch, self.rules, base := batch.base or self.base)
+            batches, ahead = narrowing.read_ahead(batches), False
+        for name, parsed in self._parsed(batches, ahead):
+            batch, base = parsed.batch, parsed.batch.base or self.base
             keys = memory_keys(parsed)
             if self.explains:
                 own = [Sighting.in_batch(name, batch, n, base) for n in range(len(batch))]
@@ -92,7 +94,7 @@ class Run:
             yield self._counted(outcomes)
 
     def through_filter(
-        self, batches: Iterable[tuple[str, Batch]], seen: SeenFilter
+        self, batches: Iterable[tuple[str, Batch]], seen: "SeenFilter"
     ) -> Generator[Outcomes, None, None]:
         """A batch stays in the filter only once the next is asked for. Closing takes it back."""
         from dedupsite.dedup.seen_filter import claimed
@@ -105,6 +107,18 @@ class Run:
                 keyed.fingerprints[index] = b""
             with claimed(keyed, seen) as new:
                 yield self._counted(Outcomes(self, name, keyed, new, excluded=excluded))
+
+    def _parsed(
+        self, batches: Iterable[tuple[str, Batch]], ahead: bool
+    ) -> Iterator[tuple[str, CanonicalBatch]]:
+        def parse(batch: Batch) -> CanonicalBatch:
+            return canonical_batch(batch, self.rules, batch.base or self.base)
+
+        if not ahead:
+            return ((name, parse(batch)) for name, batch in batches)
+        from dedupsite.dedup.ahead import parsed_ahead
+
+        return parsed_ahead(batches, parse)
 
     def _narrowing(self) -> "Narrowing | None":
         if not self.scope:

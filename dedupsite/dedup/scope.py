@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from filters import InvalidURL, canonical_url
+from filters.lazy import lazy_pattern
 from filters.messages import Message, gettext_noop
 from filters.responses import Response
 from filters.urls.canonical import host_of
@@ -16,22 +17,22 @@ from filters.urls.canonical import host_of
 NOTHING_IN_SCOPE = gettext_noop("The scope matches nothing.")
 MOST_VALUES, LONGEST_VALUE = 1000, 2000
 
-_STATIC_PATH = re.compile(
+_STATIC_PATH = lazy_pattern(
     r"(?i)\.(?:css|less|s[ac]ss|[mc]?js|map|wasm|a?png|jpe?g|jfif|gif|webp|avif|bmp|ico|cur|svgz?"
     r"|tiff?|heic|psd|eps|woff2?|[ot]tf|eot|mp[34g]|mpeg|m4[av]|og[agv]|opus|wav|flac|aac|wm[av]"
     r"|avi|mov|mkv|webm|flv|swf|pdf|rtf|docx?|xls[xm]?|pp[ts]x?|od[tsp]|epub|zip|rar|7z|t?gz|bz2"
     r"|xz|tar|dmg|iso|apk|msi)(?:;[^/]*)?\Z"
-).search
-_STATIC_TYPE = re.compile(
+)
+_STATIC_TYPE = lazy_pattern(
     r"(?:image|audio|video|font)/|text/css|.*(?:(?:java|ecma)script|font|wasm|pdf|rtf|msword|zip"
     r"|ms-excel|ms-powerpoint|officedocument|opendocument|compressed|shockwave|[-./](?:tar|rar)\Z)"
-).match
+)
 _NO_TYPE = ("", "application/octet-stream", "binary/octet-stream")
-_TYPE = re.compile(r"[\w.+*-]+(?:/[\w.+*-]+)?", re.ASCII).fullmatch
+_TYPE = lazy_pattern(r"[\w.+*-]+(?:/[\w.+*-]+)?", re.ASCII)
 _SHORT_TYPES = {"js": "javascript", "jpg": "jpeg", "txt": "plain", "htm": "html"}
-_STATUS = re.compile(r"([1-9][0-9x]{2})(?:-([1-9][0-9]{2}))?").fullmatch
-_BRACKETS = re.compile(r"\[!?+\]?+([^\]]*)(\]?)")
-_HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]").fullmatch
+_STATUS = lazy_pattern(r"([1-9][0-9x]{2})(?:-([1-9][0-9]{2}))?")
+_BRACKETS = lazy_pattern(r"\[!?+\]?+([^\]]*)(\]?)")
+_HOST = lazy_pattern(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
 
 
 class InvalidScope(ValueError):
@@ -150,7 +151,7 @@ def domain_in(text: str) -> str:
     name = re.sub(r"(?i)\A(?:https?://)?(?:\*?\.)?|/\Z", "", text)
     try:
         host = host_of(canonical_url(f"https://{name}/")).rstrip(".")
-        if _HOST(host) and not re.search(r"[/\\?#@]|:[0-9]*\Z", name):
+        if _HOST.fullmatch(host) and not re.search(r"[/\\?#@]|:[0-9]*\Z", name):
             return host
     except InvalidURL:
         pass
@@ -183,7 +184,7 @@ def _status_in(text: str) -> str:
 
 
 def _range_of(text: str) -> range:
-    found = _STATUS(text)
+    found = _STATUS.fullmatch(text)
     if not found or re.search("x.*[0-9]", text):
         return range(0)
     low, high = found[1].replace("x", "0"), found[2] or found[1].replace("x", "9")
@@ -191,7 +192,7 @@ def _range_of(text: str) -> range:
 
 
 def _type_in(text: str) -> str:
-    if not _TYPE(text):
+    if not _TYPE.fullmatch(text):
         raise InvalidScope(
             Message("{text} is not a content type, such as text/html or image/*", text=repr(text))
         )
@@ -220,6 +221,6 @@ def _names(media_type: str) -> list[str]:
 def _is_static(canonical: str, response: Response) -> bool:
     # The type of an error or a redirect is that of its own little page.
     if response.type not in _NO_TYPE and response.succeeded:
-        return bool(_STATIC_TYPE(response.type))
+        return bool(_STATIC_TYPE.match(response.type))
     path = canonical.partition("#")[0].partition("?")[0]
-    return bool(_STATIC_PATH(path))
+    return bool(_STATIC_PATH.search(path))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from itertools import filterfalse
 from math import inf
 
 from dedupsite.dedup.outcomes import Drop, Outcome, Sighting
@@ -49,7 +50,8 @@ class Thinning:
             self._moved.update(zip(sorted(kept), kept, strict=True))
 
     def kept(self, positions: Iterable[int]) -> list[int]:
-        return [self._moved.get(p, p) for p in positions if p not in self.dropped]
+        kept = list(filterfalse(self.dropped.__contains__, positions))
+        return list(map(self._moved.get, kept, kept))
 
     def applied(
         self, outcome: Outcome, position: int, sighting_at: Callable[[int], Sighting]

@@ -6,6 +6,8 @@ from dedupsite.readers.batch import MAX_DETAIL_BYTES, InputError
 from filters.messages import Message, gettext_noop
 
 MIB = 1024 * 1024
+HEAD_CHARS, HEAD_LINES = 256 * 1024, 300  # A text's format is told from this much of it.
+TITLE_CHARS = 500
 DEFAULT_UNPACKED_BYTES = 32 * 1024 * MIB
 MAX_LAYERS = 4
 MAX_MEMBERS = 200_000

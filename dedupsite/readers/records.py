@@ -12,8 +12,8 @@ from dedupsite.readers.batch import (
     Detail,
 )
 from dedupsite.readers.fields.prose_urls import several_urls
-from dedupsite.readers.fields.responses import TITLE_CHARS, response_in
 from dedupsite.readers.fields.urls import trimmed
+from dedupsite.readers.limits import TITLE_CHARS
 from dedupsite.readers.parts import SAMPLE_ROWS, Part
 from dedupsite.readers.storable import SURROGATE, one_line, storable_text, storable_value, utf8_size
 from filters.messages import Message, gettext_noop
@@ -67,6 +67,8 @@ def warn_of_several(line: int, part: Part) -> None:
 
 
 def batches(records: Iterable[Record], part: Part) -> Iterator[Batch]:
+    from dedupsite.readers.fields.responses import response_in  # A plain list starts without it.
+
     lines: list[int] = []
     batch, size = Batch(lines, [], part=part.name), 0
     names: set[str] = set()

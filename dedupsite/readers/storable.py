@@ -6,9 +6,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
+from filters.lazy import lazy_pattern
+
 # Decoding leaves the byte 0xNN that it cannot read as the lone surrogate U+DCNN.
-SURROGATE = re.compile("[\ud800-\udfff]")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+SURROGATE = lazy_pattern("[\ud800-\udfff]")
+_UNSTORABLE = lazy_pattern("[\0\ud800-\udfff]")
 
 
 def storable_text(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from filters.lazy import lazy_pattern
 from filters.messages import Message, gettext_noop
 from filters.rules import Rule, Rules, loosened
 from filters.rules.switches import host_in
@@ -12,7 +13,7 @@ from filters.urls.spelling import Written, split_as_written, without_white_space
 IDENTICAL = gettext_noop("identical")
 _ESCAPES = gettext_noop("percent-encoding")
 _SLASHES = gettext_noop("slashes")
-_DOT_SEGMENT = re.compile(r"/(?:\.|%2e){1,2}(?=/|\Z)", re.IGNORECASE)
+_DOT_SEGMENT = lazy_pattern(r"/(?:\.|%2e){1,2}(?=/|\Z)", re.IGNORECASE)
 
 
 def why_duplicate(url: str, first: str, rules: Rules | None = None) -> list[str]:

@@ -6,6 +6,7 @@ The lists here decide stored fingerprints, so they belong to RULES_VERSION.
 import re
 from collections.abc import Callable
 
+from filters.lazy import lazy_pattern
 from filters.urls.canonical import Parts, host_of
 
 Step = Callable[[Parts], Parts]  # It returns the very same object if it changes nothing.
@@ -26,10 +27,10 @@ is_session = re.compile(
     re.IGNORECASE,
 ).fullmatch
 # Not after a dot segment, which the removal would bring to life.
-_SESSION_IN_SEGMENT = re.compile(r"(?<!/\.)(?<!/\.\.)(?:;jsessionid=[^;/]*)+", re.IGNORECASE)
-_SESSION_SEGMENT = re.compile(r"/\(S\([0-9a-z]{24}\)\)(?=/)", re.IGNORECASE)
-_INDEX_FILE = re.compile(r"(?:index|default)\.(?:s?html?|php|aspx?|jsp|cfm)", re.IGNORECASE)
-_LOWERED_ESCAPE = re.compile("%[0-9a-f]{2}")
+_SESSION_IN_SEGMENT = lazy_pattern(r"(?<!/\.)(?<!/\.\.)(?:;jsessionid=[^;/]*)+", re.IGNORECASE)
+_SESSION_SEGMENT = lazy_pattern(r"/\(S\([0-9a-z]{24}\)\)(?=/)", re.IGNORECASE)
+_INDEX_FILE = lazy_pattern(r"(?:index|default)\.(?:s?html?|php|aspx?|jsp|cfm)", re.IGNORECASE)
+_LOWERED_ESCAPE = lazy_pattern("%[0-9a-f]{2}")
 _SECURE = {"http": "https", "ws": "wss"}
 
 

@@ -1,16 +1,17 @@
 """First occurrences, in a stream and in batches."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from filters.seen.base import SeenFilter
+if TYPE_CHECKING:
+    from filters.seen.base import SeenFilter
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
 
 def unique(
-    items: Iterable[T], key: Callable[[T], Any] | None = None, *, seen: SeenFilter | None = None
+    items: Iterable[T], key: Callable[[T], Any] | None = None, *, seen: "SeenFilter | None" = None
 ) -> Iterator[T]:
     """Yield each item whose key has not come before, in order, and reading no further than that.
 

@@ -4,12 +4,13 @@ import re
 
 from ada_url import join_url
 
+from filters.lazy import lazy_pattern
 from filters.messages import gettext_noop
 from filters.urls.canonical import InvalidURL
 
 # Fingerprints are derived again from stored texts, so all of this is part of RULES_VERSION.
-_SCHEME = re.compile(r"[\x00-\x20]*[A-Za-z][A-Za-z0-9+.\t-]*:")
-_AUTHORITY = re.compile(
+_SCHEME = lazy_pattern(r"[\x00-\x20]*[A-Za-z][A-Za-z0-9+.\t-]*:")
+_AUTHORITY = lazy_pattern(
     r"(?:\[[0-9A-Fa-f:.]+\]|[0-9]{1,3}(?:\.[0-9]{1,3}){3}|localhost"
     r"|(?:[\w-]+\.)+(?P<ending>[^\W\d_]{2,}|xn--[\w-]+)\.?|(?P<single>[A-Za-z][\w-]*)(?=:))"
     r"(?::(?P<port>[0-9]{1,5}))?(?=[/?#]|\Z)",

@@ -29,11 +29,13 @@ _match_plain = re.compile(
     rf"(?:\?([{re.escape(BARE_IN_QUERY)}]*))?"
 ).fullmatch
 # Without the semicolon, no plain URL holds `&amp;`, which the readers remark on.
-_PLAIN = ({*BARE_IN_PATH} & {*BARE_IN_QUERY}) - {";"} | {"?", "\n"}
+_PLAIN = ({*BARE_IN_PATH} & {*BARE_IN_QUERY}) - {";"} | {"?", "%", "\n"}
 # Every other byte becomes NUL. With `?` read as `&`, one search finds any empty pair.
 _CLASSES = bytes(code if chr(code) in _PLAIN else 0 for code in range(256)).replace(b"?", b"&")
 # Each is searched for apart, since only a pattern with a fixed start is found quickly.
 _ODD = [re.compile(mark + rb".*") for mark in (rb"\0", rb"/\.", rb"xn--", rb"&(?=[&\n])")]
+# These escapes stay as they are, in a path and in a query.
+_ODD.append(re.compile(rb"%(?![89A-F][0-9A-F]|2[023567B]|3[BCE]|5[B-E]|60|7[B-D]).*"))
 # The last label is letters only, so the host cannot be an IPv4 form.
 _ODD.append(re.compile(rb"\n(?!https?://[a-z0-9.-]*\.[a-z]+/|\Z)"))
 
@@ -140,8 +142,8 @@ def plain_canonicals(urls: Sequence[str]) -> tuple[list[str], Sequence[int]]:
         if "&" in url:
             address, mark, query = url.partition("?")
             pairs = query.split("&")
-            pairs.sort(key=name_of)
-            canonicals[index] = f"{address}{mark}{'&'.join(pairs)}"
+            if (ordered := sorted(pairs, key=name_of)) != pairs:
+                canonicals[index] = f"{address}{mark}{'&'.join(ordered)}"
     return canonicals, left
 
 

@@ -1,10 +1,12 @@
 """One spelling for the percent-escapes of a path, a route and a query."""
 
 import re
-import string
 from collections.abc import Callable
+from functools import cache
 
-_UNRESERVED = string.ascii_letters + string.digits + "-._~"
+from filters.lazy import lazy_pattern
+
+_UNRESERVED = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"
 BARE_IN_PATH = _UNRESERVED + "!$&'()*+,;=:@/"
 # No apostrophe: the URL standard escapes it in a query, and a canonical URL parses to itself.
 _BARE_IN_NAME = _UNRESERVED + "!$()*,:@/?"
@@ -16,17 +18,18 @@ def _respeller(bare: str, decoded: str, plus: str = "+") -> Callable[[str], str]
 
     It expects ASCII, which is all that the URL parser puts out.
     """
-    spelling = {chr(code): f"%{code:02X}" for code in range(128)} | {"+": plus}
-    for high in string.hexdigits:
-        for low in string.hexdigits:
-            escape, character = f"%{high}{low}", chr(int(high + low, 16))
-            spelling[escape] = character if character in decoded else escape.upper()
-    substitute = re.compile(f"%[0-9A-Fa-f]{{2}}|[^{re.escape(bare)}]").sub
+    spelled = lazy_pattern(f"%[0-9A-Fa-f]{{2}}|[^{re.escape(bare)}]")
+
+    @cache
+    def spelling(written: str) -> str:
+        if len(written) == 1:
+            return plus if written == "+" else f"%{ord(written):02X}"
+        return character if (character := chr(int(written[1:], 16))) in decoded else written.upper()
 
     def respelled(match: re.Match[str]) -> str:
-        return spelling[match[0]]
+        return spelling(match[0])
 
-    return lambda text: substitute(respelled, text)
+    return lambda text: spelled.sub(respelled, text)
 
 
 canonical_path = _respeller(BARE_IN_PATH, _UNRESERVED)

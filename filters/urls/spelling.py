@@ -3,15 +3,17 @@
 import re
 from typing import NamedTuple
 
+from filters.lazy import lazy_pattern
+
 _OUTER = "".join(map(chr, range(0x21)))
-_PARTS = re.compile(
+_PARTS = lazy_pattern(
     r"(?:(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):)?(?P<slashes>[/\\]*)(?P<user>[^/\\?#]*@)?"
     r"(?P<host>\[[^/\\?#\]]*\]|[^/\\?#:]*)(?P<port>[^/\\?#]*)"
     r"(?P<path>[^?#]*)(?P<query>\?[^#]*)?(?P<fragment>#.*)?",
     re.DOTALL,
 )
 # At the start, with or without a scheme, and after any `//`, since queries carry URLs too.
-_CREDENTIALS = re.compile(
+_CREDENTIALS = lazy_pattern(
     r"(\A\s*(?:(?:https?|ftp|wss?):)[/\\\t\r\n]*|\A|//)[^/\\?#]+@", re.IGNORECASE
 )
 

@@ -1,5 +1,6 @@
 """Matches each set to a leader that it is near, or makes it a leader. So there are no chains."""
 
+from array import array
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -41,7 +42,7 @@ class Leaders:
         agree: Callable[[int, int], bool] = lambda number, leader: True,
     ) -> None:
         self._method, self._sets, self._agree = method, sets, agree
-        self._numbers: list[int] = []
+        self._numbers = array("q")
         if method.by_distance:
             # Leaders lie further apart than the distance, so they cannot crowd.
             self._buckets = Buckets(key_count(method), 1, int(method.threshold), EVERY)
@@ -53,7 +54,7 @@ class Leaders:
         """Take on sets that became leaders earlier."""
         numbers, keys, simhashes = self._usable(numbers, signatures)
         self._buckets.add(keys, simhashes)
-        self._numbers += numbers
+        self._numbers.extend(numbers)
 
     def match(
         self, numbers: Sequence[int], signatures: Signatures
@@ -70,7 +71,7 @@ class Leaders:
         at = 0
         while True:
             added, rows, distances = self._buckets.add_until_near(keys[at:], simhashes[at:])
-            self._numbers += numbers[at : at + added]
+            self._numbers.extend(numbers[at : at + added])
             if (at := at + added) == len(numbers):
                 return matches, missed
             best = self._best(numbers[at], rows, distances)

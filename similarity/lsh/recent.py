@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from filters.compiling import Array
 
-_MOST_BYTES = 100_000_000
+_MOST_BYTES = 50_000_000
 _BYTES_AN_ENTRY = 300
 
 

@@ -1,6 +1,7 @@
 """Finds the shingles that a host puts on most of its pages, and leaves them out."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -45,8 +46,11 @@ def own_shingles(texts: Sequence[str], boilerplates: Sequence[Array]) -> Runs:
     if not any(map(len, boilerplates)):
         return Runs(hashes, bounds)
     ends = np.zeros_like(bounds)
-    for n, boilerplate in enumerate(boilerplates):
-        ends[n + 1] = _strip(hashes, bounds[n], bounds[n + 1], ends[n], boilerplate)
+    first = 0
+    for _, alike in groupby(boilerplates, key=id):
+        last = first + len(list(alike))
+        _strip_each(hashes, bounds[first : last + 1], ends[first : last + 1], boilerplates[first])
+        first = last
     return Runs(hashes[: ends[-1]], ends)
 
 
@@ -71,6 +75,12 @@ def words_within(chosen: Array, words: int) -> Array:
 @kernel
 def _too_little(left: int, whole: int) -> bool:
     return left < _FEW and left < _SMALL_SHARE * whole
+
+
+@kernel
+def _strip_each(hashes: Array, bounds: Array, ends: Array, boilerplate: Array) -> None:
+    for n in range(len(bounds) - 1):
+        ends[n + 1] = _strip(hashes, bounds[n], bounds[n + 1], ends[n], boilerplate)
 
 
 @kernel

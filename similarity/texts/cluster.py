@@ -1,8 +1,10 @@
 """Clusters texts in memory."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,9 @@ from similarity.lsh.recent import RecentSets
 from similarity.lsh.signatures import sign
 from similarity.texts.boilerplate import LEAST_TEXTS, NONE, boilerplate_of, own_shingles, sample_of
 from similarity.texts.shingles import in_lots
+from similarity.texts.words import Runs
+
+_MOST_EXPECTED = 2_000_000  # shingles
 
 
 class TextMember(NamedTuple):
@@ -52,51 +57,95 @@ def cluster_texts(
     sites = [None] * len(given) if hosts is None else list(hosts)
     if len(sites) != len(given):
         raise ValueError(f"there are {len(given)} texts but {len(sites)} hosts")
-    firsts: dict[str, int] = {}
+    numbers: dict[str, int] = {}
+    own_hosts: list[str | None] = []
     for position, text in enumerate(given):
         if not isinstance(text, str):
             raise TypeError(f"text {position} must be str, not {type(text).__name__}")
-        firsts.setdefault(text, position)
+        if numbers.setdefault(text, len(numbers)) == len(own_hosts):
+            own_hosts.append(sites[position])
+    distinct = list(numbers)
+    source = Texts(distinct.__getitem__, list(map(len, distinct)), own_hosts)
+    return clusters_of(list(map(numbers.__getitem__, given)), source, chosen)
 
-    matches = _matches(_Texts(given, sites, list(firsts.values())), chosen)
+
+class Texts(NamedTuple):
+    """Distinct texts, numbered in the order of their first use. `load` may read one from a disk."""
+
+    load: Callable[[int], str]
+    lengths: Sequence[int]
+    hosts: Sequence[str | None]
+
+
+def clusters_of(numbers: Sequence[int], texts: Texts, method: Method) -> list[TextCluster]:
+    """`numbers` has the text at each position, or -1 where there is none."""
+    matches = _matches(texts, method)
+    uses = np.bincount(np.asarray(numbers, np.int64) + 1, minlength=1)[1:]
+    clustered = {
+        *np.flatnonzero(uses > 1).tolist(),
+        *matches,
+        *(m.leader for m in matches.values()),
+    }
     groups: defaultdict[int, list[TextMember]] = defaultdict(list)
-    for position, text in enumerate(given):
-        leader, *nearness = matches.get(firsts[text]) or Match(firsts[text], 1.0, 0)
-        groups[leader].append(TextMember._make([position, *nearness]))
-    clusters = [TextCluster(*group) for group in groups.items() if len(group[1]) > 1]
+    for position in compress(count(), map(clustered.__contains__, numbers)):
+        leader, similarity, distance = matches.get(numbers[position]) or (numbers[position], 1.0, 0)
+        groups[leader].append(TextMember(position, similarity, distance))
+    # A leader comes before all that it leads.
+    clusters = [TextCluster(members[0].position, members) for members in groups.values()]
     return sorted(clusters, key=lambda cluster: -len(cluster.members))
 
 
-class _Texts:
-    """The distinct texts, each known by its first position."""
+class _Sets:
+    """Has the sets of the lot in hand, and makes those of earlier leaders again, together."""
 
-    def __init__(self, texts: list[str], hosts: Sequence[str | None], distinct: list[int]) -> None:
-        self.texts, self.distinct = texts, distinct
-        self.boilerplates = [NONE] * len(texts)
-        by_host: defaultdict[str | None, list[int]] = defaultdict(list)
-        for position in distinct:
-            by_host[hosts[position]].append(position)
-        for host, own in by_host.items():
-            if host and len(own) >= LEAST_TEXTS:
-                sample = sample_of(len(own), sum(len(texts[position]) for position in own))
-                boilerplate = boilerplate_of(texts[own[n]] for n in sample)
-                for position in own:
-                    self.boilerplates[position] = boilerplate
-        self._recent = RecentSets(
-            lambda n: np.sort(own_shingles([texts[n]], [self.boilerplates[n]]).hashes)
-        )
+    def __init__(self, texts: Texts) -> None:
+        self._load, self._boilerplates = texts.load, _boilerplates(texts)
+        self._lot, self._own = range(0), Runs(NONE, NONE)
+        self._expected: dict[int, Array] = {}
+        self._recent = RecentSets(self._made)
+
+    def next_lot(self, lot: list[str]) -> tuple[range, Runs]:
+        self._lot = range(self._lot.stop, self._lot.stop + len(lot))
+        self._own = own_shingles(lot, self._boilerplates[self._lot.start : self._lot.stop])
+        return self._lot, self._own
 
     def expect(self, numbers: Sequence[int]) -> None:
-        """All are at hand."""
+        wanted = [n for n in sorted({*numbers}.difference(self._lot)) if n not in self._recent]
+        self._expected, done = {}, 0
+        for lot in in_lots(map(self._load, wanted)):
+            some = wanted[done : (done := done + len(lot))]
+            sets = own_shingles(lot, [self._boilerplates[number] for number in some])
+            self._expected.update(zip(some, map(sets.run, count()), strict=False))
+            if sum(map(len, self._expected.values())) > _MOST_EXPECTED:
+                break
 
     def sorted_set(self, number: int) -> Array:
         return self._recent[number]
 
+    def _made(self, number: int) -> Array:
+        if number in self._lot:
+            return np.sort(self._own.run(number - self._lot.start))
+        if number in self._expected:
+            return np.sort(self._expected[number])
+        return np.sort(own_shingles([self._load(number)], [self._boilerplates[number]]).hashes)
 
-def _matches(source: _Texts, method: Method) -> dict[int, Match]:
-    leaders, matches, done = Leaders(method, source), {}, 0
-    for lot in in_lots(source.texts[position] for position in source.distinct):
-        numbers = source.distinct[done : (done := done + len(lot))]
-        sets = own_shingles(lot, [source.boilerplates[number] for number in numbers])
+
+def _boilerplates(texts: Texts) -> list[Array]:
+    by_host = defaultdict[str | None, "array[int]"](lambda: array("q"))
+    for number, host in enumerate(texts.hosts):
+        by_host[host].append(number)
+    found = {}
+    for host, own in by_host.items():
+        if host and len(own) >= LEAST_TEXTS:
+            sample = sample_of(len(own), sum(map(texts.lengths.__getitem__, own)))
+            found[host] = boilerplate_of(texts.load(own[n]) for n in sample)
+    return [found.get(host or "", NONE) for host in texts.hosts]
+
+
+def _matches(texts: Texts, method: Method) -> dict[int, Match]:
+    source, matches = _Sets(texts), {}
+    leaders = Leaders(method, source)
+    for lot in in_lots(map(texts.load, range(len(texts.lengths)))):
+        numbers, sets = source.next_lot(lot)
         matches.update(leaders.match(numbers, sign(sets, method))[0])
     return matches

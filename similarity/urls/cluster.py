@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from filters import InvalidURL, canonical_url
 from filters.rules import Rules
 from similarity.urls.kinds import KINDS
-from similarity.urls.params import gather
+from similarity.urls.params import gather, shapes_near_queries
 from similarity.urls.shapes import (
     Names,
     Shape,
@@ -86,10 +86,16 @@ def find_clusters(
     if kind == "simhash":
         found = _by_tokens(canonicals, shaper)
     elif kind == "template":
-        found = _by_shape(shapes_of(shaper, canonicals))
+        found = _by_shape(enumerate(shapes_of(shaper, canonicals)))
+    elif kind == "params":
+        found = _by_shape(shapes_near_queries(shaper, canonicals))
     else:
         shape = KINDS[kind].shape
-        found = _by_shape(url and shape(shaper, url) for url in canonicals)
+        found = _by_shape(enumerate(url and shape(shaper, url) for url in canonicals))
+    return largest_first(found)
+
+
+def largest_first(found: Iterable[Found]) -> list[Found]:
     return sorted(found, key=lambda cluster: (-len(cluster.members), cluster.representative))
 
 
@@ -100,12 +106,12 @@ def _by_tokens(canonicals: Sequence[str], shaper: Shaper) -> Iterator[Found]:
         yield Found(pattern_of(*own_shape(shaper, canonicals[leader])), leader, members)
 
 
-def _by_shape(shapes: Iterable[Shape | Literal[""]]) -> Iterator[Found]:
+def _by_shape(shapes: Iterable[tuple[int, Shape | Literal[""]]]) -> Iterator[Found]:
     # Most addresses occur once, so a group is only made on meeting one again.
     firsts: dict[str, int] = {}
     named: dict[int, Names] = {}
     groups: dict[str, dict[Names, list[int]]] = {}
-    for position, shape in enumerate(shapes):
+    for position, shape in shapes:
         if not shape:
             continue
         address, names = shape

@@ -1,10 +1,10 @@
 """The params kind: URLs with one path, gathered by which parameter names contain which."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from itertools import groupby
+from collections.abc import Collection, Sequence
+from itertools import compress, count, groupby
 
-from similarity.urls.shapes import Names, Shape, Shaper
+from similarity.urls.shapes import Names, Shape, Shaper, names_in
 
 # Up to this many candidates are checked one by one; more are intersected as bit masks.
 _FEW = 24
@@ -13,8 +13,21 @@ _FEW = 24
 def shape(shaper: Shaper, canonical: str) -> Shape:
     if "?" not in canonical and "@" not in canonical:
         return canonical, ()
+    if not ("@" in canonical or "#" in canonical or shaper.significant):
+        address, _, query = canonical.partition("?")
+        return address, names_in(query)
     origin, path, fixed, names = shaper.parts(canonical)
     return origin + path + fixed, names
+
+
+def shapes_near_queries(shaper: Shaper, canonicals: Sequence[str]) -> list[tuple[int, Shape]]:
+    """Return positions and shapes in order, but not of the URLs that can meet no other."""
+    shapes = {n: shape(shaper, url) for n, url in enumerate(canonicals) if "?" in url or "@" in url}
+    addresses = {address for address, _ in shapes.values()}
+    bare = {
+        n: (canonicals[n], ()) for n in compress(count(), map(addresses.__contains__, canonicals))
+    }
+    return sorted((bare | shapes).items())
 
 
 def gather(name_sets: Collection[Names]) -> dict[Names, list[Names]]:

@@ -45,7 +45,8 @@ _BASE64 = re.compile("[A-Za-z0-9+_\u012b\u012f-]{16,}[=,~\u013d]*").fullmatch
 _LOWER, _UPPER = re.compile("[a-z]+"), re.compile("[A-Z]")
 _PAGE = re.compile(r"(?i)(?<![a-z0-9])((?:page|pg|p|index|list|seite|pagina)[-_.]?)[0-9]+\Z")
 _COMMON = re.compile(
-    r"(?:([0-9]+(?:[-_][0-9]+)*)|[A-Z]?[a-z]{0,14}|([a-z]+(?:[-_]+[a-z]+){2,}))((?:\.[a-z]{1,5})?)"
+    r"(?:([0-9]++(?:[-_][0-9]++)*+)|[A-Z]?[a-z]{0,14}+|[a-z]++(?:[-_]++[a-z]++)?"
+    r"|([a-z]++(?:[-_]++[a-z]++){2,})|([a-z]++[-_])[0-9]{5,})((?:\.[a-z]{1,5})?)"
 ).fullmatch
 _PAIR = re.compile(r"([A-Za-z_][A-Za-z0-9_.-]{0,30})=([^=;].*)").fullmatch
 _VERSION = re.compile(r"[vV][0-9]{1,3}(?:[._][0-9]+)*(?:[a-z]{1,8}[0-9]?)?").fullmatch
@@ -68,12 +69,12 @@ def read_segment(written: str) -> Segment:
 
 
 def _read_common(segment: str) -> Segment | None:
-    """Return what `_read` would for a number, a word or a title in lower case, but sooner."""
+    """Return what `_read` would for a number, and for words in lower case, but sooner."""
     if not (found := _COMMON(segment)):
         return None
-    number, title, extension = found.groups()
-    if number:
-        return Segment(ID + extension)
+    number, title, before_id, extension = found.groups("")
+    if number or before_id:
+        return Segment(before_id + ID + extension)
     if not title:
         return Segment(segment)
     if starts_with_verb(title) or is_code(extension):

@@ -43,6 +43,13 @@ def split_url(canonical: str) -> tuple[str, str, str]:
     return address[:slash], address[slash:], query
 
 
+def names_in(query: str) -> Names:
+    """The query is canonical, so its names are in order."""
+    if "&" not in query:
+        return (query.partition("=")[0],)
+    return tuple({pair.partition("=")[0]: None for pair in query.split("&")})
+
+
 def pattern_of(address: str, names: Names) -> str:
     """Write a shape as `https://example.com/item/{id}?color&size`."""
     if not names:
@@ -79,12 +86,11 @@ class Shaper:
         origin, path, query = split_url(canonical)
         if not query:
             return origin, path, "", ()
-        pairs = query.split("&")
-        names = tuple(dict.fromkeys(map(name_of, pairs)))
+        names = names_in(query)
         significant = self.significant_in(canonical, query)
         if significant.isdisjoint(names):
             return origin, path, "", names
-        fixed = "&".join(pair for pair in pairs if name_of(pair) in significant)
+        fixed = "&".join(pair for pair in query.split("&") if name_of(pair) in significant)
         return origin, path, f"?{fixed}", tuple(name for name in names if name not in significant)
 
     def significant_in(self, canonical: str, query: str) -> frozenset[str]:

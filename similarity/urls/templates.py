@@ -43,7 +43,19 @@ _LANGUAGE = re.compile(
 ).fullmatch
 
 
-_Parts = tuple[Segment, ...]
+class _Folder:
+    """Folders as they read, the origin first. Those that read alike are one object, for a while."""
+
+    __slots__ = ("context", "masked", "masks", "segments")
+
+    def __init__(self, parts: tuple[Segment, ...]) -> None:
+        self.segments = [mask if sure else text for text, mask, sure in parts]
+        self.masks = [mask or text for text, mask, _ in parts]
+        self.context = "/".join(self.masks)
+        self.masked = [(n, part) for n, part in enumerate(parts[:_DEEPEST]) if part.mask]
+
+
+_folder_of = lru_cache(maxsize=20_000)(_Folder)
 
 
 class Open(NamedTuple):
@@ -113,42 +125,46 @@ def draft_of(shaper: Shaper, canonical: str) -> Draft:
 def shapes_of(shaper: Shaper, canonicals: Iterable[str]) -> list[Shape | Literal[""]]:
     """Return the templates of a whole list. An empty URL has none."""
     shapes, waiting, tally = list[Shape | Literal[""]](), dict[int, Draft](), Tally()
-    # Most URLs differ from an earlier one only in a last segment that is known to be data.
-    settled: dict[tuple[_Parts, str], Shape] = {}
+    # Most URLs differ from an earlier one only in segments that are known to be data.
+    settled: dict[tuple[_Folder, str, bool], Shape] = {}
     for position, canonical in enumerate(canonicals):
         if not canonical:
             shapes.append("")
             continue
-        parts, leaf, path, query = _read(shaper, canonical)
-        shared = leaf.mask and not query and not shaper.slugs
-        if shared and (known := settled.get((parts, leaf.mask))):
+        folder, leaf, path, query = _read(shaper, canonical)
+        text, mask, _ = leaf
+        key = None if query or shaper.slugs else (folder, mask or text, not mask)
+        if key and (known := settled.get(key)):
             shapes.append(known)
             continue
-        draft = _draft(shaper, canonical, parts, leaf, path, query)
+        if key and not (mask or folder.masked):  # Nothing in it is open.
+            shapes.append((f"{folder.context}/{text}", ()))
+            continue
+        draft = _draft(shaper, canonical, folder, leaf, path, query)
         if draft.open and not tally.add(draft):
             waiting[position] = draft
             shapes.append("")
             continue
         shapes.append(known := draft.shape(tally.crowded))
-        if shared and len(parts) < _DEEPEST:
-            settled[parts, leaf.mask] = known
+        if key and len(folder.masks) < _DEEPEST:
+            settled[key] = known
     for position, draft in waiting.items():
         shapes[position] = draft.shape(tally.crowded)
     return shapes
 
 
-def _read(shaper: Shaper, canonical: str) -> tuple[_Parts, Segment, str, str]:
+def _read(shaper: Shaper, canonical: str) -> tuple[_Folder, Segment, str, str]:
     """Return the folders and the last segment as they read, the path and the query."""
     origin, path, query = split_url(canonical)
     folder, _, last = path.rpartition("/")
-    before, parts, in_api = _folder(origin, folder, shaper.languages)
-    return parts, _segment(before, last, len(parts), in_api, shaper.languages), path, query
+    before, read, in_api = _folder(origin, folder, shaper.languages)
+    return read, _segment(before, last, len(read.masks), in_api, shaper.languages), path, query
 
 
 def _draft(
-    shaper: Shaper, canonical: str, parts: _Parts, leaf: Segment, path: str, query: str
+    shaper: Shaper, canonical: str, folder: _Folder, leaf: Segment, path: str, query: str
 ) -> Draft:
-    bare, context = _without_query(parts, leaf, shaper.slugs)
+    bare, context = _without_query(folder, leaf, shaper.slugs)
     if not query:
         return bare
     segments, opened = bare.segments, [*bare.open]
@@ -170,30 +186,29 @@ def _draft(
 
 
 @lru_cache(maxsize=20_000)
-def _without_query(folder: _Parts, leaf: Segment, slugs: int | None) -> tuple[Draft, str]:
+def _without_query(folder: _Folder, leaf: Segment, slugs: int | None) -> tuple[Draft, str]:
     """Return the draft, which many URLs share, and the address with every mask in place."""
-    parts = (*folder, leaf)
-    segments = [mask if sure else text for text, mask, sure in parts]
-    masks = [mask or text for text, mask, _ in parts]
-    context = "/".join(masks)
+    segments = [*folder.segments, leaf.mask if leaf.sure else leaf.text]
+    masks, depth = [*folder.masks, leaf.mask or leaf.text], len(folder.masks)
+    context = f"{folder.context}/{masks[-1]}"
     opened = _open_to_slugs(segments, slugs) if slugs else []
-    for position, (text, mask, _) in enumerate(parts[:_DEEPEST]):
-        if mask:
-            beside = ID in "".join(masks[position + 1 : position + 3])
-            most = _MOST_NUMBERED if ID in mask else _MOST_BESIDE_AN_ID if beside else _MOST_SLUGS
-            opened.append(Open(f"{most} {position} {context}", text, position, mask))
+    masked = [*folder.masked, (depth, leaf)] if leaf.mask and depth < _DEEPEST else folder.masked
+    for position, (text, mask, _) in masked:
+        beside = ID in "".join(masks[position + 1 : position + 3])
+        most = _MOST_NUMBERED if ID in mask else _MOST_BESIDE_AN_ID if beside else _MOST_SLUGS
+        opened.append(Open(f"{most} {position} {context}", text, position, mask))
     return Draft(segments, [], (), opened), context
 
 
 @lru_cache(maxsize=20_000)
-def _folder(origin: str, folder: str, languages: bool) -> tuple[str, _Parts, bool]:
+def _folder(origin: str, folder: str, languages: bool) -> tuple[str, _Folder, bool]:
     """Return its last segment as written, all as they read, and whether it is in an API."""
     before = "api" if "//api." in origin else ""
     parts, in_api = [Segment(origin)], bool(before)
     for written in folder.split("/")[1:]:
         parts.append(_segment(before, written, len(parts), in_api, languages))
         before, in_api = written, in_api or bool(_API(written))
-    return before, tuple(parts), in_api
+    return before, _folder_of(tuple(parts)), in_api
 
 
 def _segment(before: str, written: str, depth: int, in_api: bool, languages: bool) -> Segment:

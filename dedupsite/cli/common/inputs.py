@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.terminal import progress_bar, say
 from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches, read_folder
 from dedupsite.readers.options import DOCUMENT_ENDINGS
+
+_LONG_BYTES = 2_000_000
 
 
 def name_of(path: str) -> str:
@@ -41,6 +42,7 @@ def is_folder(path: str) -> bool:
 @contextmanager
 def zipped_folder(path: str, scratch: str | Path) -> Iterator[IO[bytes]]:
     """Give a temporary zip file that reads as the folder does."""
+    from tempfile import TemporaryFile
     from zipfile import ZIP_DEFLATED, ZipFile
 
     from dedupsite.readers.containers.folders import folder_files
@@ -50,6 +52,21 @@ def zipped_folder(path: str, scratch: str | Path) -> Iterator[IO[bytes]]:
             for name, inner in folder_files(path):
                 archive.write(inner, name)
         yield file
+
+
+def are_long_lists(paths: Sequence[str]) -> bool:
+    """Say whether reading them on a second core would pay. The result is the same either way."""
+    if not all(map(os.path.isfile, paths)) or "-" in paths:
+        return False
+    if sum(map(os.path.getsize, paths)) < _LONG_BYTES:
+        return False
+    from dedupsite.dedup.forks import cores
+
+    for path in paths:
+        with open(path, "rb") as file:
+            if b"http" not in file.read(8) and not path.endswith(".txt.gz"):
+                return False
+    return cores() > 1
 
 
 def batches_of(
@@ -98,6 +115,8 @@ def stored_copy(path: str, scratch: Path, most_bytes: int) -> Iterator[IO[bytes]
         if path != "-" and source.seekable():
             yield source
             return
+        from tempfile import TemporaryFile
+
         with TemporaryFile(dir=scratch) as copy:
             while copy.tell() <= most_bytes and (chunk := source.read(1 << 20)):
                 copy.write(chunk)

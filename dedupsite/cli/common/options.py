@@ -8,7 +8,7 @@ from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.dedup.scope import InvalidScope, Scope
 from dedupsite.readers.formats import FORMATS
 from dedupsite.readers.options import ReadOptions
-from filters import InvalidRule, load_rules
+from filters import InvalidRule
 from filters.rules import PRESETS, SWITCHES, Rules
 from similarity.keep import PREFERENCES
 
@@ -51,6 +51,8 @@ def given_rules(arguments: Namespace) -> Rules | None:
     """Return the rules that the options spell out, or None if there were no such options."""
     if not (arguments.rules or arguments.preset or arguments.ignore or arguments.ignore_param):
         return None
+    from filters import load_rules
+
     switches, parameters = (
         [item for value in values or () for item in value.split(",")]
         for values in (arguments.ignore, arguments.ignore_param)

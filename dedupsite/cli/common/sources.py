@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from dedupsite.cli.common.inputs import batches_of
+from dedupsite.cli.common.inputs import are_long_lists, batches_of
 from dedupsite.cli.common.options import given_rules, given_scope, reading_options, shape_settings
 from dedupsite.cli.common.outputs import Output, outputs
 from dedupsite.cli.common.terminal import say, summarise
@@ -23,12 +23,13 @@ class Source(NamedTuple):
     base: str | None
     scope: Scope
     settings: dict[str, Any]  # A collection's, which hold where no option is given.
+    long: bool = False  # They are long lists.
 
     def outcomes(self, explains: bool, **wanted: bool) -> Iterator[Outcomes]:
         """After the last, the totals are printed."""
         run = Run(self.rules, self.base, explains, self.scope)
         wanted["responses"] = wanted.get("responses") or self.scope.needs_responses
-        yield from run.in_memory(self.batches(**wanted))
+        yield from run.in_memory(self.batches(**wanted), self.long)
         summarise(run.totals)
 
     def shape_options(self, arguments: Namespace) -> ShapeOptions:
@@ -51,7 +52,10 @@ def opened_source(arguments: Namespace) -> Iterator[tuple[Source, Output, Output
         used = {"the rules file": arguments.rules} if ruled else {}
         with outputs(arguments.files, arguments.report, also_used=used) as both:
             batches = partial(batches_of, arguments.files, options)
-            yield Source(batches, rules, options.base, scope, {}), *both
+            yield (
+                Source(batches, rules, options.base, scope, {}, are_long_lists(arguments.files)),
+                *both,
+            )
         return
     from dedupsite.cli.common.django_setup import database, database_file, existing_collection
 

@@ -14,6 +14,7 @@ from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.storable import one_line
 from filters.batches import sliced
+from filters.lazy import lazy_pattern
 from filters.messages import Message, gettext_noop
 
 _MARKS = {
@@ -49,7 +50,7 @@ _READ_UNNAMED = (
 )
 _CANDIDATES = (*_READ_UNNAMED, "cp1253", "cp1256")
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_CHARSET = re.compile(r"""(?i)charset\s{0,9}=[\s"']{0,9}([\w.:-]{1,40})""")
+_CHARSET = lazy_pattern(r"""(?i)charset\s{0,9}=[\s"']{0,9}([\w.:-]{1,40})""")
 _DECLARATION = re.compile(
     rb"(?is)<!--.*?(?:-->|\Z)"
     rb"""|<(?:meta\s[^<>]{0,300}?charset|\?xml\s[^<>]{0,99}?encoding)\s{0,9}=[\s"']{0,9}([\w.:-]+)"""

@@ -8,30 +8,33 @@ from itertools import chain, islice
 
 from dedupsite.readers.batch import AmbiguousInput, Batch, InputError
 from dedupsite.readers.containers.compression import compression_of
-from dedupsite.readers.detect.loose_text import has_titles, is_loose_text
-from dedupsite.readers.detect.separator import SEPARATORS, find_separator, is_spaced_table
 from dedupsite.readers.fields.document_columns import DOCUMENT_KEY
-from dedupsite.readers.fields.scans import has_banner
-from dedupsite.readers.fields.urls import is_comment, is_link, is_url, trimmed, without_suffix
+from dedupsite.readers.fields.urls import (
+    SEPARATORS,
+    is_comment,
+    is_link,
+    is_url,
+    trimmed,
+    without_suffix,
+)
 from dedupsite.readers.formats import FORMATS, format_by_signature, format_by_start
-from dedupsite.readers.formats.csv import delimited_rows
 from dedupsite.readers.formats.plain import read_plain
-from dedupsite.readers.formats.tables import read_table
-from dedupsite.readers.limits import MAX_RECORD_CHARS
-from dedupsite.readers.parts import NoRecords, NoURLColumn, Part
+from dedupsite.readers.limits import HEAD_CHARS, HEAD_LINES, MAX_RECORD_CHARS
+from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import batches
+from filters.lazy import lazy_pattern
 from filters.messages import Message, gettext_noop
 
 _JSON_FORMATS = {"json", "jsonl", "har"}
-_HEAD_CHARS = 256 * 1024
-_HEAD_LINES = 300
+_BARE_URL = re.compile(
+    r"https?://[a-z0-9-]+\.[a-z0-9.-]+(?:/[\w%&+./:=?@~#-]*)?", re.ASCII
+).fullmatch
 _LINE_END = re.compile("\r\n|\r|\n")
-_SECOND_LINE = re.compile(r"[\r\n]\S")
-_SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
-_MAY_SEPARATE = re.compile(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
-_JSON = re.compile(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
-_XML_OR_PAGE = re.compile(r"(?i)<\?xml|<!doctype|<html|urlset|sitemapindex").search
-_JSON_TOKEN = re.compile(rf'(?:{DOCUMENT_KEY}|")(?:[^"\\]++|\\.)*+"?|[][]')
+_SECOND_LINE = lazy_pattern(r"[\r\n]\S")
+_MAY_SEPARATE = lazy_pattern(rf'[{SEPARATORS}"]| (?:\d|\w+:/)')
+_JSON = lazy_pattern(r"""\{\s*(?:["'}/]|\w+\s*:|\Z)|\[\s*(?:["'{\[\]/]|null|-?[\d.]+\s*,|\Z)""")
+_XML_OR_PAGE = lazy_pattern(r"(?i)<\?xml|<!doctype|<html|urlset|sitemapindex")
+_JSON_TOKEN = lazy_pattern(rf'(?:{DOCUMENT_KEY}|")(?:[^"\\]++|\\.)*+"?|[][]')
 ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 is_tar = re.compile(rb"(?s:.{257})ustar[\x00 ]").match
 UNREADABLE = {
@@ -54,10 +57,16 @@ _ANY = re.compile(b"|".join([*UNREADABLE, *OTHER_ARCHIVES]))
 
 def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
     head, lines, chunks = _first_lines(chunks, part, live)
+    if not (part.options.format or part.options.column) and is_bare_list(head):
+        part.found_format("list")
+        yield from read_plain(chunks, part)
+        return
     evident = structured_format(lines)
     kind = part.options.format or evident
     if kind is None or kind == "csv":
-        yield from _read_list_or_table(head, lines, chunks, part)
+        from dedupsite.readers.detect.list_or_table import read_list_or_table
+
+        yield from read_list_or_table(head, lines, chunks, part)
         return
     part.found_format(kind)
     if kind == "list":
@@ -68,6 +77,16 @@ def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
     if lines and not _could_be(kind, evident, lines):
         raise wrong_format(kind, evident)
     yield from batches(FORMATS[kind].read(chunks, part), part)
+
+
+def is_bare_list(head: str) -> bool:
+    """Say whether its first lines leave no doubt, which spares loading the code that would judge.
+
+    A property test holds this equal to that judgement.
+    """
+    lines = _LINE_END.split(head, HEAD_LINES)[:HEAD_LINES]
+    lines = lines[:-1] if len(lines) < HEAD_LINES and not lines[-1] else lines
+    return bool(lines) and all(map(_BARE_URL, lines))
 
 
 def wrong_format(named: str, evident: str | None = None) -> AmbiguousInput:
@@ -91,37 +110,6 @@ def _could_be(kind: str, evident: str | None, lines: list[str]) -> bool:
     return not FORMATS[kind].start
 
 
-def _read_list_or_table(
-    head: str, lines: list[str], chunks: Iterator[str], part: Part
-) -> Iterator[Batch]:
-    if declared := _SEPARATOR_LINE.match(head):
-        separator: str | None = declared[1]
-        chunks = chain([next(chunks)[declared.end() :]], chunks)
-    elif not (part.options.format or part.options.column) and _is_text(head, lines):
-        part.found_format("text")
-        yield from batches(FORMATS["text"].read(chunks, part), part)
-        return
-    else:
-        separator = find_separator(lines, part) if lines else None
-    part.found_format("csv" if separator else "list")
-    if separator:
-        yield from batches(read_table(delimited_rows(chunks, separator), part, separator), part)
-        return
-    whole = len(head) < _HEAD_CHARS and len(lines) < _HEAD_LINES
-    relative = part.options.base and not any(" " in line for line in lines)
-    if part.one_of_several and lines and whole and not relative and not any(map(is_link, lines)):
-        raise NoRecords(gettext_noop("it holds no URLs"))
-    if part.one_of_several and part.options.column not in (None, "1", "url"):
-        raise NoURLColumn(Message("it is a plain list: leave out {--column}"))
-    yield from read_plain(chunks, part)
-
-
-def _is_text(head: str, lines: list[str]) -> bool:
-    if has_banner([trimmed(line) for line in head.splitlines()[:_HEAD_LINES]]):
-        return True
-    return is_loose_text(lines) or (not is_spaced_table(lines) and has_titles(lines))
-
-
 def _first_lines(
     chunks: Iterator[str], part: Part, live: bool
 ) -> tuple[str, list[str], Iterator[str]]:
@@ -129,8 +117,8 @@ def _first_lines(
     head = ""
     for chunk in chunks:
         head += chunk
-        if len(head) >= _HEAD_CHARS:
-            size = _HEAD_CHARS
+        if len(head) >= HEAD_CHARS:
+            size = HEAD_CHARS
             if head[0] == "{" and not _LINE_END.search(head, 0, size):
                 size, head, chunks = _past_first_line(head, chunks)
                 if not size:  # Stands for a record, and for the lines that may follow it.
@@ -139,7 +127,7 @@ def _first_lines(
             return head, lines or _lines_of(head, part, ended=True), chain([head], chunks)
         if live and "\n" in chunk:
             lines = _lines_of(head, part, ended=False)
-            if len(lines) == _HEAD_LINES or (lines and _is_surely_list(lines, part)):
+            if len(lines) == HEAD_LINES or (lines and _is_surely_list(lines, part)):
                 return head, lines, chain([head], chunks)
     return head, _lines_of(head, part, ended=True), iter([head])
 
@@ -159,7 +147,7 @@ def _past_first_line(head: str, chunks: Iterator[str]) -> tuple[int, str, Iterat
         held.append(next(chunks, ""))
         if _SECOND_LINE.search(held[-2] + held[-1]):
             return size + len(held[-1]), "".join(held), chunks
-    looked_at = 0 if size > MAX_RECORD_CHARS and _is_long_record("".join(held)) else _HEAD_CHARS
+    looked_at = 0 if size > MAX_RECORD_CHARS and _is_long_record("".join(held)) else HEAD_CHARS
     held.popleft()
     return looked_at, head, chain((held.popleft() for _ in range(len(held))), chunks)
 
@@ -182,9 +170,9 @@ def _lines_of(text: str, part: Part, ended: bool) -> list[str]:
         header = not lines and re.match(r"#[,;\t]", bare)
         if bare and (header or not is_comment(bare, part.options.base)):
             lines.append(bare if bare[0] in '{["<' else without_suffix(bare))
-            if len(lines) == _HEAD_LINES:
+            if len(lines) == HEAD_LINES:
                 break
-    if not ended and len(lines) < 2 and len(text) > _HEAD_CHARS // 2:
+    if not ended and len(lines) < 2 and len(text) > HEAD_CHARS // 2:
         lines.append(trimmed(written[-1]))
     return [line for line in lines if line]
 
@@ -204,7 +192,7 @@ def structured_format(lines: list[str]) -> str | None:
     first = lines[0]
     if evident := format_by_start(lines):
         # Markdown may start with a comment or a tag.
-        markdown = evident == "sitemap" and not _XML_OR_PAGE("\n".join(lines))
+        markdown = evident == "sitemap" and not _XML_OR_PAGE.search("\n".join(lines))
         return None if markdown and any("](http" in line for line in lines) else evident
     if first[0] == '"':
         return "jsonl" if all(map(_is_json, lines)) and any("\\" in x for x in lines) else None

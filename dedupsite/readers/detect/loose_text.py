@@ -4,11 +4,11 @@ import re
 from collections import Counter
 
 from dedupsite.readers.batch import AmbiguousInput
-from dedupsite.readers.detect.separator import SEPARATORS, document_separator
+from dedupsite.readers.detect.separator import document_separator
 from dedupsite.readers.fields.prose_urls import urls_in
 from dedupsite.readers.fields.scans import FINDING
 from dedupsite.readers.fields.url_column import name_rank
-from dedupsite.readers.fields.urls import is_full_url, is_link, is_url
+from dedupsite.readers.fields.urls import SEPARATORS, is_full_url, is_link, is_url
 from dedupsite.readers.formats.csv import delimited_rows
 from filters.messages import Message
 

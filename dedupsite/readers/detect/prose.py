@@ -6,9 +6,16 @@ import re
 from dedupsite.readers.containers.chunks import HEAD_BYTES
 from dedupsite.readers.detect.encoding import marked_encoding
 from dedupsite.readers.detect.format import structured_format
-from dedupsite.readers.detect.separator import SEPARATORS, document_separator
+from dedupsite.readers.detect.separator import document_separator
 from dedupsite.readers.fields.documents import looks_like_page
-from dedupsite.readers.fields.urls import is_comment, is_full_url, is_path, is_url, without_suffix
+from dedupsite.readers.fields.urls import (
+    SEPARATORS,
+    is_comment,
+    is_full_url,
+    is_path,
+    is_url,
+    without_suffix,
+)
 from dedupsite.readers.formats import FORMATS
 
 _HEAD_LINES = 100

@@ -7,13 +7,12 @@ from enum import Enum
 from dedupsite.readers.batch import AmbiguousInput
 from dedupsite.readers.fields.document_columns import document_role, is_document_header
 from dedupsite.readers.fields.url_column import find_name, name_rank
-from dedupsite.readers.fields.urls import is_full_url, is_link, is_path, is_url
+from dedupsite.readers.fields.urls import SEPARATORS, is_full_url, is_link, is_path, is_url
 from dedupsite.readers.formats.csv import ONE_COLUMN, delimited_rows
 from dedupsite.readers.formats.tables import HEADER_WITHIN
 from dedupsite.readers.parts import Part
 from filters.messages import Message, gettext_noop
 
-SEPARATORS = "\t,;|，"
 # Shares of the first rows. A table's rows agree, but for a few titles, remarks and broken lines.
 _MOST, _OVER_HALF, _HALF = 0.8, 0.6, 0.5
 _DOCUMENT_HEADER_WITHIN, _NAMES_WITHIN = 10, 20  # Lines from the top.

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 
-_START = re.compile(r"(?i)(?<![a-z0-9])(?:https?|ftp|wss?)://|(?<![\w./@=-])www\.(?=\w+[.-])")
-_BODY = re.compile(r'[^\s<>"`，。；：！？、（）【】《》「」“”│]*')
-_BRACKET = re.compile(r"[()\[\]]")
+from filters.lazy import lazy_pattern
+
+_START = lazy_pattern(r"(?i)(?<![a-z0-9])(?:https?|ftp|wss?)://|(?<![\w./@=-])www\.(?=\w+[.-])")
+_BODY = lazy_pattern(r'[^\s<>"`，。；：！？、（）【】《》「」“”│]*')
+_BRACKET = lazy_pattern(r"[()\[\]]")
 _OPENERS = {")": "(", "]": "["}
-_IN_A_ROW = re.compile(r"(?i)[,;|](?=https?://)")
-_ANOTHER = re.compile(r"(?i)[\s,;|，、；]https?://|\Awww\.[^\s?]+\swww\.").search
-_IN_A_QUERY = re.compile(r"(?i)[^?]*+\?(?:.*(?:http|\W\Z)|\Z)").match
-_HAN = re.compile(r"[\u4e00-\u9fff]")
-_HAN_GOES_ON = re.compile(rf"(?<=[A-Za-z0-9]){_HAN.pattern}")
+_IN_A_ROW = lazy_pattern(r"(?i)[,;|](?=https?://)")
+_ANOTHER = lazy_pattern(r"(?i)[\s,;|，、；]https?://|\Awww\.[^\s?]+\swww\.")
+_IN_A_QUERY = lazy_pattern(r"(?i)[^?]*+\?(?:.*(?:http|\W\Z)|\Z)")
+_HAN = lazy_pattern(r"[\u4e00-\u9fff]")
+_HAN_GOES_ON = lazy_pattern(rf"(?<=[A-Za-z0-9]){_HAN.pattern}")
 
 
 def urls_in(text: str) -> Iterator[tuple[int, str]]:
@@ -24,7 +26,7 @@ def urls_in(text: str) -> Iterator[tuple[int, str]]:
         if before == "[" and text.startswith("](http", begin + len(url)):  # Only a link's label.
             at = begin + len(url)
             continue
-        if (row := _IN_A_ROW.search(url)) and not _IN_A_QUERY(url[: row.start()]):
+        if (row := _IN_A_ROW.search(url)) and not _IN_A_QUERY.match(url[: row.start()]):
             url = url[: row.start()]
         elif before == "'" and "'" in url:
             url = re.split(r"'(?!\w)", url, maxsplit=1)[0]
@@ -55,7 +57,7 @@ def _up_to_its_bracket(text: str, begin: int) -> str:
 
 def several_urls(cell: str) -> list[str]:
     """Return the URLs of a cell or a line that starts with one and goes on with others."""
-    if not (_ANOTHER(cell) and _START.match(cell := cell.strip())) or len(cell) > 1_000_000:
+    if not (_ANOTHER.search(cell) and _START.match(cell := cell.strip())) or len(cell) > 1_000_000:
         return []
     urls = [url for _, url in urls_in(cell)]
     return urls if len(urls) > 1 else []

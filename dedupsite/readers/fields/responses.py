@@ -10,6 +10,7 @@ from typing import Any
 
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, MAX_URL_BYTES
 from dedupsite.readers.fields.url_column import plain_name
+from dedupsite.readers.limits import TITLE_CHARS
 from dedupsite.readers.storable import one_line, storable_text, utf8_size
 from filters.responses import BODY, ODD, PLACE, Response
 
@@ -43,7 +44,6 @@ _OF_NOTHING = {hashlib.new(name, usedforsecurity=False).digest() for name in _AL
 _CANONICAL_LINK = re.compile(r"""(?i)<([^<>]*+)>[^<]{0,200}?rel\s*=\s*["']?canonical\b""")
 _TIME = re.compile(r"\s*(\d{4})[-/]?(\d\d)[-/]?(\d\d)[T ]?(\d\d)?:?(\d\d)?:?(\d\d)?")
 _HTML = re.compile(r"(?i)\s*<(?:!doctype\s+html|html|head|body|\?xml|!--)")
-TITLE_CHARS = 500
 
 
 def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> Response | None:

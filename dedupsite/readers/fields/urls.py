@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from filters.lazy import lazy_pattern
 from filters.urls.absolute import has_scheme, starts_with_host
 
 INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\u202a\u202c\x1a"
@@ -10,16 +11,17 @@ _UNSEEN = INVISIBLE + (  # And all that `str.isspace` accepts.
     "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
     "\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
 )
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)")
-_SUFFIX = re.compile(r"[ \t](?:\[|\(Status: \d{3}\)|#[ \t])")
-_STATUS = re.compile(r"\[(?:\d{3}(?:,\d{3})*\]|Status: |SUCCESS\]|FAILED\])")
-_WEB = re.compile(r"(?i)(?:https?|ftp|wss?):[/\\]")
+SEPARATORS = "\t,;|，"  # What can end a URL's cell.
+_ESCAPE = lazy_pattern(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)")
+_SUFFIX = lazy_pattern(r"[ \t](?:\[|\(Status: \d{3}\)|#[ \t])")
+_STATUS = lazy_pattern(r"\[(?:\d{3}(?:,\d{3})*\]|Status: |SUCCESS\]|FAILED\])")
+_WEB = lazy_pattern(r"(?i)(?:https?|ftp|wss?):[/\\]")
 # A comment, or a header such as `request.url`, has the shape of a host.
-_NO_HOST = re.compile(
+_NO_HOST = lazy_pattern(
     r"(?i)// |(?:\w+\.)+(?:ur[li]|href|endpoint|address|pages|method|body|status|code|type|title"
     r"|source)\Z"
 )
-_PATH = re.compile(r"(?i)(?:\.{0,2}/|#[/!]|\?\w)|[\w./-]+\.(?:s?html?|php|aspx?|jsp)(?:\?|\Z)")
+_PATH = lazy_pattern(r"(?i)(?:\.{0,2}/|#[/!]|\?\w)|[\w./-]+\.(?:s?html?|php|aspx?|jsp)(?:\?|\Z)")
 
 
 def trimmed(text: str) -> str:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 
 from dedupsite.readers.batch import InputError
-from dedupsite.readers.fields.responses import TITLE_CHARS
-from dedupsite.readers.limits import MAX_RECORD_CHARS
+from dedupsite.readers.limits import MAX_RECORD_CHARS, TITLE_CHARS
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, sampled, titled
 from filters.messages import gettext_noop

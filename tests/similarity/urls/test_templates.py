@@ -87,7 +87,20 @@ def test_languages_are_one_on_request():
     assert patterns(paths, languages=True) == {"/{lang}/about": 3}
 
 
-WORDS = ["a", "Bc", "add", "view", "page", "jan", "7", "2016", "abcdefghijklmnop", "php", "html"]
+WORDS = [
+    "a",
+    "Bc",
+    "add",
+    "view",
+    "page",
+    "jan",
+    "7",
+    "2016",
+    "40221",
+    "abcdefghijklmnop",
+    "php",
+    "html",
+]
 
 
 @given(st.lists(st.sampled_from([*WORDS, "-", "-", "_", "."]), max_size=9).map("".join))

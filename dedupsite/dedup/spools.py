@@ -1,0 +1,63 @@
+"""What waits in a temporary file, since it would fill memory."""
+
+import os
+from array import array
+from collections.abc import Iterable, Iterator
+from tempfile import TemporaryFile
+from typing import Self
+
+from filters.batches import batched_by_weight
+from filters.urls.fingerprints import fingerprint
+
+_CHARACTERS_A_LOAD = 1_000_000
+
+
+class Spool:
+    """Pieces of bytes, which count from 0 in the order of adding."""
+
+    def __init__(self) -> None:
+        self._scratch, self._ends = TemporaryFile(), array("q", [0])  # noqa: SIM115
+
+    def append(self, piece: bytes) -> int:
+        self._ends.append(self._ends[-1] + self._scratch.write(piece))
+        return len(self._ends) - 2
+
+    def read(self, number: int) -> bytes:
+        self._scratch.flush()
+        start, end = self._ends[number], self._ends[number + 1]
+        return os.pread(self._scratch.fileno(), end - start, start)
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.close()
+
+
+class DistinctTexts(Spool):
+    """Equal texts have one number, until `close_to_new` frees the memory that this takes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lengths = array("q")
+        self._numbers: dict[bytes, int] = {}
+
+    def number_of(self, text: str) -> int:
+        number = self._numbers.setdefault(fingerprint(text), len(self))
+        if number == len(self):
+            self.append(text.encode())
+            self.lengths.append(len(text))
+        return number
+
+    def close_to_new(self) -> None:
+        del self._numbers
+
+    def text(self, number: int) -> str:
+        return self.read(number).decode()
+
+    def load(self, numbers: Iterable[int]) -> Iterator[dict[int, str]]:
+        for some in batched_by_weight(numbers, self.lengths.__getitem__, _CHARACTERS_A_LOAD):
+            yield {number: self.text(number) for number in some}
