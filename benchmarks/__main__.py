@@ -22,6 +22,7 @@ from filters.rules import Rules
 
 # The lines that each takes from the generator. Those with none make their own input.
 BENCHMARKS = {
+    "awk": 2_000_000,
     "dedup": 1_000_000,
     "scale": 11_000_000,
     "find": 1_100_000,
@@ -31,6 +32,8 @@ BENCHMARKS = {
     "clean": 0,
     "texts": 0,
     "documents": 0,
+    "growth": 0,
+    "memory": 0,
     "workers": 0,
     "suggestions": 0,
     "filters": 0,

@@ -56,7 +56,7 @@ def cells(command: str, lists: dict[str, list[Path]]) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lines", type=int, nargs="?", default=50_000)
+    parser.add_argument("lines", type=int, nargs="?", default=200_000)
     sizes = (lines := parser.parse_args().lines) // 10, lines
     with scratch_site() as home:
         os.chdir(home)

@@ -14,10 +14,10 @@ def best_of_three(*command: str) -> Run:
 def main() -> None:
     path, records = given_list(__doc__)
     uro = best_of_three(str(Path(sys.executable).with_name("uro")), "-i", path)
-    print_row("Run", "Records/s", "Peak MB", "Printed", "Ratio to the peer", head=True)
+    print_row("Run", "Records/s", "Peak MB", "Printed", "Ours over theirs", head=True)
     for kind in ("params", "template"):
         run = best_of_three(*DEDUPSITE, "similar", path, "--keep=1", f"--by={kind}")
-        name, ratio = f"`similar --keep 1 --by {kind}`", f"{uro.seconds / run.seconds:.1f}"
+        name, ratio = f"`similar --keep 1 --by {kind}`", f"{run.seconds / uro.seconds:.2f}"
         print_row(name, records / run.seconds, run.megabytes, run.lines, ratio)
     print_row("uro", records / uro.seconds, uro.megabytes, uro.lines, "")
 

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
+from dedupsite.catalog.exports import changes_after
 from dedupsite.catalog.models import (
     Collection,
+    Comparison,
     Document,
     Dropped,
     Duplicate,
@@ -20,11 +22,12 @@ from dedupsite.catalog.models import (
     Url,
 )
 from dedupsite.catalog.records.stream import kept_urls
-from dedupsite.review.models import Cluster, Clustering, Member
+from dedupsite.review.models import Cluster, Clustering, Decision, FoundTrap, Member, PageMatch
 from dedupsite.review.queue.filters import current_clustering
 from drill import DrillFailed
 from drill.site import DEDUPSITE
 from drill.work import PRESET, Round, files
+from similarity.pages.changes import CHANGES
 
 Outcome = dict[str, object]
 
@@ -34,7 +37,8 @@ def outcome_of(round_: Round) -> Outcome:
     collection = round_.collection
     own, keyed = {"collection": collection}, {"keyspace": collection.keyspace_id}
     clustered = {"clustering": current_clustering(collection)}
-    tables = {
+    comparison = Comparison.objects.get(new__collection=collection)
+    tables: dict[str, Iterable[object]] = {
         "records": Record.objects.filter(**own).values_list("place", "line", "text"),
         "rejections": Rejection.objects.filter(**own).values_list("place", "reason"),
         "documents": Document.objects.filter(**own).values_list("place", "text"),
@@ -44,6 +48,12 @@ def outcome_of(round_: Round) -> Outcome:
         "hosts": Host.objects.filter(**keyed).values_list("name", "urls", "duplicates"),
         "drops": Dropped.objects.filter(**keyed).values_list("place", "stand_in"),
         "members": Member.objects.filter(**clustered).values_list("group_key", "place"),
+        "verdicts": PageMatch.objects.filter(**clustered).values_list(
+            "place", "page", "stand_in", "reason"
+        ),
+        "traps": FoundTrap.objects.filter(**clustered).values_list("pattern", "urls"),
+        "decisions": Decision.objects.filter(**own).values_list("action", "dropped"),
+        "changes": [row for change in CHANGES for row in changes_after(comparison, change, 0)],
         "clusters": Cluster.objects.filter(**clustered).values_list(
             "kind", "pattern", "representative", "size", "kept", "undecided", "twin"
         ),

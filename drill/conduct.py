@@ -42,7 +42,9 @@ class Drill:
             self._seconds.append(time.monotonic() - started)
         expected = self._end(reference)
         audit.check_undisturbed(reference, folder)
-        print("Undisturbed:", *(f"{name} {expected[name]};" for name in ("URLs", "clusters")))
+        print(
+            "Undisturbed:", *(f"{name} {expected[name]};" for name in ("URLs", "clusters", "drops"))
+        )
         for number in range(1, len(self._coming) + 1):
             if self._coming:
                 round_ = Round(self._client, f"round-{number}")

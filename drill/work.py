@@ -7,11 +7,15 @@ from hashlib import sha256
 from itertools import zip_longest
 from typing import NamedTuple
 
+from django.contrib.auth.models import User
+
 from benchmarks.inputs.corpus import documents
 from benchmarks.inputs.lists import crawl_like
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.rules.change import start_rekey
+from dedupsite.review.decisions.advice import accept_all
 from dedupsite.review.decisions.decide import decide
+from dedupsite.review.decisions.traps import exclude_trap, listed_traps
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue.filters import Filter, current_clustering
 from drill.client import Client, accepted
@@ -27,12 +31,14 @@ class Stage(NamedTuple):
 
 @cache
 def files() -> dict[str, bytes]:
-    """Return a list with bad lines, and a crawl that overlaps it and has some texts."""
-    urls = list(crawl_like(80_000))
-    lines = [url if number % 997 else "mailto:nobody" for number, url in enumerate(urls[:55_000])]
-    rows: list[dict[str, str]] = []
-    for url, page in zip_longest(urls[50_000:], documents(2000)):
-        rows += [{"url": url}, *([{"url": page["url"], "text": page["text"]}] if page else [])]
+    """Return a list with bad lines, and a crawl that overlaps it and has pages, with copies."""
+    urls = list(crawl_like(45_000))
+    lines = [url if number % 997 else "mailto:nobody" for number, url in enumerate(urls[:35_000])]
+    rows: list[dict[str, object]] = []
+    for url, page in zip_longest(urls[30_000:], documents(2000)):
+        rows.append({"url": url})
+        for ending in ("", "?ref=a", "?ref=b") if page else ():
+            rows.append({"url": page["url"] + ending, "status": 200, "text": page["text"]})
     return {
         "list.txt": "\n".join(lines).encode(),
         "crawl.jsonl": "\n".join(map(json.dumps, rows)).encode(),
@@ -50,6 +56,10 @@ class Round:
             Stage("cluster"),
             Stage("import", lambda: self._upload("crawl.jsonl")),
             Stage("cluster"),
+            Stage("compare", self._compare),
+            Stage("accept advice", self._accept_advice),
+            Stage("cluster"),
+            Stage("cluster", self._exclude_trap),
             Stage("change rules", self._decide_and_rekey),
             Stage("cluster"),
             Stage("export", self._start_export),
@@ -67,6 +77,19 @@ class Round:
 
     def _upload(self, name: str) -> None:
         accepted(*self._client.upload(self.name, name, files()[name]))
+
+    def _compare(self) -> None:
+        old, new = self.collection.uploads.order_by("pk").values_list("pk", flat=True)
+        self._client.post(f"/collections/{self.name}/comparisons", {"old": old, "new": new})
+
+    def _accept_advice(self) -> None:
+        clustering = current_clustering(collection := self.collection)
+        assert clustering
+        accept_all(Decision(collection=collection, action=Action.ADVICE), clustering.version)
+
+    def _exclude_trap(self) -> None:
+        key = listed_traps(collection := self.collection)[0][0]
+        exclude_trap(collection, key, User.objects.get(username="admin"))
 
     def _decide_and_rekey(self) -> None:
         """A re-key has to carry the decision over."""

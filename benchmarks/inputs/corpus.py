@@ -10,15 +10,15 @@ _WORDS = [f"{a}{b}{c}{d}" for a in "bdfgklmnpr" for b in "aeiou" for c in "lnrst
 
 def documents(count: int, length: int = 50) -> Iterator[dict[str, str]]:
     rng = random.Random(1)
-    originals: list[str] = []
+    originals = 0
     for number in range(count):
-        if number % 5 == 4:
-            group = rng.randrange(len(originals))
-            words = originals[group].split()
+        # A text follows from its group's number, so that none is kept.
+        group = rng.randrange(originals) if number % 5 == 4 else originals
+        words = random.Random(group).choices(_WORDS, k=length)
+        if group < originals:
             words[rng.randrange(len(words))] = "typo"
         else:
-            group, words = len(originals), rng.choices(_WORDS, k=length)
-            originals.append(" ".join(words))
+            originals += 1
         host = f"site{number // 1000}.example.com"
         text = f"Welcome to {host}\n{' '.join(words)}\nAll rights reserved by {host}"
         url = f"https://{host}/{number}"

@@ -20,11 +20,11 @@ SHAPES: dict[str, Callable[[int], Iterable[str]]] = {
     "All the same": lambda lines: [f"{_SITE}/a?b=1"] * lines,
     # In these two it is the URLs that grow, up to the limit, and not their number.
     "Long URLs": lambda lines: (
-        f"{_SITE}/{'/'.join(_word(n + k) for k in range(min(lines // 20, 3000)))}"
+        f"{_SITE}/{'/'.join(_word(n + k) for k in range(min(lines // 80, 3000)))}"
         for n in range(200)
     ),
     "Many parameters": lambda lines: (
-        f"{_SITE}/s?{'&'.join(f'{_word(n + k)}=1' for k in range(min(lines // 20, 2800)))}"
+        f"{_SITE}/s?{'&'.join(f'{_word(n + k)}=1' for k in range(min(lines // 80, 2800)))}"
         for n in range(200)
     ),
 }

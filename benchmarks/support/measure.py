@@ -31,7 +31,7 @@ def measure(*command: str) -> Run:
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout
-        lines = sum(1 for _ in process.stdout)
+        lines = sum(chunk.count(b"\n") for chunk in iter(process.stdout.read1, b""))  # type: ignore[attr-defined]
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(command)} failed")

@@ -239,7 +239,7 @@ def add_repeats(keyspace: int, counts: dict[int, int]) -> None:
 
 def add_to_hosts(keyspace: int, rows: Sequence[tuple[int, int, int, str]]) -> None:
     adding = bulk.or_update("keyspace_id, host_key", "urls duplicates", adding=True)
-    bulk.insert(Host, keyspace, "host_key urls duplicates name", rows, adding)
+    bulk.insert(Host, keyspace, "host_key urls duplicates name", sorted(rows), adding)
 
 
 def urls_last_seen_before(keyspace: int, first: int, last: int, before: int) -> list[int]:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
+from filters import InvalidURL
+
 DATA = Path(__file__).parents[1] / "data"
 PAIRS = [json.loads(line) for line in (DATA / "pairs.jsonl").read_text("utf-8").splitlines()]
 
@@ -44,3 +46,10 @@ awkward_urls = st.builds(
     st.sampled_from(["", ":80", ":443", ":08080", "."]),
     _text_of(_TAIL + _ODD, 14),
 )
+
+
+def or_none(function, url):
+    try:
+        return function(url)
+    except InvalidURL:
+        return None

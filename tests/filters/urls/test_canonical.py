@@ -10,14 +10,7 @@ from hypothesis import strategies as st
 from filters import InvalidURL, canonical_url
 from filters.urls.canonical import host_of, parse, plain_canonicals
 from filters.urls.fingerprints import fingerprint
-from tests.support.urls import PAIRS, awkward_urls, nearly_plain_urls
-
-
-def or_none(function, url):
-    try:
-        return function(url)
-    except InvalidURL:
-        return None
+from tests.support.urls import PAIRS, awkward_urls, nearly_plain_urls, or_none
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: pair["kind"])
@@ -129,3 +122,13 @@ def test_the_libraries_and_the_command_load_neither_django_nor_celery():
         "print({'django', 'celery'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_an_escape_is_plain_only_where_the_parser_leaves_it():
+    escapes = [f"%{a}{b}" for a in "0123456789ABCDEFa" for b in "0123456789ABCDEFa&"]
+    urls = [f"https://a.org/{form.format(e)}" for e in escapes for form in ("{}", "?b&{0}={0}")]
+    canonicals, left = plain_canonicals(urls)
+    assert len(urls) - len(left) > 280
+    assert [
+        c for c, url in zip(canonicals, urls, strict=True) if c and c != parse(url).joined()
+    ] == []

@@ -4,8 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from filters import canonical_url
+from filters.rules import Rules
 from similarity import cluster_urls
 from similarity.urls import segments
+from similarity.urls.cluster import _by_shape, find_clusters, largest_first
+from similarity.urls.shapes import ShapeOptions, Shaper
+from similarity.urls.templates import Tally, draft_of, shapes_of
+from tests.support.urls import nearly_plain_urls, or_none
 
 SITE = "https://example.com"
 NAMES = ["Voltorb", "Pikachu", "Eevee", "Onix", "Abra", "Ditto", "Mew", "Golem", "Zubat", "Psyduck"]
@@ -107,3 +113,37 @@ WORDS = [
 @settings(max_examples=1000)
 def test_common_segments_read_as_they_do_in_full(segment):
     assert segments._read_common(segment) in (None, segments._read(segment))
+
+
+PARTS = ["a", "7", "2016", "jan", "api", "how-to-clean", "why-we-clean", "p1", "p2", "ref=x", ""]
+PARTS += [f"7-a-{word}" for word in "bcdefg"]
+
+
+@given(
+    st.lists(
+        st.tuples(st.lists(st.sampled_from(PARTS), max_size=3), st.sampled_from(["", "", "?a=b"])),
+        max_size=60,
+    )
+)
+@settings(max_examples=200)
+def test_a_lists_templates_are_those_of_each_url_alone(paths):
+    urls = list({f"https://a.org/{'/'.join(parts)}{query}": None for parts, query in paths})
+    shaper, tally = Shaper(ShapeOptions(), Rules()), Tally()
+    drafts = [draft_of(shaper, url) for url in urls]
+    for draft in drafts:
+        tally.add(draft)
+    assert shapes_of(shaper, urls) == [draft.shape(tally.crowded) for draft in drafts]
+
+
+@given(
+    st.lists(
+        nearly_plain_urls
+        | st.sampled_from(["https://a.org/", "https://u@a.org/", "https://a.org/?a#/b"])
+    )
+)
+def test_leaving_out_lone_urls_changes_no_params_cluster(urls):
+    canonicals = ["", *{or_none(canonical_url, url) or "": None for url in urls}]
+    shaper = Shaper(ShapeOptions(), Rules())
+    parts = (url and shaper.parts(url) for url in canonicals)
+    in_full = _by_shape(enumerate(own and ("".join(own[:3]), own[3]) for own in parts))
+    assert find_clusters(canonicals, "params", ShapeOptions()) == largest_first(in_full)

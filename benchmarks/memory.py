@@ -1,0 +1,28 @@
+"""The memory of `neardup` and `suggest` on a file of many pages."""
+
+import argparse
+import json
+from tempfile import NamedTemporaryFile
+
+from benchmarks.inputs.corpus import documents
+from benchmarks.support.measure import DEDUPSITE, measure, print_row
+
+_WORDS = 200
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("count", type=int, nargs="?", default=1_000_000)
+    count = parser.parse_args().count
+    print_row("Pages", "File, MB", "Command", "Seconds", "Peak MB", head=True)
+    for size in (count // 10, count):
+        with NamedTemporaryFile("w", suffix=".jsonl") as file:
+            file.writelines(json.dumps(row) + "\n" for row in documents(size, _WORDS))
+            file.flush()
+            for command in ("neardup", "suggest"):
+                run = measure(*DEDUPSITE, command, file.name)
+                print_row(size, file.tell() / 2**20, f"`{command}`", run.seconds, run.megabytes)
+
+
+if __name__ == "__main__":
+    main()
