@@ -1,11 +1,11 @@
 """The memory of `neardup` and `suggest` on a file of many pages."""
 
 import argparse
-import json
+import os
+import subprocess
 from tempfile import NamedTemporaryFile
 
-from benchmarks.inputs.corpus import documents
-from benchmarks.support.measure import DEDUPSITE, measure, print_row
+from benchmarks.support.measure import DEDUPSITE, PYTHON, measure, print_row
 
 _WORDS = 200
 
@@ -17,11 +17,18 @@ def main() -> None:
     print_row("Pages", "File, MB", "Command", "Seconds", "Peak MB", head=True)
     for size in (count // 10, count):
         with NamedTemporaryFile("w", suffix=".jsonl") as file:
-            file.writelines(json.dumps(row) + "\n" for row in documents(size, _WORDS))
-            file.flush()
+            # In a process of its own, since a child's peak memory counts that of its parent.
+            make = [*PYTHON, "benchmarks.inputs.corpus", str(size), str(_WORDS)]
+            subprocess.run(make, stdout=file, check=True)
             for command in ("neardup", "suggest"):
                 run = measure(*DEDUPSITE, command, file.name)
-                print_row(size, file.tell() / 2**20, f"`{command}`", run.seconds, run.megabytes)
+                print_row(
+                    size,
+                    os.path.getsize(file.name) / 2**20,
+                    f"`{command}`",
+                    run.seconds,
+                    run.megabytes,
+                )
 
 
 if __name__ == "__main__":

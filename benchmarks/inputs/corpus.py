@@ -10,15 +10,15 @@ _WORDS = [f"{a}{b}{c}{d}" for a in "bdfgklmnpr" for b in "aeiou" for c in "lnrst
 
 def documents(count: int, length: int = 50) -> Iterator[dict[str, str]]:
     rng = random.Random(1)
-    originals = 0
+    originals: list[str] = []
     for number in range(count):
-        # A text follows from its group's number, so that none is kept.
-        group = rng.randrange(originals) if number % 5 == 4 else originals
-        words = random.Random(group).choices(_WORDS, k=length)
-        if group < originals:
+        if number % 5 == 4:
+            group = rng.randrange(len(originals))
+            words = originals[group].split()
             words[rng.randrange(len(words))] = "typo"
         else:
-            originals += 1
+            group, words = len(originals), rng.choices(_WORDS, k=length)
+            originals.append(" ".join(words))
         host = f"site{number // 1000}.example.com"
         text = f"Welcome to {host}\n{' '.join(words)}\nAll rights reserved by {host}"
         url = f"https://{host}/{number}"
@@ -26,4 +26,4 @@ def documents(count: int, length: int = 50) -> Iterator[dict[str, str]]:
 
 
 if __name__ == "__main__":
-    sys.stdout.writelines(json.dumps(row) + "\n" for row in documents(int(sys.argv[1])))
+    sys.stdout.writelines(json.dumps(row) + "\n" for row in documents(*map(int, sys.argv[1:])))

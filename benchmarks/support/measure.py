@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 PYTHON = [sys.executable, "-m"]
@@ -29,12 +30,16 @@ def given_list(description: str | None) -> tuple[str, int]:
 def measure(*command: str) -> Run:
     """Run a command to its end, and count the lines that it prints."""
     started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with (
+        TemporaryFile() as said,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=said) as process,
+    ):
         assert process.stdout
         lines = sum(chunk.count(b"\n") for chunk in iter(process.stdout.read1, b""))  # type: ignore[attr-defined]
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
+        if status:
+            said.seek(0)
+            sys.exit(f"{' '.join(command)} failed: {said.read().decode()}")
     unit = 2**20 if sys.platform == "darwin" else 2**10
     return Run(time.perf_counter() - started, usage.ru_maxrss / unit, lines)
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import cycle
 from typing import NamedTuple
 
 from dedupsite.dedup.forks import forked
 from dedupsite.dedup.keys import CanonicalBatch
 from dedupsite.readers import Batch
 
-_LEFT_TO_THE_PARENT = 4  # One batch in so many, which keeps both about as busy.
+_CHILDS_TURNS = (False, True, True, False, True)  # The parent parses the rest, and is as busy.
 Parse = Callable[[Batch], CanonicalBatch]
 
 
@@ -41,9 +42,9 @@ def parsed_ahead(
 
 
 def _packed(batches: Iterable[tuple[str, Batch]], parse: Parse) -> Iterator[_Packed]:
-    for number, (name, batch) in enumerate(batches):
+    for (name, batch), own_turn in zip(batches, cycle(_CHILDS_TURNS)):
         changed, notes = None, Counter[str]()
-        if number % _LEFT_TO_THE_PARENT:
+        if own_turn:
             parsed = parse(batch)
             pairs = enumerate(zip(parsed.canonicals, batch.texts, strict=True))
             changed, notes = {n: own for n, (own, text) in pairs if own is not text}, parsed.notes
