@@ -1,7 +1,9 @@
 """Puts work off until it is needed, so that a command starts without paying for the others."""
 
+import gc
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, cast
 
@@ -29,3 +31,16 @@ class _Pattern:
 def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """As `re.compile`, at the first use. Compiling all of ours would double a short run."""
     return cast(re.Pattern[str], _Pattern(pattern, flags))
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """For a program's imports, which stay: collecting them, now or at the exit, only costs time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if collecting:
+            gc.enable()

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from dedupsite.cli.common.errors import CommandFailed, Stopped
 from dedupsite.cli.common.terminal import checked_stdout, say
+from filters.lazy import loading
 
 # Each is the module of its name, which has `add_arguments` and `run`.
 COMMANDS = {
@@ -65,10 +66,8 @@ def _run(words: list[str]) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores SIGHUP on purpose.
             signal.signal(number, _stop)
-    gc.disable()  # What is imported stays, so collecting it, now or at the exit, only costs time.
-    arguments = _parser_for(words or ["serve"]).parse_args(words or ["serve"])
-    gc.freeze()
-    gc.enable()
+    with loading():
+        arguments = _parser_for(words or ["serve"]).parse_args(words or ["serve"])
     arguments.run(arguments)
 
 

@@ -19,6 +19,7 @@ from django.db import InterfaceError, OperationalError, connection
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.terminal import say
+from filters.lazy import loading
 
 if TYPE_CHECKING:
     from dedupsite.catalog.models import Collection, Upload
@@ -95,7 +96,8 @@ def warn_of_partial_uploads(collection: "Collection") -> None:
 def _plain_errors() -> Iterator[None]:
     os.environ["DJANGO_SETTINGS_MODULE"] = "dedupsite.settings"
     try:
-        django.setup()
+        with loading():
+            django.setup()
         yield
     except (ImproperlyConfigured, CommandError) as error:
         raise CommandFailed(str(error)) from None
