@@ -1,6 +1,5 @@
 """The `dedupsite` command. Each subcommand imports only what it needs, so `dedup` starts fast."""
 
-import gc
 import signal
 import sys
 from argparse import ArgumentParser
