@@ -30,7 +30,7 @@ def alive(pids):
 def test_the_password_is_shown_once_and_the_secret_key_is_kept(processes):
     first, address = processes.serve(DEDUPSITE_ADMIN_PASSWORD="")
     assert re.search("only once: [0-9a-f]{16}\n", processes.output(first))
-    assert b".stacked" in urlopen(f"{address}static/dedupsite/site.css").read()
+    assert b".shares" in urlopen(f"{address}static/dedupsite/site.css").read()
     key = (processes.home / "secret-key").read_text()
     children = descendants(first.pid)
     first.send_signal(signal.SIGINT)
