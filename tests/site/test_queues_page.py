@@ -140,7 +140,7 @@ def test_a_broken_import_and_export_are_cured_from_the_page(
     expect(broken).to_contain_text("links.csv · c")
     expect(broken.get_by_role("button", name="Retry")).to_have_count(0)
     broken.get_by_role("link", name="Correct the reading").click()
-    page.locator("[name=column]").first.fill("link")
+    page.locator("[name=column]").first.select_option("link")
     page.get_by_role("button", name="Show").click()
     page.get_by_role("button", name="Import it this way").click()
     page.wait_for_url("**/upload/*/")
