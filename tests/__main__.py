@@ -1,7 +1,9 @@
-"""Runs every test once, with half of the database's on SQLite and half on MariaDB or MySQL."""
+"""Runs the tests on all cores: by default on SQLite, and without those that are marked slow."""
 
 import argparse
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -9,18 +11,33 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from dedupsite.stack.mysql import PrivateMySQL, server_program
+from dedupsite.stack.mysql import PrivateMySQL
 from dedupsite.stack.processes import Group
 from dedupsite.stack.programs import StackError
 from dedupsite.stack.sockets import socket_folder
 
 NOTHING_SELECTED = 5
+# One more than the cores, as tests also wait. Each costs some seconds to start, and a database.
+WORKERS = min((os.cpu_count() or 1) + 1, 6)
+MEMORY_FOLDER = "/dev/shm"
+# Every private MariaDB or MySQL has a log of 1 GB, and a test may start another.
+BYTES_A_WORKER = 3 * 2**30
+
+
+def scratch_folder():
+    """It is in memory if there is room, where a commit does not wait for the disk."""
+    in_memory = (
+        os.access(MEMORY_FOLDER, os.W_OK)
+        and not os.statvfs(MEMORY_FOLDER).f_flag & os.ST_NOEXEC
+        and shutil.disk_usage(MEMORY_FOLDER).free > WORKERS * BYTES_A_WORKER
+    )
+    return tempfile.TemporaryDirectory(dir=MEMORY_FOLDER if in_memory else None)
 
 
 @contextmanager
-def server_url():
+def server_url(scratch):
     """Give a new server's URL, or nothing if there can be none: its tests are then skipped."""
-    with tempfile.TemporaryDirectory() as folder, socket_folder(Path(folder)) as sockets:
+    with tempfile.TemporaryDirectory(dir=scratch) as folder, socket_folder(Path(folder)) as sockets:
         try:
             servers = [PrivateMySQL(Path(folder), sockets)] if find_spec("MySQLdb") else []
         except StackError as error:
@@ -30,55 +47,40 @@ def server_url():
             yield servers[0].url if servers else ""
 
 
-def has_server():
-    try:
-        return bool(find_spec("MySQLdb") and server_program())
-    except StackError:
-        return False
-
-
-def start_pytest(arguments, database_url="", **streams):
-    environment = {**os.environ, "TEST_DATABASE_URL": database_url}
-    # The tests start hundreds of processes, which would each compile the whole source.
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    command = [sys.executable, "-m", "pytest", "-ra", *arguments]
-    return subprocess.Popen(command, env=environment, **streams)
-
-
-def side_by_side(arguments, first, *others):
-    """Yield each part's status. The others' output is held back until the first has ended."""
-    with ExitStack() as stack:
-        shown = stack.enter_context(start_pytest([f"--parts={first}", *arguments]))
-        held = {}
-        for part in others:
-            url = stack.enter_context(server_url()) if part == "server" else ""
-            log = stack.enter_context(tempfile.TemporaryFile())
-            own = [f"--parts={part}", "-o", f"cache_dir=.pytest_cache/{part}"]
-            held[start_pytest([*own, *arguments], url, stdout=log, stderr=log)] = log
-        yield shown.wait()
-        for process, log in held.items():
-            yield process.wait()
-            log.seek(0)
-            sys.stdout.buffer.write(log.read())
+def run_pytest(database, workers, arguments):
+    """Return the status. On a server, each worker has one of its own."""
+    with scratch_folder() as scratch, ExitStack() as stack:
+        servers = max(workers, 1) if database == "server" else 0
+        urls = [stack.enter_context(server_url(scratch)) for _ in range(servers)]
+        environment = {**os.environ, "TEST_DATABASE_URLS": " ".join(urls), "TMPDIR": scratch}
+        # The tests start hundreds of processes, which would each compile the whole source.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        own = [f"--database={database}", "-o", f"cache_dir=.pytest_cache/{database}"]
+        if workers:
+            own += [f"--numprocesses={workers}", "--dist=worksteal", "--max-worker-restart=0"]
+        command = [sys.executable, "-m", "pytest", "-ra", *own, *arguments]
+        with subprocess.Popen(command, env=environment) as process:
+            return process.wait()
 
 
 def main():
     parser = argparse.ArgumentParser(prog="./run test", description=__doc__, allow_abbrev=False)
-    parser.add_argument(
-        "--only", choices=["sqlite", "server"], help="run all that one database can"
-    )
-    parser.add_argument("--both", action="store_true", help="run the database tests on both")
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("--all", action="store_true", help="run every test, on both databases")
+    scope.add_argument("--server", action="store_true", help="run all that use MariaDB or MySQL")
+    parser.add_argument("-n", type=int, dest="workers", help="how many workers; 0 for none")
     options, rest = parser.parse_known_args()
-    statuses = set()
-    if options.only == "sqlite":
-        statuses.add(start_pytest(rest).wait())
-    elif options.only == "server":
-        with server_url() as url:
-            statuses.add(start_pytest(["--parts=server", *rest], url).wait())
-    elif options.both or not has_server():
-        statuses.update(side_by_side(rest, "plain,sqlite", "server"))
-    else:
-        statuses.update(side_by_side([*rest, "--halves"], "plain", "sqlite", "server"))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The scratch folder must go.
+    named = any("::" in word for word in rest)
+    workers = options.workers
+    if workers is None:
+        workers = 0 if named else WORKERS
+    if options.all or options.server or named:
+        rest.append("--slow")
+
+    statuses = set() if options.server else {run_pytest("sqlite", workers, rest)}
+    if options.all or options.server or (named and statuses == {NOTHING_SELECTED}):
+        statuses.add(run_pytest("server", workers, rest))
     return max(map(abs, statuses - {NOTHING_SELECTED}), default=NOTHING_SELECTED)
 
 

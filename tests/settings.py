@@ -8,9 +8,12 @@ import tempfile
 for name in list(os.environ):
     if name.startswith("DEDUPSITE_") and name != "DEDUPSITE_MYSQLD":
         del os.environ[name]
+_urls = os.environ.get("TEST_DATABASE_URLS", "").split()
+_worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+os.environ["TEST_DATABASE_URL"] = _urls[_worker] if _urls else ""
 os.environ.update(
     DEDUPSITE_HOME=tempfile.mkdtemp(prefix="dedupsite-test-"),
-    DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
+    DATABASE_URL=os.environ["TEST_DATABASE_URL"],
     REDIS_URL="",
 )
 atexit.register(shutil.rmtree, os.environ["DEDUPSITE_HOME"], ignore_errors=True)

@@ -79,6 +79,7 @@ def state_of(name):
     }
 
 
+@pytest.mark.sampled(every=3)
 def test_a_rekey_equals_a_fresh_import_and_going_back_restores_everything(seed):
     rng = random.Random(seed)
     files, old, new = some_files(rng), some_rules(rng), some_rules(rng)
@@ -98,6 +99,7 @@ def test_a_rekey_equals_a_fresh_import_and_going_back_restores_everything(seed):
     assert Keyspace.objects.count() == 2
 
 
+@pytest.mark.sampled(every=3)
 def test_removing_an_upload_equals_never_adding_it(seed):
     rng = random.Random(seed)
     files, rules = some_files(rng), some_rules(rng)

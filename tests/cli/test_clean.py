@@ -33,6 +33,7 @@ def test_it_prints_one_url_for_each_page_and_says_why_the_rest_went(crawl, tmp_p
     assert (missing["status"], missing["first"], away["status"]) == ("excluded", None, "new")
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     "command",
     [
@@ -45,8 +46,8 @@ def test_it_prints_one_url_for_each_page_and_says_why_the_rest_went(crawl, tmp_p
         "neardup --keep --prefer best",
     ],
 )
-def test_a_collection_gives_what_its_file_gives(command, crawl, tmp_path):
-    own = {"DEDUPSITE_HOME": str(tmp_path / "home"), "DATABASE_URL": ""}
+def test_a_collection_gives_what_its_file_gives(command, crawl, tmp_path, migrated_home):
+    own = {"DEDUPSITE_HOME": str(migrated_home), "DATABASE_URL": ""}
     dedupsite("dedup", crawl, "--collection=c", **own)
     reports = [tmp_path / name for name in "ab"]
     words = [[f"--report={report}"] * (command[:5] == "clean") for report in reports]

@@ -47,6 +47,7 @@ def files(tmp_path, monkeypatch, transactional_db):
     return ["1.jsonl", "2.jsonl", "3.txt.csv"]
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("command", COMMANDS)
 def test_files_and_a_collection_give_the_same_lists_and_reports(files, command):
     rules = [RULES] * command.startswith("similar")

@@ -85,6 +85,7 @@ def full_disk():
         yield file
 
 
+@pytest.mark.sampled(every=6)
 @pytest.mark.embedded
 @pytest.mark.parametrize("command", LONG + SHORT)
 def test_each_output_is_whole_or_the_status_is_not_0(

@@ -49,6 +49,7 @@ def files(tmp_path, monkeypatch):
     return ["1.jsonl", "2.jsonl", "3.csv"]
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("scope", SCOPES)
 def test_every_record_is_accounted_for_in_files_and_collections_alike(
     files, scope, transactional_db

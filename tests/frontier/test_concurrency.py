@@ -66,6 +66,7 @@ def stop(workers, folder):
         worker.join(60)
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("backend", ["memory", "disk", "redis", "cluster"])
 def test_four_producers_and_four_consumers_deliver_each_item_once(backend, opened, url, tmp_path):
     queue, sizes = opened(maxsize=MAXSIZE), []
@@ -85,6 +86,7 @@ def test_four_producers_and_four_consumers_deliver_each_item_once(backend, opene
     assert queue.counts() == (0, 0, 0, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["disk", "redis", "cluster"])
 def test_killed_consumers_lose_nothing(opened, url, tmp_path):
     queue = opened(maxsize=MAXSIZE, lease_seconds=1, max_tries=100)
@@ -108,6 +110,7 @@ def put_unseen(url):
             queue.put_many_if_unseen(numbers, map(str, numbers))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["disk", "redis"])
 def test_nothing_is_seen_but_unqueued_after_producers_are_killed(opened, url):
     queue = opened(maxsize=1505)

@@ -33,6 +33,7 @@ def test_the_rest_is_refused_by_name(opened):
             call()
 
 
+@pytest.mark.slow
 def test_a_group_shares_by_host_and_takes_over_what_was_not_acknowledged(opened):
     members, urls = [opened(), opened()], [f"https://h{n % 9}.example/{n}" for n in range(900)]
     leases = [[], []]
@@ -92,6 +93,7 @@ def test_an_acknowledgement_commits_nothing_past_an_open_lease(opened, kafka):
     observer.close()
 
 
+@pytest.mark.slow
 def test_a_lease_outlasts_the_poll_interval(url):
     with open_queue(f"{url}&max.poll.interval.ms=4000") as queue:
         queue.put_many(range(2500))
@@ -104,6 +106,7 @@ def test_a_lease_outlasts_the_poll_interval(url):
     assert got == list(range(2500))
 
 
+@pytest.mark.slow
 def test_a_second_consumer_joins_without_a_flood_of_repeats(opened):
     first, second, got = opened(), opened(), []
     first.put_many(f"https://h{n % 9}.example/{n}" for n in range(200))

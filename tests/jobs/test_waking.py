@@ -27,6 +27,7 @@ def queue_a_list(variables):
     return Job.objects.get()
 
 
+@pytest.mark.slow
 def test_an_upload_waits_while_redis_is_down_and_then_runs(redis_server, variables, processes):
     redis_server.ask_to_stop()
     redis_server.await_stop()

@@ -103,6 +103,7 @@ def check():
         assert cluster.kept > 1 or not cluster.undecided
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("seed", range(5))
 def test_stored_clusters_equal_fresh_ones_and_every_dropped_url_has_a_kept_one(seed, monkeypatch):
     monkeypatch.setattr(clustering, "PLACES_A_PART", 25)

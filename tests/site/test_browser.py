@@ -12,7 +12,10 @@ from tests.support.texts import article, edited, warc_of
 from tests.support.uploads import numbered
 
 
-@pytest.mark.parametrize("mode", ["Embedded", pytest.param("Full stack", marks=pytest.mark.server)])
+@pytest.mark.parametrize(
+    "mode",
+    ["Embedded", pytest.param("Full stack", marks=[pytest.mark.server, pytest.mark.unforked])],
+)
 def test_upload_wait_open_a_duplicate_and_download(mode, page, processes, tmp_path):
     if mode == "Full stack" and not find_program("redis-server", "valkey-server"):
         pytest.skip("needs Redis")
@@ -57,6 +60,7 @@ def test_upload_wait_open_a_duplicate_and_download(mode, page, processes, tmp_pa
     assert "crawl.txt,30002,javascript:;" in Path(download.value.path()).read_text()
 
 
+@pytest.mark.slow
 def test_pasted_text_with_two_url_columns_is_corrected_without_sending_it_again(page, processes):
     sign_in(page, processes.serve()[1])
     page.get_by_label("Pasted text").fill("from,to\nhttps://example.com/a,https://example.com/b")
@@ -99,6 +103,7 @@ def test_decide_undo_and_export_by_keyboard(page, processes):
     assert Path(download.value.path()).read_text().split() == [*items[:2], searches[1]]
 
 
+@pytest.mark.slow
 def test_upload_a_warc_open_the_differences_and_decide(page, processes, tmp_path):
     sign_in(page, processes.serve()[1])
     text, script = article(1), "&lt;script&gt;document.title = 1&lt;/script&gt;"

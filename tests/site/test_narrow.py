@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.commands import dedupsite, sign_in
@@ -21,6 +22,7 @@ def downloaded(page, control):
     return Path(download.value.path()).read_text()
 
 
+@pytest.mark.slow
 def test_narrow_search_share_and_export(page, processes, tmp_path):
     urls = [*numbered(9000), "https://h1.example.com/手机.png", "https://h1.example.com/手机?p=1"]
     stored(processes, tmp_path / "list.txt", "\n".join(urls).encode())
@@ -59,6 +61,7 @@ def test_compare_two_uploads(page, processes, tmp_path):
     assert "/b,gone" in downloaded(page, page.get_by_role("link", name="Download all changes"))
 
 
+@pytest.mark.slow
 def test_exclude_a_trap_after_its_preview_and_undo_that(page, processes, tmp_path):
     loop = "\n".join("https://example.com" + "/a/b" * n for n in range(1, 6))
     stored(processes, tmp_path / "list.txt", loop.encode())

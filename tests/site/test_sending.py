@@ -1,5 +1,6 @@
 """From an upload to a request queue, in Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 from dedupsite.frontier import open_queue
@@ -7,6 +8,7 @@ from tests.support.commands import sign_in
 from tests.support.uploads import numbered
 
 
+@pytest.mark.slow
 def test_an_upload_is_sent_to_a_queue_whose_depth_shows(page, processes, redis_server, tmp_path):
     sign_in(page, processes.serve()[1])
     page.get_by_role("link", name="Queues", exact=True).click()

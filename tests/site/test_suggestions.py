@@ -1,11 +1,13 @@
 """Accepting a suggested rule and undoing that, in Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.commands import sign_in
 from tests.support.texts import article, lines_of
 
 
+@pytest.mark.slow
 def test_a_suggestion_is_accepted_and_undone(page, processes, tmp_path):
     urls = "https://example.com/{}", "https://example.com/{}?ref=mail"
     records = [{"url": url.format(n), "text": article(n)} for n in range(7) for url in urls]

@@ -3,9 +3,13 @@ import subprocess
 import sys
 from urllib.request import urlopen
 
+import pytest
+
 from tests.support.commands import PYTHON, ROOT, environment
 
 
+@pytest.mark.slow
+@pytest.mark.unforked
 def test_the_wheel_serves_and_dedups_without_the_checkout(processes, tmp_path):
     target = tmp_path / "installed"
     build = [*PYTHON, "hatchling", "build", "--target=wheel", f"--directory={tmp_path}"]

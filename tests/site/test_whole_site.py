@@ -157,6 +157,7 @@ def test_the_checks_can_fail():
     assert flags_in("请选择一列（--column），见 a--b") == ["--column"]
 
 
+@pytest.mark.slow
 def test_every_page_works_for_each_role_in_each_language_and_size(
     page, live_server, settings, tmp_path
 ):

@@ -27,6 +27,8 @@ def alive(pids):
     return [state for state in states if not state.startswith("Z")]
 
 
+@pytest.mark.slow
+@pytest.mark.unforked
 def test_the_password_is_shown_once_and_the_secret_key_is_kept(processes):
     first, address = processes.serve(DEDUPSITE_ADMIN_PASSWORD="")
     assert re.search("only once: [0-9a-f]{16}\n", processes.output(first))
@@ -42,6 +44,7 @@ def test_the_password_is_shown_once_and_the_secret_key_is_kept(processes):
     assert (processes.home / "secret-key").read_text() == key
 
 
+@pytest.mark.unforked
 @pytest.mark.server
 def test_the_stack_is_shared_with_commands_revives_and_stops_as_a_whole(processes):
     if not find_program("redis-server", "valkey-server"):

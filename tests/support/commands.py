@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 # CI points TEST_PYTHON at a plain installation, which has none of the development packages.
+# Otherwise tests/conftest.py puts a program here that forks each command from a loaded process.
 PYTHON = [os.environ.get("TEST_PYTHON", sys.executable), "-P", "-m"]
 ROOT = Path(__file__).parents[2]
 PASSWORD = "a password for tests"

@@ -58,6 +58,7 @@ def check_site(release, database, url):
     assert in_shell("sample", "go_on", release.expected["tokens"][database], **own) == "0"
 
 
+@pytest.mark.sampled(every=2)
 def test_the_embedded_site(release):
     check_site(release, "SQLite", "")
 

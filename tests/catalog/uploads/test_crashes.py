@@ -30,6 +30,7 @@ def stored_records():
     return sum(upload.records for upload in Upload.objects.all())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", ["built-in", pytest.param("celery", marks=pytest.mark.server)])
 def test_overlapping_uploads_stay_exact_while_workers_are_killed(workers, processes, request):
     rng = random.Random(1)
@@ -77,6 +78,7 @@ def test_overlapping_uploads_stay_exact_while_workers_are_killed(workers, proces
     assert Host.objects.aggregate(n=Sum("urls"))["n"] == len(distinct)
 
 
+@pytest.mark.unforked
 @pytest.mark.server
 def test_a_worker_frozen_inside_a_step_neither_blocks_others_nor_counts_twice(processes):
     def holds_the_lock():

@@ -115,6 +115,7 @@ def test_the_next_crawl_makes_under_half_the_requests(processes, relay, tmp_path
     assert re.search("dedupsite/skipped/rule/.*visit", log)
 
 
+@pytest.mark.slow
 def test_responses_wait_while_the_site_is_down(processes, relay, tmp_path):
     settings = {
         "DEDUPSITE_COLLECTION_URL": relay.url,
@@ -134,6 +135,7 @@ def test_responses_wait_while_the_site_is_down(processes, relay, tmp_path):
     assert all(entry.text_number for entry in all_entries(current()))
 
 
+@pytest.mark.slow
 def test_links_wait_while_the_collection_that_filters_them_is_down(processes, relay, tmp_path):
     def go_down(_):
         relay.is_up &= len(site.hits) != 3

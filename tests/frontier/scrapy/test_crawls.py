@@ -34,6 +34,7 @@ def two_crawlers(processes, site, url, **settings):
     return pair
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("site", [500], indirect=True)
 @pytest.mark.parametrize("own_filter", [False, True])
 def test_two_processes_fetch_each_page_once(processes, site, redis_server, own_filter):
@@ -48,6 +49,7 @@ def test_two_processes_fetch_each_page_once(processes, site, redis_server, own_f
     assert open_queue(url, name="site").counts() == (0, 0, 0, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("site", [500], indirect=True)
 def test_every_page_is_fetched_though_a_process_is_killed(processes, site, redis_server):
     stalled, over = stall(site, "a", after=30)
@@ -60,6 +62,7 @@ def test_every_page_is_fetched_though_a_process_is_killed(processes, site, redis
     assert 500 < site.fetched().total() < 600
 
 
+@pytest.mark.slow
 def test_a_crawl_on_disk_resumes_after_a_kill_and_after_a_stop(processes, site, tmp_path):
     settings = {"JOBDIR": tmp_path / "a job?", "DEDUPSITE_LEASE_SECONDS": 2}
     stalled, over = stall(site, None, after=3)
@@ -76,6 +79,7 @@ def test_a_crawl_on_disk_resumes_after_a_kill_and_after_a_stop(processes, site, 
     assert site.once_each()
 
 
+@pytest.mark.slow
 def test_a_slow_answer_keeps_its_lease_and_an_outage_loses_nothing(processes, site, redis_server):
     stalled, over = stall(site, None, after=4)
     url = redis_server.url
@@ -92,6 +96,7 @@ def test_a_slow_answer_keeps_its_lease_and_an_outage_loses_nothing(processes, si
     assert site.fetched().keys() == set(range(60))
 
 
+@pytest.mark.slow
 def test_a_lasting_outage_ends_the_crawl_and_an_idle_one_can_wait(processes, site, redis_server):
     settings = {"DEDUPSITE_OUTAGE_SECONDS": 0.5, "DEDUPSITE_IDLE_SECONDS": 90}
     process = crawler(processes, site, DEDUPSITE_QUEUE_URL=redis_server.url, **settings)
@@ -119,6 +124,7 @@ class Dying(DupeFilter):
 """
 
 
+@pytest.mark.slow
 def test_a_kill_just_after_a_separate_filter_recorded_loses_nothing(
     processes, site, redis_server, tmp_path, monkeypatch
 ):

@@ -37,6 +37,7 @@ _WITH_A_CONTRACT = '''
 _TWICE = "fetch(scrapy.Request('{0}')), fetch(scrapy.Request('{0}'))"
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize(
     ("command", "times"),
     [("fetch {0}", 1), ("parse {0}", 1), ("check", 1), ("shell {0} -c 1", 1), ("shell -c", 2)],
@@ -63,6 +64,7 @@ def test_trying_a_spider_out_leaves_the_crawl_alone(
         assert len(seen) == 0
 
 
+@pytest.mark.slow
 def test_a_kill_loses_no_item_of_a_feed(processes, site, tmp_path):
     def crawl(name):
         feeds = json.dumps({str(tmp_path / name): {"format": "jsonlines", "fields": ["url"]}})

@@ -36,6 +36,7 @@ def spelled(*forms, count=8, start=0):
     return [(form.format(n), article(n)) for n in range(start, start + count) for form in forms]
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("seed", [201, 202])
 def test_planted_parameters_are_found_and_no_trap_is(seed):
     crawl, sites = generate(seed, hosts=20), {}
