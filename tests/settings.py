@@ -24,3 +24,5 @@ from dedupsite.settings import DATABASES  # noqa: E402
 # The tests use the very database that the commands they start will find.
 DATABASES["default"]["TEST"] = {"NAME": DATABASES["default"]["NAME"]}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise every new test client would list all the static files first.
+WHITENOISE_AUTOREFRESH = True

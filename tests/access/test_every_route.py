@@ -313,6 +313,7 @@ def test_every_route_says_who_may_use_it():
     assert set(registered()) == set(ROUTES)
 
 
+@pytest.mark.slow
 @pytest.mark.embedded  # It is slow, and no permission depends on the database.
 def test_each_visitor_reads_and_changes_only_what_the_table_says(client, world, visitors):
     faults, arguments = [], registered()

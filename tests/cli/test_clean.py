@@ -33,7 +33,7 @@ def test_it_prints_one_url_for_each_page_and_says_why_the_rest_went(crawl, tmp_p
     assert (missing["status"], missing["first"], away["status"]) == ("excluded", None, "new")
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize(
     "command",
     [

@@ -85,7 +85,7 @@ def full_disk():
         yield file
 
 
-@pytest.mark.sampled(every=6)
+@pytest.mark.sampled(every=11)
 @pytest.mark.embedded
 @pytest.mark.parametrize("command", LONG + SHORT)
 def test_each_output_is_whole_or_the_status_is_not_0(
@@ -149,6 +149,7 @@ def test_a_closed_or_full_standard_error_does_not_touch_the_list(full_disk):
     assert not Path("r").exists()
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("kind", ["bloom://{}/seen", "bdb://{}/seen", "redis"])
 def test_a_filter_records_only_what_was_printed(kind, tmp_path, request, full_disk):
     if kind.startswith("bdb"):

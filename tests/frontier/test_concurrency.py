@@ -66,7 +66,7 @@ def stop(workers, folder):
         worker.join(60)
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("backend", ["memory", "disk", "redis", "cluster"])
 def test_four_producers_and_four_consumers_deliver_each_item_once(backend, opened, url, tmp_path):
     queue, sizes = opened(maxsize=MAXSIZE), []

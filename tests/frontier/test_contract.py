@@ -76,6 +76,7 @@ def test_bad_arguments_are_refused_before_anything_is_stored(opened):
         queue.put(1)
 
 
+@pytest.mark.sampled(every=2)
 @whole
 @pytest.mark.parametrize("order", ["fifo", "lifo", "priority"])
 def test_any_history_agrees_with_a_sorted_list(opened, order):

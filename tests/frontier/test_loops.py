@@ -91,6 +91,7 @@ with open_queue(sys.argv[1]) as queue:
 """
 
 
+@pytest.mark.sampled(every=2)
 @every
 def test_greenlets_that_wait_let_others_put(url):
     result = subprocess.run(

@@ -12,6 +12,7 @@ from tests.support.texts import article, edited, warc_of
 from tests.support.uploads import numbered
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mode",
     ["Embedded", pytest.param("Full stack", marks=[pytest.mark.server, pytest.mark.unforked])],

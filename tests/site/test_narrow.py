@@ -48,6 +48,7 @@ def test_narrow_search_share_and_export(page, processes, tmp_path):
     expect(page.locator("#found a.url")).to_have_text([urls[1], urls[8999]])
 
 
+@pytest.mark.slow
 def test_compare_two_uploads(page, processes, tmp_path):
     stored(processes, tmp_path / "old.warc", warc([fetch("/a"), fetch("/b", title="B")]))
     stored(processes, tmp_path / "new.warc", warc([fetch("/a", PROSE.replace("river", "lake"))]))

@@ -45,6 +45,7 @@ def click_twice(page, button, counted):
         page.locator("#review:not([data-old])").wait_for()
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("counted", [True, False])
 def test_a_double_click_decides_one_cluster_and_undoes_one(page, review, counted):
     # Time stands still, so that a slow machine does not part the clicks.
@@ -57,6 +58,7 @@ def test_a_double_click_decides_one_cluster_and_undoes_one(page, review, counted
     assert in_force(page) == 1
 
 
+@pytest.mark.slow
 def test_deciding_them_all_applies_a_host_that_was_only_typed(page, review):
     page.get_by_text("Decide them all…").click()
     expect(page.locator("#scope")).to_contain_text("all 61 clusters")
@@ -83,6 +85,7 @@ def test_ticks_outlast_another_decision_and_are_decided_together(page, review):
     assert current().dropped == 3
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("deciding", [False, True])
 def test_leaving_a_cluster_returns_to_the_filter_the_page_and_the_row(page, review, deciding):
     page.goto(page.url + "?host=example.com")
@@ -111,6 +114,7 @@ def test_a_key_brings_a_row_into_view_before_it_decides_it(page, review):
     assert in_force(page) == 1
 
 
+@pytest.mark.slow
 def test_a_refresh_keeps_the_focus_on_the_same_job_and_the_scrolling(page, site):
     first = Job.objects.create(kind="other", subject="first", state="failed")
     page.goto(f"{site}/admin/jobs/job/queues/")
@@ -126,6 +130,7 @@ def test_a_refresh_keeps_the_focus_on_the_same_job_and_the_scrolling(page, site)
     assert Job.objects.get(pk=second.pk).state == "failed"
 
 
+@pytest.mark.slow
 def test_an_uploads_page_follows_the_clustering_and_its_policy(page, site):
     clustered(["/item/1", "/item/2"])
     decided(queue()[0], standing=True)

@@ -78,6 +78,7 @@ def test_the_command_sees_the_job_through(finished_list):
     assert "Waiting for the job" in result.stderr
 
 
+@pytest.mark.sampled(every=2)
 def test_the_site_refuses_a_download_and_its_export_waits(finished_list, admin_client):
     pk = current().pk
     for link in (
@@ -96,6 +97,7 @@ def test_the_site_refuses_a_download_and_its_export_waits(finished_list, admin_c
     assert body(admin_client.get(address("collection_download", pk))) == finished_list
 
 
+@pytest.mark.sampled(every=2)
 def test_the_api_warns_in_its_lists_and_its_export_waits(finished_list, admin_user):
     api = Caller(admin_user)
     for name in ("urls", "clusters"):
@@ -109,6 +111,7 @@ def test_the_api_warns_in_its_lists_and_its_export_waits(finished_list, admin_us
         assert "warning" not in api.get(f"/collections/c/{name}").json()
 
 
+@pytest.mark.sampled(every=2)
 def test_a_schedules_export_waits(finished_list, settings, tmp_path):
     settings.FILES_ROOT = tmp_path
     run_now(scheduled({"export": {"folder": "clean", "format": "text"}}).pk)

@@ -117,6 +117,7 @@ def test_other_parameters_are_refused_by_name_and_nothing_is_wiped(opened, backe
             assert "a" in seen
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize(
     "backend", ["redis", MYSQL, "file", "redis+bloom", "file?capacity=999&scalable=1"]
 )

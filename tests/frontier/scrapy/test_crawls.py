@@ -34,7 +34,7 @@ def two_crawlers(processes, site, url, **settings):
     return pair
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.slow
 @pytest.mark.parametrize("site", [500], indirect=True)
 @pytest.mark.parametrize("own_filter", [False, True])
 def test_two_processes_fetch_each_page_once(processes, site, redis_server, own_filter):

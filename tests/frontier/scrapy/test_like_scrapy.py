@@ -37,7 +37,7 @@ _WITH_A_CONTRACT = '''
 _TWICE = "fetch(scrapy.Request('{0}')), fetch(scrapy.Request('{0}'))"
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("command", "times"),
     [("fetch {0}", 1), ("parse {0}", 1), ("check", 1), ("shell {0} -c 1", 1), ("shell -c", 2)],

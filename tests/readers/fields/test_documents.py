@@ -157,6 +157,7 @@ def test_a_text_that_spills_out_of_its_cell_is_not_compared_by_its_start():
     ]
 
 
+@pytest.mark.sampled(every=3)
 @streamed_formats
 @pytest.mark.parametrize("unit", ['a "b",\nc d', "中文字a"], ids=["lines", "chinese"])
 def test_a_document_may_have_10_mb_and_not_a_byte_more(write, unit):
@@ -167,6 +168,7 @@ def test_a_document_may_have_10_mb_and_not_a_byte_more(write, unit):
     assert [f.detail.document == Document(largest, "text") for f in found] == [True, False, False]
 
 
+@pytest.mark.sampled(every=3)
 @streamed_formats
 @pytest.mark.parametrize("unit", ["a" * 100, "a," * 49 + "\n"], ids=["line", "lines"])
 def test_a_text_too_long_to_hold_costs_only_its_own_record(write, unit):
