@@ -19,7 +19,7 @@ _REBUILD = """
 from dedupsite.catalog.models import Collection
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.models import Job
-from dedupsite.review.clustering.requests import request_rebuild
+from dedupsite.review.requests import request_rebuild
 for job in Job.objects.unfinished():
     cancel(job)
 request_rebuild(Collection.objects.get())

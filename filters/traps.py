@@ -13,6 +13,7 @@ from typing import NamedTuple
 from filters.messages import gettext_noop
 from filters.rules import Rules
 from filters.rules.switches import is_known_noise, is_session
+from filters.tokens import is_token
 from filters.urls.canonical import host_of
 from filters.urls.escapes import name_of
 
@@ -49,7 +50,6 @@ _PAGE_PAIR = re.compile(
     r"(?i)(p[gn]|page[-_]?(?:d|no|num|number|index)?|p|offset|start)=([0-9]{1,7})"
 ).fullmatch
 _PAGE_IN_PATH = re.compile(r"(?i)(?<=[/_-])(?:page|p)[/_-]?([0-9]{1,7})(?=/?\Z|\.\w+\Z)").search
-_TOKEN = re.compile(r"(?=[A-Za-z_.-]*[0-9])(?=[0-9_.-]*[A-Za-z])[A-Za-z0-9_.-]{16,}").fullmatch
 _IN_SEGMENT = re.compile(r";(\w{1,30})=([^;/]+)").search
 _LONGEST_BLOCK, _DEEPEST = 6, 100
 
@@ -143,12 +143,12 @@ def session_in(address: str, pairs: list[str]) -> list[tuple[str, str]]:
     origin, found = address[: address.index("/", 8)], []
     query = f"?{'&'.join(pairs)}" if pairs else ""
     if (inner := _IN_SEGMENT(address, len(origin))) and (
-        _TOKEN(inner[2]) or is_session(inner[0][1:])
+        is_token(inner[2]) or is_session(inner[0][1:])
     ):
         found.append((f"{origin}/…;{inner[1]}={{id}}", address.replace(inner[0], "", 1) + query))
     for pair in pairs[:_DEEPEST]:
         name, _, value = pair.partition("=")
-        if value and (is_session(pair) or (_TOKEN(value) and not is_known_noise(pair))):
+        if value and (is_session(pair) or (is_token(value) and not is_known_noise(pair))):
             rest = "&".join(other for other in pairs if other != pair)
             found.append((f"{origin}/…?{name}={{id}}", f"{address}?{rest}" if rest else address))
     return found

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from ninja import Field, Schema
 from ninja.errors import HttpError
 
-from dedupsite.catalog.exports import NotReady
-from dedupsite.catalog.models import Upload
+from dedupsite.catalog.exports import NotReady, partial_uploads, unjudged_sites
+from dedupsite.catalog.models import Collection, Upload
 from dedupsite.db.cursors import Key, Source, cursor_of, key_of, source_of
 from dedupsite.jobs.models import Job
 
@@ -47,10 +47,12 @@ def slice_from(source: Source, paging: Paging, key_length: int) -> Slice:
     return Slice([key[-1] for key in keys[:limit]], following)
 
 
-def warning_of(job: Job | None, partial: Sequence[Upload]) -> dict[str, str]:
-    """Return a page's `warning`, if a job is still working on its list or an upload has stopped."""
+def warning_of(job: Job | None, collection: Collection, upload: Upload | None) -> dict[str, str]:
+    """Return a page's `warning`, if a job is still working on its list or that is not whole."""
     if job:
         return {"warning": str(NotReady(job))}
-    if partial:
+    if partial := partial_uploads(collection, upload):
         return {"warning": f"the list is not whole: upload {partial[0].pk} stopped midway"}
+    if unjudged := unjudged_sites(collection):
+        return {"warning": f"the list is not whole: {unjudged}"}
     return {}

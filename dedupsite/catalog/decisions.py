@@ -4,7 +4,7 @@ URLs and documents are accounted apart, because one URL can have several documen
 caller of each function that writes holds the collection's lock.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from collections.abc import Collection as Several
 from typing import NamedTuple
 
@@ -12,8 +12,10 @@ from django.db.models import F
 
 from dedupsite.catalog import sql
 from dedupsite.catalog.models import (
+    BY_ANALYSIS,
     NO_HOST,
     NO_STAND_IN,
+    BestSpelling,
     Collection,
     DocumentKey,
     Dropped,
@@ -24,11 +26,13 @@ from dedupsite.catalog.models import (
     Repeat,
     Url,
 )
+from dedupsite.catalog.verdicts import best_spellings, delete_verdicts, note_changed_hosts
 from dedupsite.db import bulk
+from filters.batches import batched
 from similarity.keep import Choice
 
 PAIRS_A_STEP = 3000
-TRAP = "trap: "  # It starts the reason of a pair that a person's exclusion made, and not advice.
+OVERRULES = "overrules"  # The reason of a pair that keeps a record, whatever other pairs drop it.
 
 
 class KeptSet(NamedTuple):
@@ -38,7 +42,7 @@ class KeptSet(NamedTuple):
     firsts: Callable[[int, Several[int]], dict[int, int]]
 
     def kept_among(self, keyspace: int, places: Several[int]) -> set[int]:
-        """Return the places that repeat nothing, and that no decision has dropped."""
+        """Return the places that repeat nothing, and that are not dropped."""
         firsts = {place for place, first in self.firsts(keyspace, places).items() if place == first}
         return firsts - {place for (place,) in bulk.rows_at(self.model, keyspace, firsts)}
 
@@ -47,8 +51,9 @@ class KeptSet(NamedTuple):
         return sql.drops_of(self.model, keyspace, place)
 
     def relied_on(self, keyspace: int, places: Several[int]) -> set[int]:
-        """Return those that stand in for others, and so cannot be excluded."""
-        dependants = self.model.objects.filter(keyspace=keyspace, stand_in__in=places)
+        """Return those that a decision made stand-ins, and that so cannot be excluded."""
+        decided = self.model.objects.filter(keyspace=keyspace).exclude(decision=BY_ANALYSIS)
+        dependants = decided.filter(stand_in__in=places)
         return set(dependants.values_list("stand_in", flat=True)) if places else set()
 
     def chains_from(self, keyspace: int, places: Several[int]) -> dict[int, int]:
@@ -62,7 +67,7 @@ class KeptSet(NamedTuple):
         return links
 
     def stand_ins(self, keyspace: int, places: Several[int]) -> dict[int, tuple[int, int]]:
-        """For each that is dropped: the kept place that stands for it, and the decision."""
+        """For each that is dropped: the kept place that stands for it, and the decision, if any."""
         drops = bulk.rows_at(self.model, keyspace, places, "stand_in", "decision")
         links = self.chains_from(keyspace, {stand_in for _, stand_in, _ in drops})
         return {place: (end_of(links, stand_in), by) for place, stand_in, by in drops}
@@ -104,6 +109,7 @@ def apply_choices(collection: Collection, decision: int, choices: Iterable[Choic
     # A URL stays for a later document of it that is kept.
     staying = [pair.place for pair in pairs if pair.kept]
     shielded = {first for _, first in bulk.rows_at(Duplicate, keyspace, staying, "first_place")}
+    keep_again(URLS, keyspace, {*staying, *shielded})
     _put_in_force(keyspace, pairs, shielded)
     return [pair.place for pair in pairs]
 
@@ -149,15 +155,37 @@ def replay_pairs(collection: Collection, keyspace: int, after: int) -> int | Non
     places = list(pairs.values_list("place", flat=True)[:PAIRS_A_STEP])
     if not places:
         return None
-    rows = pairs.filter(place__lte=places[-1]).order_by("place", "decision")
+    _replay(collection, keyspace, after + 1, places[-1])
+    return places[-1]
+
+
+def _replay(collection: Collection, keyspace: int, first: int, last: int) -> None:
+    pairs = Pair.objects.filter(collection=collection, place__range=(first, last))
+    rows = pairs.order_by("place", "decision").values_list(*_PairRow._fields)
+    stored = [_PairRow(*row) for row in rows]
+    overruled = {pair.place for pair in stored if pair.reason == OVERRULES}
+    stored = [pair for pair in stored if pair.place not in overruled]
     # Dropping these would take with them a URL that somebody chose to keep.
-    shielded = sql.firsts_of_kept_duplicates(collection.pk, keyspace, after + 1, places[-1])
-    stored = [_PairRow(*row) for row in rows.values_list(*_PairRow._fields)]
+    shielded = sql.firsts_of_kept_duplicates(collection.pk, keyspace, first, last, OVERRULES)
     # The new rules may have made an excluded URL one with another that is a page.
     excluded = [pair.place for pair in stored if pair.stand_in == NO_STAND_IN]
     shielded |= {place for (place,) in bulk.rows_at(Repeat, keyspace, excluded)}
     _put_in_force(keyspace, stored, shielded)
-    return places[-1]
+
+
+def overrule(collection: Collection, decision: int, place: int) -> None:
+    """Keep the record, whatever dropped it. Other decisions' pairs about it lie dormant."""
+    _store_pairs(collection, [_PairRow(place, decision, place, True, OVERRULES)])
+    for kept_set in (URLS, DOCUMENTS):
+        _delete_drops(kept_set, collection.keyspace_id, [place])
+
+
+def end_overruling(collection: Collection, decision: int) -> list[int]:
+    """Put in force again what the decision overruled, and return the places that it was about."""
+    places = withdraw_pairs(collection, decision)
+    for place in {*places, *URLS.firsts(collection.keyspace_id, places).values()}:
+        _replay(collection, collection.keyspace_id, place, place)
+    return places
 
 
 def _put_in_force(keyspace: int, pairs: Sequence[_PairRow], shielded: set[int]) -> None:
@@ -207,23 +235,82 @@ def withdraw_pairs(collection: Collection, decision: int) -> list[int]:
     pairs = Pair.objects.filter(collection=collection, decision=decision)
     places = list(pairs.order_by("place").values_list("place", flat=True)[:PAIRS_A_STEP])
     if places:
-        pairs.filter(place__lte=places[-1]).delete()
-        for kept_set in (URLS, DOCUMENTS):
-            rows = kept_set.model.objects.filter(keyspace=collection.keyspace_id, place__in=places)
-            _count(kept_set, collection.keyspace_id, -rows.filter(decision=decision).delete()[0])
+        take_back(collection, decision, places)
     return places
 
 
-def keep_again(collection: Collection, places: Several[int]) -> None:
-    """Take back what advice dropped at these places. What a person chose stays dropped."""
-    advised = Pair.objects.filter(collection=collection, place__in=places).exclude(reason="")
-    advised = advised.exclude(reason__startswith=TRAP)
-    decisions = set(advised.values_list("decision", flat=True))
-    for kept_set in (URLS, DOCUMENTS) if decisions else ():
-        rows = kept_set.model.objects.filter(keyspace=collection.keyspace_id, place__in=places)
-        _count(kept_set, collection.keyspace_id, -rows.filter(decision__in=decisions).delete()[0])
-    if decisions:
-        advised.delete()
+def take_back(collection: Collection, decision: int, places: Several[int]) -> None:
+    """Undo what the decision did at these places."""
+    Pair.objects.filter(collection=collection, decision=decision, place__in=places).delete()
+    for kept_set in (URLS, DOCUMENTS):
+        _delete_drops(kept_set, collection.keyspace_id, places, decision=decision)
+
+
+def keep_again(kept_set: KeptSet, keyspace: int, places: Several[int]) -> None:
+    """Take back what the analysis dropped at these places. What a decision dropped stays so."""
+    _delete_drops(kept_set, keyspace, places, decision=BY_ANALYSIS)
+
+
+def _delete_drops(kept_set: KeptSet, keyspace: int, places: Several[int], **only: int) -> None:
+    for some in batched(places, PAIRS_A_STEP):
+        rows = kept_set.model.objects.filter(keyspace=keyspace, place__in=some, **only)
+        _count(kept_set, keyspace, -rows.delete()[0])
+
+
+def set_analysis_drops(
+    kept_set: KeptSet, keyspace: int, places: Several[int], stand_ins: Mapping[int, int]
+) -> set[int]:
+    """Make these the analysis's only drops among the places, and return those that changed.
+
+    A drop is left out if a decision has made one there, or if nothing would stand for it.
+    """
+    rows = bulk.rows_at(kept_set.model, keyspace, places, "stand_in", "decision")
+    outdated = {p for p, to, by in rows if by == BY_ANALYSIS and stand_ins.get(p) != to}
+    keep_again(kept_set, keyspace, outdated)
+    taken = {place for place, _, _ in rows} - outdated
+    missing = {place: to for place, to in stand_ins.items() if place not in taken}
+    targets = set(missing.values()) - {NO_STAND_IN}
+    present = {*kept_set.firsts(keyspace, targets).values(), NO_STAND_IN}
+    links, added = kept_set.chains_from(keyspace, targets), []
+    for place, stand_in in sorted(missing.items()):
+        if stand_in in present and end_of(links, stand_in) != place:
+            links[place] = stand_in
+            added.append((place, stand_in, BY_ANALYSIS))
+    bulk.insert(kept_set.model, keyspace, "place stand_in decision", added)
+    _count(kept_set, keyspace, len(added))
+    return outdated.union(place for place, _, _ in added)
+
+
+def decided_drops(collection: Collection, places: Several[int]) -> dict[int, tuple[int, str]]:
+    """For each of the URLs that a decision dropped: its stand-in, and the reason for reports."""
+    rows = bulk.rows_at(Dropped, collection.keyspace_id, places, "stand_in", "decision")
+    drops = {place: (stand_in, by) for place, stand_in, by in rows if by != BY_ANALYSIS}
+    pairs = bulk.rows_at(Pair, collection.pk, drops, "decision", "reason")
+    reasons = {(place, by): reason for place, by, reason in pairs}
+    return {
+        place: (stand_in, decision_reason(by, reasons.get((place, by), "")))
+        for place, (stand_in, by) in drops.items()
+    }
+
+
+def decision_reason(decision: int, evidence: str) -> str:
+    return f"{evidence} (decision {decision})" if evidence else f"decision {decision}"
+
+
+def kept_by_pairs(collection: Collection, urls: Several[int]) -> set[int]:
+    """Return the URLs that a decision kept, in any of their records."""
+    rows = bulk.rows_at(Pair, collection.pk, urls, "kept")
+    later = sql.urls_with_kept_duplicates(collection.pk, collection.keyspace_id, urls)
+    return later.union(place for place, kept in rows if kept)
+
+
+def listed_among(keyspace: int, places: Several[int]) -> set[int]:
+    """Return the records that are on the clean list: each kept URL's best spelling."""
+    kept = URLS.kept_among(keyspace, places)
+    later = dict(bulk.rows_at(BestSpelling, keyspace, places, "first_place"))
+    firsts_kept = URLS.kept_among(keyspace, set(later.values()))
+    listed = {place for place, first in later.items() if first in firsts_kept}
+    return kept - best_spellings(keyspace, kept).keys() | listed
 
 
 def release(collection: Collection, places: Sequence[int]) -> list[int]:
@@ -232,12 +319,17 @@ def release(collection: Collection, places: Sequence[int]) -> list[int]:
     What stood in for a dropped one takes over its dependants. Those of a kept one are kept again.
     """
     pairs = Pair.objects.filter(collection=collection)
-    if not pairs.exists():
-        return []
+    keyspace = collection.keyspace_id
+    delete_verdicts(keyspace, places)
     pairs.filter(place__in=places).delete()
-    pairs.filter(stand_in__in=places, kept=True).delete()
+    beside = pairs.filter(stand_in__in=places, kept=True)
+    no_longer_kept = list(beside.values_list("place", flat=True))
+    beside.delete()
     released = {*_release(URLS, collection, places), *_release(DOCUMENTS, collection, places)}
     pairs.filter(stand_in__in=places).delete()
+    # No decision stands between these and their verdicts any more.
+    urls = URLS.firsts(keyspace, released.union(no_longer_kept)).values()
+    note_changed_hosts(keyspace, dict(bulk.rows_at(Url, keyspace, {*urls}, "host_key")).values())
     return sorted(released)
 
 

@@ -4,15 +4,20 @@ from dedupsite.catalog import signals
 from dedupsite.catalog.exports.comparisons import comparisons_of
 from dedupsite.catalog.exports.downloads import delete_export
 from dedupsite.catalog.models import (
+    BestSpelling,
+    ChangedHost,
     Collection,
     CollectionLock,
+    CrossSiteRedirect,
     Document,
     DocumentKey,
     Dropped,
     DroppedDocument,
     Duplicate,
     Forgotten,
+    FoundTrap,
     Host,
+    HostCounts,
     Keyspace,
     Pair,
     Record,
@@ -24,6 +29,7 @@ from dedupsite.catalog.models import (
     Text,
     Upload,
     Url,
+    UrlVerdict,
 )
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import cancel, enqueue
@@ -86,5 +92,6 @@ def delete_keyspace(lease: Lease, keyspace_id: int) -> None:
 
 
 def _empty_keyspace(lease: Lease, keyspace_id: int) -> None:
-    for derived in (Url, Dropped, DroppedDocument, DocumentKey, Duplicate, Repeat, Host):
+    analysis = (UrlVerdict, BestSpelling, CrossSiteRedirect, ChangedHost, FoundTrap, HostCounts)
+    for derived in (Url, Dropped, DroppedDocument, DocumentKey, Duplicate, Repeat, Host, *analysis):
         empty(lease, derived, keyspace_id)

@@ -22,9 +22,10 @@ class Format(NamedTuple):
 
 
 WHAT = {
-    "kept": What(gettext_noop("Kept URLs"), "kept:KeptUrls"),
+    "kept": What(gettext_noop("Clean list"), "kept:KeptUrls"),
+    "distinct": What(gettext_noop("Distinct URLs"), "kept:DistinctUrls"),
     "documents": What(gettext_noop("Kept documents"), "kept:KeptDocuments"),
-    "dropped": What(gettext_noop("Dropped in review"), "reports:Dropped"),
+    "dropped": What(gettext_noop("Dropped URLs"), "reports:Dropped"),
     "duplicates": What(gettext_noop("Duplicates"), "reports:Duplicates"),
     "rejections": What(gettext_noop("Rejections"), "reports:Rejections"),
     "report": What(gettext_noop("Full report"), "reports:Report"),

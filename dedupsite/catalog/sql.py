@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from django.db.models import Model
 
 from dedupsite.catalog.models import (
+    BY_ANALYSIS,
+    NO_HOST,
     DocumentKey,
     Dropped,
     Duplicate,
@@ -48,16 +50,92 @@ def pairs_of(collection: int, place: str) -> str:
     return f"{table} ON p.collection_id = {collection:d} AND p.place = {place}"
 
 
-def url_texts(collection: int, keyspace: int, places: range, with_dropped: bool) -> list[str]:
-    """Return the URLs that were new at these places, as written and in order."""
+def url_texts(
+    collection: int, keyspace: int, places: range, with_dropped: bool
+) -> list[tuple[int, str]]:
+    """Return the URLs that were new at these places, as written and in order, with their places."""
     drops = "" if with_dropped else f"LEFT JOIN {drops_of(Dropped, keyspace, 'u.place')}"
-    rows = bulk.fetch(
-        f"SELECT r.text FROM catalog_url u {bulk.in_this_order()} catalog_record r "
+    return bulk.fetch(
+        f"SELECT u.place, r.text FROM catalog_url u {bulk.in_this_order()} catalog_record r "
         f"ON r.collection_id = {collection:d} AND r.place = u.place {drops} "
         f"WHERE u.keyspace_id = {keyspace:d} AND u.place BETWEEN {places[0]:d} AND {places[-1]:d} "
         f"{'' if with_dropped else 'AND d.place IS NULL'} ORDER BY u.place"
     )
-    return [text for (text,) in rows if text]  # A document may have no URL.
+
+
+def urls_on_hosts(
+    keyspace: int, hosts: Collection[int], after: int, last: int, limit: int | None = None
+) -> list[int]:
+    """With a limit there must be one host, whose next URLs come in order."""
+    rest = "" if limit is None else f"ORDER BY place LIMIT {limit:d}"
+    return [
+        place
+        for some in bulk.number_lists(hosts)
+        for (place,) in bulk.fetch(
+            f"SELECT place FROM catalog_url {bulk.using('url_by_host')} "
+            f"WHERE keyspace_id = {keyspace:d} AND host_key IN {some} "
+            f"AND place > {after:d} AND place <= {last:d} {rest}"
+        )
+    ]
+
+
+def duplicates_of(keyspace: int, urls: Collection[int], last: int) -> list[tuple[int, int]]:
+    """Return the place of each of their duplicates up to `last`, with that of its URL."""
+    return [
+        row
+        for some in bulk.number_lists(urls)
+        for row in bulk.fetch(
+            f"SELECT place, first_place FROM catalog_duplicate {bulk.using('duplicate_by_first')} "
+            f"WHERE keyspace_id = {keyspace:d} AND first_place IN {some} AND place <= {last:d}"
+        )
+    ]
+
+
+def hosts_at(
+    collection: int, keyspace: int, first: int, last: int, only_fetched_duplicates: bool
+) -> set[int]:
+    """Return the hosts of the URLs and of the duplicates in a range of places."""
+    between, then = f"BETWEEN {first:d} AND {last:d}", bulk.in_this_order()
+    fetched = f"{then} catalog_response r ON r.collection_id = {collection:d} AND r.place = d.place"
+    rows = bulk.fetch(
+        f"SELECT host_key + 0 FROM catalog_url {bulk.using('PRIMARY')} "
+        f"WHERE keyspace_id = {keyspace:d} AND place {between} UNION "
+        f"SELECT u.host_key FROM catalog_duplicate d {bulk.using('PRIMARY')} "
+        f"{fetched * only_fetched_duplicates} {then} catalog_url u "
+        "ON u.keyspace_id = d.keyspace_id AND u.place = d.first_place "
+        f"WHERE d.keyspace_id = {keyspace:d} AND d.place {between}"
+    )
+    return {host for (host,) in rows}
+
+
+def count_reasons(keyspace: int) -> tuple[dict[str, int], dict[str, int]]:
+    """Count by their verdicts' reasons the URLs that the analysis dropped, and those it kept."""
+    verdicts = f"FROM catalog_urlverdict v LEFT JOIN {drops_of(Dropped, keyspace, 'v.place')}"
+    counts = (
+        bulk.fetch(
+            f"SELECT v.reason, COUNT(*) {verdicts} WHERE v.keyspace_id = {keyspace:d} "
+            f"AND {condition} GROUP BY v.reason ORDER BY v.reason"
+        )
+        for condition in (
+            f"d.decision = {BY_ANALYSIS:d}",
+            "d.place IS NULL AND v.stand_in = v.place",
+        )
+    )
+    return dict(next(counts)), dict(next(counts))
+
+
+def count_kept_except_bare_urls(collection: int, keyspace: int) -> int:
+    """Count those with a verdict, the requests, and the documents that have no URL."""
+    drops = f"LEFT JOIN {drops_of(Dropped, keyspace, 'u.place')}"
+    kept = f"WHERE u.keyspace_id = {keyspace:d} AND d.place IS NULL"
+    ((count,),) = bulk.fetch(
+        f"SELECT COUNT(*) FROM (SELECT u.place FROM catalog_urlverdict u {drops} {kept} UNION "
+        f"SELECT u.place FROM catalog_url u {drops} {kept} AND u.host_key = {NO_HOST:d} UNION "
+        f"SELECT u.place FROM catalog_recorddetail r {bulk.in_this_order()} catalog_url u "
+        f"ON u.place = r.place {drops} {kept} AND r.collection_id = {collection:d} "
+        "AND (r.method <> 'GET' OR LENGTH(r.body) > 0)) counted"
+    )
+    return int(count)
 
 
 def urls_holding(
@@ -152,25 +230,16 @@ def first_documents(keyspace: int, places: Collection[int]) -> dict[int, int]:
 
 def first_later_documents(keyspace: int, urls: Collection[int]) -> dict[int, int]:
     """For those of the URLs whose duplicates have documents, return the earliest one's place."""
-    return dict(_later_documents(keyspace, urls, "d.first_place"))
-
-
-def later_texts(keyspace: int, urls: Collection[int]) -> dict[int, int]:
-    """Return the URL of each duplicate of theirs that is the first with its text."""
-    return {p: url for url, p in _later_documents(keyspace, urls, "d.first_place, k.digest")}
-
-
-def _later_documents(keyspace: int, urls: Collection[int], groups: str) -> list[tuple[int, int]]:
-    return [
-        row
+    return {
+        url: place
         for some in bulk.number_lists(urls)
-        for row in bulk.fetch(
+        for url, place in bulk.fetch(
             "SELECT d.first_place, MIN(d.place) "
             f"FROM catalog_duplicate d {bulk.using('duplicate_by_first')} {bulk.in_this_order()} "
             "catalog_documentkey k ON k.keyspace_id = d.keyspace_id AND k.place = d.place "
-            f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place IN {some} GROUP BY {groups}"
+            f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place IN {some} GROUP BY d.first_place"
         )
-    ]
+    }
 
 
 def documents_with(collection: int, texts: Collection[int]) -> dict[int, int]:
@@ -194,15 +263,38 @@ def delete_unused_texts(collection: int, texts: Collection[int]) -> None:
         )
 
 
-def firsts_of_kept_duplicates(collection: int, keyspace: int, first: int, last: int) -> set[int]:
-    """Return the places in a range that have a duplicate which decisions kept, and none dropped."""
+def firsts_of_kept_duplicates(
+    collection: int, keyspace: int, first: int, last: int, overruling: str
+) -> set[int]:
+    """Return the places in a range that have a duplicate which decisions kept, and none dropped.
+
+    A pair with the reason `overruling` keeps it in spite of the others.
+    """
     rows = bulk.fetch(
-        f"SELECT d.first_place FROM catalog_duplicate d {bulk.using('duplicate_by_first')} "
-        f"{bulk.in_this_order()} {pairs_of(collection, 'd.place')} "
-        f"WHERE d.keyspace_id = {keyspace:d} AND d.first_place BETWEEN {first:d} AND {last:d} "
-        "GROUP BY d.first_place, d.place HAVING MIN(p.kept) = 1"
+        f"SELECT d.first_place FROM {_duplicates_with_pairs(collection, keyspace)} "
+        f"AND d.first_place BETWEEN {first:d} AND {last:d} "
+        "GROUP BY d.first_place, d.place HAVING MIN(p.kept) = 1 OR MAX(p.reason = %s) = 1",
+        [overruling],
     )
     return {place for (place,) in rows}
+
+
+def urls_with_kept_duplicates(collection: int, keyspace: int, urls: Collection[int]) -> set[int]:
+    return {
+        place
+        for some in bulk.number_lists(urls)
+        for (place,) in bulk.fetch(
+            f"SELECT d.first_place FROM {_duplicates_with_pairs(collection, keyspace)} "
+            f"AND d.first_place IN {some} AND p.kept"
+        )
+    }
+
+
+def _duplicates_with_pairs(collection: int, keyspace: int) -> str:
+    return (
+        f"catalog_duplicate d {bulk.using('duplicate_by_first')} {bulk.in_this_order()} "
+        f"{pairs_of(collection, 'd.place')} WHERE d.keyspace_id = {keyspace:d}"
+    )
 
 
 def insert_records(

@@ -21,7 +21,7 @@ COMMANDS = {
     "compare": "print what was added, is gone, has changed or has moved between two crawls",
     "traps": "print endless calendars and other traps for crawlers, as JSON Lines",
     "suggest": "print the rules that crawled pages bear out, as JSON Lines",
-    "export": "print a collection's kept URLs, or its other records",
+    "export": "print a collection's clean list, or its other records",
     "stats": "print a collection's totals as JSON",
     "rules": "print a collection's rules, or preview or apply others in their place",
     "remove": "take an upload out of a collection, as if it had never come",

@@ -187,8 +187,10 @@ def _print_upload(upload: "Upload", out: Output, report: Output | None) -> None:
             for piece in kept_urls(upload.collection, upload, with_dropped=True):
                 out.write(piece.encode())
     except CommandFailed as error:
-        advice = f"{upload.name} is stored, and `dedupsite export --upload {upload.pk}` prints it"
-        raise CommandFailed(f"{error}; {advice}") from None
+        command = f"dedupsite export --what distinct --upload {upload.pk}"
+        raise CommandFailed(
+            f"{error}; {upload.name} is stored, and `{command}` prints it"
+        ) from None
 
 
 def _print_in_scope(

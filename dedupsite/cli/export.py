@@ -12,7 +12,7 @@ from dedupsite.cli.common.django_setup import (
     existing_collection,
     existing_upload,
 )
-from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.errors import CommandFailed, PartialList
 from dedupsite.cli.common.options import add_scope_options, given_scope
 from dedupsite.cli.common.outputs import outputs
 from dedupsite.cli.common.terminal import say
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
         raise CommandFailed("XLSX is not text; send it to a file, as in `> urls.xlsx`")
     scope = given_scope(arguments).to_json()
     with database():
-        from dedupsite.catalog.exports import export_pieces, table_of
+        from dedupsite.catalog.exports import export_pieces, table_of, unjudged_sites
         from dedupsite.cli.common.following import finished_collection
 
         collection = existing_collection(arguments.name)
@@ -50,3 +50,5 @@ def run(arguments: Namespace) -> None:
                 out.write(piece)
             if table.note:
                 say(table.note)
+        if table.decided and (unjudged := unjudged_sites(collection)):
+            raise PartialList(f"the list is not whole: {unjudged}")

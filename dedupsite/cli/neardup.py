@@ -2,40 +2,40 @@
 
 import gc
 from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from dedupsite.cli.common.clusters import check_arguments, print_stored
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.options import (
-    FILE_HELP,
+    add_apply_option,
     add_prefer_option,
     add_reading_options,
     add_scope_options,
+    add_source_options,
     at_least,
+    check_keep_options,
+    check_source,
 )
 from dedupsite.cli.common.outputs import Output
-from dedupsite.cli.common.sources import Source, opened_source, runs_in_memory
+from dedupsite.cli.common.sources import Source, opened_source, save_settings
 from dedupsite.cli.common.terminal import say
+from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.documents import Documents, counts
 from dedupsite.dedup.outcomes import Outcome
-from dedupsite.dedup.pages import Crawl
 from dedupsite.dedup.thinning import Thinning, describe_clusters, record_line
+from similarity.analysis.results import preference_ranks
+from similarity.analysis.sites import Options
 from similarity.lsh.methods import DEFAULTS, Method
 from similarity.texts.nearness import Nearness, text_cluster_json
 from similarity.urls.cluster import Found
 
 if TYPE_CHECKING:
-    from dedupsite.review.models import Review
     from similarity.texts.cluster import TextCluster
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="*", action="extend", default=[], metavar="FILE", help=FILE_HELP
-    )
-    parser.add_argument(
-        "--collection", metavar="NAME", help="in place of files; it saves --method and --threshold"
-    )
+    add_source_options(parser)
+    add_apply_option(parser, "--method and --threshold")
     parser.add_argument("--method", choices=DEFAULTS, help="default: combined")
     parser.add_argument(
         "--threshold",
@@ -58,20 +58,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    def settings(review: "Review") -> dict[str, Any]:
-        method = _chosen_method(arguments, review.text_method)
+    def settings(present: Mapping[str, Any]) -> dict[str, Any]:
+        method = _chosen_method(arguments, present)
         return {"method": method.name, "threshold": method.threshold}
 
-    check_arguments(arguments)
-    if runs_in_memory(arguments):
-        with opened_source(arguments) as opened:
-            _in_memory(arguments, *opened)
-    else:
-        print_stored(arguments, "text", settings)
+    check_source(arguments)
+    check_keep_options(arguments)
+    if arguments.apply:
+        save_settings(arguments, settings)
+    with opened_source(arguments, arguments.report) as opened:
+        _print(arguments, *opened)
 
 
-def _chosen_method(arguments: Namespace, usual: Method) -> Method:
-    """Return the usual method, changed by the options that were given."""
+def _chosen_method(arguments: Namespace, settings: Mapping[str, Any]) -> Method:
+    """Return the collection's method or the usual one, changed by the options that were given."""
+    usual = Method.of(*(settings[name] for name in ("method", "threshold") if settings))
     name, threshold = arguments.method or usual.name, arguments.threshold
     try:
         return Method.of(
@@ -81,18 +82,18 @@ def _chosen_method(arguments: Namespace, usual: Method) -> Method:
         raise CommandFailed(str(error)) from None
 
 
-def _in_memory(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
+def _print(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
-    usual = (source.settings[name] for name in ("method", "threshold") if source.settings)
-    method = _chosen_method(arguments, Method.of(*usual))
+    method = _chosen_method(arguments, source.settings)
     with Documents(source.rules, with_html=bool(arguments.keep)) as records:
         ranks = _read(arguments, source, records)
-        clusters = _clusters(records, method)
+        clusters = _clusters(records, method, of_files=bool(arguments.files))
         summary = describe_clusters("text", len(clusters), sum(len(c.members) for c in clusters))
         if not arguments.keep:
             out.write_json(_line(cluster, records) for cluster in clusters)
             say(summary)
             return
+        source.warn_that_decisions_are_not_heeded("export --what documents")
         thinning = Thinning("text", arguments.keep, ranks)
         for cluster in clusters:
             near = {m.position: Nearness(m.similarity, m.distance) for m in cluster.members}
@@ -110,22 +111,22 @@ def _in_memory(arguments: Namespace, source: Source, out: Output, report: Output
 
 def _read(arguments: Namespace, source: Source, records: Documents) -> dict[int, int]:
     """Return how --prefer ranks the records, by position."""
-    visits, wanted = list[int | None](), {"link_lists": True, "responses": bool(arguments.prefer)}
-    with Crawl(source.rules) as crawl:
+    wanted = {"link_lists": True, "responses": bool(arguments.prefer)}
+    with Crawl(source.rules, source.base) as crawl:
         for outcomes in source.outcomes(bool(arguments.report), prose=True, **wanted):
-            visits += crawl.add(outcomes) if arguments.prefer else ()
             records.add(outcomes)
-        verdicts = crawl.verdicts(arguments.prefer) if arguments.prefer else []
-    records.texts.close_to_new()
-    return {n: verdicts[visit].rank for n, visit in enumerate(visits) if visit is not None}
+            if arguments.prefer:
+                crawl.add(outcomes.parsed)
+        records.texts.close_to_new()
+        return preference_ranks(crawl, Options(source.rules, prefer=arguments.prefer or "best"))
 
 
-def _clusters(records: Documents, method: Method) -> list["TextCluster"]:
+def _clusters(records: Documents, method: Method, of_files: bool) -> list["TextCluster"]:
     from similarity.texts.cluster import Texts, clusters_of
 
     bare, textless = records.counts["bare"], records.counts["textless"]
     if not (records.counts["texts"] or textless):
-        if records.counts["excluded"]:
+        if records.counts["excluded"] or not of_files:
             return []
         raise CommandFailed(
             "no record has a document: give a `text` or `html` column, a WARC, "

@@ -4,29 +4,35 @@ import gc
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from dedupsite.cli.common.clusters import check_arguments, print_stored
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.options import (
-    FILE_HELP,
+    add_apply_option,
     add_prefer_option,
     add_reading_options,
     add_rule_options,
     add_scope_options,
     add_shape_options,
+    add_source_options,
     at_least,
+    check_keep_options,
+    check_source,
     shape_settings,
 )
 from dedupsite.cli.common.outputs import Output
-from dedupsite.cli.common.sources import Source, opened_source, runs_in_memory
+from dedupsite.cli.common.sources import Source, opened_source, save_settings
 from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.by_host import find_templates
+from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.keys import is_request
 from dedupsite.dedup.outcomes import Outcome
 from dedupsite.dedup.thinning import Thinning, describe_clusters
 from filters.rules import Rules
+from similarity.analysis.results import analyze_sites, judged_urls, preference_ranks
+from similarity.analysis.sites import Options
 from similarity.pages.verdicts import Verdict, verdict_on
 from similarity.urls.cluster import Cluster, Found, cluster_json, find_clusters, largest_first
 from similarity.urls.kinds import KINDS
@@ -40,13 +46,12 @@ class _Read(NamedTuple):
     canonicals: list[str]  # Empty for a request, which joins no cluster.
     outcomes: list[Outcome]  # Of every record, new or not, if a report wants them.
     verdicts: dict[int, Verdict]
+    ranks: dict[int, int]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help=FILE_HELP)
-    parser.add_argument(
-        "--collection", metavar="NAME", help="in place of files; it saves the template options"
-    )
+    add_source_options(parser)
+    add_apply_option(parser, "the template options, and the kind simhash,")
     parser.add_argument("--by", choices=[*KINDS, "page"], default="params", help="default: params")
     parser.add_argument(
         "--verdicts", action="store_true", help="say of each member whether it is the same page"
@@ -66,48 +71,35 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    check_arguments(arguments)
+    check_source(arguments)
+    check_keep_options(arguments)
     for name in ("slugs", "languages"):
         if getattr(arguments, name) and arguments.files and arguments.by != "template":
             raise CommandFailed(f"--{name} needs --by template")
-    settings = shape_settings(arguments)
-    if arguments.by == "simhash":
-        settings["near_urls"] = True
-    if arguments.by == "page" or arguments.verdicts:
-        settings["pages"] = True
-    if arguments.by == "page" and arguments.prefer:
-        settings["prefer"] = arguments.prefer
-    if runs_in_memory(arguments):
-        with opened_source(arguments) as opened:
-            _in_memory(arguments, *opened)
-    else:
-        print_stored(arguments, arguments.by, lambda _: settings)
+    if arguments.apply:
+        kinds = {"near_urls": True} if arguments.by == "simhash" else {}
+        save_settings(arguments, lambda _: shape_settings(arguments) | kinds)
+    with opened_source(arguments, arguments.report) as opened:
+        _print(arguments, *opened)
 
 
-def _in_memory(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
+def _print(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
     gc.disable()  # Millions of objects and no cycles: collecting would only cost time.
-    rules, kind = source.rules, arguments.by
-    told = kind == "page" or arguments.verdicts
-    prefer = arguments.prefer or source.settings.get("prefer", "best")
-    urls, canonicals, reported, verdicts = (
-        _read_judged(source, prefer, bool(report))
-        if told or arguments.prefer
-        else _read(source, bool(report))
-    )
+    kind, options = arguments.by, replace(source.options(arguments), purpose="pages")
+    urls, canonicals, reported, verdicts, ranks = _read(arguments, source, options)
     if kind == "page":
-        found = _pages(canonicals, verdicts, rules)
+        found = _pages(canonicals, verdicts, options.rules)
     elif kind == "template":
-        found = find_templates(canonicals, source.shape_options(arguments), rules)
+        found = find_templates(canonicals, options.shapes, options.rules)
     else:
-        found = find_clusters(canonicals, kind, source.shape_options(arguments), rules)
+        found = find_clusters(canonicals, kind, options.shapes, options.rules)
     summary = describe_clusters(kind, len(found), sum(len(cluster.members) for cluster in found))
     if not arguments.keep:
-        out.write_json(_line(kind, cluster, urls, verdicts if told else {}) for cluster in found)
+        out.write_json(_line(kind, cluster, urls, verdicts) for cluster in found)
         say(summary)
         return
-    thinning = Thinning(
-        kind, arguments.keep, {n: v.rank for n, v in verdicts.items() if arguments.prefer}
-    )
+    source.warn_that_decisions_are_not_heeded("export")
+    thinning = Thinning(kind, arguments.keep, ranks)
     for cluster in found:
         thinning.add(cluster)
     if report:
@@ -117,33 +109,27 @@ def _in_memory(arguments: Namespace, source: Source, out: Output, report: Output
     say(f"{summary}: {len(thinning.dropped):,} dropped, {len(kept):,} kept")
 
 
-def _read(source: Source, reporting: bool) -> _Read:
-    read = _Read([], [], [], {})
-    for outcomes in source.outcomes(reporting, texts=False):
-        parsed = outcomes.parsed
-        requests = {index for index, detail in parsed.batch.details.items() if is_request(detail)}
-        read.urls.extend(outcomes.new_urls)
-        read.canonicals.extend(
-            ["" if n in requests else parsed.canonicals[n] for n in outcomes.new]
-        )
-        read.outcomes.extend(outcomes if reporting else ())
+def _read(arguments: Namespace, source: Source, options: Options) -> _Read:
+    read, positions = _Read([], [], [], {}, {}), dict[int, int]()  # Those are by record.
+    judging = arguments.by == "page" or (arguments.verdicts and not arguments.keep)
+    analysing = bool(judging or arguments.prefer)
+    with Crawl(source.rules, source.base) as crawl:
+        for outcomes in source.outcomes(bool(arguments.report), texts=False, responses=analysing):
+            parsed, new = outcomes.parsed, outcomes.new
+            if analysing:
+                positions.update(zip((crawl.records + n for n in new), count(len(read.urls))))
+                crawl.add(parsed, left_out=outcomes.excluded)
+            requests = {n for n, detail in parsed.batch.details.items() if is_request(detail)}
+            read.urls.extend(outcomes.new_urls)
+            read.canonicals.extend(["" if n in requests else parsed.canonicals[n] for n in new])
+            read.outcomes.extend(outcomes if arguments.report else ())
+        if judging:
+            urls = sorted(judged_urls(analyze_sites(crawl, options), options))
+            read.verdicts.update((positions[u.id], u.verdict.renumbered(positions)) for u in urls)
+        elif arguments.prefer:
+            ranks = preference_ranks(crawl, options)
+            read.ranks.update((at, ranks[n]) for n, at in positions.items() if n in ranks)
     return read
-
-
-def _read_judged(source: Source, prefer: str, reporting: bool) -> _Read:
-    from dedupsite.cli.common.crawls import read_crawl
-
-    crawl = read_crawl(source, prefer, reporting)
-    own = {visit: n for n, (_, visit) in enumerate(crawl.new) if visit is not None}
-    return _Read(
-        [url for url, _ in crawl.new],
-        ["" if visit is None else crawl.visits[visit].canonical for _, visit in crawl.new],
-        crawl.outcomes,
-        {
-            own[n]: verdict._replace(page=own[verdict.page])
-            for n, verdict in enumerate(crawl.verdicts)
-        },
-    )
 
 
 def _pages(canonicals: list[str], verdicts: dict[int, Verdict], rules: Rules) -> list[Found]:

@@ -13,6 +13,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     with database():
+        from dedupsite.cli.common.following import see_analysis_through
+
+        see_analysis_through(existing_collection(arguments.name))
         collection = existing_collection(arguments.name)
         counts = ("records", "new", "duplicate", "rejected", "forgotten", "dropped", "kept")
         stats = {

@@ -1,4 +1,4 @@
-"""`dedupsite suggest`: nothing is stored, and Django is never loaded."""
+"""`dedupsite suggest`. Nothing is stored, and on files Django is never loaded."""
 
 import gc
 import json
@@ -7,38 +7,29 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
-from dedupsite.cli.common.inputs import batches_of
 from dedupsite.cli.common.options import (
-    FILE_HELP,
     add_reading_options,
     add_rule_options,
     add_scope_options,
-    given_rules,
-    given_scope,
-    reading_options,
+    add_source_options,
+    check_source,
 )
 from dedupsite.cli.common.outputs import Output, outputs
-from dedupsite.cli.common.terminal import say, summarise
-from dedupsite.dedup.keys import is_request
-from dedupsite.dedup.outcomes import NO_DETAIL
-from dedupsite.dedup.pages import Crawl
-from dedupsite.dedup.run import Run
-from dedupsite.dedup.scope import NOTHING_IN_SCOPE, Scope
-from dedupsite.dedup.spools import DistinctTexts
+from dedupsite.cli.common.sources import Source, opened_source
+from dedupsite.cli.common.terminal import say
+from dedupsite.dedup.crawl import Crawl
+from dedupsite.dedup.scope import NOTHING_IN_SCOPE
+from dedupsite.dedup.suggestions import CrawlWithTexts
 from filters.rules import Rules
 from filters.rules.files import rules_file
-from filters.rules.switches import bare_host
-from filters.urls.canonical import host_of
-from similarity.audit.robots import robots_lines
-from similarity.audit.survey import Survey
-from similarity.pages.advice import advise
-from similarity.suggestions.findings import Address, Finding, is_failure
-from similarity.suggestions.sites import learn_site
-from similarity.urls.shapes import ShapeOptions
+from similarity.analysis.sites import DistinctUrl, Options
+from similarity.audit.robots import NOTHING_TO_BLOCK, robots_lines
+from similarity.audit.survey import survey_of
+from similarity.suggestions.findings import Finding
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help=FILE_HELP)
+    add_source_options(parser)
     parser.add_argument("--save", metavar="PATH", help="write the verified ones as a rules file")
     parser.add_argument("--robots", metavar="PATH", help="write robots.txt lines against copies")
     add_scope_options(parser)
@@ -47,87 +38,53 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    rules = given_rules(arguments) or Rules()
+    check_source(arguments)
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
     # The rules file may be the one that is saved, since what it holds is saved too.
-    scope, others = given_scope(arguments), {"--robots": arguments.robots}
+    others, decided = {"--robots": arguments.robots}, bool(arguments.robots)
     with (
-        outputs(arguments.files, arguments.save, "--save", also_used=others) as (out, saved),
+        opened_source(arguments, arguments.save, "--save", others, decided) as (source, out, saved),
         outputs(
             arguments.files,
             arguments.robots,
             "--robots",
-            also_used={"the rules file": arguments.rules},
+            {"the rules file": arguments.rules} | source.own_files(),
         ) as (_, robots),
-        DistinctTexts() as texts,
+        CrawlWithTexts(source.rules, source.base) as crawl,
     ):
-        sites = _read(arguments, rules, scope, robots, texts)
-        findings = [
-            finding for addresses in sites.values() for finding in learn_site(addresses, texts.load)
-        ]
-        findings.sort(key=lambda each: (not each.verified, -each.saves, each.difference))
-        verified = [each.difference.rules for each in findings if each.verified]
-        if (
-            saved
-            and not verified
-            and os.path.isfile(arguments.save)
-            and os.path.getsize(arguments.save)
-        ):
-            saved.abandoned = True
-            say(f"No rule was verified, so {arguments.save} is left as it was.")
-        elif saved:
-            saved.write_json([rules_file(rules.union(*verified))])
-        out.write_json(json.dumps(_row(finding), ensure_ascii=False) + "\n" for finding in findings)
-    say(f"Verified rules: {len(verified):,}. Unverified hints: {len(findings) - len(verified):,}.")
-
-
-def _read(
-    arguments: Namespace, rules: Rules, scope: Scope, robots: Output | None, texts: DistinctTexts
-) -> dict[str, list[Address]]:
-    options = reading_options(arguments)
-    addresses: dict[str, Address] = {}
-    dedup = Run(rules, options.base)
-    with Crawl(rules) as crawl:
-        for outcomes in dedup.in_memory(batches_of(arguments.files, options, responses=True)):
-            crawl.add(outcomes)
-            batch = outcomes.parsed.batch
-            for index, canonical in enumerate(outcomes.parsed.canonicals):
-                detail = batch.details.get(index, NO_DETAIL)
-                if canonical and not is_request(detail):
-                    address = addresses.setdefault(
-                        canonical, Address(batch.texts[index], canonical, [])
-                    )
-                    if detail.document and not is_failure(detail.columns):
-                        address.texts.append(texts.number_of(detail.document.text))
-        texts.close_to_new()
+        for outcomes in source.outcomes(False, responses=True):
+            crawl.add_with_texts(outcomes.parsed)
         if robots:
-            robots.write_json(_robots(crawl, rules, scope))
-        elif any(visit.outline for visit in crawl.visits):
-            crawl.verdicts("first")
-    for visit in crawl.visits:
-        if visit.content:
-            addresses[visit.canonical] = addresses[visit.canonical]._replace(
-                links=visit.content.addresses
-            )
-    summarise(dedup.totals)
-    sites: dict[str, list[Address]] = {}
-    for canonical, address in addresses.items():
-        if scope and scope.reason(canonical, crawl.visits[crawl.positions[canonical]].response):
-            continue
-        sites.setdefault(bare_host(host_of(canonical)), []).append(address)
-    return sites
+            robots.write_json(_robots(crawl, source, source.options(arguments)))
+        findings = sorted(
+            crawl.suggested_rules(source.scope),
+            key=lambda each: (not each.verified, -each.saves, each.difference),
+        )
+        verified = [each.difference.rules for each in findings if each.verified]
+        if saved:
+            _save(saved, arguments.save, source.rules, verified)
+        out.write_json(json.dumps(_row(finding), ensure_ascii=False) + "\n" for finding in findings)
+        hints = len(findings) - len(verified)
+        say(f"Verified rules: {len(verified):,}. Unverified hints: {hints:,}.")
 
 
-def _robots(crawl: Crawl, rules: Rules, scope: Scope) -> list[str]:
+def _save(saved: Output, path: str, rules: Rules, verified: list[Rules]) -> None:
+    if not verified and os.path.isfile(path) and os.path.getsize(path):
+        saved.abandoned = True
+        say(f"No rule was verified, so {path} is left as it was.")
+    else:
+        saved.write_json([rules_file(rules.union(*verified))])
+
+
+def _robots(crawl: Crawl, source: Source, options: Options) -> list[str]:
     """They are checked against all that `clean` would keep, in scope or not."""
-    visits, verdicts = crawl.visits, crawl.verdicts("best")
-    advice = enumerate(advise(visits, verdicts, "pages", rules, ShapeOptions()))
-    dropped = {position: own.stand_in for position, own in advice if own.stand_in != position}
-    shown = [n for n, visit in enumerate(visits) if not scope.reason(visit.url, visit.response)]
-    survey = Survey(visits, verdicts, crawl.load, rules, shown, dropped)
-    if not (lines := robots_lines(survey, scope.domain)):
-        why = "There is nothing to block: the crawl shows no copy and no trap."
-        say(why := why if shown else NOTHING_IN_SCOPE)
+
+    def is_in_scope(url: DistinctUrl) -> bool:
+        return not source.scope.reason(url.url, url.visit.response if url.visit else None)
+
+    survey = survey_of(crawl, options, is_in_scope, source.decisions(crawl.places))
+    if not (lines := robots_lines(survey, source.scope.domain)):
+        say(why := NOTHING_TO_BLOCK if survey.shown else NOTHING_IN_SCOPE)
         return [f"# {why}\n"]
     return lines
 

@@ -6,14 +6,14 @@ from json.encoder import encode_basestring
 from typing import Any
 
 from dedupsite.dedup.keys import is_request, memory_keys
-from dedupsite.dedup.pages import Outlines
 from dedupsite.dedup.run import Outcomes
 from dedupsite.dedup.scope import Scope
+from dedupsite.dedup.spools import Outlines
 from dedupsite.readers import Detail
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
 from similarity.pages.changes import ADDED, GONE, UNCHANGED, Change, Changes
-from similarity.pages.redirects import take_in
+from similarity.pages.redirects import merge_response
 from similarity.pages.visits import Visit
 
 _ADDED, _GONE, _UNCHANGED = Change(ADDED), Change(GONE), Change(UNCHANGED)
@@ -41,7 +41,7 @@ class _Side:
                     url = absolute_url(batch.texts[index], self.base)
                     visit = self.visits.setdefault(keys[index], Visit(url, canonical))
                     outline = outlines.put_aside(response.outline)
-                    take_in(visit, url, response, outline, outcomes.run.rules)
+                    merge_response(visit, url, response, outline, outcomes.run.rules)
 
     def is_in(self, key: Hashable, scope: Scope) -> bool:
         if key not in self.urls:

@@ -11,7 +11,7 @@ from dedupsite.readers import Batch
 from filters.responses import Response
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
-from similarity.pages.redirects import take_in
+from similarity.pages.redirects import merge_response
 from similarity.pages.visits import Visit
 
 Key = str | bytes
@@ -63,7 +63,9 @@ class Narrowing:
             if detail.response and (canonical := parsed.canonicals[index]):
                 url = absolute_url(batch.texts[index], self._base_of(batch))
                 visit = self._visits.setdefault(keys[index], Visit(url, canonical))
-                take_in(visit, url, detail.response, bool(detail.response.outline), self._rules)
+                merge_response(
+                    visit, url, detail.response, bool(detail.response.outline), self._rules
+                )
 
     def _base_of(self, batch: Batch) -> str | None:
         return batch.base or self._base

@@ -78,7 +78,7 @@ class Run:
         narrowing = self._narrowing()
         if narrowing and self.scope.needs_responses:
             batches, ahead = narrowing.read_ahead(batches), False
-        for name, parsed in self._parsed(batches, ahead):
+        for name, parsed in parsed_batches(batches, self.rules, self.base, ahead):
             batch, base = parsed.batch, parsed.batch.base or self.base
             keys = memory_keys(parsed)
             if self.explains:
@@ -108,18 +108,6 @@ class Run:
             with claimed(keyed, seen) as new:
                 yield self._counted(Outcomes(self, name, keyed, new, excluded=excluded))
 
-    def _parsed(
-        self, batches: Iterable[tuple[str, Batch]], ahead: bool
-    ) -> Iterator[tuple[str, CanonicalBatch]]:
-        def parse(batch: Batch) -> CanonicalBatch:
-            return canonical_batch(batch, self.rules, batch.base or self.base)
-
-        if not ahead:
-            return ((name, parse(batch)) for name, batch in batches)
-        from dedupsite.dedup.ahead import parsed_ahead
-
-        return parsed_ahead(batches, parse)
-
     def _narrowing(self) -> "Narrowing | None":
         if not self.scope:
             return None
@@ -135,3 +123,18 @@ class Run:
         self.totals.excluded.update(outcomes.excluded.values())
         self.totals.add_rejections(outcomes.at(index, False) for index in rejected)
         return outcomes
+
+
+def parsed_batches(
+    batches: Iterable[tuple[str, Batch]], rules: Rules, base: str | None, ahead: bool = False
+) -> Iterator[tuple[str, CanonicalBatch]]:
+    """With `ahead`, a second process reads them."""
+
+    def parse(batch: Batch) -> CanonicalBatch:
+        return canonical_batch(batch, rules, batch.base or base)
+
+    if not ahead:
+        return ((name, parse(batch)) for name, batch in batches)
+    from dedupsite.dedup.ahead import parsed_ahead
+
+    return parsed_ahead(batches, parse)

@@ -37,6 +37,15 @@ class Spool:
         self._scratch.close()
 
 
+class Outlines(Spool):
+    def put_aside(self, outline: str) -> int:
+        """Return its number, which is 0 for an empty one."""
+        return self.append(outline.encode()) + 1 if outline else 0
+
+    def load(self, numbers: Iterable[int]) -> Iterator[str]:
+        return (self.read(number - 1).decode() for number in numbers)
+
+
 class DistinctTexts(Spool):
     """Equal texts have one number, until `close_to_new` frees the memory that this takes."""
 

@@ -65,6 +65,7 @@ class Batch:
     details: dict[int, Detail] = field(default_factory=dict)  # by index, where there are any
     part: str = ""  # the archive member or sheet, in a file that has several
     base: str | None = None  # that of its upload, if it was stored
+    places: Sequence[int] = ()  # those of its records, if they are stored
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -12,7 +12,6 @@ from dedupsite.review.models import (
     Clustering,
     Crowded,
     DirtyGroup,
-    HostCounts,
     Member,
     OpenPart,
     PageMatch,
@@ -28,7 +27,7 @@ from dedupsite.review.models import (
 
 def delete_clustering(lease: Lease, clustering: Clustering) -> None:
     nearness = (PageMatch, UrlMatch, TextMatch, Signature, Unmatched, Boilerplate)
-    for model in (Cluster, Member, DirtyGroup, OpenPart, Crowded, HostCounts, *nearness):
+    for model in (Cluster, Member, DirtyGroup, OpenPart, Crowded, *nearness):
         empty(lease, model, clustering.pk)
     with lease.step():
         clustering.delete()
@@ -36,7 +35,7 @@ def delete_clustering(lease: Lease, clustering: Clustering) -> None:
 
 def cancel_runs(collection: Collection, **_: Any) -> None:
     for review in Review.objects.filter(collection=collection):
-        for job in filter(None, (review.job, review.active_job)):
+        for job in filter(None, (review.job, review.active_job, review.analysis_job)):
             cancel(job)
     for search in Search.objects.filter(collection=collection):
         if search.job:

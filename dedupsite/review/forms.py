@@ -59,7 +59,7 @@ class FilterForm(forms.Form):
 class DecisionForm(forms.Form):
     """`choice` is the button that was pressed; two carry a member's place after a colon."""
 
-    choice = forms.RegexField(r"\A(one|some|all|advice|(this|out):[0-9]{1,18})\Z")
+    choice = forms.RegexField(r"\A(one|some|all|(this|out):[0-9]{1,18})\Z")
     keep = forms.IntegerField(required=False)
     standing = forms.BooleanField(required=False)
     drop_different = forms.BooleanField(required=False)
@@ -84,11 +84,10 @@ class DecisionForm(forms.Form):
     def decision(self, **fields: Any) -> Decision:
         choice = self.cleaned_data["choice"].partition(":")[0]
         return Decision(
-            action={"all": Action.KEEP_ALL, "out": Action.TAKE_OUT, "advice": Action.ADVICE}.get(
-                choice, Action.KEEP
-            ),
+            action={"all": Action.KEEP_ALL, "out": Action.TAKE_OUT}.get(choice, Action.KEEP),
             keep=(self.cleaned_data.get("keep") or 0) if choice == "some" else 1,
             standing=self.cleaned_data["standing"] and choice != "out",
+            drop_different=self.cleaned_data["drop_different"],
             **fields,
         )
 
@@ -106,6 +105,7 @@ class SearchForm(forms.Form):
 
 
 class SettingsForm(forms.Form):
+    version = forms.CharField(required=False, widget=forms.HiddenInput)  # That of what was shown.
     purpose = forms.ChoiceField(label=_("Purpose"), required=False, choices=PURPOSE_LABELS.items())
     prefer = forms.ChoiceField(
         label=_("The URL to keep"),
@@ -115,11 +115,6 @@ class SettingsForm(forms.Form):
             ("first", _("The first")),
             ("shortest", _("The shortest")),
         ],
-    )
-    pages = forms.BooleanField(
-        label=_("Pages from URLs alone"),
-        required=False,
-        help_text=_("Work out the page kind and the advice even where there is no response."),
     )
     significant = forms.CharField(
         label=_("Significant parameters"),

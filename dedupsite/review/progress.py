@@ -1,7 +1,7 @@
 """Where a collection stands: what is being worked out, and what waits for a person."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count
@@ -12,7 +12,8 @@ from dedupsite.review.decisions.traps import open_traps
 from dedupsite.review.models import Clustering, Decision, Review, Suggestion
 from dedupsite.review.queue.filters import Filter
 from dedupsite.review.queue.ranking import Ranking, Tally
-from dedupsite.review.stages import GROUPING, IMPORTING
+from dedupsite.review.requests import ANALYSIS
+from dedupsite.review.stages import GROUPING, IMPORTING, JUDGING
 from dedupsite.review.suggestions.accept import open_suggestions
 
 
@@ -24,6 +25,7 @@ class Progress:
     clustering: Clustering | None
     stopped_uploads: int
     run_stopped: bool
+    unjudged_sites: list[str]
     tally: Tally | None
     traps: int
     suggestions: int
@@ -36,7 +38,7 @@ class Progress:
         if self.job.kind == "cluster":
             running = self.job.state == State.RUNNING
             return str(self.job.position.get("stage", GROUPING) if running else GROUPING)
-        return IMPORTING if self.job.kind == "import" else self.job.kind
+        return {"import": IMPORTING, ANALYSIS: JUDGING}.get(self.job.kind, self.job.kind)
 
     @property
     def waits(self) -> bool:
@@ -44,19 +46,20 @@ class Progress:
         return any((self.stopped_uploads, self.run_stopped, clusters, self.traps, self.suggestions))
 
 
-def progress_of(collections: Iterable[Collection]) -> list[Progress]:
+def progress_of(collections: Sequence[Collection]) -> list[Progress]:
     """They must have their totals. A collection costs one query, unless it has more to count."""
     ids = [collection.pk for collection in collections]
-    with_jobs = Review.objects.select_related("current", "job", "active_job")
+    with_jobs = Review.objects.select_related(
+        "current", "job", "active_job", "analysis_job", "collection__keyspace"
+    )
     reviews, (jobs, stopped) = with_jobs.in_bulk(ids), _unfinished(ids)
     suggested = Suggestion.objects.filter(collection__in=ids, dismissed=False)
     suggesting = dict(suggested.values_list("collection").annotate(Count("pk")))
-    clusterings = [review.current for review in reviews.values() if review.current]
-    traps, found = open_traps(clusterings), []
+    traps, found = open_traps(collections), []
     for collection in collections:
         review = reviews.get(collection.pk) or Review()
         rekey = collection.rekey_job if collection.being_rekeyed else None
-        ahead = (rekey, jobs.get(collection.pk), review.active_job, review.job)
+        ahead = (rekey, jobs.get(collection.pk), review.analysis_job, review.active_job, review.job)
         found.append(
             Progress(
                 collection,
@@ -64,7 +67,8 @@ def progress_of(collections: Iterable[Collection]) -> list[Progress]:
                 next((job for job in ahead if job and job.unfinished), None),
                 review.current,
                 stopped[collection.pk],
-                bool(review.job and review.job.stopped),
+                any(job and job.stopped for job in (review.analysis_job, review.job)),
+                review.collection.keyspace.unjudged_sites if review.pk else [],
                 Ranking(review.current, Filter()).tally() if review.current else None,
                 traps[collection.pk],
                 open_suggestions(collection).count() if collection.pk in suggesting else 0,

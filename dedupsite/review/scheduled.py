@@ -1,17 +1,19 @@
 """What a schedule can do for a collection's review."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job, lock_collection
+from dedupsite.catalog.models import Collection
 from dedupsite.jobs.execution import wait_for
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job
 from dedupsite.jobs.schedules.registry import REGISTRY, Result, Task
-from dedupsite.review.clustering.requests import request_run
 from dedupsite.review.queue.filters import Filter, current_clustering
+from dedupsite.review.requests import request_analysis, request_run
 from dedupsite.review.suggestions.accept import open_suggestions
 from dedupsite.review.suggestions.search import request_search
 from filters.messages import Message
@@ -25,8 +27,9 @@ def register_tasks() -> None:
 def recluster(lease: Lease, collection_id: int) -> list[Result]:
     """Wait for the clustering, so that a later export has what standing policies decide."""
     collection = live_collection_for_job(collection_id)
-    if cause := _see_through(lease, lambda: request_run(lock_collection(collection_id).collection)):
-        return [Result(Message("The clustering stopped: {cause}", cause=cause), problem=True)]
+    for key, request in (("analysis", request_analysis), ("job", request_run)):
+        if cause := _see_through(lease, partial(_locked, request, collection_id), key):
+            return [Result(Message("The clustering stopped: {cause}", cause=cause), problem=True)]
     clustering = current_clustering(collection)
     count = Filter().select(clustering).count() if clustering else 0
     return [Result(Message("Clusters to review: {count}.", count=count))]
@@ -39,13 +42,17 @@ def suggest(lease: Lease, collection_id: int) -> list[Result]:
     return [Result(Message("Suggested rules to look at: {count}.", count=count))]
 
 
-def _see_through(lease: Lease, start: Callable[[], Job]) -> str:
+def _locked(request: Callable[[Collection], Job], collection_id: int) -> Job:
+    return request(lock_collection(collection_id).collection)
+
+
+def _see_through(lease: Lease, start: Callable[[], Job], key: str = "job") -> str:
     """Start the job once and wait for it. Returns why it stopped, if it did not finish."""
     state = lease.job.position["chore"]
-    if "job" not in state:
+    if key not in state:
         with lease.step():
-            state["job"] = start().pk
-    for job in Job.objects.filter(pk=state["job"]):
+            state[key] = start().pk
+    for job in Job.objects.filter(pk=state[key]):
         wait_for(lease, job)
         job.refresh_from_db()
         if job.stopped:

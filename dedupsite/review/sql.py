@@ -45,6 +45,17 @@ def members(clustering: Clustering, groups: Collection[bytes]) -> list[tuple[byt
     )
 
 
+def fetched_members(
+    clustering: Clustering, groups: Collection[bytes], keyspace: int
+) -> list[tuple[bytes, int, int]]:
+    """As `members`, but only the URLs that have a response."""
+    return bulk.fetch(
+        f"SELECT m.group_key, m.names_key, m.place FROM {_members()} {bulk.in_this_order()} "
+        f"catalog_urlverdict v ON v.keyspace_id = {keyspace:d} AND v.place = m.place "
+        f"{_within(clustering, groups)} AND v.response_place > 0"
+    )
+
+
 def member_keys(
     clustering: Clustering, cluster: Cluster, cursor: Key | None, backward: bool, most: int
 ) -> list[Key]:

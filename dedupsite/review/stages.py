@@ -4,11 +4,11 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.jobs.lease import Lease
 
-STAGES = IMPORTING, GROUPING, COMPARING, JUDGING, FORMING, APPLYING = (
+STAGES = IMPORTING, JUDGING, GROUPING, COMPARING, FORMING, APPLYING = (
     gettext_noop("Importing"),
+    gettext_noop("Judging pages"),
     gettext_noop("Grouping URLs"),
     gettext_noop("Comparing texts"),
-    gettext_noop("Judging pages"),
     gettext_noop("Forming clusters"),
     gettext_noop("Applying policies"),
 )

@@ -3,7 +3,7 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from dedupsite.review.views import advice, clusters, decisions, queue, suggestions, texts, traps
+from dedupsite.review.views import clusters, decisions, dropped, queue, suggestions, texts, traps
 from dedupsite.routes import admin_pages
 
 pages = admin_pages(
@@ -13,12 +13,10 @@ pages = admin_pages(
         path("<key:pk>/", queue.queue, name="review_cluster_queue"),
         path("<key:pk>/export/<slug:format_name>/", queue.export, name="review_cluster_export"),
         path("<key:pk>/settings/", queue.settings, name="review_cluster_settings"),
-        path("<key:pk>/advice/", advice.overview, name="review_cluster_advice"),
-        path("<key:pk>/advice/pages/", advice.progress, name="review_cluster_pages"),
-        path("<key:pk>/advice/list/", advice.download, name="review_cluster_clean"),
-        path("<key:pk>/advice/accept/", advice.accept, name="review_cluster_accept"),
+        path("<key:pk>/progress/", dropped.progress, name="review_cluster_progress"),
+        path("<key:pk>/dropped/", dropped.index, name="review_cluster_dropped"),
+        path("<key:pk>/dropped/<key:place>/keep/", dropped.keep, name="review_cluster_keep"),
         path("<key:pk>/traps/", traps.index, name="review_cluster_traps"),
-        path("<key:pk>/traps/search/", traps.search, name="review_cluster_find_traps"),
         path("<key:pk>/traps/<key:trap_id>/", traps.preview, name="review_cluster_trap"),
         path("<key:pk>/traps/<key:trap_id>/exclude/", traps.exclude, name="review_cluster_exclude"),
         path("<key:pk>/texts/", texts.texts, name="review_cluster_texts"),

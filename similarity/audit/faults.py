@@ -13,7 +13,7 @@ from similarity.pages.forms import is_print, origin_of
 from similarity.pages.redirects import LONGEST_CHAIN, Targets
 from similarity.pages.verdicts import differ
 
-_MOST_EXAMPLES = 10
+_MAX_EXAMPLES = 10
 _CURES = {
     "Redirects": "Link straight to the URL that each leads to.",
     "Copies with a tracker or session id": "Keep these out of the site's own links, hold sessions "
@@ -71,7 +71,7 @@ class Fault(NamedTuple):
 def faults_of(survey: Survey) -> list[Fault]:
     visits, faults, targets = survey.visits, [], Targets(survey.visits, survey.rules)
     for found in survey.traps:
-        examples = [[visits[position].url] for position in found.members[:_MOST_EXAMPLES]]
+        examples = [[visits[position].url] for position in found.members[:_MAX_EXAMPLES]]
         faults.append(
             Fault(*_TRAPS[found.trap.kind], len(found.members), examples, True, found.trap.pattern)
         )
@@ -80,7 +80,7 @@ def faults_of(survey: Survey) -> list[Fault]:
         for title, example in cases:
             grouped[title].append(example)
         faults += (
-            Fault(t, _CURES[t], len(own), own[:_MOST_EXAMPLES], is_waste)
+            Fault(t, _CURES[t], len(own), own[:_MAX_EXAMPLES], is_waste)
             for t, own in grouped.items()
         )
     return sorted(faults, key=lambda fault: -fault.urls)
@@ -88,19 +88,17 @@ def faults_of(survey: Survey) -> list[Fault]:
 
 def _waste(survey: Survey) -> Iterator[tuple[str, list[str]]]:
     for position in survey.shown:
-        visit, sort = survey.visits[position], survey.sort_of(position)
+        visit, sort = survey.visits[position], survey.sorts[position]
         page, reason, *_ = survey.verdicts[position]
         if sort == ERRORS:
             gone = reason == evidence.GONE
             yield "Pages that were not found" if gone else "Server errors and refusals", [visit.url]
         elif sort == COPIES:
             best = survey.visits[page]
-            cause = (
-                "Redirects"
-                if reason == evidence.REDIRECT
-                else _cause(visit.canonical, best.canonical)
-            )
-            yield cause, [visit.url, best.url]
+            if visit.is_page:
+                yield _cause(visit.canonical, best.canonical), [visit.url, best.url]
+            else:
+                yield "Redirects", [visit.url] + [best.url] * (page != position)
 
 
 def _cause(copy: str, page: str) -> str:
@@ -134,14 +132,14 @@ def _others(survey: Survey, targets: Targets) -> Iterator[tuple[str, list[str]]]
         if len(chain) > 2 or chain[1:] == [position]:
             looping = chain[-1] in chain[:-1]
             yield "Redirect loops" if looping else "Redirect chains", [visits[n].url for n in chain]
-        if not visit.is_page or survey.sort_of(position) == TRAPS:
+        if not visit.is_page or survey.sorts[position] == TRAPS:
             continue
         if (to := targets.at(targets.declared(visit))) not in (None, position):
             assert to is not None
             if title := _canonical_fault(survey, position, to):
                 yield title, [visit.url, visits[to].url]
-        if visit.title and survey.sort_of(position) == PAGES:
-            titles[origin_of(visit.twin), visit.title].append(position)
+        if visit.title and survey.sorts[position] == PAGES:
+            titles[origin_of(visit.url_without_tracking), visit.title].append(position)
     for (_, title), (first, *rest) in sorted(titles.items(), key=lambda each: -len(each[1])):
         others = [position for position in rest if differ(verdicts[position], verdicts[first])]
         for position in [first, *others] if others else ():

@@ -13,11 +13,9 @@ from filters.traps import SEGMENTS
 from filters.urls.canonical import host_of
 from similarity.audit.survey import Survey
 
-NOTHING_TO_BLOCK = gettext_noop(
-    "There is nothing to block: no copy has been dropped, and no trap found. "
-    "Accept the advice first, if there is any."
-)
-_MOST_RULES, _MOST_TRIED, _MOST_NAMED, _LEAST_BLOCKED, _DEEPEST, _MOST_PAIRS = 20, 100, 5, 3, 4, 8
+NOTHING_TO_BLOCK = gettext_noop("There is nothing to block: the crawl shows no copy and no trap.")
+
+_MAX_RULES, _MAX_TRIED, _MAX_NAMED, _MIN_BLOCKED, _DEEPEST, _MAX_PAIRS = 20, 100, 5, 3, 4, 8
 _USABLE = re.compile(r"[^\s*$#]{1,200}").fullmatch
 _ENDINGS = re.compile(r"(?i);\w+=|[/._-]print\b|/amp\b")
 _DATED = re.compile(r".*?[=/](?:19|2[0-9])[0-9]{2}(?=[-/&]|\Z)").match
@@ -66,13 +64,13 @@ def _part(survey: Survey, wanted: list[int], kept: list[int]) -> Iterator[str]:
             gains[rule].add(position)
     left, rules = set(wanted), 0
     safe = {
-        rule: own for rule, own in gains.items() if len(own) >= _LEAST_BLOCKED and not costs[rule]
+        rule: own for rule, own in gains.items() if len(own) >= _MIN_BLOCKED and not costs[rule]
     }
     yield "User-agent: *"
-    for _ in range(_MOST_TRIED):
+    for _ in range(_MAX_TRIED):
         # Of rules that block as many, the narrowest is the safest for pages that were not crawled.
         best = max(safe, key=lambda rule: (len(safe[rule] & left), len(rule[0])), default=None)
-        if best is None or len(safe.pop(best) & left) < _LEAST_BLOCKED or rules == _MOST_RULES:
+        if best is None or len(safe.pop(best) & left) < _MIN_BLOCKED or rules == _MAX_RULES:
             break
         if not (matches := _matcher(best))(guarded):
             blocked = {position for position in left if matches(paths[position])}
@@ -89,9 +87,9 @@ def _part(survey: Survey, wanted: list[int], kept: list[int]) -> Iterator[str]:
     risky = {
         rule: own for rule, own in gains.items() if costs[rule] and len(own) > 3 * others[rule]
     }
-    for _ in range(_MOST_NAMED):
+    for _ in range(_MAX_NAMED):
         rule = max(risky, key=lambda each: (len(risky[each] & left), -costs[each]), default=())
-        if not rule or len(own := risky[rule] & left) < _LEAST_BLOCKED:
+        if not rule or len(own := risky[rule] & left) < _MIN_BLOCKED:
             break
         left -= own
         yield f"#   {rule[0]} would block {len(own):,} of them, but also {costs[rule]:,} kept."
@@ -102,7 +100,7 @@ def _rules_for(survey: Survey, position: int, target: str) -> set[Rule]:
     folders = [path[: slash.end()] for slash in re.finditer("/", path)][:_DEEPEST]
     starts = [folder for folder in folders if _USABLE(folder)]
     rules: set[Rule] = {(folder,) for folder in starts[1:]}
-    for pair in query.split("&")[:_MOST_PAIRS]:
+    for pair in query.split("&")[:_MAX_PAIRS]:
         for part in filter(_USABLE, {pair, "".join(pair.partition("=")[:2])}):
             rules.update((f"{start}*?{part}", f"{start}*&{part}") for start in starts)
     rules.update((f"{start}*{ending}",) for ending in _ENDINGS.findall(path) for start in starts)

@@ -1,18 +1,30 @@
 """All that is known of a crawl's distinct URLs, from which each report is made."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from filters.responses import ODD
 from filters.rules import Rules
 from filters.urls.canonical import host_of
+from similarity.analysis.results import Decisions, analyze_sites, judged_urls
+from similarity.analysis.sites import DistinctUrl, Options, Source
 from similarity.pages.verdicts import Verdict
-from similarity.pages.visits import Loader, Visit
-from similarity.traps.find import Found, find_traps
+from similarity.pages.visits import Visit
+from similarity.traps.find import Found, narrowed_traps
 
 PAGES, COPIES, ERRORS, TRAPS = SORTS = ("pages", "copies", "errors", "traps")
+
+
+def sort_of(url: DistinctUrl, is_in_trap: bool) -> str:
+    """Each URL counts once, as the first of a trap, an error, a copy and a page."""
+    if is_in_trap:
+        return TRAPS
+    status = url.visit.response.status if url.visit and url.visit.response else None
+    if status is not None and (status == ODD or status >= 400):
+        return ERRORS
+    return COPIES if url.redirects_to_site or url.verdict.page != url.id else PAGES
 
 
 @dataclass
@@ -21,18 +33,11 @@ class Survey:
 
     visits: Sequence[Visit]
     verdicts: Sequence[Verdict]
-    load: Loader
     rules: Rules
     shown: Sequence[int]
     dropped: Mapping[int, int | None]  # Those not kept, each with any stand-in.
-
-    @cached_property
-    def traps(self) -> list[Found]:
-        fetched = {n: visit for n, visit in enumerate(self.visits) if visit.response}
-        found = find_traps([visit.canonical for visit in self.visits], fetched, self.load)
-        shown = set(self.shown)
-        own = (f._replace(members=[n for n in f.members if n in shown]) for f in found)
-        return sorted((f for f in own if f.members), key=lambda f: -len(f.members))
+    traps: Sequence[Found] = ()
+    sorts: Sequence[str] = ()
 
     @cached_property
     def trapped(self) -> dict[int, Found]:
@@ -42,20 +47,11 @@ class Survey:
     def is_fetched(self) -> bool:
         return any(self.visits[position].response for position in self.shown)
 
-    def sort_of(self, position: int) -> str:
-        """Each URL counts once, as the first of a trap, an error, a copy and a page."""
-        if position in self.trapped:
-            return TRAPS
-        status = response.status if (response := self.visits[position].response) else None
-        if status is not None and (status == ODD or status >= 400):
-            return ERRORS
-        return PAGES if self.verdicts[position].page == position else COPIES
-
     def hosts(self) -> dict[str, Counter[str]]:
         """Return each host's URLs by sort, the largest first."""
         counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for position in self.shown:
-            counts[host_of(self.visits[position].canonical)][self.sort_of(position)] += 1
+            counts[host_of(self.visits[position].canonical)][self.sorts[position]] += 1
         return dict(sorted(counts.items(), key=lambda host: -host[1].total()))
 
     def copies(self) -> Iterable[tuple[int, int]]:
@@ -64,3 +60,38 @@ class Survey:
             to = self.dropped.get(position)
             if to is not None and self.verdicts[position].page == self.verdicts[to].page:
                 yield position, to
+
+
+def survey_of(
+    source: Source,
+    options: Options,
+    is_shown: Callable[[DistinctUrl], bool],
+    decisions: Decisions,
+) -> Survey:
+    """It holds every distinct URL in memory, at about a kilobyte each."""
+    reports = list(analyze_sites(source, options))
+    urls = sorted(judged_urls(reports, options), key=lambda url: url.id)
+    positions = {url.id: position for position, url in enumerate(urls)}
+    shown = {url.id: position for position, url in enumerate(urls) if is_shown(url)}
+    traps = narrowed_traps((found for report in reports for found in report.traps()), shown)
+    trapped = {member for found in traps for member in found.members}
+    stand_ins = {
+        url.id: removal.stand_in
+        for url in urls
+        if (removal := decisions.removal(url.id, url.verdict.stand_in, url.verdict.reason))
+    }
+
+    def kept_for(number: int | None) -> int | None:
+        while number in stand_ins:
+            number = stand_ins[number]
+        return None if number is None else positions.get(number)
+
+    return Survey(
+        [url.visit or Visit(url.url, url.canonical) for url in urls],
+        [url.verdict.renumbered(positions) for url in urls],
+        options.rules,
+        list(shown.values()),
+        {positions[number]: kept_for(number) for number in stand_ins},
+        [found._replace(members=[positions[n] for n in found.members]) for found in traps],
+        [sort_of(url, url.id in trapped) for url in urls],
+    )

@@ -27,7 +27,7 @@ FAILED = gettext_noop("a fetch failed or was refused, so its content was not com
 ONE_SIDE = gettext_noop("only one side has its content, so that was not compared")
 BODY_ONLY = gettext_noop("its body differs, as most do, and nothing else shows a change")
 WAS_A_REDIRECT = gettext_noop("it was a redirect")
-_LEAST_TO_MOVE = 60  # Bytes of its own, by which a page is known at another address.
+_MIN_TO_MOVE = 60  # Bytes of its own, by which a page is known at another address.
 
 Pair = tuple[Visit, Visit]
 
@@ -45,7 +45,7 @@ class _Crawl:
     def __init__(self, visits: Mapping[Hashable, Visit], rules: Rules) -> None:
         self.visits, listed = visits, list(visits.values())
         for visit in listed:
-            visit.twin = without_noise(visit.canonical)
+            visit.url_without_tracking = without_noise(visit.canonical)
         targets = Targets(listed, rules)
         self.keys = {id(visit): key for key, visit in visits.items()}
         self.ends: dict[int, Visit] = {}
@@ -79,7 +79,7 @@ class _Crawl:
         sites = defaultdict[str, list[Visit]](list)
         for visit in self.visits.values():
             if visit.outline and visit.is_page:
-                sites[origin_of(visit.twin)].append(visit)
+                sites[origin_of(visit.url_without_tracking)].append(visit)
         return sites
 
 
@@ -194,7 +194,7 @@ def _is_usual(answers: Iterable[bool | None]) -> bool:
 
 def _marks(pages: list[Visit], contents: Iterator[list[Line]]) -> Iterator[tuple[Visit, int]]:
     for page, lines in zip(pages, contents, strict=True):
-        if sum(weight(line.text) for line in lines) >= _LEAST_TO_MOVE:
+        if sum(weight(line.text) for line in lines) >= _MIN_TO_MOVE:
             yield page, hash((page.title, *(line.text for line in lines)))
 
 

@@ -17,10 +17,10 @@ from similarity.pages.volatile import ADDRESS, Volatile, learn_volatile, weight,
 
 T = TypeVar("T")
 
-_MOST_SAMPLED, _MOST_TWINS, _MOST_CHARACTERS = 400, 200, 20_000_000
-_MOST_LAYOUTS, _LEAST_FOR_A_FRAME, _NEARLY_ALL = 4, 3, 0.9
+_MAX_SAMPLED_PAGES, _MAX_TWINS, _MAX_CHARACTERS = 400, 200, 20_000_000
+_MAX_LAYOUTS, _MIN_FOR_A_FRAME, _NEARLY_ALL = 4, 3, 0.9
 # A page with scripts, and fewer bytes of its own than this, may be drawn by them.
-_LEAST_OWN = {"": 1, SCRIPTED: 60, SCRIPTED + MOUNTED: 1000}
+_MIN_OWN = {"": 1, SCRIPTED: 60, SCRIPTED + MOUNTED: 1000}
 _WITH_PARAMETERS = re.compile(f"[{LINK}{IMAGE}][^ \n?;]*+[?;][^ \n]*")
 _RELATIVE_IMAGE = re.compile(f"{IMAGE}(?![a-z]+:|/)")
 
@@ -37,7 +37,7 @@ def read_contents(visits: Sequence[Visit], load: Loader) -> None:
 
 def learn_site(pages: list[Visit], load: Loader) -> tuple[list[set[str]], Volatile]:
     """Return the frames of one site's pages, and what its twins show to be volatile."""
-    frames = _frames(_sample(pages, load)) if len(pages) >= _LEAST_FOR_A_FRAME else []
+    frames = _frames(_sample(pages, load)) if len(pages) >= _MIN_FOR_A_FRAME else []
     lines = {line for frame in frames for line in frame}
     return frames, learn_volatile(_twins(pages, load), lines)
 
@@ -49,7 +49,7 @@ class _Reader:
         self._changing = {*volatile.places, *volatile.addresses, *volatile.numbers}
 
     def content(self, page: Visit, outline: str) -> Content | None:
-        flags, *lines = self._volatile.steadied(outline).split("\n")
+        flags, *lines = self._volatile.mask_session_tokens(outline).split("\n")
         known = {n: wording(line) for n, line in enumerate(lines) if line[:PLACE] in self._framing}
         layout, frame = _layout(self._frames, set(known.values()))
         framing = {n for n, words in known.items() if words in frame}
@@ -63,12 +63,14 @@ class _Reader:
         start, end = inner[0], inner[-1] + 1
         whole, own = ("\n".join([page.title, *filter(None, t)]) for t in (texts, texts[start:end]))
         # The same relative address is another picture in another folder.
-        folder = path_of(page.twin).rpartition("/")[0] if _RELATIVE_IMAGE.search(whole) else ""
+        folder = (
+            path_of(page.url_without_tracking).rpartition("/")[0]
+            if _RELATIVE_IMAGE.search(whole)
+            else ""
+        )
         outside = (n for n in framing if not start <= n < end and "#" in known[n])
-        linked = " ".join(body).replace(IMAGE, LINK).split(LINK)[1:]
         return Content(
             short_key(folder + whole),
-            short_key(" ".join(piece.partition(" ")[0] for piece in linked)),
             short_key(own),
             short_key(lines[start][:PLACE] + lines[end - 1][:PLACE]),
             layout,
@@ -81,8 +83,8 @@ class _Reader:
 def _is_blank(own: list[str], flags: str) -> bool:
     size = 0
     for text in own:
-        size += weight(text) + (IMAGE in text) * _LEAST_OWN[""]
-        if size >= _LEAST_OWN[flags]:
+        size += weight(text) + (IMAGE in text) * _MIN_OWN[""]
+        if size >= _MIN_OWN[flags]:
             return False
     return True
 
@@ -97,7 +99,7 @@ def _layout(frames: list[set[str]], lines: set[str]) -> tuple[int, set[str]]:
 def _frames(sample: list[set[str]]) -> list[set[str]]:
     """Return the wording of the lines that each layout has on nearly all its pages."""
     frames: list[set[str]] = []
-    while len(sample) >= _LEAST_FOR_A_FRAME and len(frames) < _MOST_LAYOUTS:
+    while len(sample) >= _MIN_FOR_A_FRAME and len(frames) < _MAX_LAYOUTS:
         counts = Counter(line for page in sample for line in page)
         # A line that a few pages lack tells this layout from theirs.
         telling = [(n, line) for line, n in counts.items() if 0.7 <= n / len(sample) < 1]
@@ -105,7 +107,7 @@ def _frames(sample: list[set[str]]) -> list[set[str]]:
         own = [page for page in sample if not mark or mark in page]
         counts = Counter(line for page in own for line in page)
         frame = {line for line, count in counts.items() if count >= _NEARLY_ALL * len(own)}
-        if not frame or len(own) < _LEAST_FOR_A_FRAME:
+        if not frame or len(own) < _MIN_FOR_A_FRAME:
             break
         frames.append(frame)
         sample = [page for page in sample if mark and mark not in page]
@@ -114,12 +116,12 @@ def _frames(sample: list[set[str]]) -> list[set[str]]:
 
 def _sample(pages: list[Visit], load: Loader) -> list[set[str]]:
     """Copies of one page count once, or all of it would be taken for the frame."""
-    chosen, size = spread(pages, _MOST_SAMPLED), 0
+    chosen, size = spread(pages, _MAX_SAMPLED_PAGES), 0
     sample: dict[tuple[str, ...], set[str]] = {}
     for page, outline in zip(chosen, outlines_of(chosen, load), strict=True):
         if lines := wording(outline).split("\n")[1:]:
             sample.setdefault((page.title, lines[0][:PLACE], max(lines, key=len)), set(lines))
-        if (size := size + len(outline)) > _MOST_CHARACTERS:
+        if (size := size + len(outline)) > _MAX_CHARACTERS:
             break
     return list(sample.values())
 
@@ -129,14 +131,14 @@ def _twins(pages: list[Visit], load: Loader) -> list[tuple[str, str]]:
     pairs: dict[str, tuple[Visit, Visit]] = {}
     for page in pages:
         day = page.response.time[:8] if page.response else ""
-        first = firsts.setdefault((page.twin, page.title, day), page)
+        first = firsts.setdefault((page.url_without_tracking, page.title, day), page)
         if first is not page:
-            pairs.setdefault(page.twin, (first, page))
+            pairs.setdefault(page.url_without_tracking, (first, page))
         elif page.earlier:
-            pairs[page.twin] = page, replace(page, outline=page.earlier)
-    chosen = [page for pair in spread(list(pairs.values()), _MOST_TWINS) for page in pair]
+            pairs[page.url_without_tracking] = page, replace(page, outline=page.earlier)
+    chosen = [page for pair in spread(list(pairs.values()), _MAX_TWINS) for page in pair]
     outlines, twins, size = outlines_of(chosen, load), [], 0
-    while size < _MOST_CHARACTERS and (two := tuple(islice(outlines, 2))):
+    while size < _MAX_CHARACTERS and (two := tuple(islice(outlines, 2))):
         twins.append((two[0], two[1]))
         size += len(two[0]) + len(two[1])
     return twins
@@ -156,14 +158,16 @@ def _unaddressed(page: Visit, outline: str) -> str:
     for spelling in (quote(page.url, safe=""), page.url, unquote(page.url)):
         if spelling in outline:
             outline = _as_text(outline, spelling)
-    host = origin_of(page.twin).partition("//")[2]
+    host = origin_of(page.url_without_tracking).partition("//")[2]
     if host in outline:
         for start in ("https://www.", "http://www.", "https://", "http://", "//www.", "//"):
             outline = outline.replace(f"{LINK}{start}{host}/", f"{LINK}/")
             outline = outline.replace(f"{IMAGE}{start}{host}/", f"{IMAGE}/")
     tokens = tokens_in(page.canonical)
     if "?" in outline or ";" in outline:
-        outline = _WITH_PARAMETERS.sub(lambda found: _quiet(found[0], tokens), outline)
+        outline = _WITH_PARAMETERS.sub(
+            lambda found: _strip_tracking_params(found[0], tokens), outline
+        )
     for token in tokens:
         if token in outline:  # A folder that holds it.
             outline = ADDRESS.sub(lambda found: _without_folder(found[0], token), outline)  # noqa: B023
@@ -179,7 +183,7 @@ def _as_text(outline: str, url: str) -> str:
     return first
 
 
-def _quiet(address: str, tokens: list[str]) -> str:
+def _strip_tracking_params(address: str, tokens: list[str]) -> str:
     """A link carries the session of the page that it is on. An image's address is left whole."""
     path, *pairs = re.split("[?&;]", address)
     own = tokens if address[0] == LINK else ()

@@ -12,15 +12,16 @@ from statistics import median
 from typing import NamedTuple
 
 from filters.responses import FRAME, IMAGE, LINK, PLACE
+from filters.tokens import TOKEN
 from similarity.pages.contents import learn_site, outlines_of, spread
 from similarity.pages.visits import Loader, Visit
 from similarity.pages.volatile import ADDRESS, NUMBER, Volatile, weight, wording
 
-_MOST_PAIRS, _MOST_CHARACTERS = 400, 20_000_000
-_LEAST_PAIRS, _MOST_OF_THEM = 3, 0.7
-_LEAST_REPEATS = 3
-_MOST_LINES, _LONGEST_LINE, _CONTEXT = 200, 2000, 100
-_MOMENT = re.compile(r"[0-9]:[0-9]{2}:[0-9]{2}|[0-9]T[0-9]{2}:|(?=\w*[A-Za-z])\w{16}").search
+_MAX_PAIRS, _MAX_CHARACTERS = 400, 20_000_000
+_MIN_PAIRS, _MAX_OF_THEM = 3, 0.7
+_MIN_REPEATS = 3
+_MAX_LINES, _LONGEST_LINE, _CONTEXT = 200, 2000, 100
+_MOMENT = re.compile(rf"[0-9]:[0-9]{{2}}:[0-9]{{2}}|[0-9]T[0-9]{{2}}:|{TOKEN.pattern}").search
 _MAY_HOLD_A_MOMENT = re.compile("[0-9]").search
 _PIECE = re.compile(f"{ADDRESS.pattern}|{NUMBER.pattern}")
 _PRICE = re.compile(r"[$€£¥￥₹₽₩元円]|\b(?:USD|EUR|GBP|CNY|RMB|CHF|JPY|kr|zł)\b").search
@@ -46,9 +47,9 @@ class Edits:
         self._twins = [learn_site(pages, load)[1] for pages in crawls]
         self._found, self._frame = Volatile(), set[str]()
         sample, size = [], 0
-        for old, new in self.read_pairs(spread(pairs, _MOST_PAIRS)):
+        for old, new in self.read_pairs(spread(pairs, _MAX_PAIRS)):
             sample.append((old, new))
-            if (size := size + sum(len(line.written) for line in (*old, *new))) > _MOST_CHARACTERS:
+            if (size := size + sum(len(line.written) for line in (*old, *new))) > _MAX_CHARACTERS:
                 break
         seen = _Differences(sample)
         self._found, self._frame = seen.volatile(), seen.frame()
@@ -58,7 +59,7 @@ class Edits:
         """Yield each page's own lines."""
         for page, outline in zip(pages, outlines_of(list(pages), self._load), strict=True):
             for volatile in self._twins:
-                outline = volatile.steadied(outline)
+                outline = volatile.mask_session_tokens(outline)
             rows, day = outline.split("\n")[1:], page.response.time[:8] if page.response else ""
             body = [row for row in rows if row[0] != FRAME] or rows
             lines = (Line(row[:PLACE], self._masked(row, day), row[PLACE:]) for row in body)
@@ -88,7 +89,7 @@ class _Differences:
     def __init__(self, sample: list[tuple[list[Line], list[Line]]]) -> None:
         self._size = len(sample)
         self._pages = Counter(t for old, new in sample for t in {line.text for line in old + new})
-        self.repeated = {text for text, count in self._pages.items() if count >= _LEAST_REPEATS}
+        self.repeated = {text for text, count in self._pages.items() if count >= _MIN_REPEATS}
         self._having, self._addresses, self._shifting = (Counter[str]() for _ in range(3))
         self._edited, self._worded = Counter[str](), Counter[tuple[str, str]]()
         self._ranks: defaultdict[tuple[str, str], Counter[int]] = defaultdict(Counter)
@@ -149,7 +150,7 @@ class _Differences:
 
 def is_usual(count: int, among: int) -> bool:
     """Say whether a difference is on so many of the pages that it cannot be an edit of each."""
-    return count >= max(_LEAST_PAIRS, _MOST_OF_THEM * among)
+    return count >= max(_MIN_PAIRS, _MAX_OF_THEM * among)
 
 
 def _steady(piece: str, day: str) -> str:
@@ -192,7 +193,7 @@ def difference(old: list[Line], new: list[Line]) -> list[str]:
         moved = [(a.written, b.written) for a, b in zip(old, new, strict=True) if a.text != b.text]
         went, came = [a for a, _ in moved], [b for _, b in moved]
     lines = []
-    for pair in islice(zip_longest(went, came, fillvalue=""), _MOST_LINES // 2):
+    for pair in islice(zip_longest(went, came, fillvalue=""), _MAX_LINES // 2):
         texts = [ADDRESS.sub(lambda address: f" <{address[0][1:]}>", t).strip() for t in pair]
         # A long line is shown from just before where it differs.
         start = max(0, _shared(*texts) - _CONTEXT)
@@ -201,7 +202,7 @@ def difference(old: list[Line], new: list[Line]) -> list[str]:
             shown = text[start : len(text) - end][:_LONGEST_LINE]
             cut = "…" * (start + len(shown) < len(text))
             lines += [f"{sign} {'…' * bool(start)}{shown}{cut}"] if text else []
-    return lines + ["…"] * (max(len(went), len(came)) > _MOST_LINES // 2)
+    return lines + ["…"] * (max(len(went), len(came)) > _MAX_LINES // 2)
 
 
 def _shared(a: str, b: str) -> int:

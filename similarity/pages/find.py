@@ -1,46 +1,44 @@
 """Finds which URLs are one page. Each that is merged has direct evidence against the one kept."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
-from filters.rules import Rules
+from filters.rules.switches import bare_host
+from filters.urls.canonical import host_of
 from filters.urls.fingerprints import short_key
 from similarity.pages import evidence
 from similarity.pages.forms import origin_of, without_noise, without_view
 from similarity.pages.parameters import Fetches, same_content
-from similarity.pages.ranking import ranks_of
+from similarity.pages.ranking import Rank
 from similarity.pages.redirects import Targets, follow_redirects
-from similarity.pages.sites import study_site
 from similarity.pages.verdicts import Verdict
-from similarity.pages.visits import Loader, Visit
+from similarity.pages.visits import Visit
 
-_MOST_ROUNDS = 20
+_MAX_ROUNDS = 20
 
 
-def find_pages(
-    visits: Sequence[Visit], load: Loader, rules: Rules, prefer: str = "best"
+def judge_pages(
+    visits: Sequence[Visit],
+    ranks: Sequence[Rank],
+    variations: Mapping[str, Fetches],
+    targets: Targets,
 ) -> list[Verdict]:
-    """Return a verdict for each visit. It takes time in proportion to their number."""
-    sites: defaultdict[str, list[int]] = defaultdict(list)
+    """Return a verdict for each of a site's fetched URLs, in linear time. They name positions."""
+    origins: defaultdict[str, list[int]] = defaultdict(list)
     for position, visit in enumerate(visits):
-        visit.stem = visit.twin = without_noise(visit.canonical)
-        sites[origin_of(visit.twin)].append(position)
-    targets, fetches = Targets(visits, rules), dict[str, Fetches]()
-    for origin, positions in sites.items():
-        if any(visits[position].response for position in positions):
-            fetches[origin] = study_site([visits[p] for p in positions], load, targets)
-    ranks = ranks_of(visits, targets, prefer)
+        if visit.is_page:
+            origins[origin_of(visit.url_without_tracking)].append(position)
     found: dict[int, tuple[int, str]] = {}
-    for origin, positions in sites.items():
-        pages = [position for position in positions if visits[position].is_page]
+    for origin, pages in origins.items():
         for candidates in _candidates(visits, pages):
             candidates.sort(key=ranks.__getitem__)
-            found.update(_merged(visits, candidates, fetches.get(origin)))
+            found.update(_merged(visits, candidates, variations.get(origin) or Fetches([])))
     found |= follow_redirects(visits, targets, {n: page for n, (page, _) in found.items()})
     verdicts = []
     for position, visit in enumerate(visits):
         page, reason = found.get(position) or (position, _doubt(visit, targets))
-        verdicts.append(Verdict(page, reason, ranks[position], *_marks(visits[page])))
+        stand_in = None if reason == evidence.GONE else page
+        verdicts.append(Verdict(page, reason, stand_in, reason, *_marks(visits[page])))
     return verdicts
 
 
@@ -50,7 +48,7 @@ def _marks(visit: Visit) -> tuple[int, int]:
     content = visit.content.whole if visit.content else 0
     if not content and visit.digest and not visit.response.is_html:
         content = short_key(visit.digest)
-    return 0 if visit.stock else content, short_key(visit.title) if visit.title else 0
+    return 0 if visit.is_generic_response else content, short_key(visit.title) if visit.title else 0
 
 
 def _candidates(visits: Sequence[Visit], positions: list[int]) -> Iterable[list[int]]:
@@ -65,12 +63,18 @@ def _candidates(visits: Sequence[Visit], positions: list[int]) -> Iterable[list[
         return position
 
     # Between two that have a content, only that counts.
-    open_stems = {stem for p in positions if not visits[p].content for stem in _stems(visits[p])}
+    without_content = {
+        stem for p in positions if not visits[p].content for stem in _lookup_urls(visits[p])
+    }
     for position in positions:
         visit = visits[position]
-        keys: list[Hashable] = [stem for stem in _stems(visit) if stem in open_stems]
+        keys: list[Hashable] = [stem for stem in _lookup_urls(visit) if stem in without_content]
         proofs = (visit.content.whole, visit.content.own) if visit.content else ()
-        keys += [(p, visit.stock and visit.stem) for p in (*proofs, visit.digest) if p]
+        keys += [
+            (p, visit.is_generic_response and visit.url_without_ignored_params)
+            for p in (*proofs, visit.digest)
+            if p
+        ]
         for key in keys:
             if (first := firsts.setdefault(key, position)) != position:
                 parents[root(position)] = root(first)
@@ -80,15 +84,20 @@ def _candidates(visits: Sequence[Visit], positions: list[int]) -> Iterable[list[
     return (members for members in sets.values() if len(members) > 1)
 
 
-def _stems(visit: Visit) -> set[str]:
-    return {visit.twin, visit.stem, visit.home or visit.stem, without_view(visit.stem)}
+def _lookup_urls(visit: Visit) -> set[str]:
+    return {
+        visit.url_without_tracking,
+        visit.url_without_ignored_params,
+        visit.trusted_canonical or visit.url_without_ignored_params,
+        without_view(visit.url_without_ignored_params),
+    }
 
 
 def _merged(
-    visits: Sequence[Visit], ranked: list[int], fetches: Fetches | None
+    visits: Sequence[Visit], ranked: list[int], fetches: Fetches
 ) -> Iterator[tuple[int, tuple[int, str]]]:
     """The best takes all that it has evidence against, then the best of the rest, and so on."""
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         best, *others = ranked
         reasons = {other: _evidence(visits[other], visits[best], fetches) for other in others}
         yield from ((other, (best, reason)) for other, reason in reasons.items() if reason)
@@ -98,37 +107,45 @@ def _merged(
     firsts: dict[Hashable, int] = {}
     for position in ranked:
         visit = visits[position]
-        best = firsts.setdefault(visit.content.whole if visit.content else visit.twin, position)
+        best = firsts.setdefault(
+            visit.content.whole if visit.content else visit.url_without_tracking, position
+        )
         if best != position and (reason := _evidence(visit, visits[best], fetches)):
             yield position, (best, reason)
 
 
-def _evidence(a: Visit, b: Visit, fetches: Fetches | None) -> str:
+def _evidence(a: Visit, b: Visit, fetches: Fetches) -> str:
     """Return why the two are one page, or "" if nothing shows it."""
-    if fetches is None or not (a.response and b.response):
-        return evidence.BARE_NOISE if a.twin == b.twin else ""
-    related = a.stem == b.stem or not (a.stock or b.stock)
+    related = a.url_without_ignored_params == b.url_without_ignored_params or not (
+        a.is_generic_response or b.is_generic_response
+    )
     if a.content and b.content:
         return evidence.CONTENT if related and same_content(a, b) else ""
     if related and fetches.equal(a, b):
         return evidence.BODY
     if fetches.differ(a, b):
         return ""
-    if a.twin == b.twin:
+    if a.url_without_tracking == b.url_without_tracking:
         return evidence.NOISE
-    if a.stem == b.stem:
+    if a.url_without_ignored_params == b.url_without_ignored_params:
         return evidence.IDLE
-    if a.title and a.title == b.title and without_view(a.stem) == without_view(b.stem):
+    if (
+        a.title
+        and a.title == b.title
+        and without_view(a.url_without_ignored_params) == without_view(b.url_without_ignored_params)
+    ):
         return evidence.VIEW
-    homes = {a.home or a.stem, b.home or b.stem}
+    homes = {
+        a.trusted_canonical or a.url_without_ignored_params,
+        b.trusted_canonical or b.url_without_ignored_params,
+    }
     return evidence.CANONICAL if len(homes) == 1 and not fetches.doubtful(a, b) else ""
 
 
 def _doubt(visit: Visit, targets: Targets) -> str:
     """Return what keeps a URL that was not merged from being known as a page of its own."""
     response = visit.response
-    if response is None:
-        return evidence.NO_RESPONSE
+    assert response
     if response.status in (404, 410):
         return evidence.GONE
     if not visit.is_page:
@@ -140,8 +157,8 @@ def _doubt(visit: Visit, targets: Targets) -> str:
             if moved
             else evidence.FAILED
         )
-    if visit.stock:
-        return evidence.STOCK
+    if visit.is_generic_response:
+        return evidence.GENERIC
     if visit.content:
         return ""
     if visit.outline:
@@ -149,6 +166,9 @@ def _doubt(visit: Visit, targets: Targets) -> str:
     declared = targets.declared(visit)
     if declared in ("", visit.canonical):
         return ""
-    if targets.at(declared) is None:
+    # Whether another site's URL was fetched is not known here.
+    if targets.at(declared) is None and bare_host(host_of(declared)) == bare_host(
+        host_of(visit.canonical)
+    ):
         return evidence.NO_TARGET
-    return "" if without_noise(declared) == visit.twin else evidence.UNSURE
+    return "" if without_noise(declared) == visit.url_without_tracking else evidence.UNSURE

@@ -4,10 +4,12 @@ import re
 
 from filters.rules import Rules, loosened
 from filters.rules.switches import ignore_sessions, is_tracker
+from filters.tokens import TOKEN
 from filters.urls.canonical import split_canonical
 
 _NOISE = Rules.of(switches=["trackers", "sessions", "scheme", "www", "index-files"]).steps
 _MAY_HAVE_NOISE = re.compile(r"(?i)^(?!https)|www\.|[?;(]|/(?:index|default)\.").search
+_MAY_HAVE_SESSION = re.compile(r"[?;(]").search
 _PRINT_PAIR = re.compile(
     r"(?i)print(?:able|er|view|mode|version|page|out|_\w+|er[-_]?friendly)?(?:=(?:1|y|yes|true|on)?)?"
     r"|(?:view|format|mode|output|action|layout|tmpl|template|display|media|do|op|style|version)"
@@ -22,14 +24,22 @@ is_paging = re.compile(
     rf"(?i)[?&]{_PAGE_NAMES}=|[/_-](?:page|p)?[/_-]?\d{{1,4}}(?:/|\.\w+)?\Z"
 ).search
 is_sign_in = re.compile(r"(?i)log[-_]?[io]n|sign[-_]?(?:in|on)|/o?auth|passport|/sso\b").search
-# Long, and of letters and digits mixed as no word or number is.
-TOKEN = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])(?=[0-9]*+[A-Za-z])[A-Za-z0-9]{16,}")
 _TOKEN_IN_PATH = re.compile(rf";\w{{1,30}}={TOKEN.pattern}")
 
 
 def without_noise(canonical: str) -> str:
     """Equal for twins: URLs that differ in known trackers, sessions, scheme, www or index file."""
     return loosened(canonical, _NOISE) if _MAY_HAVE_NOISE(canonical) else canonical
+
+
+def with_rules(canonical: str, rules: Rules) -> str:
+    return loosened(canonical, rules.steps_for(canonical)) if rules.steps else canonical
+
+
+def comparison_key(canonical: str, rules: Rules) -> str:
+    """As `without_noise`, for a URL that is canonical under rules, which may then apply again."""
+    key = without_noise(canonical)
+    return key if key is canonical else with_rules(key, rules)
 
 
 def without_view(canonical: str) -> str:
@@ -59,6 +69,8 @@ def tokens_in(canonical: str) -> list[str]:
 
 
 def has_session(canonical: str) -> bool:
+    if not (_MAY_HAVE_SESSION(canonical) or TOKEN.search(canonical)):
+        return False
     parts = split_canonical(canonical)
     return ignore_sessions(parts) is not parts or bool(tokens_in(canonical))
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import median
 
+from filters.tokens import TOKEN
 from filters.urls.canonical import split_canonical
 from filters.urls.escapes import name_of
-from similarity.pages.forms import TOKEN, is_paging, is_print
+from similarity.pages.forms import is_paging, is_print
 from similarity.pages.visits import Visit
 
-_LEAST_PAGES, _LEAST_VALUES, _LEAST_UNEQUAL = 3, 3, 8
-_MOST_PAIRS, _MOST_COMPARED, _DEEPEST = 10, 5, 4
+_MIN_PAGES, _MIN_VALUES, _MIN_UNEQUAL = 3, 3, 8
+_MAX_PAIRS, _MAX_COMPARED, _DEEPEST = 10, 5, 4
 
 
 class Fetches:
@@ -20,12 +21,16 @@ class Fetches:
 
     def __init__(self, visits: Sequence[Visit]) -> None:
         firsts: dict[tuple[str, str], Visit] = {}
-        twins = [(firsts.setdefault((v.twin, v.title), v), v) for v in visits if v.response]
+        twins = [
+            (firsts.setdefault((v.url_without_tracking, v.title), v), v)
+            for v in visits
+            if v.response
+        ]
         twins = [(a, b) for a, b in twins if a is not b]
         equal = [a.digest == b.digest for a, b in twins if _comparable(a, b) and _is_html(a)]
         # Until twins show otherwise, one page has one body.
         self.repeating = sum(equal) / len(equal) if equal else 1.0
-        self.steady = len(equal) >= _LEAST_PAGES and all(equal)
+        self.steady = len(equal) >= _MIN_PAGES and all(equal)
         gaps = sorted(abs(gap) for a, b in twins if (gap := _more_words(a, b)) is not None)
         self.words = gaps[len(gaps) * 99 // 100] if gaps else 0
 
@@ -108,11 +113,11 @@ class Parameters:
         self._fetches = fetches
         self._tallies: defaultdict[tuple[str, str], _Tally] = defaultdict(_Tally)
         fetched = [visit for visit in visits if visit.response]
-        bare = {visit.twin: visit for visit in fetched}
+        bare = {visit.url_without_tracking: visit for visit in fetched}
         groups: defaultdict[tuple[str, str], dict[str, Visit]] = defaultdict(dict)
         for visit in fetched:
-            parts = split_canonical(visit.twin)
-            for pair in parts.pairs[:_MOST_PAIRS]:
+            parts = split_canonical(visit.url_without_tracking)
+            for pair in parts.pairs[:_MAX_PAIRS]:
                 rest = parts._replace(pairs=[other for other in parts.pairs if other != pair])
                 groups[name_of(pair), rest.joined()].setdefault(pair, visit)
         beside: defaultdict[str, list[tuple[Visit, Visit]]] = defaultdict(list)
@@ -139,7 +144,7 @@ class Parameters:
             tally = self._tallies[name, folder]
             tally.groups, tally.members = tally.groups + 1, tally.members + len(others)
             tally.declared += bool(declared)
-        few, rest = members[:_MOST_COMPARED], members[_MOST_COMPARED:]
+        few, rest = members[:_MAX_COMPARED], members[_MAX_COMPARED:]
         for (this, a), (that, b) in [*combinations(few, 2), *((few[0], other) for other in rest)]:
             equal, doubtful = self._fetches.equal(a, b), self._fetches.doubtful(a, b)
             for folder, below in _folders(page):
@@ -154,22 +159,26 @@ class Parameters:
 
     def _is_session(self, pairs: list[tuple[Visit, Visit]], values: set[str]) -> bool:
         """Its id is in each link, so no two bodies are equal. But it is on pages of all kinds."""
-        sections = {a.twin.split("/")[3] for a, _ in pairs if a.twin.count("/") > 3}
-        wide = len(sections) > 1 and len({a.title for a, _ in pairs}) >= _LEAST_UNEQUAL
+        sections = {
+            a.url_without_tracking.split("/")[3]
+            for a, _ in pairs
+            if a.url_without_tracking.count("/") > 3
+        }
+        wide = len(sections) > 1 and len({a.title for a, _ in pairs}) >= _MIN_UNEQUAL
         doubted = (self._fetches.doubtful(*pair, by_body=False) for pair in pairs)
         return wide and all(map(TOKEN.search, values)) and not any(doubted)
 
     def _only_drops_the_frame(self, pairs: list[tuple[Visit, Visit]]) -> bool:
         """It does if pages of all lengths keep their titles, and lose the same number of words."""
         gaps = [gap for a, b in pairs if (gap := _more_words(a, b)) is not None]
-        if len(gaps) < _LEAST_UNEQUAL or any(self._fetches.differ(*pair) for pair in pairs):
+        if len(gaps) < _MIN_UNEQUAL or any(self._fetches.differ(*pair) for pair in pairs):
             return False
         lengths = [a.response.words or 0 for a, _ in pairs if a.response]
         usual, leeway = median(gaps), 2 * self._fetches.words + 2
         near = all(abs(gap - usual) <= leeway for gap in gaps)
         return usual < 0 and near and max(lengths) - min(lengths) > 10 * leeway
 
-    def stem(self, twin: str) -> str:
+    def without_ignored(self, twin: str) -> str:
         """Return the URL without the parameters that never mattered where it is."""
         if "?" not in twin or not self._tallies:
             return twin
@@ -183,18 +192,16 @@ class Parameters:
         for depth, (folder, _) in enumerate(_folders(url)):
             if (tally := self._tallies.get((name_of(pair), folder))) is None:
                 continue
-            if tally.doubted or (
-                tally.expected >= _LEAST_PAGES and 3 * tally.equal < tally.expected
-            ):
+            if tally.doubted or (tally.expected >= _MIN_PAGES and 3 * tally.equal < tally.expected):
                 return False
             # What held in one section says nothing of the next, unless it is a session's id.
             wide = depth == 0 or len(tally.folders) > 1 or all(map(TOKEN.search, tally.values))
-            if wide and len(tally.pages) >= _LEAST_PAGES:
-                return pair in tally.values or len(tally.values) >= _LEAST_VALUES
+            if wide and len(tally.pages) >= _MIN_PAGES:
+                return pair in tally.values or len(tally.values) >= _MIN_VALUES
             # Variants of a product declare a canonical too, but a page has several of those.
-            if not tally.equal and 2 * tally.members >= 3 * tally.groups >= 3 * _LEAST_PAGES:
+            if not tally.equal and 2 * tally.members >= 3 * tally.groups >= 3 * _MIN_PAGES:
                 return False
-            if tally.declared >= _LEAST_UNEQUAL and not tally.expected:
+            if tally.declared >= _MIN_UNEQUAL and not tally.expected:
                 return not is_paging(f"?{pair}")
         return False
 

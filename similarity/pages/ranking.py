@@ -1,37 +1,60 @@
-"""Ranks URLs by which a site's owner would rather keep."""
+"""Ranks a site's URLs by which its owner would rather keep."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
+from filters.rules import Rules
 from similarity.pages.forms import has_session, is_print, origin_of
-from similarity.pages.redirects import Targets
+from similarity.pages.redirects import Targets, redirect_target
 from similarity.pages.visits import Visit
 
+Rank = tuple[int, ...]  # The lowest is the best, and no two are equal.
 
-def ranks_of(visits: Sequence[Visit], targets: Targets, prefer: str) -> list[int]:
-    """Return each one's rank, from 0. Whatever is preferred, one that gave its page comes first."""
-    origins = Counter(origin_of(visit.canonical) for visit in visits if visit.is_page)
-    # Many pages call themselves canonical, whatever the address at which they are fetched.
-    declared = {to for visit in visits if (to := targets.declared(visit)) != visit.canonical}
-    arrivals = {targets.redirected(v) for v in visits if v.response and v.response.redirect}
 
-    def key(position: int) -> tuple[int, ...]:
-        visit = visits[position]
-        url, answers = visit.canonical, (not visit.is_page, visit.response is None)
-        if prefer != "best":
-            return *answers, len(visit.url) if prefer == "shortest" else 0
-        poor = is_print(url) + has_session(url)
+class Ranking:
+    """Whatever is preferred, a URL that gave its page comes first, and then one never fetched."""
+
+    def __init__(
+        self, visits: Sequence[Visit], spellings: Callable[[], Iterable[str]], prefer: str
+    ) -> None:
+        """`spellings` gives all the site's URLs, which like the visits have no rules applied."""
+        self._visits, self._spellings, self._prefer = visits, spellings, prefer
+        self._declared, self._redirect_targets = set[str](), set[str]()
+        if visits:
+            targets = Targets(visits, rules := Rules())
+            # Many pages call themselves canonical, whatever the address at which they are fetched.
+            self._declared = {to for v in visits if (to := targets.declared(v)) != v.canonical}
+            fetched = {visit.canonical for visit in visits}
+            self._redirect_targets = {redirect_target(visit, rules) for visit in visits} & fetched
+        self._ranks = {visit.first_record: self._rank_of(visit) for visit in visits}
+
+    def of_visit(self, visit: Visit) -> Rank:
+        return self._ranks[visit.first_record]
+
+    def of_unfetched(self, record: int, url: str, canonical: str) -> Rank:
+        return False, True, *self._preference(url, canonical, False), record
+
+    def _rank_of(self, visit: Visit) -> Rank:
+        unusual_layout = bool(visit.content and visit.content.layout)
+        preference = self._preference(visit.url, visit.canonical, unusual_layout)
+        return not visit.is_page, False, *preference, visit.first_record
+
+    def _preference(self, url: str, canonical: str, unusual_layout: bool) -> Rank:
+        if self._prefer != "best":
+            return (len(url),) if self._prefer == "shortest" else ()
+        flaws = is_print(canonical) + has_session(canonical)
         return (
-            *answers,
-            url not in declared,
-            poor > 0 or position not in arrivals,
-            poor + bool(visit.content and visit.content.layout),
-            -origins[origin_of(url)],
-            url.count("&") + ("?" in url),
-            len(visit.url),
+            canonical not in self._declared,
+            flaws > 0 or canonical not in self._redirect_targets,
+            flaws + unusual_layout,
+            -self._urls_by_origin[origin_of(canonical)],
+            canonical.count("&") + ("?" in canonical),
+            len(url),
         )
 
-    ranks = [0] * len(visits)
-    for rank, position in enumerate(sorted(range(len(visits)), key=key)):
-        ranks[position] = rank
-    return ranks
+    @cached_property
+    def _urls_by_origin(self) -> Counter[str]:
+        counts = Counter(map(origin_of, self._spellings()))
+        counts.subtract(origin_of(visit.canonical) for visit in self._visits if not visit.is_page)
+        return counts

@@ -12,7 +12,7 @@ from similarity.pages.forms import is_sign_in, path_of
 from similarity.pages.visits import Visit
 
 _PERMANENT = (301, 308)
-_MOST_TEMPORARY = 2  # With more of them to one page, it is a wall.
+_MAX_TEMPORARY = 2  # With more of them to one page, it is a wall.
 LONGEST_CHAIN = 30
 
 
@@ -24,7 +24,17 @@ def target_of(url: str, written: str, rules: Rules) -> str:
         return ""
 
 
-def take_in(visit: Visit, url: str, response: Response, outline: int, rules: Rules) -> None:
+def redirect_target(visit: Visit, rules: Rules) -> str:
+    """Return the canonical form of the URL that it redirects to, or ""."""
+    return target_of(visit.url, written, rules) if (written := _location(visit)) else ""
+
+
+def _location(visit: Visit) -> str:
+    response = visit.response
+    return response.redirect if response and 200 <= (response.status or 0) < 400 else ""
+
+
+def merge_response(visit: Visit, url: str, response: Response, outline: int, rules: Rules) -> None:
     """Give a URL the response of one of its records, which spelled it as `url`."""
     target = response.redirect and target_of(url, response.redirect, rules)
     if target == visit.canonical and response.succeeded:  # A table's "final URL", or a reload.
@@ -39,7 +49,7 @@ class Targets:
     """Finds the visits that responses point at."""
 
     def __init__(self, visits: Sequence[Visit], rules: Rules) -> None:
-        self._rules, self._declared = rules, dict[str, str]()
+        self._visits, self._rules, self._declared = visits, rules, dict[str, str]()
         fetched = ((visit.canonical, n) for n, visit in enumerate(visits) if visit.response)
         self.at = dict(fetched).get
 
@@ -53,21 +63,22 @@ class Targets:
         return self._declared[written]
 
     def redirected(self, visit: Visit) -> int | None:
-        found = visit.response
-        if not (found and found.redirect and 200 <= (found.status or 0) < 400):
-            return None
-        return self.at(target_of(visit.url, found.redirect, self._rules))
+        return self.at(redirect_target(visit, self._rules))
+
+    def unfetched_end(self, visit: Visit) -> str:
+        """Return the URL at which its redirects leave these visits, or "" if they do not."""
+        for _ in range(LONGEST_CHAIN + 1):
+            if (position := self.at(target := redirect_target(visit, self._rules))) is None:
+                return target
+            visit = self._visits[position]
+        return ""
 
 
 def follow_redirects(
     visits: Sequence[Visit], targets: Targets, pages: Mapping[int, int]
 ) -> dict[int, tuple[int, str]]:
     """Return the page and the reason of each URL that redirects. `pages` has the merged ones'."""
-    hops = {
-        position: targets.redirected(visit)
-        for position, visit in enumerate(visits)
-        if (found := visit.response) and found.redirect and 200 <= (found.status or 0) < 400
-    }
+    hops = {n: targets.redirected(visit) for n, visit in enumerate(visits) if _location(visit)}
     results: dict[int, tuple[int, str]] = {}
     temporary: defaultdict[int, dict[int, int]] = defaultdict(dict)
     for start in hops:
@@ -85,7 +96,7 @@ def follow_redirects(
                 temporary[page][start] = here
                 break
     for page, starts in temporary.items():
-        many = len({visits[here].twin for here in starts.values()}) > _MOST_TEMPORARY
+        many = len({visits[here].url_without_tracking for here in starts.values()}) > _MAX_TEMPORARY
         if many or is_sign_in(visits[page].canonical):
             results.update({start: (start, evidence.WALL) for start in starts})
     return results
@@ -94,5 +105,5 @@ def follow_redirects(
 def _is_detour(here: Visit, there: Visit) -> bool:
     """Say whether a redirect is temporary, and leads to another path."""
     assert here.response
-    paths = {path_of(visit.twin).rstrip("/").lower() for visit in (here, there)}
+    paths = {path_of(visit.url_without_tracking).rstrip("/").lower() for visit in (here, there)}
     return here.response.status not in _PERMANENT and len(paths) > 1

@@ -1,18 +1,24 @@
 """What is known of a URL, and of one URL against another."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from similarity.pages import evidence
 
 
 class Verdict(NamedTuple):
-    """About one URL. Positions are those in the list of visits."""
+    """About one URL. Other URLs are named by number."""
 
-    page: int  # The position of its page's representative, which may be its own.
-    reason: str  # The evidence against that one. For a representative, its doubt if it has one.
-    rank: int = 0  # Among all URLs, the most preferred first.
+    page: int  # Its page's representative, which may be itself.
+    evidence: str  # Against that one. For a representative, why it could not be judged, if so.
+    stand_in: int | None  # What the purpose keeps for it: itself, another URL, or none.
+    reason: str  # As `evidence`, for the stand-in.
     content: int = 0  # Two pages that both have one are known to differ.
     title: int = 0  # So are two that both have one, and not the same.
+
+    def renumbered(self, numbers: Sequence[int] | Mapping[int, int]) -> "Verdict":
+        stand_in = None if self.stand_in is None else numbers[self.stand_in]
+        return self._replace(page=numbers[self.page], stand_in=stand_in)
 
 
 def differ(a: Verdict, b: Verdict) -> bool:
@@ -24,21 +30,21 @@ def differ(a: Verdict, b: Verdict) -> bool:
 def verdict_on(member: Verdict, representative: Verdict) -> tuple[str, str]:
     """Return "same", "different" or "unknown", and the evidence or the doubt."""
     if member.page == representative.page:
-        reasons = (each.reason for each in (member, representative))
+        reasons = (each.evidence for each in (member, representative))
         return evidence.VERDICTS[0], next((r for r in reasons if r in evidence.SAME), "")
     if differ(member, representative):
         known = member.content and representative.content
         return evidence.VERDICTS[1], evidence.OTHER_CONTENT if known else evidence.OTHER_TITLE
-    return evidence.VERDICTS[2], "" if member.reason in evidence.SAME else member.reason
+    return evidence.VERDICTS[2], "" if member.evidence in evidence.SAME else member.evidence
 
 
-class Summary(NamedTuple):
-    """Of the verdicts and the advice on a cluster's kept members."""
+def different_pages(verdicts: Sequence[Verdict]) -> int:
+    """Count the pages that are known to differ from the first of which anything is known."""
+    pages = [*{each.page: each for each in verdicts if each.content or each.title}.values()]
+    return sum(differ(page, pages[0]) for page in pages[1:])
 
-    drops: dict[str, int]  # Those that advice would drop, by reason.
-    different: int  # Those of the rest that are known to be other pages than the first.
-    unknown: int
 
-    @property
-    def dropped(self) -> int:
-        return sum(self.drops.values())
+def may_be_another_page(member: Verdict, stand_in: Verdict) -> bool:
+    """Say whether it is known to differ, or is a known page while its stand-in is not."""
+    known = [bool(verdict.content or verdict.title) for verdict in (member, stand_in)]
+    return differ(member, stand_in) or known == [True, False]

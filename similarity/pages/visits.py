@@ -14,7 +14,6 @@ class Content(NamedTuple):
     """Digests of a page without its volatile parts."""
 
     whole: int
-    addresses: int  # Of its links' and images' alone, outside what the markup calls the frame.
     own: int  # Without the frame too.
     places: int  # Of where its own blocks stand.
     layout: int  # Which frame it has: 0 for the site's usual one.
@@ -29,12 +28,14 @@ class Visit:
     outline: int = 0  # A number for the Loader.
     earlier: int = 0  # That of another fetch on the same day.
 
-    twin: str = ""  # Its URL without known noise.
-    stem: str = ""  # That, without what never mattered on its site.
-    home: str = ""  # The stem of its declared canonical, if nothing contradicts that.
+    first_record: int = 0  # The id of the first record with this canonical form.
+    response_record: int = 0  # That of the record which gave `response`.
+    url_without_tracking: str = ""  # Also without session ids, `www.` and index files, as https.
+    url_without_ignored_params: str = ""  # That, without what never mattered on its site.
+    trusted_canonical: str = ""  # The declared one in that form, if nothing contradicts it.
     digest: str = ""  # The body's, if it is evidence.
     content: Content | None = None
-    stock: bool = False  # Its answer is also that of many unrelated URLs.
+    is_generic_response: bool = False  # Its answer is also that of many unrelated URLs.
 
     def answered(self, response: Response, outline: int, to_itself: bool = False) -> None:
         """Take in a later record's response. `to_itself` says that it redirects to this URL."""
@@ -48,6 +49,9 @@ class Visit:
         repeated = response.status == 304 or (response.digest and response.digest == old.digest)
         # Where rules make a redirect and its target one URL, the target's answer is that URL's.
         if to_itself or (repeated and old.status != ODD and not outline):
+            return
+        # The same fetch again, as when a file is given twice, shows nothing about what varies.
+        if response == old and response.time and self.outline:
             return
         same_day = bool(old.time) and old.time[:8] == response.time[:8]
         if older and old.redirect != self.canonical:

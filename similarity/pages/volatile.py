@@ -19,7 +19,7 @@ ADDRESS = re.compile(f"[{LINK}{IMAGE}][^ \n]*")
 _PAIR = re.compile(r"(?<=[?&;])([^?&;= \n]++)=([^?&; \n]*+)")
 _CLOCK_OR_TOKEN = re.compile(r"[0-9]:[0-9]{2}|\w{8}")
 _DATE = re.compile(r"20[0-9]{2}[-/.年][0-9]|[0-9][-/.]20[0-9]{2}|[a-z] (?:[0-9]{1,2}, )?20[0-9]{2}")
-_LEAST_PAGES, _LEAST_SHARE = 2, 0.1
+_MIN_PAGES, _MIN_SHARE = 2, 0.1
 
 Blocks = dict[str, list[str]]  # The texts at each place.
 
@@ -39,7 +39,7 @@ class Volatile:
     numbers: dict[str, dict[str, set[int]]] = field(default_factory=dict)  # By place and wording.
     parameters: set[str] = field(default_factory=set)  # Those of links whose values are.
 
-    def steadied(self, outline: str) -> str:
+    def mask_session_tokens(self, outline: str) -> str:
         if not self.parameters:
             return outline
         return _PAIR.sub(lambda p: f"{p[1]}=0" if p[1] in self.parameters else p[0], outline)
@@ -58,7 +58,10 @@ class Volatile:
 def learn_volatile(twins: list[tuple[str, str]], frame: Container[str]) -> Volatile:
     """`twins` has two outlines of each of some pages. `frame` has lines, as their wording."""
     found = Volatile(parameters=_parameters(twins))
-    pairs = [(_blocks(found.steadied(a)), _blocks(found.steadied(b))) for a, b in twins]
+    pairs = [
+        (_blocks(found.mask_session_tokens(a)), _blocks(found.mask_session_tokens(b)))
+        for a, b in twins
+    ]
     having = Counter(place for a, b in pairs for place in a.keys() | b.keys())
     numbers: defaultdict[tuple[str, str], list[dict[int, str]]] = defaultdict(list)
     addresses = Counter[str]()
@@ -84,7 +87,7 @@ def learn_volatile(twins: list[tuple[str, str]], frame: Container[str]) -> Volat
                 changing[place].append(sum(map(weight, these or those)) / max(own, 1))
 
     def often(place: str, count: int) -> bool:
-        return count >= max(_LEAST_PAGES, _LEAST_SHARE * having[place])
+        return count >= max(_MIN_PAGES, _MIN_SHARE * having[place])
 
     # What outweighs the rest of most pages is their content, as on a list that is kept fresh.
     found.places = {p for p, own in changing.items() if often(p, len(own)) and median(own) <= 1}
@@ -126,5 +129,5 @@ def _parameters(twins: list[tuple[str, str]]) -> set[str]:
         )
         names = [Counter(name for name, _ in pairs) for pairs in (a, b)]
         pages.update({name for name, _ in a - b if names[0][name] == names[1][name] == 1})
-    least = max(_LEAST_PAGES, _LEAST_SHARE * len(twins))
+    least = max(_MIN_PAGES, _MIN_SHARE * len(twins))
     return {name for name, count in pages.items() if count >= least}

@@ -1,11 +1,12 @@
 """What goes into the learning, and what comes out."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from filters.rules import Rules
 from filters.rules.scopes import Parameter, Scope
+from similarity.pages.verdicts import Verdict
 
 # Gives those of the texts that exist, by number, some at a time.
 Loader = Callable[[Iterable[int]], Iterable[Mapping[int, str]]]
@@ -19,7 +20,7 @@ class Address(NamedTuple):
     label: Any
     canonical: str
     texts: list[int]
-    links: int = 0  # A digest of its own links and images, if its markup is known.
+    verdicts: Sequence[Verdict] = ()  # What the analysis says of it, if it was fetched.
 
 
 class Difference(NamedTuple):

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from filters.batches import batched
 from filters.urls.canonical import split_canonical
+from similarity.pages.verdicts import different_pages
 from similarity.suggestions.contents import Comparison, Contents, compare
 from similarity.suggestions.findings import Difference
 from similarity.suggestions.pages import Page, Pages
@@ -32,6 +33,7 @@ class Group:
     pairs: list[Pair] = field(default_factory=list)
     compared: set[str] = field(default_factory=set)  # Its values in the pairs.
     unlocks: bool = False  # Only without the parameter is there no real page.
+    loses_pages: bool = False  # The analysis knows two of them to be different pages.
 
 
 def groups_of(difference: Difference, pages: Pages, contents: Contents) -> list[Group]:
@@ -40,10 +42,14 @@ def groups_of(difference: Difference, pages: Pages, contents: Contents) -> list[
     for some in batched(touched, _GROUPS_A_LOT):
         lot = []
         for after, urls in some:
-            plain, spread = pages.get(after), urls[:: -(-len(urls) // _MOST_COMPARED)]
+            plain, with_text = pages.get(after), [url for url in urls if pages[url].texts]
+            verdicts = [v for page in (plain, *map(pages.get, urls)) if page for v in page.verdicts]
+            plain = plain if plain and plain.texts else None
+            spread = with_text[:: -(-len(with_text) // _MOST_COMPARED) or 1]
             members = [*filter(None, [plain]), *(pages[url] for url in spread)]
             values = {_value(difference, pages[url]) for url in urls}
             groups.append(Group(split_canonical(after).path, values))
+            groups[-1].loses_pages = different_pages(verdicts) > 0
             if members[1:]:
                 lot.append((groups[-1], members, bool(plain)))
         contents.prepare({text for _, members, _ in lot for page in members for text in page.texts})

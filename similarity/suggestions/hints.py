@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from filters.messages import gettext_noop
 from filters.rules.scopes import Scope
 from filters.rules.switches import is_session, is_tracker
+from filters.tokens import is_token
 from similarity.suggestions.findings import Address, Difference, Evidence, Finding
 from similarity.suggestions.verdicts import is_usually_meaningful
 
 _LEAST_URLS, _EXAMPLES = 3, 3
-_is_token = re.compile(r"(?=.*\d)(?=.*[a-z])[0-9a-z]{16,64}", re.IGNORECASE).fullmatch
 _is_time = re.compile(r"[12]\d{9}(?:\d{3})?").fullmatch  # From 2001 on, in seconds or thousandths.
 _names_session = re.compile(r"s|.*sid|.*sess.*", re.IGNORECASE).fullmatch
 _names_time = re.compile(r"_+|_*(?:t|ts|v|cb|r|rnd|rand)|.*(?:time|stamp|cache).*", re.I).fullmatch
@@ -38,7 +38,7 @@ def _hint(name: str, uses: Sequence[Use]) -> str:
     paths = [address.canonical.partition("?")[0] for address, _ in uses]
     # An item's id belongs to one path. A visitor's goes along from page to page.
     travels = max(Counter(value for value, _ in {*zip(values, paths, strict=True)}).values()) >= 3
-    if all(map(_is_token, values)) and (
+    if all(map(is_token, values)) and (
         _names_session(name) or (travels and not is_usually_meaningful(name))
     ):
         return gettext_noop("its values look like session ids")

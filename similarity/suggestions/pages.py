@@ -1,6 +1,6 @@
-"""A site's URLs that have texts, as the rules that were learned so far leave them."""
+"""A site's URLs that have texts or verdicts, as the rules that were learned so far leave them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ from filters.rules import loosened
 from filters.rules.switches import host_in
 from filters.urls.canonical import Parts, split_canonical
 from filters.urls.escapes import name_of
+from similarity.pages.verdicts import Verdict
 from similarity.suggestions.findings import Address, Difference
 
 _MOST_TEXTS = 4
@@ -18,6 +19,7 @@ class Page:
     label: Any
     parts: Parts
     texts: list[int]
+    verdicts: Sequence[Verdict]
 
 
 class Pages:
@@ -25,9 +27,9 @@ class Pages:
         self._all: dict[str, Page] = {}
         # By host and parameter. These are dicts for their order, which makes results repeatable.
         self._having: dict[tuple[str, str], dict[str, None]] = {}
-        for label, canonical, texts, _ in addresses:
-            if texts:
-                self._add(canonical, Page(label, split_canonical(canonical), texts))
+        for label, canonical, texts, verdicts in addresses:
+            if texts or any(verdict.content or verdict.title for verdict in verdicts):
+                self._add(canonical, Page(label, split_canonical(canonical), texts, verdicts))
 
     def parameters(self) -> list[tuple[str, str]]:
         return [key for key, urls in self._having.items() if urls]
@@ -53,13 +55,21 @@ class Pages:
                 page = self._all.pop(url)
                 for key in _keys(page):
                     del self._having[key][url]
-                self._add(after, Page(page.label, split_canonical(after), page.texts))
+                self._add(
+                    after, Page(page.label, split_canonical(after), page.texts, page.verdicts)
+                )
 
     def _add(self, url: str, page: Page) -> None:
         earlier = self._all.setdefault(url, page)
         earlier.texts = [*dict.fromkeys([*earlier.texts, *page.texts])][:_MOST_TEXTS]
+        # Only one page's can be here, or no rule would have merged them.
+        earlier.verdicts = max(earlier.verdicts, page.verdicts, key=_evidence_in)
         for key in _keys(page):
             self._having.setdefault(key, {})[url] = None
+
+
+def _evidence_in(verdicts: Sequence[Verdict]) -> list[tuple[bool, bool]]:
+    return [(bool(verdict.content), bool(verdict.title)) for verdict in verdicts]
 
 
 def _keys(page: Page) -> list[tuple[str, str]]:

@@ -31,8 +31,7 @@ def learn_site(addresses: Sequence[Address], load: Loader) -> list[Finding]:
             if _can_be_named(name := name_of(pair)):
                 own.setdefault(name, []).append((address, pair))
     if any(address.texts for address in addresses):
-        verified = _verified(addresses, list(uses), load)
-        findings = [each for each in verified if _keeps_links(each.difference, addresses)]
+        findings = list(_verified(addresses, list(uses), load))
     else:
         findings = [finding for host, own in uses.items() for finding in hints(host, own)]
     known = {address.canonical for address in addresses} if findings else set()
@@ -75,13 +74,6 @@ def _verified(addresses: Sequence[Address], hosts: list[str], load: Loader) -> I
                 yield finding
         if not progress:
             return
-
-
-def _keeps_links(difference: Difference, addresses: Sequence[Address]) -> bool:
-    """Two pages can have one text, and differ only in their links or images."""
-    steps, firsts = difference.rules.steps, dict[str, int]()
-    marked = (address for address in addresses if address.links)
-    return all(firsts.setdefault(loosened(a.canonical, steps), a.links) == a.links for a in marked)
 
 
 def _can_be_named(name: str) -> bool:

@@ -89,7 +89,9 @@ def _pages(supporting: list[Judged]) -> int:
 
 
 def _harmless(difference: Difference, section: list[Judged]) -> bool:
-    """A page that was edited between two fetches is excused, if its neighbours outweigh it."""
+    """A text that was edited between two fetches is excused, if its neighbours outweigh it."""
+    if any(each.group.loses_pages for each in section):
+        return False
     against = [each for each in section if each.different]
     if not against:
         return True

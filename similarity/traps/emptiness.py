@@ -18,7 +18,7 @@ _DATE_WORDS = re.compile(
 )
 _DATED = re.compile(r"[12][0-9]{3}(?:[-/_.&]|[01][0-9]|\Z)").search
 _NUMBER = re.compile("[0-9]{1,7}")
-_NEAR, _LEAST_REPEATS, _MOST_SAMPLED = 10, 3, 400
+_NEAR, _MIN_REPEATS, _MAX_SAMPLED_PAGES = 10, 3, 400
 
 
 class Sayings:
@@ -30,8 +30,8 @@ class Sayings:
         self._learned: dict[str, tuple[Volatile, set[str]]] = {}
         for visit in visits.values():
             if visit.outline and visit.is_page:
-                visit.twin = without_noise(visit.canonical)
-                self._pages.setdefault(origin_of(visit.twin), []).append(visit)
+                visit.url_without_tracking = without_noise(visit.canonical)
+                self._pages.setdefault(origin_of(visit.url_without_tracking), []).append(visit)
 
     def of(self, members: Sequence[tuple[int, int]], dated: bool) -> dict[int, Hashable]:
         """`members` are numbers with positions. One of which nothing is known is left out."""
@@ -47,9 +47,9 @@ class Sayings:
         return said
 
     def _text_of(self, visit: Visit, page: int | None) -> Hashable:
-        volatile, teasers = self._site(origin_of(visit.twin))
+        volatile, teasers = self._site(origin_of(visit.url_without_tracking))
         (outline,), texts = outlines_of([visit], self._load), []
-        for row in volatile.steadied(outline).split("\n")[1:]:
+        for row in volatile.mask_session_tokens(outline).split("\n")[1:]:
             if row[0] != FRAME and row[PLACE:] not in teasers:
                 text = volatile.masked(row[:PLACE], row[PLACE:])
                 texts += [a for a in ADDRESS.findall(text) if not _is_own_link(a, visit, page)]
@@ -61,11 +61,15 @@ class Sayings:
         if origin not in self._learned:
             pages = self._pages[origin]
             # One for each path, or a page's copies would make its own text seem common.
-            plain = {path_of(page.twin): page for page in pages if not _in_a_series(page.twin)}
-            sample = spread(list(plain.values()), _MOST_SAMPLED)
+            plain = {
+                path_of(page.url_without_tracking): page
+                for page in pages
+                if not _in_a_series(page.url_without_tracking)
+            }
+            sample = spread(list(plain.values()), _MAX_SAMPLED_PAGES)
             rows = ({row[PLACE:] for row in o.split("\n")} for o in outlines_of(sample, self._load))
             counts = Counter(text for own in rows for text in own)
-            common = {text for text, count in counts.items() if count >= _LEAST_REPEATS}
+            common = {text for text, count in counts.items() if count >= _MIN_REPEATS}
             self._learned[origin] = learn_site(pages, self._load)[1], common
         return self._learned[origin]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,8 +25,8 @@ EXPLODING = gettext_noop("few filters make many combinations; these have three o
 SESSIONS = gettext_noop("the same pages come with and without a session's id")
 PAST_THE_END = gettext_noop("the list goes on after its last page")
 
-_LEAST_MONTHS, _LEAST_EMPTY, _YEAR, _NAMED_MONTHS, _EARLIEST = 12, 6, 12, 36, 12 * 1900
-_LEAST_RUN, _MOST_FILTERS, _LEAST_COMBINATIONS, _LEAST_SESSION_PATHS = 3, 2, 30, 3
+_MIN_MONTHS, _MIN_EMPTY, _YEAR, _NAMED_MONTHS, _EARLIEST = 12, 6, 12, 36, 12 * 1900
+_MIN_RUN, _MAX_FILTERS, _MIN_COMBINATIONS, _MIN_SESSION_PATHS = 3, 2, 30, 3
 _EXAMPLES = 5
 _NAMES_A_CALENDAR = re.compile(r"(?i)[ck]alend|event|agenda|termine").search
 _STATIC = re.compile(r"(?i)\.(?:css|js|png|jpe?g|gif|svg|webp|ico|woff2?|ttf|pdf)(?:\?|\Z)").search
@@ -49,7 +49,8 @@ Members = list[tuple[int, int]]  # Each one's number and position.
 class Found(NamedTuple):
     trap: Trap
     reason: str
-    members: list[int]  # Positions, in order.
+    members: list[int]  # In order.
+    urls: Sequence[str] = ()  # The members as written, once a site's report has named them.
 
 
 def find_traps(
@@ -60,19 +61,33 @@ def find_traps(
     A URL is in one trap at most, and an empty one in none.
     """
     taken, found = set[int](), []
-    for trap, reason, members in _Search(canonicals, fetched, load).traps():
+    for trap, reason, members, _ in _Search(canonicals, fetched, load).traps():
         if own := sorted(set(members) - taken):
             taken.update(own)
             found.append(Found(trap, reason, own))
-    return sorted(found, key=lambda each: (-len(each.members), each.members[0]))
+    return largest_traps_first(found)
 
 
-def trap_row(found: Found, urls: Sequence[str]) -> dict[str, Any]:
+def largest_traps_first(traps: Iterable[Found]) -> list[Found]:
+    return sorted(traps, key=lambda each: (-len(each.members), each.members[0]))
+
+
+def narrowed_traps(traps: Iterable[Found], wanted: Container[int]) -> list[Found]:
+    """Return the traps with only the wanted members, without those that have none left."""
+    narrowed = []
+    for found in traps:
+        if own := [n for n, member in enumerate(found.members) if member in wanted]:
+            members, urls = [found.members[n] for n in own], [found.urls[n] for n in own]
+            narrowed.append(found._replace(members=members, urls=urls))
+    return largest_traps_first(narrowed)
+
+
+def trap_row(found: Found) -> dict[str, Any]:
     """Return a line of `traps`."""
-    own = [urls[position] for position in found.members]
-    examples = [own[n * len(own) // _EXAMPLES] for n in range(_EXAMPLES)]
-    about = {"kind": found.trap.kind, "pattern": found.trap.pattern, "count": len(own)}
-    return about | {"reason": found.reason, "examples": [*dict.fromkeys(examples)], "urls": own}
+    urls = list(found.urls)
+    examples = [urls[n * len(urls) // _EXAMPLES] for n in range(_EXAMPLES)]
+    about = {"kind": found.trap.kind, "pattern": found.trap.pattern, "count": len(urls)}
+    return about | {"reason": found.reason, "examples": [*dict.fromkeys(examples)], "urls": urls}
 
 
 def without_traps(fetched: bool) -> str:
@@ -148,10 +163,10 @@ class _Search:
         addresses = {
             n: urls[n].partition("?")[0]
             for n in self._queried
-            if urls[n].count("&") >= _MOST_FILTERS
+            if urls[n].count("&") >= _MAX_FILTERS
         }
         counts = Counter(addresses.values())
-        return [n for n, address in addresses.items() if counts[address] >= _LEAST_COMBINATIONS]
+        return [n for n, address in addresses.items() if counts[address] >= _MIN_COMBINATIONS]
 
     @cached_property
     def _sayings(self) -> "Sayings":
@@ -162,33 +177,33 @@ class _Search:
     def _segments(self, _: str, members: Members) -> tuple[int, int, str] | None:
         """Real sites have `/news/news/`, so it must be seen to grow."""
         times = {number for number, _ in members}
-        return (0, 1, LOOPING) if max(times) + (len(times) > 1) > _LEAST_RUN else None
+        return (0, 1, LOOPING) if max(times) + (len(times) > 1) > _MIN_RUN else None
 
     def _parameters(self, _: str, members: Members) -> tuple[int, int, str] | None:
         times = {number for number, _ in members}
-        return (0, 1, GROWING) if max(times) + (len(times) > 1) > _LEAST_RUN else None
+        return (0, 1, GROWING) if max(times) + (len(times) > 1) > _MIN_RUN else None
 
     def _calendar(self, pattern: str, members: Members) -> tuple[int, int, str] | None:
         months, now = {number for number, _ in members}, this_month()
         # A calendar is walked month by month, which ids that look like dates are not.
-        if 2 * sum(month + 1 in months for month in months) < max(_LEAST_MONTHS, len(months)):
+        if 2 * sum(month + 1 in months for month in months) < max(_MIN_MONTHS, len(months)):
             return None
         said = self._sayings.of(members, dated=True) if self._fetched else {}
-        far = sum(month > now + _YEAR or month < _EARLIEST for month in months) >= _LEAST_EMPTY
+        far = sum(month > now + _YEAR or month < _EARLIEST for month in months) >= _MIN_EMPTY
         if 2 * len(said) < len(members):
             named = _NAMES_A_CALENDAR(pattern) and len(months) >= _NAMED_MONTHS
             return (0, 0, ENDLESS) if far or named else None
         showing = Counter(text for _, text in {(n, said[at]) for n, at in members if at in said})
         # In another language, each month's name makes an empty page of its own.
-        least = max(_LEAST_RUN, len(months) // (_YEAR + 2))
+        least = max(_MIN_RUN, len(months) // (_YEAR + 2))
         full = [n for n, at in members if at in said and showing[said[at]] < least]
         low, high = min(full, default=0), max(full, default=0)
-        if sum(not low <= month <= high for month in months) >= _LEAST_EMPTY:
+        if sum(not low <= month <= high for month in months) >= _MIN_EMPTY:
             return low, high, EMPTY_MONTHS
         return (_EARLIEST, now + _YEAR, FAR_AHEAD) if far else None
 
     def _pagination(self, pattern: str, members: Members) -> tuple[int, int, str] | None:
-        if len({number for number, _ in members}) <= _LEAST_RUN:
+        if len({number for number, _ in members}) <= _MIN_RUN:
             return None
         from similarity.traps.emptiness import NOT_FOUND
 
@@ -199,7 +214,7 @@ class _Search:
         # The first of the equal ones may be the real last page, which the rest repeat.
         end = own[-1] + 1 if own else len(pages)  # Pages that scripts draw all look alike.
         # `?p=` is as often a post's id, and posts that are missing end no list.
-        if len(pages) - end <= _LEAST_RUN or (last == NOT_FOUND and "p={n}" in pattern):
+        if len(pages) - end <= _MIN_RUN or (last == NOT_FOUND and "p={n}" in pattern):
             return None
         return 0, pages[end][0], PAST_THE_END
 
@@ -208,11 +223,11 @@ class _Search:
         sets = {
             frozenset(filters_in(parts_of(self._urls[at])[1]))
             for n, at in members
-            if n > _MOST_FILTERS
+            if n > _MAX_FILTERS
         }
         shapes = {tuple(sorted(map(name_of, pairs))) for pairs in sets}
-        if len(sets) >= max(_LEAST_COMBINATIONS, 2 * len(set().union(*sets))) and len(shapes) > 1:
-            return 0, _MOST_FILTERS, EXPLODING
+        if len(sets) >= max(_MIN_COMBINATIONS, 2 * len(set().union(*sets))) and len(shapes) > 1:
+            return 0, _MAX_FILTERS, EXPLODING
         return None
 
     def _sessions(self) -> Iterator[Found]:
@@ -229,7 +244,7 @@ class _Search:
                 likely = len(twins) > 1
             else:  # An id of a thing has many values on few paths.
                 likely = (
-                    len(paths) >= _LEAST_SESSION_PATHS
+                    len(paths) >= _MIN_SESSION_PATHS
                     and 2 * len(paths) >= len({*stems.values()}) // 2
                 )
                 likely = likely and _is_idle(twins, stems, urls)
@@ -251,4 +266,4 @@ def _is_idle(twins: dict[int, int], stems: dict[int, str], urls: Sequence[str]) 
     values = Counter(
         frozenset(parts_of(urls[n])[1]) - {*parts_of(stem)[1]} for n, stem in stems.items()
     )
-    return len(stems) >= _LEAST_SESSION_PATHS * len(values)
+    return len(stems) >= _MIN_SESSION_PATHS * len(values)

@@ -11,7 +11,7 @@ from similarity.urls.shapes import Shape, Shaper
 class Kind(NamedTuple):
     """URLs to which `shape` gives one address are a group."""
 
-    mark: bytes  # Ends each stored group's key, so it never changes. "b", "g" and "x" are taken.
+    mark: bytes  # Ends each stored group's key, so it never changes. "g" and "x" are taken.
     shape: Callable[[Shaper, str], Shape]
     by_names: bool  # A group splits into clusters by its members' parameter names.
     meaning: str = ""  # For the site.

@@ -1,6 +1,6 @@
 """What the URLs of a cluster share: an address, and parameter names that contain each other."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -69,7 +69,7 @@ class Shaper:
     `crowded` holds the contexts in which a template's open parts are data.
     """
 
-    def __init__(self, options: ShapeOptions, rules: Rules, crowded: Container[str] = ()) -> None:
+    def __init__(self, options: ShapeOptions, rules: Rules, crowded: Collection[str] = ()) -> None:
         self.significant = names = checked_names(options.significant)
         self.slugs, self.languages, self.crowded = options.slugs, options.languages, crowded
         self._everywhere = frozenset(

@@ -91,10 +91,10 @@ class Draft(NamedTuple):
 
 
 class Tally:
-    """Finds the contexts that the drafts given to it crowd."""
+    """Finds the path positions that have too many values."""
 
-    def __init__(self) -> None:
-        self.crowded: set[str] = set()
+    def __init__(self, crowded: Iterable[str] = ()) -> None:
+        self.crowded = set(crowded)
         self._values: dict[str, set[str]] = {}
 
     def add(self, draft: Draft) -> bool:
@@ -124,7 +124,7 @@ def draft_of(shaper: Shaper, canonical: str) -> Draft:
 
 def shapes_of(shaper: Shaper, canonicals: Iterable[str]) -> list[Shape | Literal[""]]:
     """Return the templates of a whole list. An empty URL has none."""
-    shapes, waiting, tally = list[Shape | Literal[""]](), dict[int, Draft](), Tally()
+    shapes, waiting, tally = list[Shape | Literal[""]](), dict[int, Draft](), Tally(shaper.crowded)
     # Most URLs differ from an earlier one only in segments that are known to be data.
     settled: dict[tuple[_Folder, str, bool], Shape] = {}
     for position, canonical in enumerate(canonicals):

@@ -11,8 +11,8 @@ from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.review import run as clustering
 from dedupsite.review.clustering import build as forming
-from dedupsite.review.clustering.groups import taken_out
-from dedupsite.review.clustering.requests import change_settings
+from dedupsite.review.protected import taken_out
+from dedupsite.review.requests import change_settings
 from dedupsite.review.decisions import decide as deciding
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Decision, Review

@@ -13,7 +13,6 @@ from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.paging import Paging, slice_from, warning_of
 from dedupsite.api.schemas import ListPage, Page, Response
-from dedupsite.catalog.exports import partial_uploads
 from dedupsite.catalog.models import Collection
 from dedupsite.review import models
 from dedupsite.review.clustering.groups import KINDS
@@ -45,14 +44,13 @@ class Member(Schema):
     similarity: float | None = Field(description="To the representative, in `text` and `simhash`.")
     distance: int | None
     verdict: Literal["same", "different", "unknown"] | None = Field(
-        description="Against the representative. Null for that, and where there is no advice."
+        description="Against the representative. Null for that."
     )
     evidence: str | None
     response: Response | None
 
 
 class ClusterAdvice(Schema):
-    drops: dict[str, int] = Field(description="What the action `advice` would drop, by reason.")
     different: int = Field(description="Other pages that are known to differ from the first.")
     unknown: int
 
@@ -85,7 +83,7 @@ def list_clusters(request: HttpRequest, name: str, paging: Query[ClusterPaging])
     form = FilterForm({"kind": paging.kind, "host": paging.host, "state": state})
     if not form.is_valid():
         raise HttpError(422, "host: it is not a host name")
-    warning = warning_of(job_ahead_of_clusters(collection), partial_uploads(collection, None))
+    warning = warning_of(job_ahead_of_clusters(collection), collection, None)
     clustering = current_clustering(collection)
     if clustering is None:
         return {"results": [], "next": None} | warning
@@ -128,7 +126,7 @@ def _described(
             "size": cluster.size,
             "kept": cluster.kept,
             "decided": not cluster.undecided,
-            "advice": cluster.summary._asdict(),
+            "advice": {"different": cluster.different, "unknown": cluster.unknown},
             "representative": _member(representative),
         }
         for cluster in clusters

@@ -14,9 +14,10 @@ from dedupsite.api.schemas import Body, Job
 from dedupsite.review import models
 from dedupsite.review.decisions import decide as deciding
 from dedupsite.review.decisions.decide import MOST_KEPT
+from dedupsite.review.decisions.keep_url import keep_url
 from dedupsite.review.decisions.undo import undo
 
-Action = Literal["keep", "keep_all", "take_out", "advice"]
+Action = Literal["keep", "keep_all", "take_out"]
 
 router = Router(tags=["Review"])
 
@@ -30,13 +31,13 @@ class NewDecision(Body):
     )
     standing: bool = Field(False, description="Decide later members in the same way.")
     drop_different: bool = Field(
-        True, description="With false, `keep` gives 409 if the cluster has pages known to differ."
+        False, description="Without it, `keep` gives 409 if the cluster has pages known to differ."
     )
 
 
 class Decision(Schema):
     id: int
-    action: Literal[Action, "exclude"]
+    action: Literal[Action, "exclude", "advice"]
     keep: int
     standing: bool
     dropped: int = Field(description="How many members it dropped.")
@@ -63,11 +64,20 @@ def decide(request: HttpRequest, name: str, id: Id, body: NewDecision) -> Status
         action=body.action.replace("_", " "),
         keep=body.keep,
         standing=body.standing,
+        drop_different=body.drop_different,
     )
-    deciding.decide(
-        decision, current_cluster(collection, id).pk, body.version, body.member, body.drop_different
-    )
+    deciding.decide(decision, current_cluster(collection, id).pk, body.version, body.member)
     return Status(201, decision_numbered(decision.pk))
+
+
+@router.post(
+    "/collections/{name}/urls/{id}/keep",
+    auth=Bearer(*REVIEW, "review.add_decision"),
+    response=or_error(Decision, 409, status=201),
+)
+def keep_dropped_url(request: HttpRequest, name: str, id: Id) -> Status:
+    """Put it back on the clean list, whatever dropped it. One that is not dropped gives 409."""
+    return Status(201, decision_numbered(keep_url(collection_named(name), id, caller(request)).pk))
 
 
 @router.get("/decisions/{id}", auth=Bearer(*REVIEW), response=or_error(Decision))

@@ -12,7 +12,7 @@ from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.paging import Paging, cursor_in, slice_of, warning_of
 from dedupsite.api.schemas import ListPage
 from dedupsite.catalog import models
-from dedupsite.catalog.exports import job_ahead, partial_uploads
+from dedupsite.catalog.exports import job_ahead
 from dedupsite.catalog.records import Entry, Selection, entries_at
 
 router = Router(tags=["URLs"], auth=Bearer(*BROWSE))
@@ -35,13 +35,25 @@ class Record(Schema):
 
 
 class Url(Record):
+    url: str = Field(
+        validation_alias="listed.text", description="In its best spelling, as written."
+    )
     canonical: str = Field(validation_alias="outcome.canonical")
     duplicates: int
-    kept: bool = Field(description="False if a decision dropped it.")
+    kept: bool = Field(description="Whether it is on the clean list.")
+    reason: str | None = Field(description="If it is not, why.")
+    stand_in: int | None = Field(
+        validation_alias="stand_in_url",
+        description="The id of the kept URL that stands for it, if any.",
+    )
 
     @staticmethod
     def resolve_kept(entry: Entry) -> bool:
-        return not entry.dropped_by
+        return not entry.dropped
+
+    @staticmethod
+    def resolve_reason(entry: Entry) -> str | None:
+        return entry.why_dropped or None
 
 
 class Duplicate(Record):
@@ -64,7 +76,7 @@ class Duplicates(ListPage):
 
 @router.get("/collections/{name}/urls", response=or_error(Urls), exclude_unset=True)
 def list_urls(request: HttpRequest, name: str, paging: Query[RecordPaging]) -> dict[str, Any]:
-    """Each distinct URL, as it was first written."""
+    """Each distinct URL. Those that are `kept` are the clean list."""
     return _page(models.Url, name, paging)
 
 
@@ -81,7 +93,7 @@ def _page(
     collection = collection_named(name)
     upload = numbered(collection.uploads.all(), paging.upload) if paging.upload else None
     job = job_ahead(collection, upload, decided=model is models.Url)
-    warning = warning_of(job, partial_uploads(collection, upload))
+    warning = warning_of(job, collection, upload)
     if selection := Selection(collection, paging.dict()):
         found = selection.find(
             (cursor_in(paging, 1) or (0,))[0],

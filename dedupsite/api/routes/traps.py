@@ -4,17 +4,16 @@ from typing import Any
 
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
-from ninja.errors import HttpError
 
 from dedupsite.api.access import BROWSE, REVIEW, Bearer, caller
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named
 from dedupsite.api.routes.decisions import Decision, decision_numbered
 from dedupsite.catalog.exports import NotReady
+from dedupsite.catalog.records import has_responses
 from dedupsite.dedup.scope import Scope
 from dedupsite.review.decisions import traps
 from dedupsite.review.queue.export import job_ahead_of_clusters
-from dedupsite.review.queue.filters import current_clustering
 from dedupsite.review.suggestions.accept import intended_rules
 from similarity.traps.find import without_traps
 
@@ -37,7 +36,7 @@ class Trap(Schema):
 
 class Traps(Schema):
     results: list[Trap]
-    note: str = Field(description="If there is none, why.")
+    note: str = Field(description="If there is none, or some may be missing, why.")
 
 
 class CrawlRules(Schema):
@@ -51,14 +50,14 @@ def list_traps(request: HttpRequest, name: str, chosen: Query[Domains]) -> dict[
     collection, scope = collection_named(name), Scope.of(chosen.dict())
     if job := job_ahead_of_clusters(collection):
         raise NotReady(job)
-    if not ((clustering := current_clustering(collection)) and clustering.page_counts):
-        raise HttpError(409, "its URLs have not been judged; POST to its /advice has that done")
     results = [
         vars(found) | {"id": key, "count": found.urls, "decision": decision and decision.pk}
         for key, found, decision in traps.listed_traps(collection)
         if not scope.reason("/".join(found.pattern.split("/", 3)[:3]), None)
     ]
-    note = "" if results else without_traps(bool(clustering.page_counts["responses"]))
+    note = "" if results else without_traps(has_responses(collection))
+    if traps.has_unsearched_hosts(collection):
+        note = "A site is too large for this route to list its traps. The export has them."
     return {"results": results, "note": note}
 
 

@@ -7,6 +7,12 @@ from dedupsite.catalog.exports.comparisons import (
     start_comparison,
 )
 from dedupsite.catalog.exports.downloads import is_partial, opened_file, start_export
-from dedupsite.catalog.exports.readiness import NotReady, job_ahead, partial_uploads, unchanged
+from dedupsite.catalog.exports.readiness import (
+    NotReady,
+    job_ahead,
+    partial_uploads,
+    unchanged,
+    unjudged_sites,
+)
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import csv_lines, export_pieces

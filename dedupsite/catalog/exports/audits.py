@@ -1,33 +1,35 @@
-"""The exports that say what to do about a site. Each judges the whole collection in memory."""
+"""The exports that say what to do about a site. Each analyses the collection as `clean` does."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, ClassVar
 
 from django.template.loader import render_to_string
 from django.utils import timezone, translation
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog.decisions import URLS
 from dedupsite.catalog.exports.readiness import partial_uploads
 from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.models import Duplicate
-from dedupsite.catalog.records.responses import MOST_URLS, outlines_at, visits_at
+from dedupsite.catalog.models import Dropped, Duplicate, Keyspace
 from dedupsite.catalog.records.selection import Selection
-from dedupsite.catalog.records.stream import ExportFailed, url_places
+from dedupsite.catalog.records.stream import ExportFailed, stored_batches, url_places
 from dedupsite.catalog.scope_field import scope_words
+from dedupsite.dedup.crawl import Crawl
+from dedupsite.dedup.run import parsed_batches
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE
+from dedupsite.dedup.traps import traps_in
 from dedupsite.printable import printable_text, printable_urls
-from filters.batches import batched
 from filters.messages import Message
+from similarity.analysis.results import Decisions, Removal
 from similarity.audit import redirects, robots
 from similarity.audit.faults import faults_of
-from similarity.audit.survey import PAGES, SORTS, Survey
-from similarity.pages.find import find_pages
+from similarity.audit.survey import PAGES, SORTS, Survey, survey_of
 from similarity.traps.find import trap_row, without_traps
 
-_PLACES_A_STEP, _MOST_FAULTS = 2000, 100
+MAX_SURVEYED_URLS = 2_000_000  # They are held in memory, at about a kilobyte each.
+MAX_FAULTS = 100
 
 
 class _Surveyed(Table):
@@ -56,29 +58,46 @@ class _Surveyed(Table):
 
     def nothing(self, why: str) -> None:
         empty = NOTHING_IN_SCOPE if self.scope else gettext_noop("It has no URLs.")
-        self.note = why if self.survey.shown else empty
+        self.note = why if self.shown_places else empty
+
+    @cached_property
+    def shown_places(self) -> set[int]:
+        """Those of the URLs that are in scope. Every other URL is still evidence."""
+        selection, own, shown = Selection(self.collection, self.scope), self._uploaded(), set[int]()
+        for places in url_places(self.collection):
+            reasons = selection.reasons(places, self.decided) if selection else {}
+            shown.update(n for n in places if not reasons.get(n) and (own is None or n in own))
+        return shown
+
+    @contextmanager
+    def crawl(self) -> Iterator[Crawl]:
+        rules = self.collection.rules
+        with Crawl(rules) as crawl:
+            batches = stored_batches(self.collection, None, False, True, self.progress)
+            for _, parsed in parsed_batches(batches, rules, None):
+                crawl.add(parsed)
+            yield crawl
 
     @cached_property
     def survey(self) -> Survey:
-        collection = self.collection
-        if sum(upload.new - upload.forgotten for upload in collection.uploads.all()) > MOST_URLS:
+        uploads = self.collection.uploads.all()
+        if sum(upload.new - upload.forgotten for upload in uploads) > MAX_SURVEYED_URLS:
             raise ExportFailed(
-                Message("this export takes up to {most} URLs", most=f"{MOST_URLS:,}")
+                Message("this export takes up to {most} URLs", most=f"{MAX_SURVEYED_URLS:,}")
             )
-        by_place = visits_at(collection, [n for some in url_places(collection) for n in some])
-        visits, load = list(by_place.values()), partial(outlines_at, collection.pk)
-        positions = {place: position for position, place in enumerate(by_place)}
-        selection, own = Selection(collection, self.scope), self._uploaded()
-        shown, dropped = list[int](), dict[int, int | None]()
-        for places in batched(by_place, _PLACES_A_STEP):
-            reasons = selection.reasons(places) if selection else {}
-            shown += [
-                positions[n] for n in places if not reasons.get(n) and (own is None or n in own)
-            ]
-            for place, (stand_in, _) in URLS.stand_ins(collection.keyspace_id, places).items():
-                dropped[positions[place]] = positions.get(stand_in)
-        verdicts = find_pages(visits, load, collection.rules)
-        return Survey(visits, verdicts, load, collection.rules, shown, dropped)
+        options = Keyspace.objects.get(pk=self.collection.keyspace_id).options
+        with self.crawl() as crawl:
+            places, shown = crawl.places, self.shown_places
+            decisions = self._stored_list(places) if self.decided else Decisions()
+            return survey_of(crawl, options, lambda url: places[url.id] in shown, decisions)
+
+    def _stored_list(self, places: Sequence[int]) -> Decisions:
+        """What the analysis and the decisions have come to, for the records at these places."""
+        ids = {place: number for number, place in enumerate(places)}
+        rows = Dropped.objects.filter(keyspace=self.collection.keyspace_id)
+        drops = rows.values_list("place", "stand_in").iterator()
+        dropped = {ids[place]: Removal(ids.get(to), "") for place, to in drops if place in ids}
+        return Decisions(dropped, kept=range(len(places)))
 
     def _uploaded(self) -> set[int] | None:
         """The places of the upload's records, and of those that they repeat."""
@@ -100,8 +119,7 @@ class Redirects(_Surveyed):
         if not (found := redirects.redirects_of(self.survey)):
             self.nothing(
                 gettext_noop(
-                    "There is no redirect: no URL has been dropped in favour of the same page. "
-                    "Accept the advice first, if there is any."
+                    "There is no redirect: no URL has been dropped in favour of the same page."
                 )
             )
         return found
@@ -140,10 +158,13 @@ class Traps(_Surveyed):
     decided = False
 
     def objects(self) -> Iterator[dict[str, Any]]:
-        if not (survey := self.survey).traps:
-            self.nothing(without_traps(survey.is_fetched))
-        urls = [visit.url for visit in survey.visits]
-        return (trap_row(found, urls) for found in survey.traps)
+        with self.crawl() as crawl:
+            narrows = self.scope or self.upload
+            shown = self.shown_places if narrows else ()
+            traps = traps_in(crawl, (lambda n, *_: crawl.places[n] in shown) if narrows else None)
+        if not traps:
+            self.nothing(without_traps(bool(crawl.fetched)))
+        return map(trap_row, traps)
 
 
 class Audit(_Surveyed):
@@ -168,7 +189,7 @@ class Audit(_Surveyed):
                 "waste": causes.total(),
                 "chart": chart,
                 "tallest": max(count for _, count in chart),
-                "faults": faults[:_MOST_FAULTS],
-                "more": len(faults[_MOST_FAULTS:]),
+                "faults": faults[:MAX_FAULTS],
+                "more": len(faults[MAX_FAULTS:]),
             }
             return iter([printable_text(render_to_string("catalog/audit.html", context))])

@@ -17,6 +17,7 @@ from dedupsite.catalog.exports.readiness import (
     NotReady,
     Outdated,
     partial_uploads,
+    unjudged_sites,
     wait_until_ready,
 )
 from dedupsite.catalog.exports.tables import Table, table_of
@@ -36,12 +37,13 @@ def file_name(table: Table, format_name: str) -> str:
     upload = table.upload
     words = [PurePath(upload.name.removesuffix(".gz")).stem if upload else table.collection.name]
     words += [table.what, *["narrowed"] * bool(table.scope)]
-    words += [_PARTIAL] if partial_uploads(table.collection, upload) else []
+    unjudged = table.decided and unjudged_sites(table.collection)
+    words += [_PARTIAL] if unjudged or partial_uploads(table.collection, upload) else []
     return f"{'-'.join(words)}.{FORMATS[format_name].extension}"
 
 
 def is_partial(export: Export) -> bool:
-    """Say whether it lacks the rest of an upload that stopped midway."""
+    """Say whether it lacks the rest of an upload that stopped midway, or a site's verdicts."""
     return export.name.removesuffix(f".{FORMATS[export.format].extension}").endswith(f"-{_PARTIAL}")
 
 
@@ -111,6 +113,7 @@ def write_when_ready(lease: Lease, table: Table, format_name: str, file: IO[byte
     table.asked_at = lease.job.created_at
     table.progress = lambda done: lease.report(done, table.records)
     wait_until_ready(lease, table.collection, table.upload, table.decided)
+    table.collection.keyspace.refresh_from_db()
     try:
         write_table(table, format_name, file)
     except (NotReady, Outdated):

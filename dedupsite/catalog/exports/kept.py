@@ -1,14 +1,15 @@
 """The exports of what is kept, which comes back in its files' own columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from dedupsite.catalog.decisions import DOCUMENTS, URLS
+from dedupsite.catalog.decisions import DOCUMENTS, listed_among
 from dedupsite.catalog.exports.tables import RecordTable
-from dedupsite.catalog.models import Document
+from dedupsite.catalog.models import Document, Url
 from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.stream import kept_urls, whole_entries
+from dedupsite.db import bulk
 from dedupsite.printable import printable_urls
 
 
@@ -53,25 +54,37 @@ class _Kept(RecordTable):
         return name
 
 
-class KeptUrls(_Kept):
+class DistinctUrls(_Kept):
+    """Every URL but exact duplicates, as first written. Of an upload, those that were new in it."""
+
+    decided = False
+
     @property
     def length(self) -> int:
-        unique = sum(upload.new - upload.forgotten for upload in self.uploads)
-        return unique if self.upload else unique - self.collection.keyspace.dropped
+        return sum(upload.new - upload.forgotten for upload in self.uploads)
 
     def _entries(self) -> Iterator[Entry]:
-        return whole_entries(self.collection, self.upload, self.progress, URLS)
+        def firsts(keyspace: int, places: Sequence[int]) -> set[int]:
+            return {place for (place,) in bulk.rows_at(Url, keyspace, places)}
+
+        return whole_entries(self.collection, self.upload, self.progress, firsts)
 
     def lines(self) -> Iterator[str]:
         if self.scope:
             return (f"{printable_urls(entry.text)}\n" for entry in self.entries() if entry.text)
-        return kept_urls(self.collection, self.upload, self.progress, with_dropped=not self.decided)
+        own = self.collection, self.upload, self.progress
+        return kept_urls(*own, with_dropped=not self.decided, last_place=self.last_place)
 
 
-class NewUrls(KeptUrls):
-    """An upload's new URLs, dropped or not. It is only offered as text."""
+class KeptUrls(DistinctUrls):
+    decided = True
 
-    decided = False
+    @property
+    def length(self) -> int:
+        return super().length - (0 if self.upload else self.collection.keyspace.dropped)
+
+    def _entries(self) -> Iterator[Entry]:
+        return whole_entries(self.collection, self.upload, self.progress, listed_among)
 
 
 class KeptDocuments(_Kept):
@@ -80,7 +93,7 @@ class KeptDocuments(_Kept):
         return sum(upload.documents for upload in self.uploads)
 
     def _entries(self) -> Iterator[Entry]:
-        return whole_entries(self.collection, self.upload, self.progress, DOCUMENTS)
+        return whole_entries(self.collection, self.upload, self.progress, DOCUMENTS.kept_among)
 
     @cached_property
     def _text_columns(self) -> list[str]:

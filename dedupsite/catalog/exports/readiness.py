@@ -10,15 +10,17 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import signals
-from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.models import Collection, Keyspace, Upload
 from dedupsite.catalog.records.stream import CHANGED, ExportFailed
-from dedupsite.jobs.execution import wait_for
+from dedupsite.jobs.execution import JobFailed, wait_for
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job
+from filters.messages import Message
 
 _UNTIL = {
     "import": gettext_noop("the list is not complete until the import has finished"),
     "withdraw upload": gettext_noop("the list is not complete until the upload has been removed"),
+    "analyze": gettext_noop("the list is not complete until its pages have been judged"),
     "cluster": gettext_noop("the list is not complete until the clustering has finished"),
 }
 _UNTIL_DECIDED = gettext_noop("the list is not complete until the decisions have been applied")
@@ -41,8 +43,9 @@ def job_ahead(
 ) -> Job | None:
     """Return a job that must end before the collection's list, or the upload's, is whole.
 
-    A list that is `decided` depends on decisions. URLs that the API gets after `asked_at` do not
-    hold it up, or a busy crawler would for ever.
+    A list that is `decided` depends on the analysis and on decisions. URLs that the API gets after
+    `asked_at` do not hold it up, or a busy crawler would for ever. Raises ExportFailed if the
+    analysis has stopped since then.
     """
     uploads = collection.uploads.all()
     # Removing any upload can turn this one's duplicates into new URLs.
@@ -58,8 +61,11 @@ def wait_until_ready(
     lease: Lease, collection: Collection, upload: Upload | None, decided: bool = True
 ) -> None:
     """For a job that hands a list over. It starts again when the job ahead has ended."""
-    while job := job_ahead(collection, upload, decided, lease.job.created_at):
-        wait_for(lease, job, str(NotReady(job)))
+    try:
+        while job := job_ahead(collection, upload, decided, lease.job.created_at):
+            wait_for(lease, job, str(NotReady(job)))
+    except ExportFailed as error:
+        raise JobFailed(error.args[0]) from None
 
 
 def partial_uploads(collection: Collection, upload: Upload | None) -> list[Upload]:
@@ -69,11 +75,27 @@ def partial_uploads(collection: Collection, upload: Upload | None) -> list[Uploa
     return list(collection.uploads.partial().order_by("pk"))
 
 
+def unjudged_sites(collection: Collection) -> str:
+    """Say which sites were too large to be judged, or return "" if there is none."""
+    names = Keyspace.objects.filter(collection=collection).values_list("unjudged_sites", flat=True)
+    if not (sites := names.first()):
+        return ""
+    return Message(
+        "{sites} has too many fetched URLs to be judged, so its copies are on the list",
+        sites=", ".join(sites),
+    )
+
+
+def analyzed_place(collection: Collection) -> int:
+    places = Keyspace.objects.filter(collection=collection).values_list("analyzed_place", flat=True)
+    return places.first() or 0
+
+
 @contextmanager
 def unchanged(collection: Collection, decided: bool = False) -> Iterator[None]:
     """Raise Outdated if what the block read has been removed, forgotten, resumed or decided since.
 
-    Later uploads change nothing that came before them.
+    A later upload counts only if it changes what became of an earlier URL.
     """
     uploads, decisions = _uploads_version(collection), decided and _decisions_version(collection)
     yield
@@ -92,4 +114,5 @@ def _uploads_version(collection: Collection) -> set[tuple[object, ...]]:
 
 def _decisions_version(collection: Collection) -> list[object]:
     answers = signals.decisions_version_asked.send(Upload, collection=collection)
-    return [version for _, version in answers]
+    judged = Keyspace.objects.filter(collection=collection).values_list("list_version", flat=True)
+    return [*judged, *(version for _, version in answers)]

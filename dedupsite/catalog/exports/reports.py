@@ -7,6 +7,7 @@ from typing import Any
 from dedupsite.catalog.exports.tables import RecordTable
 from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.stream import whole_entries
+from dedupsite.dedup.outcomes import Outcome
 from dedupsite.printable import printable_urls
 from dedupsite.readers.storable import original_name
 
@@ -21,6 +22,9 @@ class _Outcomes(RecordTable):
     def _wanted(self, entry: Entry) -> bool:
         return True
 
+    def _outcome(self, entry: Entry) -> Outcome:
+        return entry.decided
+
     @cached_property
     def header(self) -> list[str]:
         return [*self._outcome_columns, *self._renamed.values()]
@@ -29,10 +33,10 @@ class _Outcomes(RecordTable):
         """They have the form of `dedup --report`."""
         for entry in self.entries():
             extra = {"columns": columns} if (columns := self._columns(entry)) else {}
-            yield entry.decided.report_row() | self._request(entry) | extra
+            yield self._outcome(entry).report_row() | self._request(entry) | extra
 
     def _cells(self, entry: Entry) -> dict[str, Any]:
-        cells: dict[str, Any] = entry.decided.report_row() | self._request(entry)
+        cells: dict[str, Any] = self._outcome(entry).report_row() | self._request(entry)
         first = cells.pop("first") or {}
         originals = {self._renamed.get(n, n): value for n, value in self._columns(entry).items()}
         return originals | cells | {f"first {name}": value for name, value in first.items()}
@@ -67,7 +71,7 @@ class Dropped(_Outcomes):
         return min(self.collection.keyspace.dropped + documents, self.records)
 
     def _wanted(self, entry: Entry) -> bool:
-        return bool(entry.dropped_by or entry.document_dropped_by)
+        return bool((entry.dropped and not entry.decided.first) or entry.document_dropped_by)
 
 
 class _OfOneStatus(_Outcomes):
@@ -79,7 +83,10 @@ class _OfOneStatus(_Outcomes):
         return sum(getattr(upload, self._status) for upload in self.uploads)
 
     def _wanted(self, entry: Entry) -> bool:
-        return entry.status == self._status
+        return entry.outcome.status == self._status
+
+    def _outcome(self, entry: Entry) -> Outcome:
+        return entry.outcome._replace(remarks=("forgotten",) * entry.forgotten)
 
 
 class Duplicates(_OfOneStatus):

@@ -1,4 +1,4 @@
-"""Puts a collection's kept URLs, or those that were new in an upload, into a request queue."""
+"""Puts a collection's clean list, or an upload's part of it, into a request queue."""
 
 from base64 import b64encode
 from queue import Full
@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job
-from dedupsite.catalog.exports.readiness import wait_until_ready
+from dedupsite.catalog.exports.readiness import unjudged_sites, wait_until_ready
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.selection import Selection
@@ -87,11 +87,19 @@ def _send(
     wait_until_ready(lease, collection, upload)
     total = sum(each.records for each in uploads)
     selection = Selection(collection, scope or {})
+    if (judged := live_collection_for_job(collection_id).keyspace).unjudged_sites:
+        raise JobFailed(unjudged_sites(collection))
     with registered.open() as queue:
         for entries in entries_after(collection, upload, state.get("place", 0)):
-            if live_collection_for_job(collection_id).keyspace_id != collection.keyspace_id:
+            if (
+                now := live_collection_for_job(collection_id).keyspace
+            ).pk != collection.keyspace_id:
                 raise Postponed(gettext_noop("The rules have changed. It goes on under the new."))
-            marked = selection.marked(entries) if selection else entries
+            # What stands for a URL may now lie past the records that it set out to send.
+            if now.list_version != judged.list_version:
+                raise Postponed(gettext_noop("The list has changed. It goes on with the new."))
+            entries = [entry for entry in entries if entry.place <= judged.analyzed_place]
+            marked = selection.marked(entries, as_listed=True) if selection else entries
             kept = [e for e in marked if e.status == "new" and e.text and not e.forgotten]
             answers, fault = _put(queue, kept, which, marking=not registered.on_kafka)
             if fault:

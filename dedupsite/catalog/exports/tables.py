@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from django.db.models import Max, Min, QuerySet
 
 from dedupsite.catalog.export_kinds import WHAT, code_of
+from dedupsite.catalog.exports.readiness import analyzed_place
 from dedupsite.catalog.models import Collection, Document, RecordDetail, Upload
 from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.selection import Selection
@@ -31,7 +32,12 @@ class Table(ABC):
     scope: dict[str, Any] = field(default_factory=dict)  # What a Selection is given.
     note: str = ""  # Once it has been written: why it has nothing to report.
 
-    decided: ClassVar[bool] = True  # Whether decisions change it.
+    decided: ClassVar[bool] = True  # Whether the analysis and decisions change it.
+
+    @cached_property
+    def last_place(self) -> int | None:
+        """URLs that the API got after the export was asked for may not have been judged yet."""
+        return analyzed_place(self.collection) if self.decided else None
 
     @cached_property
     def uploads(self) -> list[Upload]:
@@ -78,11 +84,14 @@ class RecordTable(Table):
     lists_excluded: ClassVar[bool] = False
 
     def entries(self) -> Iterator[Entry]:
+        entries, last = self._entries(), self.last_place
+        if last is not None:
+            entries = (entry for entry in entries if entry.place <= last)
         if not self.scope:
-            yield from self._entries()
+            yield from entries
             return
         self.note = NOTHING_IN_SCOPE
-        for entry in Selection(self.collection, self.scope).marked(self._entries()):
+        for entry in Selection(self.collection, self.scope).marked(entries, self.decided):
             if not (entry.excluded or (entry.rejection and self.lists_excluded)):
                 self.note = ""
             if self.lists_excluded or not entry.excluded:

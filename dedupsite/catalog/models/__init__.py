@@ -1,8 +1,27 @@
 """What is stored. docs/architecture.md explains how the tables fit together."""
 
-from dedupsite.catalog.models.collections import Collection, CollectionLock, Keyspace
+from dedupsite.catalog.models.analysis import (
+    BestSpelling,
+    ChangedHost,
+    CrossSiteRedirect,
+    FoundTrap,
+    HostCounts,
+    UrlVerdict,
+)
+from dedupsite.catalog.models.collections import (
+    Collection,
+    CollectionLock,
+    Keyspace,
+    options_as_json,
+)
 from dedupsite.catalog.models.comparisons import ChangeList, Comparison
-from dedupsite.catalog.models.decisions import NO_STAND_IN, Dropped, DroppedDocument, Pair
+from dedupsite.catalog.models.decisions import (
+    BY_ANALYSIS,
+    NO_STAND_IN,
+    Dropped,
+    DroppedDocument,
+    Pair,
+)
 from dedupsite.catalog.models.derived import (
     NO_HOST,
     DocumentKey,

@@ -1,18 +1,35 @@
 """A collection: one memory of what has been seen."""
 
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.db.models import Count, F, Sum
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.catalog.models.analysis import ChangedHost
 from dedupsite.db.fields import DigestField
 from dedupsite.jobs.models import Job
 from filters.rules import Rules
 from filters.urls.fingerprints import fingerprint
+from similarity.analysis.sites import Options
+from similarity.urls.shapes import ShapeOptions
 
 MAX_NAME_LENGTH = 100
+ANALYSIS_VERSION = 1  # Raise it with any change to the verdicts, and every site is judged again.
+
+
+def options_as_json(purpose: str, prefer: str, shapes: ShapeOptions) -> dict[str, Any]:
+    """Only what the verdicts depend on, so that no other setting has the sites judged again."""
+    chosen = shapes._replace(significant=[*shapes.significant])._asdict()
+    shapes_used = chosen if purpose == "endpoints" else {}
+    return {
+        "version": ANALYSIS_VERSION,
+        "purpose": purpose,
+        "prefer": prefer,
+        "shapes": shapes_used,
+    }
 
 
 class Keyspace(models.Model):
@@ -24,6 +41,16 @@ class Keyspace(models.Model):
     rules = models.JSONField(default=dict)
     rules_version = models.IntegerField()
     dropped = models.BigIntegerField(default=0)
+    # The hosts of the records up to `queued_place` were noted as changed at `queued_at`, and those
+    # up to `analyzed_place` have been judged, by these options.
+    queued_place = models.BigIntegerField(default=0)
+    queued_at = models.DateTimeField(null=True)
+    analyzed_place = models.BigIntegerField(default=0)
+    analysis_options = models.JSONField(null=True)
+    redirects_pending = models.BooleanField(default=False)  # The second pass has work.
+    unjudged_sites = models.JSONField(default=list)  # The names of those that are too large.
+    # It rises whenever the analysis changes what became of a URL that it had judged before.
+    list_version = models.BigIntegerField(default=0)
 
     class Meta:
         default_permissions = ()
@@ -31,6 +58,22 @@ class Keyspace(models.Model):
     @cached_property
     def parsed_rules(self) -> Rules:
         return Rules.from_json(self.rules)
+
+    @property
+    def options(self) -> Options:
+        """Those of the stored verdicts."""
+        if not (own := self.analysis_options):
+            return Options(self.parsed_rules)
+        shapes = ShapeOptions(**own["shapes"])
+        return Options(self.parsed_rules, own["purpose"], own["prefer"], shapes)
+
+    def has_work_for(self, options: dict[str, Any]) -> bool:
+        """Say whether any of the queued records are still to be judged by these options."""
+        changed = ChangedHost.objects.filter(keyspace=self)
+        return self.analysis_options != options or self.redirects_pending or changed.exists()
+
+    def is_analyzed(self, options: dict[str, Any]) -> bool:
+        return self.analyzed_place == self.queued_place and not self.has_work_for(options)
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
@@ -66,8 +109,6 @@ class Collection(models.Model):
     )
     rekey_job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
     purpose = models.CharField(max_length=10, default="pages", editable=False)
-    # False where texts were stored without, so that a page which comes again has the same text.
-    link_lists = models.BooleanField(default=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     objects = CollectionQuerySet.as_manager()

@@ -1,4 +1,4 @@
-"""What decisions did to records. The review app decides; these rows outlive its clusters."""
+"""What decisions did to records, and what is off the clean list for that or by the evidence."""
 
 from django.db import models
 
@@ -6,6 +6,7 @@ from dedupsite.catalog.models.derived import InKeyspace
 from dedupsite.db.fields import Internal, loose_key
 
 NO_STAND_IN = 0
+BY_ANALYSIS = 0  # In place of a decision's id.
 
 
 class Pair(Internal):
@@ -21,7 +22,7 @@ class Pair(Internal):
     decision = models.BigIntegerField()
     stand_in = models.BigIntegerField()
     kept = models.BooleanField()
-    reason = models.CharField(max_length=100, default="")  # The evidence, if it took advice.
+    reason = models.CharField(max_length=100, default="")  # A trap's kind, or OVERRULES.
 
     class Meta(Internal.Meta):
         indexes = [
@@ -31,10 +32,9 @@ class Pair(Internal):
 
 
 class _Drop(InKeyspace):
-    """What the pairs work out to in this keyspace.
+    """What the pairs and the verdicts work out to in this keyspace.
 
-    Following `stand_in` from row to row always ends at a place that is kept, unless this one is
-    excluded.
+    Following `stand_in` from row to row always ends at a place that is kept, or at NO_STAND_IN.
     """
 
     stand_in = models.BigIntegerField()

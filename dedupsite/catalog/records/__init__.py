@@ -17,13 +17,19 @@ from dedupsite.catalog.records.entries import (
 )
 from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.records.responses import (
-    MOST_URLS,
+    fetched_documents,
     has_responses,
-    outlines_at,
     plain_urls_among,
     visits_at,
 )
 from dedupsite.catalog.records.selection import Selection
+from dedupsite.catalog.records.sites import (
+    StoredSite,
+    hosts_with_news,
+    parsed_batches_at,
+    places_on_sites,
+    sites_of_hosts,
+)
 from dedupsite.catalog.records.stream import (
     ExportFailed,
     all_entries,
@@ -33,8 +39,10 @@ from dedupsite.catalog.records.stream import (
     whole_entries,
 )
 from dedupsite.catalog.sql import (
+    count_kept_except_bare_urls,
+    count_reasons,
     documents_with,
-    later_texts,
+    hosts_at,
     pairs_of,
     places_of,
     texts_by_host,

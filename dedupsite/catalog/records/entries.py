@@ -12,8 +12,9 @@ from django.db.models import Model
 from django.urls import reverse
 
 from dedupsite.catalog import sql
-from dedupsite.catalog.decisions import DOCUMENTS, URLS
+from dedupsite.catalog.decisions import DOCUMENTS, URLS, decision_reason
 from dedupsite.catalog.models import (
+    BY_ANALYSIS,
     Collection,
     Duplicate,
     Forgotten,
@@ -24,8 +25,10 @@ from dedupsite.catalog.models import (
     Repeat,
     Span,
     Upload,
+    UrlVerdict,
 )
 from dedupsite.catalog.records.documents import text_numbers
+from dedupsite.catalog.verdicts import best_spellings
 from dedupsite.db import bulk
 from dedupsite.db.cursors import page_of
 from dedupsite.dedup.outcomes import (
@@ -55,10 +58,16 @@ class Entry:
     rejection: str | None = None
     duplicates: int = 0
     forgotten: bool = False
-    dropped_by: int | None = None  # A decision's id.
-    stand_in: "Entry | None" = None  # The kept URL that stands for a dropped one.
-    evidence: str = ""  # Why it was dropped, if that was on advice.
+    # Of its URL, if the clean list has another spelling of that than the first.
+    best_spelling: "Entry | None" = None
+    # These five are set on a URL's first record, and on its best spelling.
+    dropped: bool = False
+    dropped_by: int | None = None  # A decision's id, unless the analysis dropped it.
+    stand_in: "Entry | None" = None  # The kept URL that stands for a dropped one, as it is listed.
+    stand_in_url: int | None = None  # The place of that URL's first record.
+    evidence: str = ""  # The analysis's reason, or the trap that a decision excluded.
     text_number: int | None = None  # If it has a document.
+    document_dropped: bool = False
     document_dropped_by: int | None = None
     document_stand_in: "Entry | None" = None
     excluded: str = ""  # Why a scope leaves it out.
@@ -85,20 +94,34 @@ class Entry:
 
     @cached_property
     def decided(self) -> Outcome:
-        """As decisions, forgetting and a scope have left it since."""
-        drop, remarks = None, ("forgotten",) * self.forgotten
+        """As the analysis, decisions, forgetting and a scope have left it since."""
+        outcome, remarks = self.outcome, ("forgotten",) * self.forgotten
+        if best := self.best_spelling:
+            outcome = outcome._replace(first=None if best.place == self.place else best.sighting)
         if self.excluded:
-            drop = Drop(None, self.excluded)
-        elif self.dropped_by:
+            outcome = outcome._replace(drop=Drop(None, self.excluded))
+        elif self.dropped and not outcome.first:
             stand_in = self.stand_in.sighting if self.stand_in else None
-            by = f"decision {self.dropped_by}"
-            drop = Drop(stand_in, f"{self.evidence} ({by})" if self.evidence else by)
+            outcome = outcome._replace(drop=Drop(stand_in, self.why_dropped))
+        elif self.document_stand_in and self.document_dropped_by:
+            by_whom, label = f"decision {self.document_dropped_by}", self.document_stand_in.label
+            remarks = (f"{by_whom} dropped its document in favour of {label}", *remarks)
         elif self.document_stand_in:
-            by, label = f"decision {self.document_dropped_by}", self.document_stand_in.label
-            remarks = (f"{by} dropped its document in favour of {label}", *remarks)
-        return (
-            self.outcome._replace(drop=drop, remarks=remarks) if drop or remarks else self.outcome
-        )
+            where = self.document_stand_in.sighting
+            remarks = (
+                f"its document gave way to that of {where.file}, line {where.line}",
+                *remarks,
+            )
+        return outcome._replace(remarks=remarks) if remarks else outcome
+
+    @property
+    def why_dropped(self) -> str:
+        return decision_reason(self.dropped_by, self.evidence) if self.dropped_by else self.evidence
+
+    @property
+    def listed(self) -> "Entry":
+        """The record that the clean list has for this one's URL, or would have."""
+        return self.best_spelling or self.first or self
 
     @property
     def status(self) -> str:
@@ -118,11 +141,13 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     forgotten = dict(bulk.rows_at(Forgotten, collection.pk, places, "first_place"))
     firsts = dict(bulk.rows_at(Duplicate, keyspace, places, "first_place"))
     firsts |= {place: first for place, first in forgotten.items() if first != place}
-    stand_ins = URLS.stand_ins(keyspace, places)
+    url_of = {place: firsts.get(place, place) for place in places if place not in forgotten}
+    stand_ins = URLS.stand_ins(keyspace, set(url_of.values()))
     document_stand_ins = DOCUMENTS.stand_ins(keyspace, places)
-    wanted = {*places, *firsts.values()}
-    wanted.update(place for place, _ in (*stand_ins.values(), *document_stand_ins.values()))
-
+    urls = {*url_of.values(), *(place for place, _ in stand_ins.values())}
+    spellings = best_spellings(keyspace, urls) if collection.rules.steps else {}
+    wanted = {*places, *firsts.values(), *urls, *spellings.values()}
+    wanted.update(place for place, _ in document_stand_ins.values())
     rows = bulk.rows_at(Record, collection.pk, wanted, "upload_id", "line", "text")
     uploads = Upload.objects.in_bulk({row[1] for row in rows})
     rules = collection.rules
@@ -148,19 +173,30 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     for place, first_place in firsts.items():
         if place in entries:
             entries[place].first = entries.get(first_place)
-    for place, (stand_in, decision) in stand_ins.items():
-        if place in entries:
-            entries[place].stand_in, entries[place].dropped_by = entries.get(stand_in), decision
+    evidence = _evidence_for(collection, {url: by for url, (_, by) in stand_ins.items()})
+    for place, url in url_of.items():
+        if entry := entries.get(place):
+            entry.best_spelling = entries.get(spellings.get(url, 0))
+            if url in stand_ins and place in (url, spellings.get(url)):
+                stand_in, decision = stand_ins[url]
+                entry.dropped, entry.dropped_by = True, decision or None
+                entry.stand_in = entries.get(spellings.get(stand_in, stand_in))
+                entry.stand_in_url = stand_in or None
+                entry.evidence = evidence.get(url, "")
     for place, (stand_in, decision) in document_stand_ins.items():
         if entry := entries.get(place):
-            entry.document_stand_in, entry.document_dropped_by = entries.get(stand_in), decision
-    for place, decision, reason in bulk.rows_at(
-        Pair, collection.pk, stand_ins, "decision", "reason"
-    ):
-        if (entry := entries.get(place)) and entry.dropped_by == decision and reason:
-            entry.evidence = reason
+            entry.document_dropped, entry.document_dropped_by = True, decision or None
+            entry.document_stand_in = entries.get(stand_in)
     _add_parts(entries, uploads)
     return [entries[place] for place in places if place in entries]
+
+
+def _evidence_for(collection: Collection, dropped_by: dict[int, int]) -> dict[int, str]:
+    judged = [url for url, by in dropped_by.items() if by == BY_ANALYSIS]
+    decided = dropped_by.keys() - judged
+    pairs = bulk.rows_at(Pair, collection.pk, decided, "decision", "reason")
+    reasons = {url: reason for url, by, reason in pairs if dropped_by[url] == by and reason}
+    return reasons | dict(bulk.rows_at(UrlVerdict, collection.keyspace_id, judged, "reason"))
 
 
 def _add_parts(entries: dict[int, Entry], uploads: Iterable[int]) -> None:

@@ -23,6 +23,7 @@ from dedupsite.catalog.models import (
     Url,
 )
 from dedupsite.catalog.records.documents import erase_documents
+from dedupsite.catalog.verdicts import note_changed_hosts
 from dedupsite.db import bulk
 
 Window = tuple[int, int]
@@ -124,5 +125,6 @@ def _add_to_totals(upload_id: int, **amounts: int) -> None:
 def take_from_hosts(keyspace: int, urls: Mapping[int, int], duplicates: Mapping[int, int]) -> None:
     """Subtract from the totals of hosts, given by key, and drop those that have no URL left."""
     keys = {*urls, *duplicates}
+    note_changed_hosts(keyspace, keys)
     sql.add_to_hosts(keyspace, [(k, -urls.get(k, 0), -duplicates.get(k, 0), "") for k in keys])
     Host.objects.filter(keyspace=keyspace, urls=0).delete()

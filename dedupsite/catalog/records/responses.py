@@ -2,23 +2,21 @@
 
 import json
 from collections.abc import Collection as Several
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from dedupsite.catalog import models
+from dedupsite.catalog import models, sql
 from dedupsite.catalog.models import NO_HOST, Collection, Duplicate, RecordDetail, Url
-from dedupsite.catalog.records.documents import compressed, decompressed, light_batches
+from dedupsite.catalog.records.documents import compressed, decompressed
 from dedupsite.catalog.records.entries import addresses_at
 from dedupsite.db import bulk
 from dedupsite.dedup.keys import KeyedBatch
 from filters.batches import batched
 from filters.responses import OUTLINE_VERSION, Response
-from similarity.pages.redirects import take_in
+from filters.rules import Rules
+from similarity.pages.redirects import merge_response
 from similarity.pages.visits import Visit
 
-MOST_URLS = 2_000_000  # Whose visits can be held in memory, at about a kilobyte each.
 _PLACES_A_QUERY = 5000
-_OUTLINES_A_QUERY = 500
-_SHRINKING = 10  # An outline is about this many times as large as what is stored of it.
 
 PackedResponse = tuple[str, bytearray]
 
@@ -52,10 +50,7 @@ def has_responses(collection: Collection) -> bool:
 
 
 def visits_at(collection: Collection, places: Sequence[int]) -> dict[int, Visit]:
-    """Return those of the places that hold a URL which is a plain GET, each with its response.
-
-    Their outlines' numbers are for `outlines_at`.
-    """
+    """Return those of the places that hold a URL which is a plain GET, each with its response."""
     visits, fetched = dict[int, Visit](), has_responses(collection)
     for some in batched(places, _PLACES_A_QUERY):
         urls = addresses_at(collection.pk, plain_urls_among(collection, some))
@@ -63,9 +58,14 @@ def visits_at(collection: Collection, places: Sequence[int]) -> dict[int, Visit]
     return visits
 
 
-def visits_of(collection: Collection, urls: dict[int, str], fetched: bool) -> dict[int, Visit]:
-    """`urls` has some first records' addresses, by place. Unless `fetched`, none has a response."""
-    rules = collection.rules
+def visits_of(
+    collection: Collection, urls: dict[int, str], fetched: bool, same_spelling: bool = False
+) -> dict[int, Visit]:
+    """`urls` has addresses, by the URLs' first places. Unless `fetched`, none has a response.
+
+    With `same_spelling`, the responses of records that only a rule makes duplicates do not count.
+    """
+    rules = Rules() if same_spelling else collection.rules
     visits = {place: Visit(url, rules.canonical(url)) for place, url in sorted(urls.items())}
     if not fetched:
         return visits
@@ -73,10 +73,12 @@ def visits_of(collection: Collection, urls: dict[int, str], fetched: bool) -> di
     firsts = {place: place for place in urls} | dict(later.values_list("place", "first_place"))
     for records in batched(sorted(firsts), _PLACES_A_QUERY):
         rows = bulk.rows_at(models.Response, collection.pk, records, "facts", "LENGTH(outline)")
-        spelled = urls | addresses_at(collection.pk, {row[0] for row in rows} - urls.keys())
+        spelled = addresses_at(collection.pk, {row[0] for row in rows})
         for place, facts, size in sorted(rows):
-            visit, response = visits[firsts[place]], Response(**json.loads(facts))
-            take_in(visit, spelled.get(place, visit.url), response, size and place, rules)
+            visit = visits[firsts[place]]
+            url = spelled.get(place, visit.url)
+            if not same_spelling or rules.canonical(url) == visit.canonical:
+                merge_response(visit, url, Response(**json.loads(facts)), size and place, rules)
     return visits
 
 
@@ -88,10 +90,18 @@ def plain_urls_among(collection: Collection, places: Several[int]) -> set[int]:
     return urls - {place for place, method, size in details if method != "GET" or size}
 
 
-def outlines_at(collection_id: int, places: Iterable[int]) -> Iterator[str]:
-    """Yield them in this order. One that has just been removed reads as empty."""
-    for some in batched(places, _OUTLINES_A_QUERY):
-        sizes = dict(bulk.rows_at(models.Response, collection_id, some, "LENGTH(outline)"))
-        for light in light_batches((place, _SHRINKING * sizes.get(place, 0)) for place in some):
-            found = dict(bulk.rows_at(models.Response, collection_id, light, "outline"))
-            yield from (decompressed(found.get(place, b"")) for place in light)
+def fetched_documents(collection: Collection, urls: Several[int]) -> list[tuple[int, int, int]]:
+    """Return each of the URLs' records that fetched a whole document, in order.
+
+    It comes as its place, that of its URL, and that of the first record with its text.
+    """
+    keyspace = collection.keyspace
+    url_of = {url: url for url in urls} | dict(
+        sql.duplicates_of(keyspace.pk, urls, keyspace.queued_place)
+    )
+    documents = sql.first_documents(keyspace.pk, url_of)
+    rows = sorted(bulk.rows_at(models.Response, collection.pk, documents, "facts"))
+    responses = ((place, Response(**json.loads(facts))) for place, facts in rows)
+    return [
+        (n, url_of[n], documents[n]) for n, own in responses if own.succeeded and not own.partial
+    ]

@@ -13,6 +13,7 @@ from dedupsite.catalog.models import Collection, Duplicate, Host, RecordDetail, 
 from dedupsite.catalog.records.entries import Entry, addresses_at
 from dedupsite.catalog.records.responses import has_responses, visits_of
 from dedupsite.catalog.records.search import terms_in, title_spellings
+from dedupsite.catalog.verdicts import best_spellings
 from dedupsite.db import bulk
 from dedupsite.dedup.scope import Scope, is_within
 from filters.batches import batched
@@ -57,10 +58,17 @@ class Selection:
             return None
         return hosts if len(hosts := self._hosts_of(domains)) <= _MOST_HOSTS else None
 
-    def reasons(self, places: Several[int]) -> dict[int, str]:
-        """For some first records of URLs, return why each is left out, or "" if it is in."""
-        urls, scope = addresses_at(self.collection.pk, places), self.scope
-        visits = visits_of(self.collection, urls, True) if self._needs_responses else {}
+    def reasons(self, places: Several[int], as_listed: bool = False) -> dict[int, str]:
+        """For some first records of URLs, return why each is left out, or "" if it is in.
+
+        With `as_listed`, a URL is judged by the spelling that the clean list has for it.
+        """
+        collection, scope = self.collection, self.scope
+        urls = addresses_at(collection.pk, places)
+        if as_listed and (spellings := best_spellings(collection.keyspace_id, places)):
+            spelled = addresses_at(collection.pk, spellings.values())
+            urls |= {first: spelled[own] for first, own in spellings.items() if own in spelled}
+        visits = visits_of(collection, urls, True, as_listed) if self._needs_responses else {}
         posted = places if scope.with_params else ()
         bodies = dict(bulk.rows_at(RecordDetail, self.collection.pk, posted, "LENGTH(body)"))
         reasons, narrowed = {}, bool(scope)
@@ -71,11 +79,11 @@ class Selection:
             reasons[place] = reason or ("" if sought else NOT_SOUGHT)
         return reasons
 
-    def marked(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+    def marked(self, entries: Iterable[Entry], as_listed: bool = False) -> Iterator[Entry]:
         """Yield them all, with `excluded` set. A duplicate goes with the record that it repeats."""
         for some in batched(entries, _JUDGED_A_STEP):
             firsts = {e.place: (e.first or e).place for e in some if not e.rejection}
-            reasons = self.reasons(set(firsts.values()))
+            reasons = self.reasons(set(firsts.values()), as_listed)
             for entry in some:
                 entry.excluded = reasons[firsts[entry.place]] if entry.place in firsts else ""
             yield from some

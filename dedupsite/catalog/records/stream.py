@@ -1,15 +1,18 @@
 """Streams stored results in the collection's order, in bounded memory."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from django.db.models import Max
 from django.db.models.functions import Length
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import sql
-from dedupsite.catalog.decisions import KeptSet
+from dedupsite.catalog.decisions import listed_among
 from dedupsite.catalog.models import (
+    BestSpelling,
     Collection,
     Document,
     Forgotten,
@@ -44,10 +47,23 @@ def kept_urls(
     upload: Upload | None = None,
     progress: Callable[[int], None] | None = None,
     with_dropped: bool = False,
+    last_place: int | None = None,
 ) -> Iterator[str]:
-    """Yield pieces of a printable list: the collection's URLs, or those new in the upload."""
+    """Yield pieces of the clean list, or of its part in the upload, ready to print.
+
+    `with_dropped` gives every distinct URL as it was first written.
+    """
+    keyspace = collection.keyspace_id
+    respelled = not with_dropped and BestSpelling.objects.filter(keyspace=keyspace).exists()
     for places in _windows(collection, upload, progress):
-        if texts := sql.url_texts(collection.pk, collection.keyspace_id, places, with_dropped):
+        if respelled:
+            rows = sorted(
+                bulk.rows_at(Record, collection.pk, listed_among(keyspace, places), "text")
+            )
+        else:
+            rows = sql.url_texts(collection.pk, keyspace, places, with_dropped)
+        last = places[-1] if last_place is None else last_place
+        if texts := [text for place, text in rows if text and place <= last]:
             yield printable_urls("\n".join(texts) + "\n")
 
 
@@ -83,12 +99,12 @@ def whole_entries(
     collection: Collection,
     upload: Upload | None = None,
     progress: Callable[[int], None] | None = None,
-    kept: KeptSet | None = None,
+    kept: Callable[[int, Sequence[int]], set[int]] | None = None,
 ) -> Iterator[Entry]:
-    """Yield entries with their documents: all, or those that are in a kept set."""
+    """Yield entries with their documents: all, or those that `kept` picks in the keyspace."""
     for window in _windows(collection, upload, progress):
         for part in _light_parts(collection, window):
-            places = kept.kept_among(collection.keyspace_id, part) if kept else part
+            places = kept(collection.keyspace_id, part) if kept else part
             sizes = dict(bulk.rows_at(Document, collection.pk, places, "characters"))
             for lot in light_batches([(place, sizes.get(place, 0)) for place in sorted(places)]):
                 documents = documents_at(collection.pk, sizes.keys() & lot)
@@ -109,26 +125,41 @@ def stored_batches(
 
     A whole collection comes without its forgotten records.
     """
-    spans = Span.objects.filter(upload__collection=collection).select_related("upload")
     for window in _windows(collection, upload, progress):
-        own = spans.filter(upload=upload) if upload else spans
-        for span in own.filter(last_place__gte=window[0], first_place__lte=window[-1]).order_by(
-            "last_place"
-        ):
-            whole = range(max(window[0], span.first_place), min(window[-1], span.last_place) + 1)
-            for part in _light_parts(collection, whole):
-                sizes = dict(bulk.rows_at(Document, collection.pk, part, "characters"))
-                forgotten = set() if upload else {*bulk.rows_at(Forgotten, collection.pk, part)}
-                weighed = [(n, sizes.get(n, 0)) for n in part if (n,) not in forgotten]
-                for places in light_batches(weighed) if sizes or forgotten else [part]:
-                    batch = _batch_at(collection.pk, places, texts, responses)
-                    batch.part, batch.base = span.part, span.upload.base
-                    yield span.upload.name, batch
+        forgotten = set() if upload else {*bulk.rows_at(Forgotten, collection.pk, window)}
+        places = [place for place in window if (place,) not in forgotten] if forgotten else window
+        yield from batches_at(collection, places, texts, responses)
+
+
+def batches_at(
+    collection: Collection, places: Sequence[int], texts: bool, responses: bool
+) -> Iterator[tuple[str, Batch]]:
+    """As `stored_batches`, for the records at these places, which are in order."""
+    spans = Span.objects.filter(upload__collection=collection).select_related("upload")
+    for some in sliced(places, _WINDOW):
+        around = spans.filter(last_place__gte=some[0], first_place__lte=some[-1])
+        for span in around.order_by("last_place"):
+            own = some[bisect_left(some, span.first_place) : bisect_right(some, span.last_place)]
+            for light in _light_batches_of(collection, own):
+                batch = _batch_at(collection.pk, light, texts, responses)
+                batch.part, batch.base = span.part, span.upload.base
+                yield span.upload.name, batch
+
+
+def _light_batches_of(collection: Collection, places: Sequence[int]) -> Iterable[Sequence[int]]:
+    """Split records that are heavy with documents, bodies or columns."""
+    sizes = Counter(dict(bulk.rows_at(Document, collection.pk, places, "characters")))
+    heavy = "LENGTH(body) + LENGTH(columns)"
+    sizes.update(dict(bulk.rows_at(RecordDetail, collection.pk, places, heavy)))
+    if not sizes:
+        return [places] if places else []
+    return light_batches([(place, sizes[place]) for place in places])
 
 
 def _batch_at(collection_id: int, places: Sequence[int], texts: bool, responses: bool) -> Batch:
     rows = sorted(bulk.rows_at(Record, collection_id, places, "line", "text"))
     batch = Batch([row[1] for row in rows], [row[2] for row in rows])
+    batch.places = [row[0] for row in rows]
     indexes = {row[0]: index for index, row in enumerate(rows)}
     for place, reason in bulk.rows_at(Rejection, collection_id, indexes, "reason"):
         batch.rejections[indexes[place]] = reason

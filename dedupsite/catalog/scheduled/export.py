@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from dedupsite.catalog.collections import live_collection_for_job
 from dedupsite.catalog.export_kinds import FORMATS, WrongFormat, format_for
 from dedupsite.catalog.exports.downloads import write_when_ready
-from dedupsite.catalog.exports.readiness import partial_uploads
+from dedupsite.catalog.exports.readiness import partial_uploads, unjudged_sites
 from dedupsite.catalog.exports.tables import Table, table_of
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.catalog.scheduled.folders import folder_named, ready_folder
@@ -43,6 +43,10 @@ def export_to_folder(
     for upload in partial_uploads(table.collection, None):
         lack = Message("The list is not whole, because {name} stopped midway.", name=upload.name)
         results.append(Result(lack, problem=True))
+    if table.decided and (unjudged := unjudged_sites(table.collection)):
+        results.append(
+            Result(Message("The list is not whole: {cause}.", cause=unjudged), problem=True)
+        )
     return results
 
 

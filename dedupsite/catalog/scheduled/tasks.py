@@ -58,7 +58,7 @@ def register_tasks() -> None:
 
 
 def _what() -> dict[str, forms.Field]:
-    """The clean list needs no choice, as in the schedules that were made before there was one."""
+    """With no choice, it is the clean list."""
     choices = [("" if name == "kept" else name, _(what.label)) for name, what in WHAT.items()]
     return {"what": forms.ChoiceField(label=_("Records"), choices=choices, required=False)}
 

@@ -118,7 +118,7 @@ def _parse(
 ) -> Iterator[_Parsed]:
     """Go on after the records that are stored, the `last` of which must be met again."""
     skip = upload.records
-    wanted = {"responses": True, "link_lists": upload.collection.link_lists}
+    wanted = {"responses": True, "link_lists": True}
     options = ReadOptions(**upload.options)
     for batch in read_batches(file, options, reading, name=upload.name, **wanted):
         if 0 < skip <= len(batch) and (batch.lines[skip - 1], batch.texts[skip - 1]) != last:

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.exports.readiness import NotReady, partial_uploads
+from dedupsite.catalog.exports.readiness import NotReady, partial_uploads, unjudged_sites
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.models import Collection, Host, Repeat, Url
@@ -71,7 +71,11 @@ def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpRespo
         say_why_not(request, error)
         messages.info(request, _("An export from here waits for it."))
         return redirect("admin:catalog_collection_exports", pk=pk)
-    ending = "-partial.txt" if partial_uploads(collection, None) else ".txt"
+    ending = (
+        "-partial.txt"
+        if partial_uploads(collection, None) or unjudged_sites(collection)
+        else ".txt"
+    )
     return text_download(pieces, collection.name + ending)
 
 

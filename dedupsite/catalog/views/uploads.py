@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.exports.downloads import file_name
-from dedupsite.catalog.exports.kept import NewUrls
+from dedupsite.catalog.exports.kept import DistinctUrls
 from dedupsite.catalog.exports.readiness import NotReady
 from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.forms.collections import ExportForm
@@ -65,7 +65,7 @@ def status(request: HttpRequest, pk: int) -> HttpResponse:
 @permission_required(["catalog.view_upload", "catalog.view_record"], raise_exception=True)
 def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpResponse:
     upload = live_upload(pk)
-    table = NewUrls(upload.collection, upload, "new")
+    table = DistinctUrls(upload.collection, upload, "new")
     try:
         pieces = export_pieces(table, "text")
     except NotReady as error:
@@ -106,7 +106,7 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _dropped_of(upload: Upload) -> int:
-    """How many of its new URLs a decision has taken off the clean list."""
+    """How many of its new URLs are off the clean list."""
     keyspace = upload.collection.keyspace
     parts = upload.narrowed(Dropped.objects.filter(keyspace=keyspace)) if keyspace.dropped else []
     return sum(part.count() for part in parts)

@@ -3,24 +3,19 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django.utils import timezone
 
-from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.exports import job_ahead, partial_uploads
 from dedupsite.catalog.models import Collection, Upload
-from dedupsite.catalog.records import MOST_URLS
 from dedupsite.cli.common.django_setup import existing_collection
 from dedupsite.cli.common.errors import CommandFailed, PartialList
 from dedupsite.cli.common.terminal import progress_bar, say
-from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, State
 from dedupsite.jobs.workers.runner import POLL_SECONDS, run_all
-from dedupsite.review.clustering.requests import change_settings, request_run, review_of
-from dedupsite.review.models import Clustering
+from dedupsite.review.requests import analysis_ahead
 
 
 def follow(job: Job, unit: str = " records", own: bool = True) -> Job:
@@ -101,23 +96,8 @@ def imported(upload: Upload) -> Upload:
     raise CommandFailed(f"{upload.name}: {cause}")
 
 
-def clustered(collection: Collection, settings: dict[str, Any]) -> Clustering:
-    """Save the settings that were given, and see a run through."""
-    while True:
-        with short_transaction():
-            locked = lock_collection(collection.pk).collection
-            review = review_of(locked)
-            change_settings(locked, **settings)
-            job = request_run(locked, wake_worker=False)
-        finish(job)
-        review.refresh_from_db()
-        if review.current and review.current.revision == review.revision:
-            return review.current
-
-
-def check_judged(clustering: Clustering) -> None:
-    if clustering.last_place and not clustering.page_counts:
-        raise CommandFailed(
-            f"the collection has more than {MOST_URLS:,} URLs, which is too many to judge; "
-            "export it and give the file"
-        )
+def see_analysis_through(collection: Collection) -> None:
+    """For totals, which need no whole list. It waits for no import, removal or change of rules."""
+    asked_at = timezone.now()
+    while not collection.uploads.jobs().exists() and (job := analysis_ahead(collection, asked_at)):
+        follow(job, own=False)

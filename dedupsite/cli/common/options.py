@@ -79,12 +79,36 @@ def add_prefer_option(parser: ArgumentParser, usual: str) -> None:
     )
 
 
+def add_source_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="*", action="extend", default=[], metavar="FILE", help=FILE_HELP
+    )
+    parser.add_argument("--collection", metavar="NAME", help="in place of files")
+
+
+def add_apply_option(parser: ArgumentParser, options: str) -> None:
+    parser.add_argument(
+        "--apply", action="store_true", help=f"with --collection: save {options} as its settings"
+    )
+
+
+def check_keep_options(arguments: Namespace) -> None:
+    """For `similar` and `neardup`."""
+    if arguments.report and not arguments.keep:
+        raise CommandFailed("--report needs --keep: without it, nothing goes")
+    if arguments.prefer and not arguments.keep and vars(arguments).get("by") != "page":
+        raise CommandFailed("--prefer needs --keep or --by page")
+
+
 def check_source(arguments: Namespace) -> None:
     """For a command that takes either files or a collection."""
     if bool(arguments.files) == (arguments.collection is not None):
         raise CommandFailed("give either files or --collection")
     if not arguments.files:
         check_own_options(arguments)
+    elif vars(arguments).get("apply"):
+        raise CommandFailed("--apply needs --collection: of files, nothing is stored")
+    given_scope(arguments)  # A wrong one must fail before anything is saved.
 
 
 def check_own_options(arguments: Namespace) -> None:

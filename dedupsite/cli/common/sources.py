@@ -1,20 +1,26 @@
-"""Where an in-memory run gets its records: files, or the part of a collection that is in scope."""
+"""Where a command gets its records: files, or a collection. What follows is the same for both."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dedupsite.cli.common.inputs import are_long_lists, batches_of
 from dedupsite.cli.common.options import given_rules, given_scope, reading_options, shape_settings
 from dedupsite.cli.common.outputs import Output, outputs
 from dedupsite.cli.common.terminal import say, summarise
-from dedupsite.dedup.run import Outcomes, Run
+from dedupsite.dedup.keys import CanonicalBatch
+from dedupsite.dedup.run import Outcomes, Run, parsed_batches
 from dedupsite.dedup.scope import Scope
 from dedupsite.readers import Batch
 from filters.rules import Rules
+from similarity.analysis.results import Decisions
+from similarity.analysis.sites import Options
 from similarity.urls.shapes import ShapeOptions
+
+if TYPE_CHECKING:
+    from dedupsite.catalog.models import Collection
 
 
 class Source(NamedTuple):
@@ -22,8 +28,14 @@ class Source(NamedTuple):
     rules: Rules
     base: str | None
     scope: Scope
-    settings: dict[str, Any]  # A collection's, which hold where no option is given.
+    settings: Mapping[str, Any] = {}  # A collection's, which hold where no option is given.
+    collection: "Collection | None" = None
     long: bool = False  # They are long lists.
+
+    def parsed(self, **wanted: bool) -> Iterator[tuple[str, CanonicalBatch]]:
+        """Yield every record with its response, in scope or not."""
+        batches = self.batches(responses=True, **wanted)
+        return parsed_batches(batches, self.rules, self.base, self.long)
 
     def outcomes(self, explains: bool, **wanted: bool) -> Iterator[Outcomes]:
         """After the last, the totals are printed."""
@@ -32,30 +44,60 @@ class Source(NamedTuple):
         yield from run.in_memory(self.batches(**wanted), self.long)
         summarise(run.totals)
 
-    def shape_options(self, arguments: Namespace) -> ShapeOptions:
-        own = {name: v for name, v in self.settings.items() if name in ShapeOptions._fields}
-        return ShapeOptions(**own | shape_settings(arguments))
+    def options(self, arguments: Namespace) -> Options:
+        """Those that were given, and for the rest the collection's or the usual ones."""
+        purpose, prefer = (
+            vars(arguments).get(name) or self.settings.get(name, getattr(Options, name))
+            for name in ("purpose", "prefer")
+        )
+        shapes = {name: v for name, v in self.settings.items() if name in ShapeOptions._fields}
+        shapes |= shape_settings(arguments) if "slugs" in arguments else {}
+        return Options(self.rules, purpose, prefer, ShapeOptions(**shapes))
 
+    def own_files(self) -> dict[str, str | None]:
+        """Those that no output may overwrite, besides the inputs."""
+        if self.collection is None:
+            return {}
+        from dedupsite.cli.common.django_setup import database_file
 
-def runs_in_memory(arguments: Namespace) -> bool:
-    """A collection's stored clusters are those of all its URLs, so a scope cannot use them."""
-    return bool(given_scope(arguments) or arguments.files)
+        return database_file()
+
+    def warn_that_decisions_are_not_heeded(self, export: str) -> None:
+        if self.collection is not None:
+            from dedupsite.review.models import Decision
+
+            if Decision.objects.filter(collection=self.collection, undone_at=None).exists():
+                say(f"--keep does not heed review decisions; `dedupsite {export}` does.")
+
+    def decisions(self, places: Sequence[int]) -> Decisions:
+        """`places` are those of the records that were read."""
+        if self.collection is None:
+            return Decisions()
+        from dedupsite.review.analysis.decisions import all_decisions
+
+        return all_decisions(self.collection, places)
 
 
 @contextmanager
-def opened_source(arguments: Namespace) -> Iterator[tuple[Source, Output, Output | None]]:
-    """Give it with the standard output and the report. Nothing is stored."""
+def opened_source(
+    arguments: Namespace,
+    path: str | None,
+    option: str = "--report",
+    also_used: Mapping[str, str | None] | None = None,
+    decided: bool = False,
+) -> Iterator[tuple[Source, Output, Output | None]]:
+    """Give it with the standard output and the output at `path`. Nothing is stored.
+
+    A command whose answer is `decided` waits for the decisions and policies under way.
+    """
     scope = given_scope(arguments)
+    used = {"the rules file": vars(arguments).get("rules")} if also_used is None else {**also_used}
     if arguments.files:
-        ruled, options = "rules" in arguments, reading_options(arguments)
-        rules = (given_rules(arguments) if ruled else None) or Rules()
-        used = {"the rules file": arguments.rules} if ruled else {}
-        with outputs(arguments.files, arguments.report, also_used=used) as both:
+        rules = (given_rules(arguments) if "rules" in arguments else None) or Rules()
+        options, long = reading_options(arguments), are_long_lists(arguments.files)
+        with outputs(arguments.files, path, option, used) as both:
             batches = partial(batches_of, arguments.files, options)
-            yield (
-                Source(batches, rules, options.base, scope, {}, are_long_lists(arguments.files)),
-                *both,
-            )
+            yield Source(batches, rules, options.base, scope, long=long), *both
         return
     from dedupsite.cli.common.django_setup import database, database_file, existing_collection
 
@@ -63,20 +105,31 @@ def opened_source(arguments: Namespace) -> Iterator[tuple[Source, Output, Output
         from dedupsite.catalog.exports import unchanged
         from dedupsite.catalog.records import stored_batches
         from dedupsite.cli.common.following import finished_collection
-        from dedupsite.review.models import Decision, Review
+        from dedupsite.review.settings import settings_of
 
         with (
-            finished_collection(existing_collection(arguments.collection)) as collection,
-            outputs((), arguments.report, also_used=database_file()) as both,
-            unchanged(collection),
+            finished_collection(existing_collection(arguments.collection), None, decided) as found,
+            outputs((), path, option, used | database_file()) as both,
+            unchanged(found, decided),
         ):
-            if Decision.objects.filter(collection=collection, undone_at=None).exists():
-                say("With a scope, review decisions are not heeded; `dedupsite export` heeds them.")
-            review = Review.objects.filter(collection=collection).first() or Review()
-            settings = review.settings | {"purpose": collection.purpose}
 
             def stored(**wanted: bool) -> Iterator[tuple[str, Batch]]:
-                texts, responses = wanted.get("texts", True), wanted["responses"]
-                return stored_batches(collection, None, texts, responses)
+                return stored_batches(found, None, wanted.get("texts", True), wanted["responses"])
 
-            yield Source(stored, collection.rules, None, scope, settings), *both
+            yield Source(stored, found.rules, None, scope, settings_of(found), found), *both
+
+
+def save_settings(
+    arguments: Namespace, settings: Callable[[dict[str, Any]], dict[str, Any]]
+) -> None:
+    """For `--apply`. `settings` takes the present ones, and returns those to change."""
+    from dedupsite.cli.common.django_setup import database, existing_collection
+
+    with database():
+        from dedupsite.catalog.collections import lock_collection
+        from dedupsite.db.transactions import short_transaction
+        from dedupsite.review.settings import change_settings, settings_of
+
+        with short_transaction():
+            collection = lock_collection(existing_collection(arguments.collection).pk).collection
+            change_settings(collection, **settings(settings_of(collection)))

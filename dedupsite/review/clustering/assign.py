@@ -127,7 +127,6 @@ class Assigner:
     def _matched(self, places: Several[int]) -> list[MemberRow]:
         """Return the places' rows in the kinds of URL cluster that have a leader."""
         matches = bulk.rows_at(UrlMatch, self.clustering.pk, places, "leader", "group_key")
-        judged = places if self.clustering.page_counts else ()
-        pages = bulk.rows_at(PageMatch, self.clustering.pk, judged, "page", "clustered")
-        matches += [(place, page, groups.page_group(page)) for place, page, joins in pages if joins]
+        pages = bulk.rows_at(PageMatch, self.clustering.pk, places, "page")
+        matches += [(place, page, groups.page_group(page)) for place, page in pages]
         return [row_of_match(*match) for match in matches]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.db.models import F
 
 from dedupsite.catalog.decisions import DOCUMENTS, URLS
-from dedupsite.catalog.models import NO_HOST, Collection, Pair, host_key
+from dedupsite.catalog.models import NO_HOST, Collection, Dropped, DroppedDocument, Pair, host_key
 from dedupsite.catalog.records import text_numbers
 from dedupsite.db import bulk
 from dedupsite.review import sql
@@ -23,8 +23,8 @@ from dedupsite.review.clustering.groups import (
     names_from,
     stored_names,
 )
-from dedupsite.review.clustering.verdicts import summaries
-from dedupsite.review.models import ASK, Cluster, Clustering, Decision
+from dedupsite.review.clustering.verdicts import Evidence, evidence_of
+from dedupsite.review.models import ASK, LEAVE, Cluster, Clustering, Decision
 from filters.batches import batched
 from filters.urls.canonical import host_of
 from filters.urls.fingerprints import short_key
@@ -36,7 +36,7 @@ GROUPS_A_STEP = 2000
 _SAMPLES = 3
 _CHANGING = (
     "name_keys representative samples size signature kept cleared undecided last_decision pairs "
-    "advice verdicts"
+    "advice different"
 )
 
 Key = tuple[bytes, int]  # A group and a name set.
@@ -81,13 +81,15 @@ def write(
     rows = sql.clusters_of_groups(clustering.pk, groups, f"group_key names_key id {_CHANGING}")
     stored = {(group, key): (pk, tuple(values)) for group, key, pk, *values in rows}
     states = _states(collection, clustering, formed)
-    advised = _advised(collection, clustering, formed)
+    evidence = _evidence(collection, clustering, formed)
     changed, signatures = {}, set()
     for key, cluster in formed.items():
         name_keys = " ".join(map(str, cluster.name_keys))
         state = states.get(key, (cluster.counting, 0, cluster.counting > 1, 0, 0))
-        advice = advised.get(key, (ASK, "")) if state[2] else (ASK, "")
-        values = (name_keys, *cluster[1:-1], *state, *advice)
+        kept, _, undecided, *_ = state
+        different, distinct = evidence.get(key, (0, 0)) if undecided else (0, 0)
+        advice = LEAVE if distinct >= kept > 1 and clustering.purpose == "pages" else ASK
+        values = (name_keys, *cluster[1:-1], *state, advice, different)
         if key not in stored or stored[key][1] != values:
             changed[key] = values
             signatures.add(cluster.signature)
@@ -145,17 +147,21 @@ def _names(assigner: Assigner, representatives: dict[Key, int]) -> dict[Key, tup
     return named
 
 
-def _advised(
+def _evidence(
     collection: Collection, clustering: Clustering, formed: dict[Key, Formed]
-) -> dict[Key, tuple[int, str]]:
-    if not (formed and clustering.page_counts):
+) -> dict[Key, Evidence]:
+    if not (formed and clustering.has_responses):
         return {}
     home = {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
     members = {key: [cluster.representative] for key, cluster in formed.items()}
-    for group, key, place in sql.members(clustering, {group for group, _ in formed}):
+    texts = {group for group, _ in formed if group.endswith(TEXT)}
+    urls = {group for group, _ in formed} - texts
+    rows = sql.members(clustering, texts) if texts else []
+    rows += sql.fetched_members(clustering, urls, collection.keyspace_id) if urls else []
+    for group, key, place in sorted(rows):
         if (group, key) in home:
             members[home[group, key]].append(place)
-    return summaries(collection, clustering, members)
+    return evidence_of(collection, members)
 
 
 def _states(
@@ -166,11 +172,17 @@ def _states(
     It needs no person if one is left, or if one decision kept all that are left side by side.
     That holds whichever cluster the decision was about, so nobody is asked about them twice.
     """
-    if not formed or not Pair.objects.filter(collection=collection).exists():
+    decided = Pair.objects.filter(collection=collection).exists()
+    drops = (
+        model.objects.filter(keyspace=collection.keyspace_id)
+        for model in (Dropped, DroppedDocument)
+    )
+    if not (formed and (decided or any(rows.exists() for rows in drops))):
         return {}
     home = {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
     pairs: defaultdict[Key, Counter[int]] = defaultdict(Counter)
-    for group, key, decision, count in sql.decision_counts(clustering, {g for g, _ in formed}):
+    counts = sql.decision_counts(clustering, {g for g, _ in formed}) if decided else ()
+    for group, key, decision, count in counts:
         if (group, key) in home:
             pairs[home[group, key]][decision] += count
     repeating = stored_names(REPEATING)[0]
@@ -183,7 +195,9 @@ def _states(
         for group, key, count in sql.dropped_counts(*scope) if groups else ():
             if (group, key) in home:
                 kept[home[group, key]] -= count
-        for group, key, decision, beside, count in sql.approved_counts(*scope) if groups else ():
+        for group, key, decision, beside, count in (
+            sql.approved_counts(*scope) if groups and decided else ()
+        ):
             if (group, key) in home:
                 approved[home[group, key]][decision, beside] += count
     clearing = Decision.objects.keeping_all(

@@ -8,11 +8,12 @@ from zlib import crc32
 
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog.decisions import DOCUMENTS, URLS, KeptSet, bound_to
-from dedupsite.catalog.models import Collection, Pair
-from dedupsite.catalog.records import places_of, plain_urls_among, without_text
+from dedupsite.catalog.decisions import DOCUMENTS, URLS, KeptSet
+from dedupsite.catalog.models import Collection
+from dedupsite.catalog.records import plain_urls_among, without_text
 from dedupsite.db import bulk
-from dedupsite.review.models import Action, Clustering, Decision, DirtyGroup, Member
+from dedupsite.review.models import Clustering, DirtyGroup, Member
+from dedupsite.review.protected import taken_out
 from filters.batches import batched
 from filters.urls.fingerprints import fingerprint, short_key
 from similarity.urls import kinds
@@ -28,7 +29,7 @@ KINDS = tuple(MEANINGS)
 TEXT, PAGE = b"x", b"g"
 MARKS = "".join(kind.mark.decode() for kind in kinds.KINDS.values())
 KIND_OF = {kind.mark: name for name, kind in kinds.KINDS.items()}
-KIND_OF |= {TEXT: "text", PAGE: "page", b"b": "params"}  # Version 1 has groups that end in b.
+KIND_OF |= {TEXT: "text", PAGE: "page"}
 TEMPLATE, SIMHASH = (kinds.KINDS[name].mark for name in ("template", "simhash"))
 
 # The members of these kinds have roles in place of parameter names. Each role contains the next, so
@@ -110,39 +111,3 @@ def clusterable_documents(collection: Collection, places: Several[int]) -> dict[
     firsts = DOCUMENTS.firsts(collection.keyspace_id, places)
     out = taken_out(collection) | without_text(collection.pk, {*firsts.values()}) if firsts else ()
     return {p: p != first for p, first in firsts.items() if p not in out and first not in out}
-
-
-def taken_out(collection: Collection) -> set[int]:
-    decisions = Decision.objects.filter(
-        collection=collection, action=Action.TAKE_OUT, undone_at=None
-    )
-    return set(singled_out(collection, decisions.only("member", "place")))
-
-
-def singled_out(collection: Collection, decisions: Iterable[Decision]) -> dict[int, Decision]:
-    """Return where the members that these chose or took out are, under the present rules."""
-    documents, urls = {}, {}
-    for decision in decisions:
-        if decision.place:
-            documents[decision.place] = decision
-        elif decision.member:
-            urls[fingerprint(collection.rules.canonical(decision.member))] = decision
-    places = places_of(collection.keyspace_id, set(urls))
-    return documents | {place: urls[digest] for digest, place in places.items()}
-
-
-def picked(collection: Collection, beside: Decision | None = None) -> dict[int, Decision]:
-    """Return the places that "Keep only this" protects from every other decision."""
-    in_force = Decision.objects.filter(collection=collection, action=Action.KEEP, undone_at=None)
-    picking = in_force.exclude(member="", place=None).exclude(pk=beside.pk if beside else 0)
-    if not (picks := singled_out(collection, picking.order_by("pk"))):
-        return {}
-    bound = (bound_to(collection, some) for some in batched(picks, _PLACES_A_QUERY))
-    return {place: picks[pick] for some in bound for place, pick in some.items()} | picks
-
-
-def cleared_among(collection: Collection, places: set[int]) -> set[int]:
-    """Return the places that a person has called no duplicates."""
-    pairs = bulk.rows_at(Pair, collection.pk, places, "decision")
-    clearing = Decision.objects.keeping_all({decision for _, decision in pairs})
-    return {place for place, decision in pairs if decision in clearing}

@@ -1,131 +1,52 @@
-"""The pages' share of a clustering run: each URL's verdict and advice, as `clean` finds them.
+"""The clusters of the kind `page`, which follow the verdicts of the analysis."""
 
-Any new response can change what is known of a whole site, so all URLs are judged again together.
-"""
-
-from collections import Counter
-from functools import partial
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection as Several
 
 from dedupsite.catalog.collections import lock_collection
-from dedupsite.catalog.decisions import keep_again
-from dedupsite.catalog.models import NO_STAND_IN, Collection, Url
-from dedupsite.catalog.records import MOST_URLS, has_responses, outlines_at, visits_at
+from dedupsite.catalog.models import Collection, UrlVerdict
 from dedupsite.db import bulk
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.clustering import groups
-from dedupsite.review.clustering.assign import Assigner, row_of_match
-from dedupsite.review.clustering.findings import store_findings
+from dedupsite.review.clustering.assign import row_of_match
 from dedupsite.review.models import Clustering, PageMatch
-from filters.batches import batched
-from similarity.audit.survey import Survey
-from similarity.pages.evidence import NO_RESPONSE
 
-_MOST_UNASKED = 20_000  # More bare URLs are judged only if a setting or the purpose asks for it.
-_PLACES_A_STEP = 2000
+PLACES_PER_STEP = 3000
 
 
-class _Row(NamedTuple):
-    page: int
-    evidence: str
-    content: int
-    title: int
-    stand_in: int
-    reason: str
-    clustered: bool
-
-
-def judge_pages(lease: Lease, clustering: Clustering, mark: bool) -> None:
-    """Store what has changed. With `mark`, note its groups as out of date. It is safe to repeat."""
-    if clustering.judged == clustering.last_place:
-        return
-    collection = Collection.objects.get(pk=clustering.collection_id)
-    clustered = clustering.pages or has_responses(collection)
-    asked = clustered or clustering.purpose != "pages"
-    urls = sum(upload.new - upload.forgotten for upload in collection.uploads.all())
-    rows, counts, survey = dict[int, _Row](), dict[str, int](), None
-    if urls <= (MOST_URLS if asked else _MOST_UNASKED):
-        rows, survey = _judged(collection, clustering, clustered)
-        going = sum(row.stand_in != place for place, row in rows.items())
-        counts = {"urls": urls, "kept": urls - going, "responses": has_responses(collection)}
-    stored = PageMatch.objects.filter(clustering=clustering).values_list("place", flat=True)
-    clustering.page_counts = counts or clustering.page_counts
-    for places in batched(sorted({*stored, *rows}), _PLACES_A_STEP):
+def add_pages(lease: Lease, clustering: Clustering, first: int, last: int, mark: bool) -> None:
+    """Group the URLs at these places. With `mark`, note the groups as out of date."""
+    verdicts = UrlVerdict.objects.filter(keyspace=clustering.collection.keyspace_id)
+    judged = verdicts.filter(place__lte=last).order_by("place").values_list("place", flat=True)
+    after = first - 1
+    while places := list(judged.filter(place__gt=after)[:PLACES_PER_STEP]):
         with lease.step(advances=False):
-            locked = lock_collection(collection.pk).collection
-            _replace(locked, clustering, places, rows, mark)
-    store_findings(lease, clustering, survey)
-    with lease.step(advances=False):
-        clustering.judged, clustering.page_counts = clustering.last_place, counts
-        clustering.save(update_fields=["judged", "page_counts"])
+            changed = update_pages(
+                lock_collection(clustering.collection_id).collection, clustering, places
+            )
+            groups.mark_dirty(clustering, changed if mark else set())
+        after = places[-1]
 
 
-def ranks_in(collection: Collection, clustering: Clustering, prefer: str) -> dict[int, int]:
-    """Return each URL's rank in the order of preference, by place."""
-    from similarity.pages.find import find_pages
-
-    visits = visits_at(collection, _places(collection, clustering))
-    load = partial(outlines_at, collection.pk)
-    verdicts = find_pages(list(visits.values()), load, collection.rules, prefer)
-    return {place: verdict.rank for place, verdict in zip(visits, verdicts, strict=True)}
-
-
-def _places(collection: Collection, clustering: Clustering) -> list[int]:
-    urls = Url.objects.filter(keyspace=collection.keyspace_id, place__lte=clustering.last_place)
-    return list(urls.order_by("place").values_list("place", flat=True))
-
-
-def _judged(
-    collection: Collection, clustering: Clustering, clustered: bool
-) -> tuple[dict[int, _Row], Survey]:
-    from similarity.pages.advice import advise
-    from similarity.pages.find import find_pages
-
-    by_place, rules = visits_at(collection, _places(collection, clustering)), collection.rules
-    places, visits = list(by_place), list(by_place.values())
-    load = partial(outlines_at, collection.pk)
-    verdicts = find_pages(visits, load, rules, clustering.prefer)
-    advice = advise(visits, verdicts, clustering.purpose, rules, clustering.shape_options)
-    sizes, rows = Counter(verdict.page for verdict in verdicts), {}
-    for place, (page, evidence, _, *marks), (to, reason) in zip(
-        places, verdicts, advice, strict=True
-    ):
-        stand_in, joins = NO_STAND_IN if to is None else places[to], sizes[page] > 1
-        if joins or stand_in != place or evidence != NO_RESPONSE:
-            own = (places[page], evidence, *marks, stand_in, reason, joins and clustered)
-            rows[place] = _Row._make(own)
-    return rows, Survey(visits, verdicts, load, rules, range(len(visits)), {})
-
-
-def _replace(
-    collection: Collection,
-    clustering: Clustering,
-    places: list[int],
-    new: dict[int, _Row],
-    mark: bool,
-) -> None:
-    found = bulk.rows_at(PageMatch, clustering.pk, places, *_Row._fields)
-    old = {place: _Row(*values) for place, *values in found}
-    if not (changed := [place for place in places if old.get(place) != new.get(place)]):
-        return
-    left: dict[bytes, list[int]] = {}
-    for place in changed:
-        if place in old and old[place].clustered:
-            left.setdefault(groups.page_group(old[place].page), []).append(place)
-    for group, leaving in left.items():
-        groups.remove_members(clustering, group, leaving)
-    bulk.delete_at(PageMatch, clustering.pk, old.keys() & changed)
-    rows = {place: new[place] for place in changed if place in new}
-    bulk.insert(
-        PageMatch,
-        clustering.pk,
-        " ".join(["place", *_Row._fields]),
-        [(p, *r) for p, r in rows.items()],
-    )
-    joining = groups.clusterable(collection, [p for p, row in rows.items() if row.clustered])
-    members = [row_of_match(p, rows[p].page, groups.page_group(rows[p].page)) for p in joining]
-    groups.store_members(clustering, sorted(members))
-    # A later crawl may show that what advice dropped is a page after all.
-    keep_again(collection, [place for place, row in rows.items() if row.stand_in == place])
-    if mark:
-        groups.mark_dirty(clustering, {*left, *Assigner(clustering).groups_of(changed)})
+def update_pages(
+    collection: Collection, clustering: Clustering, places: Several[int]
+) -> set[bytes]:
+    """Put the URLs in the groups of their pages, and return the groups that they left or are in."""
+    judged = bulk.rows_at(UrlVerdict, collection.keyspace_id, places, "page")
+    pages = {place: page for place, page in judged if page != place}
+    pages = {page: page for page in pages.values()} | pages
+    old = dict(bulk.rows_at(PageMatch, clustering.pk, {*places, *pages}, "page"))
+    # A representative stays in its own group, since its copies may not be among these places.
+    new = {place: page for place, page in old.items() if page == place} | pages
+    changed, leaving = {place for place, _ in old.items() ^ new.items()}, defaultdict(list)
+    for place in changed & old.keys():
+        leaving[groups.page_group(old[place])].append(place)
+    for group, members in leaving.items():
+        groups.remove_members(clustering, group, members)
+    bulk.delete_at(PageMatch, clustering.pk, changed & old.keys())
+    added = sorted(changed & new.keys())
+    bulk.insert(PageMatch, clustering.pk, "place page", [(place, new[place]) for place in added])
+    joining = groups.clusterable(collection, added)
+    rows = (row_of_match(place, new[place], groups.page_group(new[place])) for place in joining)
+    groups.store_members(clustering, sorted(rows))
+    return {*leaving, *map(groups.page_group, new.values())}

@@ -9,36 +9,32 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import take_turn
-from dedupsite.catalog.decisions import PAIRS_A_STEP
+from dedupsite.catalog.decisions import PAIRS_A_STEP, URLS
 from dedupsite.catalog.models import Collection
+from dedupsite.catalog.verdicts import verdicts_at
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
-from dedupsite.review.clustering.groups import (
-    cleared_among,
-    kept_set_of,
-    picked,
-    singled_out,
-    taken_out,
-)
-from dedupsite.review.clustering.requests import note_revisits, request_revisit
+from dedupsite.review.clustering.groups import kept_set_of
 from dedupsite.review.decisions.decide import (
     AT_ONCE,
     check_spares_pages,
     check_valid,
-    choices_for,
     current_cluster,
     start_job,
     store_choices,
 )
 from dedupsite.review.decisions.versions import Refused, check_queue_as_seen, unchanged_members
-from dedupsite.review.models import Cluster, Clustering, Decision
+from dedupsite.review.models import Action, Cluster, Clustering, Decision
+from dedupsite.review.protected import cleared_among, picked, singled_out, taken_out
 from dedupsite.review.queue.filters import Filter, current_clustering, members_of
 from dedupsite.review.queue.ranking import Ranking
+from dedupsite.review.requests import note_revisits, request_revisit
 from similarity.keep import Choice, choose
+from similarity.pages.verdicts import may_be_another_page
 
 _CLUSTERS_A_STEP = 500
-_Narrow = Callable[[Cluster, list[int]], list[int]]
+Narrow = Callable[[Cluster, list[int]], list[int]]
 
 
 class _Share(NamedTuple):
@@ -54,7 +50,6 @@ def decide_in_bulk(
     chosen: Filter,
     version: str,
     place: int | None = None,
-    drop_different: bool = True,
 ) -> None:
     """Save the decision and queue it for the filter's clusters, if they are as they were seen."""
     decision.filter = chosen.to_json()
@@ -65,12 +60,10 @@ def decide_in_bulk(
         if clustering is None or not Ranking(clustering, chosen).keys(None, False, 1):
             raise Refused(_("No cluster matches the filter any more."))
         check_queue_as_seen(collection, clustering, version)
-        _queue(decision, clustering, chosen, drop_different)
+        _queue(decision, clustering, chosen)
 
 
-def decide_ticked(
-    decision: Decision, chosen: Filter, versions: Mapping[int, str], drop_different: bool
-) -> None:
+def decide_ticked(decision: Decision, chosen: Filter, versions: Mapping[int, str]) -> None:
     """As `decide_in_bulk`, for the clusters with these ids. Others may have changed meanwhile."""
     chosen = replace(chosen, ticked=sorted(versions))
     decision.filter, decision.standing = chosen.to_json(), False
@@ -84,15 +77,11 @@ def decide_ticked(
             unchanged_members(collection, cluster, version, None, cluster.size > AT_ONCE)
         if chosen.select(cluster.clustering).count() < len(versions):
             raise Refused(_("The queue has changed since the page was loaded. Look at it again."))
-        _queue(decision, cluster.clustering, chosen, drop_different)
+        _queue(decision, cluster.clustering, chosen)
 
 
-def _queue(
-    decision: Decision, clustering: Clustering, chosen: Filter, drop_different: bool
-) -> None:
-    if not drop_different:
-        judged = chosen.select(clustering).exclude(verdicts="").only("verdicts")
-        check_spares_pages(decision, any(c.summary.different for c in judged.iterator()))
+def _queue(decision: Decision, clustering: Clustering, chosen: Filter) -> None:
+    check_spares_pages(decision, chosen.select(clustering).filter(different__gt=0).exists())
     decision.save()
     Decision.objects.filter(pk=decision.pk).update(made_at=Now())  # By an undo's clock.
     start_job(decision, clustering, 0, Cluster.objects.only("pk").latest("pk").pk)
@@ -128,7 +117,7 @@ def carry_out(
     decision: Decision,
     clustering: Clustering,
     clusters: Sequence[Cluster],
-    narrow: _Narrow | None = None,
+    narrow: Narrow | None = None,
 ) -> None:
     """Decide the clusters, or those of their members that `narrow` returns.
 
@@ -146,14 +135,15 @@ def carry_out(
             seen = own_job and decision.filter is None
             spared = set() if seen else cleared_among(collection, members)
             spared.update(picked(collection, beside=decision))
-            choices = _choices(collection, decision, shares, members, spared)
+            careful = not (own_job or decision.drop_different)
+            choices = _choices(collection, decision, shares, members, spared, careful)
             finished = [share.cluster.pk for share in shares if share.last]
             places = sorted({*members, *store_choices(collection, decision, choices, finished)})
             (request_revisit if own_job else note_revisits)(collection, places)
 
 
 def _steps(
-    decision: Decision, clustering: Clustering, clusters: Sequence[Cluster], narrow: _Narrow | None
+    decision: Decision, clustering: Clustering, clusters: Sequence[Cluster], narrow: Narrow | None
 ) -> Iterator[list[_Share]]:
     """Yield the clusters' members in amounts that suit one transaction each."""
     collection, step, room = decision.collection, list[_Share](), PAIRS_A_STEP
@@ -183,17 +173,29 @@ def _choices(
     shares: list[_Share],
     members: set[int],
     spared: set[int],
+    careful: bool,
 ) -> list[tuple[Cluster, Choice]]:
-    """Only members that are kept at this moment count, so the one that stands in is always kept."""
-    out, choices = taken_out(collection), []
+    """Only members that are kept at this moment count, so the one that stands in is always kept.
+
+    A `careful` choice leaves undecided whatever may be another page than that one.
+    """
+    keyspace, out, choices = collection.keyspace_id, taken_out(collection), []
     sets = {kept_set_of(share.cluster.kind) for share in shares}
-    kept = {each: each.kept_among(collection.keyspace_id, members) for each in sets}
+    kept = {each: each.kept_among(keyspace, members) for each in sets}
+    urls = URLS.firsts(keyspace, members) if careful and decision.action == Action.KEEP else {}
+    verdicts = verdicts_at(keyspace, set(urls.values()))
     for cluster, places, _last in shares:
         own = kept[kept_set_of(cluster.kind)]
         left = [place for place in places if place in own and place not in out]
-        chosen = choices_for(collection, decision, cluster, left, (), spared)
-        out.update(place for _, choice in chosen for place in choice.dropped)
-        choices += chosen
+        choice = choose(left, decision.kept_of(len(left)), (), spared)
+        if urls and choice.dropped:
+            stand_in = verdicts[urls[choice.kept[0]]]
+            same = (
+                p for p in choice.dropped if not may_be_another_page(verdicts[urls[p]], stand_in)
+            )
+            choice = choice._replace(dropped=list(same))
+        out.update(choice.dropped)
+        choices.append((cluster, choice))
     return choices
 
 

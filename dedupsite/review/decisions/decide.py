@@ -1,27 +1,27 @@
 """Deciding about one cluster, for the site and the API alike. `bulk` has the larger work."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
 from django.db.models import F
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import take_turn
-from dedupsite.catalog.decisions import URLS, apply_choices, later_documents
+from dedupsite.catalog.decisions import apply_choices, later_documents
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.records import addresses_at, text_numbers, without_text
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import enqueue
 from dedupsite.review import sql
+from dedupsite.review.analysis.drops import update_drops
 from dedupsite.review.clustering import build
 from dedupsite.review.clustering.assign import Assigner
-from dedupsite.review.clustering.groups import picked, taken_out
-from dedupsite.review.clustering.requests import request_revisit
 from dedupsite.review.clustering.text_groups import leaders_of, text_group
-from dedupsite.review.clustering.verdicts import advised_choices
 from dedupsite.review.decisions.versions import Refused, unchanged_members
 from dedupsite.review.models import ASK, Action, Cluster, Clustering, Decision, Review
+from dedupsite.review.protected import picked, taken_out
 from dedupsite.review.queue.filters import current_clustering
+from dedupsite.review.requests import request_revisit
 from similarity.keep import Choice, choose
 
 MOST_KEPT = 1000
@@ -34,13 +34,12 @@ def decide(
     cluster_id: int,
     version: str,
     place: int | None = None,
-    drop_different: bool = True,
 ) -> list[Decision]:
     """Save the decision and carry it out, if the cluster is still as the person saw it.
 
-    `place` is that of the member that was chosen or is taken out. Without `drop_different`, pages
-    known to differ are a reason to refuse. Raises ValidationError, Refused or CollectionBusy,
-    and then changes nothing. Returns the earlier decisions whose picks it kept as well.
+    `place` is that of the member that was chosen or is taken out. Pages known to differ are a
+    reason to refuse, unless the decision may `drop_different`. Raises ValidationError, Refused or
+    CollectionBusy, and then changes nothing. Returns the earlier decisions whose picks it kept too.
     """
     check_valid(decision, place)
     with short_transaction():
@@ -48,8 +47,7 @@ def decide(
         cluster = current_cluster(collection, cluster_id)
         large = cluster.size > AT_ONCE
         members = unchanged_members(collection, cluster, version, place, large)
-        if not drop_different:
-            check_spares_pages(decision, cluster.summary.different)
+        check_spares_pages(decision, cluster.different)
         _save(decision, cluster, place)
         spared: list[Decision] = []
         if place and decision.action == Action.TAKE_OUT:
@@ -62,10 +60,10 @@ def decide(
             left = [member for member in members if member not in out]
             preferred = [place or cluster.representative, cluster.representative]
             picks = picked(collection, beside=decision)
-            choices = choices_for(collection, decision, cluster, left, preferred, picks)
+            choice = choose(left, decision.kept_of(len(left)), preferred, picks)
             if decision.action == Action.KEEP:
-                spared = [picks[kept] for kept in choices[0][1].kept[decision.keep :]]
-            places = store_choices(collection, decision, choices, [cluster.pk])
+                spared = [picks[kept] for kept in choice.kept[decision.keep :]]
+            places = store_choices(collection, decision, [(cluster, choice)], [cluster.pk])
             refresh_clusters(collection, sorted({*members, *places}))
     return spared
 
@@ -75,38 +73,22 @@ def check_valid(decision: Decision, place: int | None) -> None:
     action = decision.action
     if not 1 <= decision.keep <= MOST_KEPT:
         raise ValidationError(_("Say how many to keep, from 1 to %d.") % MOST_KEPT)
-    one_only = place is not None or (decision.standing and action != Action.ADVICE)
+    one_only = place is not None or decision.standing
     if decision.filter is not None and one_only:
         raise ValidationError(_("That decision can be made only about one cluster."))
     if decision.keep > 1 and (action != Action.KEEP or place):
         raise ValidationError("`keep` goes only with the action keep, and without `member`")
-    if action in (Action.KEEP_ALL, Action.ADVICE) and place:
-        raise ValidationError(f"{action.replace(' ', '_')} takes no `member`")
+    if action == Action.KEEP_ALL and place:
+        raise ValidationError("keep_all takes no `member`")
     if action == Action.TAKE_OUT and (decision.standing or not place):
         raise ValidationError("take_out needs a `member`, and cannot be `standing`")
 
 
 def check_spares_pages(decision: Decision, different: int) -> None:
-    if different and decision.action == Action.KEEP:
+    if different and decision.action == Action.KEEP and not decision.drop_different:
         raise Refused(
             _("Some of these are different pages. To drop them, tick “Drop different pages too”.")
         )
-
-
-def choices_for(
-    collection: Collection,
-    decision: Decision,
-    cluster: Cluster,
-    members: list[int],
-    preferred: Sequence[int] = (),
-    spared: Container[int] = (),
-) -> list[tuple[Cluster, Choice]]:
-    """The members are kept at this moment."""
-    if decision.action != Action.ADVICE:
-        return [(cluster, choose(members, decision.kept_of(len(members)), preferred, spared))]
-    firsts = URLS.firsts(collection.keyspace_id, members).values()
-    urls = [url for url in firsts if url not in spared]
-    return [(cluster, choice) for choice in advised_choices(collection, cluster.clustering, urls)]
 
 
 def current_cluster(collection: Collection, cluster_id: int) -> Cluster:
@@ -122,6 +104,7 @@ def _save(decision: Decision, cluster: Cluster, place: int | None) -> None:
     decision.kind, decision.pattern = cluster.kind, cluster.pattern
     decision.group_key, decision.names_key = cluster.group_key, cluster.names_key
     decision.significant = cluster.clustering.significant
+    decision.last_place_seen = cluster.clustering.last_place
     if cluster.kind == "text":
         decision.place = place
     else:
@@ -148,7 +131,8 @@ def store_choices(
     documents = {p: c for c, choice in choices if c.kind == "text" for p in choice.dropped}
     saved = [Choice([place], []) for place in _other_versions(collection, documents)]
     places = apply_choices(collection, decision.pk, real + saved)
-    Cluster.objects.filter(pk__in=finished).update(undecided=False, advice=ASK)
+    places += update_drops(collection, places)
+    Cluster.objects.filter(pk__in=finished).update(undecided=False, advice=ASK, different=0)
     Decision.objects.filter(pk=decision.pk).update(
         clusters=F("clusters") + len(finished),
         dropped=F("dropped") + sum(len(choice.dropped) for choice in real),
@@ -178,6 +162,8 @@ def refresh_clusters(collection: Collection, places: Sequence[int], moved: bool 
 
     The caller holds the lock.
     """
+    if not places:
+        return
     review = Review.objects.select_related("current", "active_job").get(collection=collection)
     crowded: set[bytes] = set()
     if review.current:

@@ -52,7 +52,7 @@ def unchanged_members(
         members, counted = members_of(clustering, [cluster])[cluster.pk], True
     kept = kept_set_of(cluster.kind).kept_among(collection.keyspace_id, members)
     changed = cluster.version != version or (counted and len(kept) != cluster.kept)
-    if not (changed or up_to_date or cluster.pairs is None):
+    if not (changed or up_to_date):
         pairs = _pairs_by_decision(clustering, cluster)
         changed = (max(pairs, default=0), pairs.total()) != (cluster.last_decision, cluster.pairs)
     if changed:
@@ -107,7 +107,7 @@ def _changed(clustering: Clustering, cluster: Cluster, version: str) -> Refused:
     said = [_("That cluster has changed since the page was loaded. Look at it again.")]
     if not (seen := key_of(version, 6)):
         return Refused(said[0])
-    signature, kept, _cleared, last_decision, pairs_seen, _verdicts = seen
+    signature, kept, _cleared, last_decision, pairs_seen, _different = seen
     pairs = _pairs_by_decision(clustering, cluster)
     later = Decision.objects.filter(pk__in=[pk for pk in pairs if pk > last_decision])
     named = list(later.select_related("user").order_by("-pk")[:_DECISIONS_NAMED])

@@ -1,8 +1,7 @@
 """Clusters, which are disposable, and decisions, which are not."""
 
-from dedupsite.review.models.clusters import ASK, DROP, LEAVE, Cluster, Clustering, Review
+from dedupsite.review.models.clusters import ASK, LEAVE, Cluster, Clustering, Review
 from dedupsite.review.models.decisions import Action, Decision
-from dedupsite.review.models.findings import FoundTrap, HostCounts
 from dedupsite.review.models.nearness import (
     Boilerplate,
     PageMatch,

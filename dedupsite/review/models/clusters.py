@@ -1,26 +1,23 @@
 """A collection's clusters, and the settings that made them."""
 
-import json
 from functools import cached_property
 from typing import Any
-from zlib import crc32
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.models import Collection
+from dedupsite.catalog.models import Collection, Response
 from dedupsite.db.fields import DigestField, loose_key
 from dedupsite.jobs.models import Job
 from dedupsite.review.models.decisions import Decision
 from similarity.lsh.methods import Method
-from similarity.pages.verdicts import Summary
 from similarity.urls.shapes import ShapeOptions
 
 # The queue's order, and after it what else the queue reads, so that it needs no row of the table.
 _RANKED = ("undecided", "advice", "size", "id", "twin", "kept")
 
-# A cluster's advice. The site shows the greatest first.
-LEAVE, ASK, DROP = 0, 1, 2
+# A cluster's advice: its members are all known to be different pages, or a person must look.
+LEAVE, ASK = 0, 1
 
 
 class Settings(models.Model):
@@ -33,7 +30,6 @@ class Settings(models.Model):
     method = models.CharField(max_length=10, default="combined")
     threshold = models.FloatField(default=0.5)
     prefer = models.CharField(max_length=10, default="best")  # Which URL of a page to keep.
-    pages = models.BooleanField(default=False)  # Whether bare URLs get the `page` kind too.
 
     class Meta:
         abstract = True
@@ -60,9 +56,7 @@ class Clustering(Settings):
     last_place = models.BigIntegerField(default=0)  # Every record up to here has been assigned.
     kinds = models.CharField(max_length=100, default="ptvs")  # The marks of its kinds.
     purpose = models.CharField(max_length=10, default="pages")
-    judged = models.BigIntegerField(default=0)  # The `last_place` that the verdicts are about.
-    # Empty without verdicts. Otherwise it counts the `urls`, and those that advice would keep.
-    page_counts = models.JSONField(default=dict)
+    policies_applied_at = models.BigIntegerField(default=0)  # The `last_place` of that time.
     wasteful_hosts = models.JSONField(default=list)
     histogram = models.JSONField(default=list)
     finished_at = models.DateTimeField(null=True)
@@ -70,6 +64,10 @@ class Clustering(Settings):
 
     class Meta:
         default_permissions = ()
+
+    @cached_property
+    def has_responses(self) -> bool:
+        return Response.objects.filter(collection=self.collection_id).exists()
 
     @property
     def version(self) -> str:
@@ -87,6 +85,7 @@ class Review(Settings):
     current = models.ForeignKey(Clustering, models.SET_NULL, null=True, related_name="+")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # The latest run.
     active_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    analysis_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         default_permissions = ()
@@ -112,11 +111,10 @@ class Cluster(models.Model):
     cleared = models.BigIntegerField()  # The most kept members that one "Keep all" covers.
     undecided = models.BooleanField()
     advice = models.SmallIntegerField(default=ASK)  # Always ASK once it is decided.
-    verdicts = models.TextField(default="")  # A Summary as JSON, or empty if nothing is known.
-    # The latest decision about any member, through whichever cluster, and the members' pairs in
-    # all. Null in a row that has not been rewritten since these columns were added.
-    last_decision = models.BigIntegerField(null=True)
-    pairs = models.BigIntegerField(null=True)
+    different = models.BigIntegerField(default=0)  # Kept pages known to differ from the first.
+    # The latest decision about any member, through whichever cluster, and all the members' pairs.
+    last_decision = models.BigIntegerField(default=0)
+    pairs = models.BigIntegerField(default=0)
     # Clusters with the same members have the same signature. All but one of them are twins.
     signature = models.BigIntegerField()
     twin = models.BooleanField()
@@ -147,16 +145,13 @@ class Cluster(models.Model):
     @property
     def version(self) -> str:
         """Changes whenever a decision would no longer be about what a page showed."""
-        decided = f"{self.last_decision or 0}.{self.pairs or 0}"
-        return (
-            f"{self.signature}.{self.kept}.{self.cleared}.{decided}.{crc32(self.verdicts.encode())}"
-        )
+        decided = f"{self.last_decision}.{self.pairs}"
+        return f"{self.signature}.{self.kept}.{self.cleared}.{decided}.{self.different}"
 
-    @cached_property
-    def summary(self) -> Summary:
-        return (
-            Summary(*json.loads(self.verdicts)) if self.verdicts else Summary({}, 0, self.surplus)
-        )
+    @property
+    def unknown(self) -> int:
+        """How many of the kept members may or may not be the same page as the first."""
+        return max(0, self.surplus - self.different)
 
     @property
     def surplus(self) -> int:

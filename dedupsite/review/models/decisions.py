@@ -15,7 +15,7 @@ class Action(models.TextChoices):
     KEEP = "keep"
     KEEP_ALL = "keep all"
     TAKE_OUT = "take out"
-    ADVICE = "advice"
+    ADVICE = "advice"  # Only in the log: the analysis drops by itself what these did.
     EXCLUDE = "exclude"  # A trap, whose bounds are in `filter`.
 
 
@@ -50,6 +50,9 @@ class Decision(models.Model):
     significant = models.JSONField(default=list)
     filter = models.JSONField(null=True)
     standing = models.BooleanField(default=False)  # It also decides members that come later.
+    drop_different = models.BooleanField(default=False)  # It may drop pages known to differ.
+    # What it dropped past this place, nobody has seen. For a trap, it has been applied up to there.
+    last_place_seen = models.BigIntegerField(default=0)
 
     clusters = models.BigIntegerField(default=0)
     dropped = models.BigIntegerField(default=0)
@@ -75,7 +78,7 @@ class Decision(models.Model):
         if self.action == Action.EXCLUDE:
             return gettext("Exclude a trap")
         if self.action == Action.TAKE_OUT:
-            return gettext("Take a member out")
+            return gettext("Take a member out") if self.kind else gettext("Keep a dropped URL")
         if self.action == Action.KEEP_ALL:
             return gettext("Keep all")
         if self.keep > 1:

@@ -65,12 +65,6 @@ class UrlMatch(_Near):
 
 
 class PageMatch(_InClustering):
-    """The verdict and the advice on a URL. One with no response that stays alone has no row."""
+    """This URL is in the group of a page. Only a copy and its representative have a row."""
 
-    page = models.BigIntegerField()  # The place of its page's representative.
-    evidence = models.CharField(max_length=100)
-    content = models.BigIntegerField()  # These two are as in a Verdict.
-    title = models.BigIntegerField()
-    stand_in = models.BigIntegerField()  # Its own place if it should stay, or else as in a pair.
-    reason = models.CharField(max_length=100)
-    clustered = models.BooleanField()  # Whether it is in a group of the `page` kind.
+    page = models.BigIntegerField()  # The place of the representative.

@@ -5,7 +5,8 @@ from typing import Any
 from django.db.models import Count, F, Sum
 from django.db.models.functions import Floor
 
-from dedupsite.catalog.models import Collection, Host
+from dedupsite.catalog.models import Host, host_key
+from dedupsite.catalog.records import hosts_at
 from dedupsite.review.models import Cluster, Clustering, TextMatch
 from dedupsite.review.queue.filters import Filter
 from dedupsite.review.queue.ranking import Ranking
@@ -16,15 +17,20 @@ _TEMPLATES = Filter("template", state="any")
 _BINS = 20
 
 
-def wasteful_hosts(clustering: Clustering) -> list[dict[str, Any]]:
+def wasteful_hosts(clustering: Clustering, first: int) -> list[dict[str, Any]]:
     """Rank hosts by their duplicates, plus the URLs that follow a template of another.
 
-    Template clusters alone are counted: kinds overlap, and this is the widest.
+    Template clusters alone are counted: kinds overlap, and this is the widest. Only a host with
+    records from the place `first` on can have overtaken those that were shown.
     """
-    clusters = _TEMPLATES.select(clustering)
+    clusters, collection = _TEMPLATES.select(clustering), clustering.collection
+    hosts = Host.objects.filter(keyspace=collection.keyspace_id)
+    if 1 < first <= clustering.last_place:
+        keys = hosts_at(collection.pk, collection.keyspace_id, first, clustering.last_place, False)
+        keys.update(host_key(row["name"]) for row in clustering.wasteful_hosts)
+        if len(keys) <= _CANDIDATES:
+            clusters, hosts = clusters.filter(host_key__in=keys), hosts.filter(host_key__in=keys)
     by_host = clusters.values("host_key").annotate(similar=Sum("size") - Count("id"))
-    keyspace = Collection.objects.get(pk=clustering.collection_id).keyspace_id
-    hosts = Host.objects.filter(keyspace=keyspace)
     similar = dict(by_host.order_by("-similar").values_list("host_key", "similar")[:_CANDIDATES])
     candidates = {*hosts.order_by("-duplicates")[:_CANDIDATES], *hosts.filter(host_key__in=similar)}
     rows: list[dict[str, Any]] = [

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from dedupsite.catalog.models import Collection, Pair
 from dedupsite.db import bulk
-from dedupsite.review.clustering.groups import kept_set_of, picked
+from dedupsite.review.clustering.groups import kept_set_of
 from dedupsite.review.models import Action, Cluster, Decision, Member
+from dedupsite.review.protected import picked
 from filters.batches import batched
 
 _MOST_NAMED = 3

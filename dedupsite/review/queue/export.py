@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q
-from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.decisions import URLS
@@ -16,8 +14,7 @@ from dedupsite.db import bulk
 from dedupsite.jobs.models import Job
 from dedupsite.printable import printable_json
 from dedupsite.review.clustering.groups import LED_KINDS
-from dedupsite.review.clustering.requests import unfinished_run
-from dedupsite.review.models import Action, Cluster, Clustering, Decision
+from dedupsite.review.models import Cluster, Clustering, Decision
 from dedupsite.review.queue.filters import (
     Filter,
     current_clustering,
@@ -25,6 +22,7 @@ from dedupsite.review.queue.filters import (
     members_of,
 )
 from dedupsite.review.queue.members import Members, Shown
+from dedupsite.review.requests import analysis_ahead, unfinished_run
 from filters.batches import batched
 from similarity.texts.nearness import text_cluster_json
 from similarity.urls.cluster import Cluster as UrlCluster
@@ -34,15 +32,13 @@ _CLUSTERS_A_QUERY = 500
 
 
 def deciding_job(collection: Collection, asked_at: datetime, **_: Any) -> Job | None:
-    """Return an unfinished job that applies or undoes a decision.
-
-    A run applies the policies, and takes back advice that no longer holds.
-    """
+    """Return an unfinished job that judges pages, or applies or undoes a decision or a policy."""
     if under_way := decisions_under_way(collection).order_by("pk").first():
         return under_way.job
-    lasting = Q(standing=True) | Q(action=Action.ADVICE)
-    policies = Decision.objects.filter(lasting, collection=collection, undone_at=None)
-    return unfinished_run(collection, asked_at) if policies.exists() else None
+    if analysis := analysis_ahead(collection, asked_at):
+        return analysis
+    policies = Decision.objects.filter(collection=collection, standing=True, undone_at=None)
+    return unfinished_run(collection) if policies.exists() else None
 
 
 def decisions_version(collection: Collection, **_: Any) -> tuple[int, int]:
@@ -50,7 +46,7 @@ def decisions_version(collection: Collection, **_: Any) -> tuple[int, int]:
 
 
 def job_ahead_of_clusters(collection: Collection) -> Job | None:
-    return job_ahead(collection, None, decided=True) or unfinished_run(collection, timezone.now())
+    return job_ahead(collection, None, decided=True) or unfinished_run(collection)
 
 
 def export_clusters(
@@ -86,20 +82,17 @@ def check_still_current(clustering: Clustering) -> None:
         raise ExportFailed(gettext_noop("the clusters were rebuilt during the export"))
 
 
-def as_json_lines(
-    collection: Collection, clustering: Clustering, chosen: Filter, verdicts: bool = False
-) -> Iterator[str]:
+def as_json_lines(collection: Collection, clustering: Clustering, chosen: Filter) -> Iterator[str]:
     """Clusters of URLs have the form of `similar`, and those of texts that of `neardup`."""
     for some in found_in(clustering, chosen):
-        texts, led = _texts(collection, some), _led_members(collection, clustering, some, verdicts)
+        texts, led = _texts(collection, some), _led_members(collection, clustering, some)
         for kind, (pattern, representative, members) in some:
             # Members can be gone since the last run, if their upload is being removed.
             if kind == "text":
                 yield from _text_line(representative, led.of(kind, members))
             elif urls := [texts[place] for place in members if place in texts]:
                 first = texts.get(representative, urls[0])
-                told = verdicts or kind == "page"
-                judged = led.judged(kind, members, representative) if told else []
+                judged = led.judged(kind, members, representative) if kind == "page" else []
                 listed = [(m.entry.text, *m.verdict) for m in judged if m.verdict[0]] or None
                 yield (
                     printable_json(cluster_json(UrlCluster(kind, pattern, first, urls), listed))
@@ -154,9 +147,6 @@ def _led_members(
     collection: Collection,
     clustering: Clustering,
     some: list[tuple[str, Found]],
-    every: bool = False,
 ) -> Members:
-    places = {
-        place for kind, found in some if every or kind in LED_KINDS for place in found.members
-    }
+    places = {place for kind, found in some if kind in LED_KINDS for place in found.members}
     return Members(collection, clustering, places)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop
 from dedupsite.catalog.models import Collection, host_key
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.review import sql
-from dedupsite.review.models import ASK, DROP, LEAVE, Cluster, Clustering, Decision, Review
+from dedupsite.review.models import ASK, LEAVE, Cluster, Clustering, Decision, Review
 
 # How the log names the parts of a decision's filter.
 FILTER_WORDS = (
@@ -24,7 +24,7 @@ FILTER_WORDS = (
     gettext_noop("any"),
 )
 # The values of `undecided` and `advice` that each state has.
-_STATES = {"": [(True, DROP), (True, ASK)], "different": [(True, LEAVE)], "decided": [(False, ASK)]}
+_STATES = {"": [(True, ASK)], "different": [(True, LEAVE)], "decided": [(False, ASK)]}
 
 
 @dataclass(frozen=True)

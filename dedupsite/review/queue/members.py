@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from dedupsite.catalog.decisions import DOCUMENTS, URLS
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.records import Entry, entries_at, visits_at
+from dedupsite.catalog.verdicts import verdicts_at
 from dedupsite.db import bulk
-from dedupsite.review.clustering.verdicts import verdicts_at
 from dedupsite.review.models import Clustering, TextMatch, UrlMatch
 from dedupsite.review.queue.differences import highlighted
 from filters.responses import Response
@@ -43,10 +43,9 @@ class Members:
         self._kept_documents = DOCUMENTS.kept_among(collection.keyspace_id, texts)
         self._texts = _nearness(TextMatch, clustering, set(texts.values()))
         self._firsts = {p: e.first.place if e.first else p for p, e in self.entries.items()}
-        urls = sorted(set(self._firsts.values())) if clustering.page_counts else []
-        self._verdicts = verdicts_at(clustering, urls)
-        fetched = clustering.page_counts.get("responses")
-        self._visits = visits_at(collection, urls) if fetched else {}
+        urls = sorted(set(self._firsts.values()))
+        self._verdicts = verdicts_at(collection.keyspace_id, urls)
+        self._visits = visits_at(collection, urls) if clustering.has_responses else {}
         self._urls = _nearness(UrlMatch, clustering, places if clustering.near_urls else ())
 
     def judged(self, kind: str, places: Sequence[int], representative: int) -> list[Shown]:
@@ -66,14 +65,12 @@ class Members:
         if kind != "text":
             near = self._urls if kind == "simhash" else {}
             kept = self._kept_urls
-            return [
-                Shown(e, e.place in kept, bool(e.dropped_by), near.get(e.place)) for e in entries
-            ]
+            return [Shown(e, e.place in kept, e.dropped, near.get(e.place)) for e in entries]
         return [
             Shown(
                 entry,
                 entry.place in self._kept_documents,
-                bool(entry.document_dropped_by),
+                entry.document_dropped,
                 self._texts.get(entry.text_number or 0),
             )
             for entry in entries

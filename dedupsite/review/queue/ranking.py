@@ -11,7 +11,7 @@ from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue.filters import Filter
 
 ORDER = ("size", "id")
-SAFE_FIRST = ("advice", *ORDER)
+DOUBTFUL_FIRST = ("advice", *ORDER)
 _MOST_COUNTED = 10_000
 
 

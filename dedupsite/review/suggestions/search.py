@@ -1,26 +1,27 @@
 """The job that looks for a collection's rules, site by site."""
 
-import time
 from dataclasses import asdict
-from functools import partial
 
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job, lock_collection, take_turn
-from dedupsite.catalog.models import Collection
-from dedupsite.catalog.records import texts_of
+from dedupsite.catalog.models import NO_HOST, Collection, Host
+from dedupsite.catalog.records import parsed_batches_at, places_on_sites, sites_of_hosts
 from dedupsite.db.transactions import short_transaction
+from dedupsite.dedup.scope import Scope
 from dedupsite.jobs.control import enqueue
 from dedupsite.jobs.execution import Postponed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job, State
 from dedupsite.review.models import Search, Suggestion
+from dedupsite.review.requests import last_settled_place
 from dedupsite.review.suggestions.accept import digests_of, open_suggestions
-from dedupsite.review.suggestions.addresses import addresses_of, sites_after, with_links
+from filters.batches import batched_by_weight
 from similarity.suggestions.findings import Finding
 
 KIND = gettext_noop("suggest rules")
-_SECONDS_A_STEP = 1
+URLS_PER_STEP = 2000
+MAX_URLS_PER_HOST = 200_000  # A site is worked on in memory.
 
 
 def request_search(collection_id: int) -> Job:
@@ -37,7 +38,7 @@ def request_search(collection_id: int) -> Job:
 
 def search(lease: Lease, collection_id: int) -> None:
     """Old suggestions stay until the last step, and dismissed and accepted ones after it too."""
-    from similarity.suggestions.sites import learn_site  # It loads NumPy and numba.
+    from dedupsite.dedup.suggestions import CrawlWithTexts  # It loads NumPy and numba.
 
     collection, job = live_collection_for_job(collection_id), lease.job
     if job.position.get("keyspace") != collection.keyspace_id:
@@ -46,19 +47,22 @@ def search(lease: Lease, collection_id: int) -> None:
             Suggestion.objects.filter(collection=collection, run=job.pk).update(run=0)
             job.position, job.done = {"keyspace": collection.keyspace_id}, 0
     job.total = sum(upload.new for upload in collection.uploads.all())
-    found, stepped = list[Finding](), time.monotonic()
-    for host, site in sites_after(collection, job.position.get("host")):
-        if sum(each.urls for each in site) > 1:
-            addresses = with_links(collection, addresses_of(collection, site))
-            found += learn_site(addresses, partial(texts_of, collection_id))
-        job.done += host.urls
-        if time.monotonic() - stepped > _SECONDS_A_STEP:
-            with lease.step():
-                _store(collection, found, job.pk)
-                job.position["host"] = host.host_key
-            found, stepped = [], time.monotonic()
+    keyspace, last_place = collection.keyspace_id, last_settled_place(collection)
+    hosts = Host.objects.filter(keyspace=keyspace).exclude(host_key=NO_HOST)
+    sites = sites_of_hosts(keyspace, hosts.values_list("host_key", "name"))
+    left = (site for site in sites if site.key > job.position.get("site", -(2**63)))
+    for some in batched_by_weight(left, lambda site: sum(site.sizes.values()), URLS_PER_STEP):
+        places = places_on_sites(keyspace, some, last_place, MAX_URLS_PER_HOST)
+        with CrawlWithTexts(collection.rules) as crawl:
+            for parsed in parsed_batches_at(collection, places, texts=True):
+                crawl.add_with_texts(parsed)
+            found = list(crawl.suggested_rules(Scope(), by_place=True))
+        with lease.step():
+            _store(collection, found, job.pk)
+            job.position["site"] = some[-1].key
+            job.done += sum(sum(site.sizes.values()) for site in some)
     with lease.step():
-        _store(collection, found, job.pk)
+        _store(collection, [], job.pk)
         open_suggestions(collection).exclude(run=job.pk).delete()
 
 

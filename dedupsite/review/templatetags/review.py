@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 
-from dedupsite.catalog.models import Collection, Host
+from dedupsite.catalog.models import Collection, Host, HostCounts
 from dedupsite.catalog.pages import live_collection
 from dedupsite.catalog.records import Entry
 from dedupsite.language.wording import translate
@@ -13,7 +13,7 @@ from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import MEANINGS, clusterable_documents
 from dedupsite.review.clustering.text_groups import leaders_of, text_group
 from dedupsite.review.decisions.versions import decisions_about
-from dedupsite.review.models import Cluster, Decision, HostCounts, Member
+from dedupsite.review.models import Cluster, Decision, Member
 from dedupsite.review.progress import progress_of
 from dedupsite.review.queue.charts import wasteful_patterns
 from dedupsite.review.queue.filters import current_clustering
@@ -75,10 +75,8 @@ def progress_context(collection: Collection) -> dict[str, Any]:
 def with_counts(
     collection: Collection, hosts: Iterable[Host]
 ) -> list[tuple[Host, HostCounts | None]]:
-    keys, clustering = [host.host_key for host in hosts], current_clustering(collection)
-    found = (
-        HostCounts.objects.filter(clustering=clustering, host_key__in=keys) if clustering else ()
-    )
+    keys = [host.host_key for host in hosts]
+    found = HostCounts.objects.filter(keyspace=collection.keyspace_id, host_key__in=keys)
     counts = {own.host_key: own for own in found}
     return [(host, counts.get(host.host_key)) for host in hosts]
 

@@ -41,8 +41,8 @@ def decide_cluster(request: HttpRequest, pk: int, cluster_id: int) -> HttpRespon
     with telling_why_not(request):
         _require_valid(form)
         decision = form.decision(collection=collection, user=request.user)
-        version, sure = request.POST.get("version", ""), form.cleaned_data["drop_different"]
-        for pick in decide(decision, cluster_id, version, form.place, sure):
+        version = request.POST.get("version", "")
+        for pick in decide(decision, cluster_id, version, form.place):
             messages.warning(request, render_to_string("review/pick.html", {"pick": pick}))
     return go_back(request, pk)
 
@@ -60,11 +60,11 @@ def decide_all(request: HttpRequest, pk: int) -> HttpResponse:
         _require_valid(form, chosen)
         decision = form.decision(collection=collection, user=request.user)
         undecided = replace(chosen.filter(), state="")
-        version, sure = request.POST.get("version", ""), form.cleaned_data["drop_different"]
+        version = request.POST.get("version", "")
         if "ticked" in request.POST:
-            decide_ticked(decision, chosen.filter(), form.cleaned_data["cluster"], sure)
+            decide_ticked(decision, chosen.filter(), form.cleaned_data["cluster"])
         else:
-            decide_in_bulk(decision, undecided, version, form.place, sure)
+            decide_in_bulk(decision, undecided, version, form.place)
     return go_back(request, pk)
 
 

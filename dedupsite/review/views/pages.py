@@ -24,7 +24,9 @@ def review_page(
     own = Decision.objects.filter(collection=collection, user=request.user.pk, undone_at=None)
     shared = {
         "collection": collection,
-        "review": Review.objects.select_related("job").filter(collection=collection).first(),
+        "review": Review.objects.select_related("job", "analysis_job")
+        .filter(collection=collection)
+        .first(),
         "under_way": list(decisions_under_way(collection).select_related("job")),
         "latest": own.order_by("pk").last(),
     }

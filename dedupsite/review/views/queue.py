@@ -1,5 +1,7 @@
 """The queue of clusters, its export and its settings."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
@@ -13,14 +15,15 @@ from dedupsite.catalog.models import Collection
 from dedupsite.catalog.pages import live_collection, say_why_not, text_download
 from dedupsite.db.cursors import page_from
 from dedupsite.db.transactions import short_transaction
-from dedupsite.review.clustering.requests import change_settings, request_run
 from dedupsite.review.forms import FilterForm, SettingsForm
-from dedupsite.review.models import Cluster, Clustering, Review
+from dedupsite.review.models import Cluster, Clustering
 from dedupsite.review.queue.deciders import deciders_of, picks_in
 from dedupsite.review.queue.export import FORMATS, export_clusters
 from dedupsite.review.queue.filters import Filter, current_clustering, decisions_under_way
 from dedupsite.review.queue.members import Members, with_differences
-from dedupsite.review.queue.ranking import SAFE_FIRST, Ranking
+from dedupsite.review.queue.ranking import DOUBTFUL_FIRST, Ranking
+from dedupsite.review.requests import request_analysis
+from dedupsite.review.settings import change_settings, settings_of, version_of
 from dedupsite.review.views.pages import may_review, review_page
 
 
@@ -36,8 +39,8 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
     context: dict[str, object] = {"title": _("Review"), "form": form}
     if (clustering := current_clustering(collection)) and form.is_valid():
         hidden = _being_decided(collection, clustering)
-        ranking = Ranking(clustering, form.filter(), hidden, SAFE_FIRST)
-        page = page_from(ranking.keys, request.GET, len(SAFE_FIRST))
+        ranking = Ranking(clustering, form.filter(), hidden, DOUBTFUL_FIRST)
+        page = page_from(ranking.keys, request.GET, len(DOUBTFUL_FIRST))
         shown = Cluster.objects.filter(pk__in=page.ids)
         shown = shown.order_by("-advice", "-size", "-id")
         context |= {
@@ -69,20 +72,30 @@ def export(request: HttpRequest, pk: int, format_name: str) -> HttpResponse | St
 @permission_required("catalog.change_collection", raise_exception=True)
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
     collection = live_collection(pk)
-    review = Review.objects.filter(collection=collection).first() or Review()
-    initial = review.settings | {
-        "significant": ", ".join(review.significant),
-        "purpose": collection.purpose,
-    }
-    form = SettingsForm(request.POST if request.method == "POST" else None, initial=initial)
-    if not form.is_valid():
-        return review_page(request, "settings", collection, title=_("Cluster settings"), form=form)
+    present = settings_of(collection)
+    shown = {"significant": ", ".join(present["significant"]), "version": version_of(present)}
+    form = SettingsForm(request.POST if request.method == "POST" else None, initial=present | shown)
+    if form.is_valid():
+        if _save_settings(pk, **form.cleaned_data):
+            messages.success(request, _("The collection is being clustered."))
+            return redirect("admin:review_cluster_queue", pk=pk)
+        stale = _(
+            "Somebody changed the settings since the page was loaded, so nothing was saved. "
+            "These are the present ones."
+        )
+        messages.error(request, stale)
+        return redirect(request.path)
+    return review_page(request, "settings", collection, title=_("Cluster settings"), form=form)
+
+
+def _save_settings(pk: int, version: str, purpose: str, **settings: Any) -> bool:
     with short_transaction():
-        locked = lock_collection(pk).collection
-        change_settings(locked, **form.cleaned_data)
-        request_run(locked)
-    messages.success(request, _("The collection is being clustered."))
-    return redirect("admin:review_cluster_queue", pk=pk)
+        collection = lock_collection(pk).collection
+        if version not in ("", version_of(settings_of(collection))):
+            return False
+        change_settings(collection, purpose=purpose or collection.purpose, **settings)
+        request_analysis(collection)
+    return True
 
 
 def _being_decided(collection: Collection, clustering: Clustering) -> list[int]:

@@ -8,13 +8,15 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.catalog.collections import lock_collection
-from dedupsite.catalog.pages import live_collection, may_change
-from dedupsite.db.transactions import short_transaction
-from dedupsite.review.clustering.findings import MOST_TRAPS
-from dedupsite.review.clustering.requests import change_settings
-from dedupsite.review.decisions.traps import exclude_trap, exclusions, listed_traps
-from dedupsite.review.queue.filters import current_clustering
+from dedupsite.catalog.pages import live_collection
+from dedupsite.catalog.records import has_responses
+from dedupsite.review.analysis.site_job import MAX_LISTED_TRAPS
+from dedupsite.review.decisions.traps import (
+    exclude_trap,
+    exclusions,
+    has_unsearched_hosts,
+    listed_traps,
+)
 from dedupsite.review.views.decisions import may_decide, telling_why_not
 from dedupsite.review.views.pages import may_review, review_page
 from filters.traps import CALENDAR
@@ -25,7 +27,6 @@ from similarity.traps.find import without_traps
 @may_review
 def index(request: HttpRequest, pk: int) -> HttpResponse:
     collection, host = live_collection(pk), request.GET.get("host", "")
-    counts = clustering.page_counts if (clustering := current_clustering(collection)) else {}
     traps = listed_traps(collection)
     listed = {row[2] for row in traps}
     return review_page(
@@ -34,20 +35,11 @@ def index(request: HttpRequest, pk: int) -> HttpResponse:
         collection,
         title=_("Traps"),
         traps=[row for row in traps if host in ("", host_of(row[1].pattern))],
-        cut=len(traps) == MOST_TRAPS,
-        none=counts and without_traps(bool(counts["responses"])),
+        cut=len(traps) == MAX_LISTED_TRAPS,
+        none=without_traps(has_responses(collection)),
+        unsearched=has_unsearched_hosts(collection),
         decisions=[each for each in exclusions(collection) if each not in listed],
     )
-
-
-@require_POST
-@may_review
-@may_change
-def search(request: HttpRequest, pk: int) -> HttpResponse:
-    """A long list without responses is judged only on request."""
-    with short_transaction():
-        change_settings(lock_collection(live_collection(pk).pk).collection, pages=True)
-    return redirect("admin:review_cluster_traps", pk=pk)
 
 
 @may_review

@@ -7,7 +7,7 @@ from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.records.stream import all_entries
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
-from dedupsite.review.clustering.requests import request_run
+from dedupsite.review.requests import request_run
 from dedupsite.review.decisions.advice import accept_all
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.decisions.versions import Refused

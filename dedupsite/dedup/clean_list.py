@@ -1,0 +1,163 @@
+"""The clean list of some records, and what became of each. It takes a few bytes a record."""
+
+import pickle
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from dedupsite.dedup.crawl import Crawl
+from dedupsite.dedup.keys import CanonicalBatch, is_request, memory_keys
+from dedupsite.dedup.outcomes import Drop, Outcome, Sighting, Totals
+from dedupsite.dedup.scope import Scope
+from dedupsite.dedup.spools import Spool
+from filters.rules import Rules
+from similarity.analysis.results import Decisions, analyze_sites, judged_urls
+from similarity.analysis.sites import DistinctUrl, Options
+from similarity.pages.redirects import merge_response
+from similarity.pages.verdicts import Verdict
+from similarity.pages.visits import Visit
+
+_REJECTED, _KEPT, _DUPLICATE, _REMOVED = range(4)
+_NO_RECORD = -1
+
+
+@dataclass
+class Summary:
+    """Of the distinct URLs in scope."""
+
+    kept: int = 0
+    drops: Counter[str] = field(default_factory=Counter)  # These two are by reason.
+    doubts: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass
+class _Unanalyzed:
+    """A request other than a plain GET, or a document with no URL. Only a decision drops it."""
+
+    records: list[int]
+    visit: Visit
+    has_body: bool
+
+
+class CleanList(Crawl):
+    """Call `read`, then `judge`. Only with `explains` can it give the outcomes."""
+
+    def __init__(self, rules: Rules, base: str | None, explains: bool) -> None:
+        super().__init__(rules, base)
+        self.totals, self.summary = Totals(), Summary()
+        self._texts, self._sightings = self.enter_context(Spool()), self.enter_context(Spool())
+        self._explains = explains
+        self._unanalyzed: dict[str | bytes, _Unanalyzed] = {}
+        self._reason_numbers: dict[str, int] = {"": 0}
+        # By record. A duplicate points at the listed record, and a dropped URL at its stand-in.
+        self._states, self._pointers = bytearray(), array("i")
+        self._reasons, self._scope_reasons = array("i"), array("i")
+
+    def read(self, batches: Iterable[tuple[str, CanonicalBatch]]) -> None:
+        for name, parsed in batches:
+            batch, base = parsed.batch, parsed.batch.base or self._base
+            self._note_unanalyzed(name, parsed)
+            self.add(parsed)
+            self._texts.append(pickle.dumps(batch.texts))
+            for index in range(len(batch)) if self._explains else ():
+                sighting = Sighting.in_batch(name, batch, index, base)
+                self._sightings.append(pickle.dumps((sighting, batch.rejections.get(index))))
+            self.totals.add(0, 0, len(batch.rejections), parsed.notes)
+            self.totals.add_rejections(
+                Outcome(Sighting.in_batch(name, batch, index, base), self.rules, rejection=why)
+                for index, why in sorted(batch.rejections.items())
+            )
+
+    def judge(self, options: Options, decisions: Decisions, scope: Scope) -> None:
+        """Every URL is evidence. The scope only leaves URLs out of the list."""
+        self._states = bytearray(self.records)
+        self._pointers, self._reasons = (array("i", [0]) * self.records for _ in range(2))
+        self._scope_reasons = array("i", [0]) * (self.records if scope else 0)
+        narrows = bool(scope)
+        for url, has_body in self._distinct(options):
+            response = url.visit.response if url.visit else None
+            self._record(
+                url, decisions, scope.reason(url.url, response, has_body) if narrows else ""
+            )
+
+    def urls(self) -> Iterator[str]:
+        """Yield the list as written, in input order."""
+        texts = (t for n in range(len(self._texts)) for t in pickle.loads(self._texts.read(n)))
+        for number, (text, state) in enumerate(zip(texts, self._states, strict=True)):
+            if state == _KEPT and not (self._scope_reasons and self._scope_reasons[number]):
+                yield text
+
+    def outcomes(self) -> Iterator[Outcome]:
+        reasons = list(self._reason_numbers)
+        for number, state in enumerate(self._states):
+            sighting, rejection = pickle.loads(self._sightings.read(number))
+            outcome, reason = Outcome(sighting, self.rules), reasons[self._reasons[number]]
+            if self._scope_reasons and self._scope_reasons[number]:
+                yield outcome._replace(drop=Drop(None, reasons[self._scope_reasons[number]]))
+            elif state == _REMOVED:
+                yield outcome._replace(drop=Drop(self._kept_for(number), reason))
+            elif state == _DUPLICATE:
+                yield outcome._replace(first=self._sighting(self._pointers[number]))
+            else:
+                yield outcome._replace(rejection=rejection, doubt=reason)
+
+    def _note_unanalyzed(self, name: str, parsed: CanonicalBatch) -> None:
+        batch = parsed.batch
+        keys = memory_keys(parsed) if batch.details else []
+        for index, detail in sorted(batch.details.items()):
+            canonical = parsed.canonicals[index]
+            if index not in batch.rejections and (is_request(detail) or not canonical):
+                url = Sighting.in_batch(name, batch, index, batch.base or self._base).address
+                own = _Unanalyzed([], Visit(url, canonical), bool(detail.body))
+                own = self._unanalyzed.setdefault(keys[index], own)
+                own.records.append(self.records + index)
+                if detail.response and canonical:
+                    merge_response(own.visit, url, detail.response, 0, self.rules)
+
+    def _distinct(self, options: Options) -> Iterator[tuple[DistinctUrl, bool]]:
+        """Yield each with whether it has a body."""
+        for url in judged_urls(analyze_sites(self, options), options):
+            yield url, False
+        for own in self._unanalyzed.values():
+            (first, *later), visit = own.records, own.visit
+            verdict = Verdict(first, "", first, "")
+            url = DistinctUrl(first, first, visit.url, visit.canonical, verdict, visit, later)
+            yield url, own.has_body
+
+    def _record(self, url: DistinctUrl, decisions: Decisions, out_of_scope: str) -> None:
+        for number in (url.id, *url.duplicates) if url.duplicates else ():
+            self._states[number], self._pointers[number] = _DUPLICATE, url.listed
+        _, _, stand_in, reason, _, _ = url.verdict
+        if removal := decisions.removal(url.id, stand_in, reason):
+            stand_in, reason = removal
+            self._pointers[url.listed] = _NO_RECORD if stand_in is None else stand_in
+        elif stand_in != url.id:
+            reason = ""  # It stays because a person wants it to, and not for want of evidence.
+        self._states[url.listed] = _REMOVED if removal else _KEPT
+        self._reasons[url.listed] = self._number_of(reason)
+        if out_of_scope:
+            self.totals.excluded[out_of_scope] += 1 + len(url.duplicates)
+            for number in (url.id, *url.duplicates):
+                self._scope_reasons[number] = self._number_of(out_of_scope)
+            return
+        self.totals.new += 1
+        self.totals.duplicate += len(url.duplicates)
+        if url.url and removal:
+            self.summary.drops[reason] += 1
+        elif url.url:
+            self.summary.kept += 1
+            if reason:
+                self.summary.doubts[reason] += 1
+
+    def _number_of(self, reason: str) -> int:
+        return self._reason_numbers.setdefault(reason, len(self._reason_numbers))
+
+    def _kept_for(self, number: int) -> Sighting | None:
+        while number != _NO_RECORD and self._states[number] != _KEPT:
+            number = self._pointers[number]
+        return None if number == _NO_RECORD else self._sighting(number)
+
+    def _sighting(self, number: int) -> Sighting:
+        sighting: Sighting = pickle.loads(self._sightings.read(number))[0]
+        return sighting

@@ -1,0 +1,152 @@
+"""The job that analyses one site, or some small ones, and stores what has changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from dedupsite.catalog.collections import live_collection_for_job, lock_collection
+from dedupsite.catalog.models import (
+    ChangedHost,
+    Collection,
+    CrossSiteRedirect,
+    FoundTrap,
+    HostCounts,
+    Keyspace,
+    host_key,
+)
+from dedupsite.catalog.records import (
+    StoredSite,
+    parsed_batches_at,
+    places_on_sites,
+    sites_of_hosts,
+)
+from dedupsite.db import bulk
+from dedupsite.dedup.crawl import Crawl
+from dedupsite.jobs.lease import Lease
+from dedupsite.review.analysis.store import PLACES_PER_STEP, Row, row_of, store_rows, update_list
+from filters.batches import sliced
+from filters.urls.canonical import host_of
+from similarity.analysis.analyze import SiteReport
+from similarity.analysis.buckets import Buckets
+from similarity.analysis.results import analyze_sites
+from similarity.audit.survey import SORTS, sort_of
+from similarity.pages.contents import spread
+
+# Both are held in memory: a fetched URL at about a kilobyte, and one that is searched at a third.
+MAX_FETCHED_URLS_PER_SITE = 2_000_000
+MAX_RECORDS_SEARCHED_FOR_TRAPS = 1_000_000
+MAX_LISTED_TRAPS = 500
+TRAP_EXAMPLES, MAX_EXAMPLE_LENGTH = 20, 500
+
+
+class _Outdated(Exception):
+    """The sites changed while they were being analysed. They stay queued."""
+
+
+@dataclass
+class _Findings:
+    rows: Buckets[int, Row] = field(default_factory=Buckets)  # By the step that stores them.
+    traps: list[FoundTrap] = field(default_factory=list)
+    counts: list[bulk.Row] = field(default_factory=list)
+    too_large: bool = False
+
+
+def analyze_changed_sites(
+    lease: Lease, collection_id: int, keyspace_id: int, hosts: list[int]
+) -> None:
+    """The sites leave the queue only with the last step, so it is safe to repeat."""
+    queued = ChangedHost.objects.filter(keyspace=keyspace_id, host_key__in=hosts)
+    # These are read before the keyspace, whose changes come with a rise in them.
+    changes = set(queued.values_list("host_key", "name", "changes"))
+    collection = live_collection_for_job(collection_id)
+    if not changes or collection.keyspace_id != keyspace_id:
+        return
+
+    @contextmanager
+    def step() -> Iterator[Collection]:
+        with lease.step(advances=False):
+            locked = lock_collection(collection_id).collection
+            now = set(queued.values_list("host_key", "name", "changes"))
+            if locked.keyspace_id != keyspace_id or now != changes:
+                raise _Outdated
+            yield locked
+
+    sites = sites_of_hosts(keyspace_id, (change[:2] for change in changes))
+    places = places_on_sites(keyspace_id, sites, collection.keyspace.queued_place)
+    findings = _analyze(lease, collection, places)
+    with suppress(_Outdated):
+        judged = []
+        for number, some in enumerate(sliced(places, PLACES_PER_STEP)):
+            with step() as locked:
+                if store_rows(locked, some, list(findings.rows.read(number))):
+                    judged.append(some)
+        # Only now do all verdicts agree with each other.
+        for some in judged:
+            with step() as locked:
+                update_list(locked, some)
+        with step() as locked:
+            _store_findings(locked.keyspace, sites, findings)
+            queued.delete()
+
+
+def _analyze(lease: Lease, collection: Collection, places: Sequence[int]) -> _Findings:
+    findings = _Findings()
+    with Crawl(collection.rules) as crawl:
+        for parsed in parsed_batches_at(collection, places):
+            crawl.add(parsed)
+            lease.report(crawl.records, len(places))
+            if crawl.fetched > MAX_FETCHED_URLS_PER_SITE:
+                return _Findings(too_large=True)
+        if len(crawl.places) < len(places):  # Some were erased, which the first step will see.
+            return findings
+        for report in analyze_sites(crawl, collection.keyspace.options):
+            _add_report(findings, report, crawl.places, collection.keyspace_id)
+    return findings
+
+
+def _add_report(
+    findings: _Findings, report: SiteReport, places: Sequence[int], keyspace: int
+) -> None:
+    searched = report.site.size <= MAX_RECORDS_SEARCHED_FOR_TRAPS
+    traps = report.traps() if searched else []
+    trapped = {member for found in traps for member in found.members}
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        for url in report.urls():
+            counts[host_of(url.canonical)][sort_of(url, url.id in trapped)] += 1
+            if row := row_of(url, places):
+                yield url.id // PLACES_PER_STEP, row
+
+    findings.rows.extend(rows())
+    findings.counts += [
+        (host_key(host), *(own[sort] for sort in SORTS), searched) for host, own in counts.items()
+    ]
+    findings.traps += [
+        FoundTrap(
+            keyspace_id=keyspace,
+            site_key=host_key(report.site.name),
+            urls=len(found.members),
+            first_place=places[found.members[0]],
+            reason=found.reason,
+            examples=[url[:MAX_EXAMPLE_LENGTH] for url in spread([*found.urls], TRAP_EXAMPLES)],
+            **found.trap._asdict(),
+        )
+        for found in traps[:MAX_LISTED_TRAPS]
+    ]
+
+
+def _store_findings(keyspace: Keyspace, sites: list[StoredSite], findings: _Findings) -> None:
+    site_keys, names = [site.key for site in sites], {site.name for site in sites}
+    FoundTrap.objects.filter(keyspace=keyspace, site_key__in=site_keys).delete()
+    FoundTrap.objects.bulk_create(findings.traps, batch_size=50)
+    hosts = [key for site in sites for key in site.host_keys]
+    HostCounts.objects.filter(keyspace=keyspace, host_key__in=hosts).delete()
+    columns = " ".join(["host_key", *SORTS, "searched_for_traps"])
+    bulk.insert(HostCounts, keyspace.pk, columns, sorted(findings.counts))
+    unjudged = {*keyspace.unjudged_sites} - names | (names if findings.too_large else set())
+    own = Keyspace.objects.filter(pk=keyspace.pk)
+    own.update(unjudged_sites=sorted(unjudged))
+    if CrossSiteRedirect.objects.filter(keyspace=keyspace, target_site__in=site_keys).exists():
+        own.update(redirects_pending=True)

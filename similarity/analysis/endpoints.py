@@ -1,0 +1,74 @@
+"""The purpose `endpoints`: one URL stays for each template and set of parameter names."""
+
+from array import array
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from filters.batches import batched
+from similarity.analysis.sites import DistinctUrl, Options
+from similarity.analysis.unfetched import rank_of
+from similarity.pages import evidence
+from similarity.pages.ranking import Rank, Ranking
+from similarity.urls.params import gather
+from similarity.urls.shapes import Names, Shaper
+from similarity.urls.templates import Tally, draft_of, shapes_of
+
+URLS_PER_BATCH = 200_000
+
+_MISSING = -1
+
+Urls = Callable[[], Iterator[DistinctUrl]]  # Each call yields the same, in the same order.
+
+
+def one_for_each_endpoint(urls: Urls, ranking: Ranking, options: Options) -> Iterator[DistinctUrl]:
+    """A tester wants each endpoint, even one that redirects or shows another's page."""
+    shaper = Shaper(options.shapes, options.rules)
+    if len(held := list(islice(urls(), URLS_PER_BATCH + 1))) <= URLS_PER_BATCH:
+        urls = held.__iter__
+    else:
+        held.clear()
+        shaper.crowded = _positions_with_many_values(urls, shaper)
+    shape_numbers, stand_ins = _choose_representatives(urls, shaper, ranking)
+    for url, number in zip(urls(), shape_numbers, strict=True):
+        if number != _MISSING:
+            stand_in = stand_ins[number]
+            reason = "" if stand_in == url.id else evidence.ENDPOINT
+            url = url._replace(verdict=url.verdict._replace(stand_in=stand_in, reason=reason))
+        yield url
+
+
+def _positions_with_many_values(urls: Urls, shaper: Shaper) -> set[str]:
+    tally = Tally()
+    for url in urls():
+        if url.verdict.stand_in is not None:
+            tally.add(draft_of(shaper, url.canonical))
+    return tally.crowded
+
+
+def _choose_representatives(
+    urls: Urls, shaper: Shaper, ranking: Ranking
+) -> tuple["array[int]", dict[int, int]]:
+    """Return the number of each URL's shape, and the URL that stands for each shape."""
+    templates: dict[str, dict[Names, int]] = {}
+    best: list[tuple[Rank, int]] = []  # A rank and an id, for each shape.
+    shape_numbers = array("i")
+    for batch in batched(urls(), URLS_PER_BATCH):
+        canonicals = ["" if url.verdict.stand_in is None else url.canonical for url in batch]
+        for url, shape in zip(batch, shapes_of(shaper, canonicals), strict=True):
+            if not shape:
+                shape_numbers.append(_MISSING)
+                continue
+            candidate = rank_of(url, ranking), url.id
+            number = templates.setdefault(shape[0], {}).setdefault(shape[1], len(best))
+            if number == len(best):
+                best.append(candidate)
+            elif candidate < best[number]:
+                best[number] = candidate
+            shape_numbers.append(number)
+    stand_ins = {
+        numbers[names]: best[numbers[all_names]][1]
+        for numbers in templates.values()
+        for all_names, name_sets in gather(numbers).items()
+        for names in name_sets
+    }
+    return shape_numbers, stand_ins
