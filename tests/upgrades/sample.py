@@ -8,12 +8,13 @@ from datetime import UTC, datetime
 from django.contrib.auth import authenticate
 from django.contrib.auth.models import Group, User
 from django.test import Client, RequestFactory
+from django.urls import reverse
 
 from benchmarks.inputs.corpus import documents
 from dedupsite.api.tokens import create_token
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
-from dedupsite.catalog.models import Export, Upload
+from dedupsite.catalog.models import Comparison, Export, Pair, Upload
 from dedupsite.catalog.records.entries import find_url
 from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.rules.change import start_rekey
@@ -96,6 +97,28 @@ def go_on(token):
     settle()
     assert current("shop").dropped == shop.dropped + 1  # By the standing decision.
     assert "Exported" in str(Schedule.objects.get().job.position)
-    for decision in Decision.objects.all():
+    for decision in Decision.objects.filter(collection__name__in=["shop", "queued"]):
         undo(decision, user)
     return current("shop").dropped
+
+
+def review_crawl():
+    """Open the comparison of the collection "crawl", then open and undo each of its decisions.
+
+    Only some releases have that collection, and `fill` does not make it. Returns how many
+    decisions it has.
+    """
+    crawl, client = current("crawl"), Client(headers={"Host": "localhost"})
+    client.force_login(User.objects.get())
+    comparison = Comparison.objects.get(new__collection=crawl)
+    page = client.get(comparison.get_absolute_url())
+    assert page.status_code == 200
+    assert b"/only-on-tuesday" in page.content
+    decisions = list(Decision.objects.filter(collection=crawl).order_by("pk"))
+    for decision in decisions:
+        assert client.get(decision.get_absolute_url()).status_code == 200, decision.pk
+        client.post(reverse("admin:review_cluster_undo", args=[crawl.pk, decision.pk]))
+        settle()
+        assert Decision.objects.get(pk=decision.pk).undone_at, decision.pk
+        assert not Pair.objects.filter(collection=crawl, decision=decision.pk).exists()
+    return len(decisions)

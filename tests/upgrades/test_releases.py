@@ -56,6 +56,9 @@ def check_site(release, database, url):
     again = "\n".join([*answers["export unfinished"], "https://example.com/new"])
     assert answer("dedup - --collection unfinished", stdin=again, **own) == [again.split()[-1]]
     assert in_shell("sample", "go_on", release.expected["tokens"][database], **own) == "0"
+    if "stats crawl" in answers:
+        # "Keep all", the advice on one cluster, all advice, and a trap.
+        assert in_shell("sample", "review_crawl", **own) == "4"
 
 
 @pytest.mark.sampled(every=2)
