@@ -29,6 +29,36 @@ function countTicks() {
   if (count) count.value = ticks().length;
 }
 
+const rowOf = (element) => element.closest("[data-row]");
+
+// A tick's value names the version of its cluster, which the server refuses if it is outdated.
+// `data-drawn` holds the newer value of a row that has changed since it was ticked.
+function restoreTicks(values) {
+  for (const tick of region().querySelectorAll(".tick")) {
+    tick.autocomplete = "off"; // After "Back", the browser would tick the rows of a newer page.
+    const seen = values.get(rowOf(tick).dataset.row);
+    if (!seen) continue;
+    if (seen !== tick.value) tick.dataset.drawn = tick.value;
+    Object.assign(tick, { checked: true, value: seen });
+  }
+  countTicks();
+}
+
+// Ticking the row again is then about what it shows now.
+function untick(tick) {
+  Object.assign(tick, { checked: false, value: tick.dataset.drawn ?? tick.value });
+  delete tick.dataset.drawn;
+}
+
+// A refusal names only one cluster, so each that has changed must be looked at and ticked again.
+// Returns where the first of them is, or -1.
+function untickChanged() {
+  const changed = ticks().filter((tick) => tick.dataset.drawn);
+  changed.forEach(untick);
+  countTicks();
+  return rows().findIndex((row) => row.contains(changed[0]));
+}
+
 // -1 selects nothing, and then the deciding keys do nothing.
 function select(index, show = true) {
   const all = rows();
@@ -43,12 +73,12 @@ function select(index, show = true) {
 const regionOf = (html) => new DOMParser().parseFromString(html, "text/html").getElementById("review");
 
 // Returns where the selected row is in the fresh region, or -1 if it is gone.
+// A row that is gone loses its tick: only clusters on the page are ever decided.
 function replace(fresh, address) {
   const current = rows()[selected]?.dataset.row;
-  const ticked = new Set(ticks().map((tick) => tick.closest("[data-row]").dataset.row));
+  const ticked = new Map(ticks().map((tick) => [rowOf(tick).dataset.row, tick.value]));
   region().replaceWith(fresh);
-  for (const tick of fresh.querySelectorAll(".tick")) tick.checked = ticked.has(tick.closest("[data-row]").dataset.row);
-  countTicks();
+  restoreTicks(ticked);
   history.replaceState(null, "", address);
   return current ? rows().findIndex((row) => row.dataset.row === current) : 0;
 }
@@ -64,11 +94,12 @@ async function send(form, submitter) {
     if (!response.ok) throw new Error(response.statusText);
     const fresh = regionOf(await response.text());
     if (!fresh) return location.assign(response.url); // The sign-in page, which says why.
-    if (form.id === "ticked" && !fresh.querySelector(".status .error")) for (const tick of ticks()) tick.checked = false;
+    if (form.id === "ticked" && !fresh.querySelector(".status .error")) ticks().forEach(untick);
     const before = new Set(rows().map((row) => row.dataset.row));
     const same = replace(fresh, response.url);
     const restored = form.matches(".undo") ? rows().findIndex((row) => !before.has(row.dataset.row)) : -1;
-    select([restored, same, selected, 0].find((index) => index >= 0));
+    const changed = form.id === "ticked" ? untickChanged() : -1;
+    select([changed, restored, same, selected, 0].find((index) => index >= 0));
   } catch {
     const note = Object.assign(document.createElement("p"), { className: "message error", textContent: region().dataset.failed });
     region().querySelector(".status").prepend(note);
@@ -156,6 +187,7 @@ document.addEventListener("focusin", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
+  if (target.matches(".tick:not(:checked)")) untick(target);
   countTicks();
   if (target.form && target.form === filter()) region().querySelector(".bulk")?.removeAttribute("open");
   if (!target.dataset.kept) return;
@@ -168,7 +200,7 @@ document.addEventListener("input", ({ target }) => {
 
 (function start() {
   const left = recalled();
-  countTicks();
+  restoreTicks(new Map());
   if (location.hash === "#scope") region().querySelector(".bulk")?.setAttribute("open", "");
   if (filter() && left.search === location.search && left.index > 0 && !location.hash) {
     const same = rows().findIndex((row) => row.dataset.row === left.row);
