@@ -7,6 +7,7 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import signals, sql
 from dedupsite.catalog.collections import (
+    CollectionBusy,
     create_keyspace,
     discard_keyspace,
     lock_collection,
@@ -18,16 +19,24 @@ from dedupsite.catalog.records.documents import store_keys, text_numbers
 from dedupsite.catalog.records.write import write_outcomes
 from dedupsite.catalog.rules.replay import Replayed, replay
 from dedupsite.db.transactions import pipelined, short_transaction
-from dedupsite.jobs.control import enqueue
+from dedupsite.jobs.control import enqueue, retry
 from dedupsite.jobs.execution import JobFailed
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.models import Job
 from filters.rules import Rules
 
 
-def start_rekey(collection_id: int, rules: Rules, wake_worker: bool = True) -> Job:
-    """Queue the change, for which uploads will wait. Raises CollectionBusy if one is under way."""
+def start_rekey(
+    collection_id: int, rules: Rules, wake_worker: bool = True, *, resume: bool = False
+) -> Job:
+    """Queue the change, for which uploads will wait. Raises CollectionBusy if one is under way.
+
+    With `resume`, an unfinished change to the same rules is returned instead, to go on from its
+    last step, and CollectionBusy names the other rules that are under way.
+    """
     with short_transaction():
+        if resume and (earlier := _resume(lock_collection(collection_id).collection, rules)):
+            return earlier
         collection = take_turn(collection_id).collection
         collection.next_keyspace = create_keyspace(rules)
         arguments = {"collection_id": collection_id, "keyspace_id": collection.next_keyspace.pk}
@@ -35,6 +44,27 @@ def start_rekey(collection_id: int, rules: Rules, wake_worker: bool = True) -> J
         collection.rekey_job = job
         collection.save(update_fields=["next_keyspace", "rekey_job"])
         return job
+
+
+def _resume(collection: Collection, rules: Rules) -> Job | None:
+    """Return the job that changes the locked collection to these rules, queued again if it stopped.
+
+    A stopped job's work is still valid here, or `take_turn` would have discarded its keyspace.
+    A running job keeps its lease, because nothing tells a dead process from a slow one.
+    """
+    keyspace, job = collection.next_keyspace, collection.rekey_job
+    if keyspace is None or job is None:
+        return None
+    if keyspace.parsed_rules == rules:
+        retry(job)
+        job.refresh_from_db()
+        return job
+    if job.unfinished:
+        raise CollectionBusy(
+            f"the collection's rules are being changed to {keyspace.parsed_rules}; apply those "
+            "again to finish that change, or cancel it on the collection's page, and then try again"
+        )
+    return None
 
 
 def rekey(lease: Lease, collection_id: int, keyspace_id: int) -> None:
