@@ -30,6 +30,7 @@ BENCHMARKS = {
     "api": 200_000,
     "similar": 300_000,
     "clean": 0,
+    "analysis": 0,
     "texts": 0,
     "documents": 0,
     "growth": 0,

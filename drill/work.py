@@ -7,13 +7,13 @@ from hashlib import sha256
 from itertools import zip_longest
 from typing import NamedTuple
 
+from dedupsite.review.decisions.advice import accept_all
 from django.contrib.auth.models import User
 
 from benchmarks.inputs.corpus import documents
 from benchmarks.inputs.lists import crawl_like
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.rules.change import start_rekey
-from dedupsite.review.decisions.advice import accept_all
 from dedupsite.review.decisions.decide import decide
 from dedupsite.review.decisions.traps import exclude_trap, listed_traps
 from dedupsite.review.models import Action, Decision

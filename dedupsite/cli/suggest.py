@@ -80,7 +80,7 @@ def _robots(crawl: Crawl, source: Source, options: Options) -> list[str]:
     """They are checked against all that `clean` would keep, in scope or not."""
 
     def is_in_scope(url: DistinctUrl) -> bool:
-        return not source.scope.reason(url.url, url.visit.response if url.visit else None)
+        return not source.scope.reason(url.url, url.response)
 
     survey = survey_of(crawl, options, is_in_scope, source.decisions(crawl.places))
     if not (lines := robots_lines(survey, source.scope.domain)):

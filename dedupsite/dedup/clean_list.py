@@ -76,9 +76,8 @@ class CleanList(Crawl):
         self._scope_reasons = array("i", [0]) * (self.records if scope else 0)
         narrows = bool(scope)
         for url, has_body in self._distinct(options):
-            response = url.visit.response if url.visit else None
             self._record(
-                url, decisions, scope.reason(url.url, response, has_body) if narrows else ""
+                url, decisions, scope.reason(url.url, url.response, has_body) if narrows else ""
             )
 
     def urls(self) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.keys import CanonicalBatch
 from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import DistinctTexts
-from filters.rules import Rules
+from filters.rules import Rules, loosened
 from similarity.analysis.analyze import SiteReport
 from similarity.analysis.results import analyze_sites
 from similarity.analysis.sites import Options
@@ -28,26 +28,35 @@ class CrawlWithTexts(Crawl):
         self.add(parsed)
 
     def suggested_rules(self, scope: Scope, by_place: bool = False) -> Iterator[Finding]:
-        """Examples name a URL as it was written, or by its place in the collection."""
+        """Yield the rules that change a URL in scope. Those out of scope are evidence too.
+
+        Examples name a URL as it was written, or by its place in the collection.
+        """
         self._texts.close_to_new()
         for report in analyze_sites(self, Options(self.rules)):
-            if report.site.size > 1:
-                yield from learn_site(self._addresses(report, scope, by_place), self._texts.load)
+            in_scope = _in_scope(report, scope) if scope else None
+            if report.site.size < 2 or in_scope == set():
+                continue
+            for finding in learn_site(self._addresses(report, by_place), self._texts.load):
+                steps = finding.difference.rules.steps
+                if in_scope is None or any(loosened(url, steps) != url for url in in_scope):
+                    yield finding
 
-    def _addresses(self, report: SiteReport, scope: Scope, by_place: bool) -> list[Address]:
+    def _addresses(self, report: SiteReport, by_place: bool) -> list[Address]:
         addresses: dict[str, Address] = {}
-        left_out, narrows = set[str](), bool(scope)
-        for number, written, url, _, canonical in report.site.records():
+        for number, written, _, _, canonical in report.site.records():
             if canonical not in addresses:
-                fetched = report.fetched.get(canonical)
-                visit = fetched.visit if fetched else None
+                url = report.fetched.get(canonical)
                 # A wall in a page's place is no evidence against a rule.
-                judged = fetched and visit and not visit.is_generic_response
-                verdicts = [fetched.verdict] if fetched and judged else []
+                verdicts = (
+                    [url.verdict] if url and url.visit and not url.visit.is_generic_response else []
+                )
                 label = self.places[number] if by_place else written
                 addresses[canonical] = Address(label, canonical, [], verdicts)
-                if narrows and scope.reason(url, visit.response if visit else None):
-                    left_out.add(canonical)
             if number in self._text_numbers:
                 addresses[canonical].texts.append(self._text_numbers[number])
-        return [address for canonical, address in addresses.items() if canonical not in left_out]
+        return list(addresses.values())
+
+
+def _in_scope(report: SiteReport, scope: Scope) -> set[str]:
+    return {url.canonical for url in report.urls() if not scope.reason(url.url, url.response)}

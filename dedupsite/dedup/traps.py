@@ -25,7 +25,7 @@ def traps_in(crawl: Crawl, is_wanted: IsWanted | None) -> list[Found]:
             ):
                 for number, _, url, _, canonical in records:
                     fetched = None if is_request else report.fetched.get(canonical)
-                    response = fetched.visit.response if fetched and fetched.visit else None
+                    response = fetched.response if fetched else None
                     if number in members and is_wanted(number, url, response, is_request):
                         wanted.add(number)
             found = narrowed_traps(found, wanted)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from filters.responses import Response
 from filters.rules import Rules
 from filters.rules.switches import bare_host
 from similarity.pages.verdicts import Verdict
@@ -53,6 +54,10 @@ class DistinctUrl(NamedTuple):
     visit: Visit | None = None  # If any spelling was fetched.
     duplicates: Sequence[int] = ()  # All its records but the first.
     redirects_to_site: str = ""  # If its redirects leave the site, where they go first.
+
+    @property
+    def response(self) -> Response | None:
+        return self.visit.response if self.visit else None
 
 
 def site_of(host: str) -> str:

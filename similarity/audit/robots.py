@@ -13,7 +13,9 @@ from filters.traps import SEGMENTS
 from filters.urls.canonical import host_of
 from similarity.audit.survey import Survey
 
-NOTHING_TO_BLOCK = gettext_noop("There is nothing to block: the crawl shows no copy and no trap.")
+NOTHING_TO_BLOCK = gettext_noop(
+    "There is nothing to block: the crawl shows no trap, and no copy other than redirects."
+)
 
 _MAX_RULES, _MAX_TRIED, _MAX_NAMED, _MIN_BLOCKED, _DEEPEST, _MAX_PAIRS = 20, 100, 5, 3, 4, 8
 _USABLE = re.compile(r"[^\s*$#]{1,200}").fullmatch

@@ -21,7 +21,7 @@ def sort_of(url: DistinctUrl, is_in_trap: bool) -> str:
     """Each URL counts once, as the first of a trap, an error, a copy and a page."""
     if is_in_trap:
         return TRAPS
-    status = url.visit.response.status if url.visit and url.visit.response else None
+    status = url.response.status if url.response else None
     if status is not None and (status == ODD or status >= 400):
         return ERRORS
     return COPIES if url.redirects_to_site or url.verdict.page != url.id else PAGES

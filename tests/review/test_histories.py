@@ -11,13 +11,13 @@ from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.review import run as clustering
 from dedupsite.review.clustering import build as forming
-from dedupsite.review.protected import taken_out
-from dedupsite.review.requests import change_settings
 from dedupsite.review.decisions import decide as deciding
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Decision, Review
+from dedupsite.review.protected import taken_out
 from dedupsite.review.queue.export import found_in
 from dedupsite.review.queue.filters import Filter, members_of
+from dedupsite.review.settings import change_settings
 from filters.rules import Rules
 from similarity.urls.cluster import find_clusters
 from similarity.urls.kinds import KINDS

@@ -3,15 +3,16 @@
 import io
 import json
 import random
+from contextlib import contextmanager
 from itertools import islice
 
 from benchmarks.inputs.warcs import SITE, Fetch, fetches, framed
-from dedupsite.dedup.pages import Crawl
-from dedupsite.dedup.run import Run
+from dedupsite.dedup.crawl import Crawl
+from dedupsite.dedup.run import parsed_batches
 from dedupsite.readers import read_batches
 from filters.rules import Rules
-from similarity.pages.advice import advise
-from similarity.urls.shapes import ShapeOptions
+from similarity.analysis.results import analyze_sites, judged_urls
+from similarity.analysis.sites import Options
 
 PROSE = "<p>Stoneware, glazed by hand and fired twice in a small workshop by the river.</p>"
 
@@ -36,19 +37,23 @@ def rows(*fields):
     return "".join(json.dumps(line) + "\n" for line in lines).encode()
 
 
-def advice_on(content, rules=None, prefer="best", purpose="pages"):
-    """Return each path's stand-in and reason. The stand-in of one that is excluded is None."""
+@contextmanager
+def crawl_of(content, rules=None):
     rules = rules or Rules()
     batches = (("", batch) for batch in read_batches(io.BytesIO(content), responses=True))
     with Crawl(rules) as crawl:
-        for outcomes in Run(rules).in_memory(batches):
-            crawl.add(outcomes)
-        advice = advise(crawl.visits, crawl.verdicts(prefer), purpose, rules, ShapeOptions())
-    paths = [visit.url.removeprefix(SITE) for visit in crawl.visits]
-    return {
-        path: (None if to is None else paths[to], reason)
-        for path, (to, reason) in zip(paths, advice, strict=True)
-    }
+        for _, parsed in parsed_batches(batches, rules, None):
+            crawl.add(parsed)
+        yield crawl
+
+
+def advice_on(content, rules=None, prefer="best", purpose="pages"):
+    """Return each path's stand-in and reason. The stand-in of one that is excluded is None."""
+    options = Options(rules or Rules(), purpose, prefer)
+    with crawl_of(content, rules) as crawl:
+        urls = sorted(judged_urls(analyze_sites(crawl, options), options))
+    paths = {url.id: url.url.removeprefix(SITE) for url in urls}
+    return {paths[url.id]: (paths.get(url.verdict.stand_in), url.verdict.reason) for url in urls}
 
 
 def gone(content, **options):

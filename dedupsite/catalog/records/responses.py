@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection as Several
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from dedupsite.catalog import models, sql
 from dedupsite.catalog.models import NO_HOST, Collection, Duplicate, RecordDetail, Url
@@ -90,18 +91,21 @@ def plain_urls_among(collection: Collection, places: Several[int]) -> set[int]:
     return urls - {place for place, method, size in details if method != "GET" or size}
 
 
-def fetched_documents(collection: Collection, urls: Several[int]) -> list[tuple[int, int, int]]:
-    """Return each of the URLs' records that fetched a whole document, in order.
+class FetchedDocument(NamedTuple):
+    is_whole_page: bool  # Not an error's text, and not cut short.
+    place: int
+    url: int
+    document: int  # The place of the first record of that URL with this text.
 
-    It comes as its place, that of its URL, and that of the first record with its text.
-    """
+
+def fetched_documents(collection: Collection, urls: Several[int]) -> list[FetchedDocument]:
+    """Return those of the URLs' records that have a response and a document."""
     keyspace = collection.keyspace
-    url_of = {url: url for url in urls} | dict(
-        sql.duplicates_of(keyspace.pk, urls, keyspace.queued_place)
-    )
-    documents = sql.first_documents(keyspace.pk, url_of)
-    rows = sorted(bulk.rows_at(models.Response, collection.pk, documents, "facts"))
-    responses = ((place, Response(**json.loads(facts))) for place, facts in rows)
-    return [
-        (n, url_of[n], documents[n]) for n, own in responses if own.succeeded and not own.partial
-    ]
+    later = sql.duplicates_of(keyspace.pk, urls, keyspace.queued_place)
+    url_of = {url: url for url in urls} | dict(later)
+    documents, found = sql.first_documents(keyspace.pk, url_of), []
+    for place, facts in bulk.rows_at(models.Response, collection.pk, documents, "facts"):
+        response = Response(**json.loads(facts))
+        is_whole_page = response.succeeded and not response.partial
+        found.append(FetchedDocument(is_whole_page, place, url_of[place], documents[place]))
+    return found

@@ -57,12 +57,13 @@ def _update_documents(
     fetched = bulk.rows_at(UrlVerdict, keyspace, {*urls, *stand_ins}, "response_place")
     response_places = {url: place for url, place in fetched if place}
     versions: defaultdict[int, list[int]] = defaultdict(list)
-    latest: dict[int, int] = {}
-    for record, url, document in fetched_documents(collection, response_places):
-        versions[url].append(document)
-        if record == response_places[url]:
-            latest[url] = document
-    latest = {url: documents[-1] for url, documents in versions.items()} | latest
+    # An error page never replaces a page, and the order of upload is not always that of time.
+    for each in sorted(
+        fetched_documents(collection, response_places),
+        key=lambda each: (each.is_whole_page, each.place == response_places[each.url], each.place),
+    ):
+        versions[each.url].append(each.document)
+    latest = {url: documents[-1] for url, documents in versions.items()}
     drops: dict[int, int] = {}
     for url in versions.keys() & urls:
         drops |= {older: latest[url] for older in versions[url] if older != latest[url]}

@@ -13,7 +13,7 @@ from dedupsite.catalog.scheduled import clear as clearing
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, Schedule
 from dedupsite.jobs.schedules.runs import run_now
-from dedupsite.review.clustering import requests as scheduling
+from dedupsite.review import requests as scheduling
 from tests.support.review import SITE, clustered, decided, kept_paths, queue, settle
 from tests.support.schedules import ran, scheduled, work_without_pauses
 from tests.support.uploads import counts, current, imported, kept, numbered, stopped_after_one_step
@@ -99,7 +99,7 @@ def test_a_folder_that_has_become_a_link_out_of_the_root_is_refused(inbox, tmp_p
 @pytest.mark.parametrize("one_by_one", [0, 500])
 def test_only_urls_that_have_not_been_seen_lately_are_forgotten(monkeypatch, one_by_one):
     monkeypatch.setattr(clearing, "PLACES_A_STEP", 2)
-    monkeypatch.setattr(scheduling, "_MOST_MOVED_ONE_BY_ONE", one_by_one)
+    monkeypatch.setattr(scheduling, "MAX_MOVED_ONE_BY_ONE", one_by_one)
     clustered(["/item/1", "/item/2", "/old", "/old", "/item/3"])
     decided(queue()[0])
     Upload.objects.update(created_at=LONG_AGO, finished_at=LONG_AGO)

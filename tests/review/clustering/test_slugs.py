@@ -1,6 +1,6 @@
 import pytest
 
-from dedupsite.review.requests import change_settings
+from dedupsite.review.settings import change_settings
 from similarity import cluster_urls
 from tests.support.review import SITE, clustered, decided, kept_paths, queue, settle
 from tests.support.uploads import current

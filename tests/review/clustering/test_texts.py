@@ -17,10 +17,10 @@ from dedupsite.db import bulk
 from dedupsite.review.clustering import text_matching as matching
 from dedupsite.review.clustering import text_run as run
 from dedupsite.review.clustering.groups import clusterable_documents, kept_set_of
-from dedupsite.review.requests import change_settings
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Boilerplate, Decision, Signature, TextMatch
 from dedupsite.review.queue.filters import current_clustering, members_of
+from dedupsite.review.settings import change_settings
 from filters.rules import Rules
 from similarity import simhash
 from tests.support.pages import body, words

@@ -15,10 +15,10 @@ from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import run_job
 from dedupsite.readers import ReadOptions
 from dedupsite.review import run as clustering
-from dedupsite.review.requests import change_settings
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.decisions.versions import Refused
 from dedupsite.review.models import Action, Cluster, Clustering, Decision, Review
+from dedupsite.review.settings import change_settings
 from filters.rules import Rules
 from tests.support.review import (
     SITE,

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
+from dedupsite.review.decisions.advice import accept_all
 from django.contrib.auth.models import Group, User
 from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
-from dedupsite.review.decisions.advice import accept_all
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue.filters import current_clustering

@@ -3,9 +3,9 @@ import random
 from itertools import combinations, product
 
 import pytest
+from dedupsite.dedup.pages import Crawl
 
 from benchmarks.inputs.warcs import SITE, Fetch, framed
-from dedupsite.dedup.pages import Crawl
 from dedupsite.dedup.run import Run
 from dedupsite.readers import read_batches
 from filters import canonical_url
