@@ -24,12 +24,12 @@ _ON_FILES = {
     "`traps`": "traps FILE",
     "`suggest`": "suggest FILE",
 }
-# In this order, on one collection. The first clustering is asked for the advice too.
+# In this order, on one collection.
 _STORED = {
     "Import": "dedup FILE --collection=NAME",
-    "Clustering": "similar --collection=NAME --by=page",
+    "Analysis and `export`": "export NAME",
+    "Clustering": "work --until-idle",
     "Audit": "export NAME --what=audit",
-    "Accepting advice": "clean --collection=NAME --apply",
     "Report": "export NAME --what=report",
     "Changing rules": "rules NAME --preset=aggressive --apply",
     "Removing": "remove NAME FILE",

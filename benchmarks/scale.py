@@ -18,7 +18,7 @@ def cut(path: str, start: int, stop: int, target: Path) -> str:
 
 
 def store(path: str) -> dict[str, Run]:
-    """An import only queues the clustering, which one worker then does alone."""
+    """An import only queues the analysis and the clustering, which one worker does alone."""
     imported = measure(*DEDUPSITE, "dedup", path, "--collection=benchmark")
     return {"Import": imported, "Clustering": measure(*_WORK)}
 

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from dedupsite.catalog.exports import changes_after
 from dedupsite.catalog.models import (
+    BestSpelling,
     Collection,
     Comparison,
     Document,
     Dropped,
+    DroppedDocument,
     Duplicate,
     Export,
+    FoundTrap,
     Host,
     Keyspace,
     Record,
@@ -20,9 +23,10 @@ from dedupsite.catalog.models import (
     Repeat,
     Upload,
     Url,
+    UrlVerdict,
 )
 from dedupsite.catalog.records.stream import kept_urls
-from dedupsite.review.models import Cluster, Clustering, Decision, FoundTrap, Member, PageMatch
+from dedupsite.review.models import Cluster, Clustering, Decision, Member
 from dedupsite.review.queue.filters import current_clustering
 from drill import DrillFailed
 from drill.site import DEDUPSITE
@@ -47,11 +51,13 @@ def outcome_of(round_: Round) -> Outcome:
         "repeats": Repeat.objects.filter(**keyed).values_list("place", "duplicates"),
         "hosts": Host.objects.filter(**keyed).values_list("name", "urls", "duplicates"),
         "drops": Dropped.objects.filter(**keyed).values_list("place", "stand_in"),
+        "document drops": DroppedDocument.objects.filter(**keyed).values_list("place", "stand_in"),
+        "spellings": BestSpelling.objects.filter(**keyed).values_list("place", "first_place"),
         "members": Member.objects.filter(**clustered).values_list("group_key", "place"),
-        "verdicts": PageMatch.objects.filter(**clustered).values_list(
+        "verdicts": UrlVerdict.objects.filter(**keyed).values_list(
             "place", "page", "stand_in", "reason"
         ),
-        "traps": FoundTrap.objects.filter(**clustered).values_list("pattern", "urls"),
+        "traps": FoundTrap.objects.filter(**keyed).values_list("pattern", "urls"),
         "decisions": Decision.objects.filter(**own).values_list("action", "dropped"),
         "changes": [row for change in CHANGES for row in changes_after(comparison, change, 0)],
         "clusters": Cluster.objects.filter(**clustered).values_list(
@@ -73,13 +79,17 @@ def compare(found: Outcome, expected: Outcome) -> None:
 
 
 def check_undisturbed(round_: Round, folder: Path) -> None:
-    """The round that the others are held to must itself agree with `dedup` in memory."""
+    """The round that the others are held to must itself agree with `dedup` and `clean`."""
     for name, content in files().items():
         (folder / name).write_bytes(content)
     command = [*DEDUPSITE, "dedup", *files(), f"--preset={PRESET}"]
     printed = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
     if "".join(kept_urls(round_.collection, with_dropped=True)).encode() != printed:
         raise DrillFailed("the undisturbed round has other URLs than `dedup` prints")
+    stored = [*DEDUPSITE, "clean", f"--collection={round_.name}"]
+    clean = subprocess.run(stored, capture_output=True, check=True).stdout
+    if "".join(kept_urls(round_.collection)).encode() != clean:
+        raise DrillFailed("the undisturbed round has another list than `clean` prints")
     if len(round_.offered) != 1:
         raise DrillFailed("the undisturbed round's export cannot be downloaded")
 

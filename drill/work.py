@@ -7,7 +7,6 @@ from hashlib import sha256
 from itertools import zip_longest
 from typing import NamedTuple
 
-from dedupsite.review.decisions.advice import accept_all
 from django.contrib.auth.models import User
 
 from benchmarks.inputs.corpus import documents
@@ -53,14 +52,17 @@ class Round:
         client.post("/collections", {"name": name})
         self.stages = [
             Stage("import", lambda: self._upload("list.txt")),
+            Stage("analyze"),
             Stage("cluster"),
             Stage("import", lambda: self._upload("crawl.jsonl")),
+            Stage("analyze"),
             Stage("cluster"),
             Stage("compare", self._compare),
-            Stage("accept advice", self._accept_advice),
+            Stage("analyze", self._prefer_the_shortest),
             Stage("cluster"),
             Stage("cluster", self._exclude_trap),
             Stage("change rules", self._decide_and_rekey),
+            Stage("analyze"),
             Stage("cluster"),
             Stage("export", self._start_export),
         ]
@@ -82,10 +84,9 @@ class Round:
         old, new = self.collection.uploads.order_by("pk").values_list("pk", flat=True)
         self._client.post(f"/collections/{self.name}/comparisons", {"old": old, "new": new})
 
-    def _accept_advice(self) -> None:
-        clustering = current_clustering(collection := self.collection)
-        assert clustering
-        accept_all(Decision(collection=collection, action=Action.ADVICE), clustering.version)
+    def _prefer_the_shortest(self) -> None:
+        """Every site is judged again."""
+        self._client.post(f"/collections/{self.name}/advice", {"prefer": "shortest"})
 
     def _exclude_trap(self) -> None:
         key = listed_traps(collection := self.collection)[0][0]
@@ -97,7 +98,8 @@ class Round:
         clustering = current_clustering(collection)
         assert clustering
         largest = Filter("template").select(clustering).order_by("-size", "representative")[0]
-        decide(Decision(collection=collection, action=Action.KEEP), largest.pk, largest.version)
+        decision = Decision(collection=collection, action=Action.KEEP, drop_different=True)
+        decide(decision, largest.pk, largest.version)
         start_rekey(collection.pk, Rules.of(PRESET))
 
     def _start_export(self) -> None:

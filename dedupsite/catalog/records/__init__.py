@@ -35,8 +35,6 @@ from dedupsite.catalog.records.stream import (
     all_entries,
     kept_urls,
     stored_batches,
-    url_places,
-    whole_entries,
 )
 from dedupsite.catalog.sql import (
     count_kept_except_bare_urls,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.models import Collection, host_key
@@ -55,11 +55,6 @@ class Filter:
         if self.least:
             clusters = clusters.filter(size__gte=self.least)
         return clusters.filter(size__lte=self.most) if self.most else clusters
-
-    def totals(self, clustering: Clustering) -> tuple[int, int]:
-        """Count the matching clusters, and their members."""
-        sums = self.select(clustering).aggregate(count=Count("*"), members=Sum("size", default=0))
-        return sums["count"], sums["members"]
 
     def sorts(self) -> list[Q]:
         """Return each combination of kind and state that matches, as equalities for an index."""
