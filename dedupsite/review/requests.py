@@ -116,10 +116,22 @@ def _is_analyzed(collection: Collection, asked_at: datetime) -> bool:
         return True
     keyspace: Keyspace = fresh.keyspace
     since_asked = keyspace.queued_at is not None and keyspace.queued_at >= asked_at
-    last_place = last_settled_place(fresh, with_api=not since_asked)
+    api_counts = not (since_asked or _only_later_calls_wait(fresh, asked_at))
+    last_place = last_settled_place(fresh, with_api=api_counts)
     if not (last_place or keyspace.queued_place):
         return True
     return last_place <= keyspace.analyzed_place and keyspace.is_analyzed(wanted_options(fresh))
+
+
+def _only_later_calls_wait(collection: Collection, asked_at: datetime) -> bool:
+    """Any earlier call shared a job that is done, and any other request would end the pause."""
+    return Review.objects.filter(
+        collection=collection,
+        analysis_job__state=State.WAITING,
+        analysis_job__message=_PACED,
+        analysis_job__created_at__gt=asked_at,
+        analysis_job__after__state=State.DONE,
+    ).exists()
 
 
 def unfinished_run(collection: Collection) -> Job | None:

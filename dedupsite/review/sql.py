@@ -12,6 +12,8 @@ from filters.batches import batched
 
 _MOST_MERGED = 64  # With more name sets, a cluster's members are sorted instead.
 _MOST_ALTERNATIVES = 200  # SQLite parses an OR to a depth of 1,000.
+_LOTS = "((m.weight & 1023) << 48) | m.place"
+_DRAWN = ", ".join(f"{end}({_LOTS}) & {2**48 - 1}" for end in ("MIN", "MAX"))
 
 
 def shared_groups(clustering: int, after: bytes, before: bytes, limit: int) -> list[bytes]:
@@ -30,11 +32,9 @@ def name_sets(clustering: Clustering, groups: Collection[bytes]) -> list[Any]:
 
     It has the group, key, names, size, first and last place, weight, and two places drawn by lot.
     """
-    lots = "((m.weight & 1023) << 48) | m.place"
-    drawn = ", ".join(f"{end}({lots}) & {2**48 - 1}" for end in ("MIN", "MAX"))
     return bulk.fetch(
         "SELECT m.group_key, m.names_key, MIN(m.names), COUNT(*), MIN(m.place), MAX(m.place), "
-        f"SUM(m.weight), {drawn} FROM {_members()} {_within(clustering, groups)} "
+        f"SUM(m.weight), {_DRAWN} FROM {_members()} {_within(clustering, groups)} "
         "GROUP BY m.group_key, m.names_key"
     )
 
@@ -81,6 +81,17 @@ def dropped_counts(
         f"SELECT m.group_key, m.names_key, COUNT(*) FROM {_members()} {bulk.in_this_order()} "
         f"{kept_set.drops_of(keyspace, 'm.place')} "
         f"{_within(clustering, groups)} GROUP BY m.group_key, m.names_key"
+    )
+
+
+def kept_samples(
+    clustering: Clustering, groups: Collection[bytes], keyspace: int, kept_set: KeptSet
+) -> list[Any]:
+    """For each name set: the group, the key, and four members that are not dropped."""
+    return bulk.fetch(
+        f"SELECT m.group_key, m.names_key, MIN(m.place), MAX(m.place), {_DRAWN} FROM {_members()} "
+        f"LEFT JOIN {kept_set.drops_of(keyspace, 'm.place')} "
+        f"{_within(clustering, groups)} AND d.place IS NULL GROUP BY m.group_key, m.names_key"
     )
 
 

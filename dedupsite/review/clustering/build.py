@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import F
 
-from dedupsite.catalog.decisions import DOCUMENTS, URLS
+from dedupsite.catalog.decisions import KeptSet
 from dedupsite.catalog.models import NO_HOST, Collection, Dropped, DroppedDocument, Pair, host_key
 from dedupsite.catalog.records import text_numbers
 from dedupsite.db import bulk
@@ -63,8 +63,7 @@ def form(clustering: Clustering, groups: Several[bytes]) -> dict[Key, Formed]:
                 *map(sets.__getitem__, joined), strict=True
             )
             if (size := sum(sizes)) > 1:
-                shown = sorted({*firsts, *lasts, *drawn[0], *drawn[1]} - {firsts[0]})
-                samples = " ".join(map(str, shown[:_SAMPLES]))
+                samples = _samples({*firsts, *lasts, *drawn[0], *drawn[1]}, firsts[0])
                 signature = short_key(f"{size} {min(firsts)} {max(lasts)} {int(sum(weights))}")
                 repeats = sets[REPEATING][1] if group.endswith(TEXT) and REPEATING in sets else 0
                 formed[group, keys[0]] = Formed(
@@ -82,6 +81,12 @@ def write(
     stored = {(group, key): (pk, tuple(values)) for group, key, pk, *values in rows}
     states = _states(collection, clustering, formed)
     evidence = _evidence(collection, clustering, formed)
+    partly_dropped = {
+        key: formed[key]
+        for key, (kept, _, undecided, *_) in states.items()
+        if undecided and kept < formed[key].counting
+    }
+    formed = formed | _with_kept_samples(collection, clustering, partly_dropped)
     changed, signatures = {}, set()
     for key, cluster in formed.items():
         name_keys = " ".join(map(str, cluster.name_keys))
@@ -147,12 +152,45 @@ def _names(assigner: Assigner, representatives: dict[Key, int]) -> dict[Key, tup
     return named
 
 
+def _homes(formed: dict[Key, Formed]) -> dict[Key, Key]:
+    """Return the cluster of each name set."""
+    return {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
+
+
+def _with_kept_samples(
+    collection: Collection, clustering: Clustering, formed: dict[Key, Formed]
+) -> dict[Key, Formed]:
+    """A person decides about the members that are left, and so must see those."""
+    home, left = _homes(formed), defaultdict[Key, set[int]](set)
+    for kept_set, groups in _groups_by_kept_set(formed).items():
+        for group, key, *places in sql.kept_samples(
+            clustering, groups, collection.keyspace_id, kept_set
+        ):
+            if (group, key) in home:
+                left[home[group, key]].update(places)
+    return {
+        key: formed[key]._replace(samples=_samples(places, formed[key].representative))
+        for key, places in left.items()
+    }
+
+
+def _samples(places: set[int], representative: int) -> str:
+    return " ".join(map(str, sorted(places - {representative})[:_SAMPLES]))
+
+
+def _groups_by_kept_set(formed: dict[Key, Formed]) -> dict[KeptSet, set[bytes]]:
+    groups: defaultdict[KeptSet, set[bytes]] = defaultdict(set)
+    for group, _ in formed:
+        groups[kept_set_of(KIND_OF[group[-1:]])].add(group)
+    return groups
+
+
 def _evidence(
     collection: Collection, clustering: Clustering, formed: dict[Key, Formed]
 ) -> dict[Key, Evidence]:
     if not (formed and clustering.has_responses):
         return {}
-    home = {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
+    home = _homes(formed)
     members = {key: [cluster.representative] for key, cluster in formed.items()}
     texts = {group for group, _ in formed if group.endswith(TEXT)}
     urls = {group for group, _ in formed} - texts
@@ -179,7 +217,7 @@ def _states(
     )
     if not (formed and (decided or any(rows.exists() for rows in drops))):
         return {}
-    home = {(group, key): (group, top) for (group, top), c in formed.items() for key in c.name_keys}
+    home = _homes(formed)
     pairs: defaultdict[Key, Counter[int]] = defaultdict(Counter)
     counts = sql.decision_counts(clustering, {g for g, _ in formed}) if decided else ()
     for group, key, decision, count in counts:
@@ -189,15 +227,12 @@ def _states(
     home = {key: top for key, top in home.items() if (key[0][-1:], key[1]) != (TEXT, repeating)}
     kept = Counter({key: cluster.counting for key, cluster in formed.items()})
     approved: defaultdict[Key, Counter[tuple[int, int]]] = defaultdict(Counter)
-    for kept_set in (URLS, DOCUMENTS):
-        groups = {group for group, _ in formed if kept_set_of(KIND_OF[group[-1:]]) is kept_set}
+    for kept_set, groups in _groups_by_kept_set(formed).items():
         scope = (clustering, groups, collection.keyspace_id, kept_set)
-        for group, key, count in sql.dropped_counts(*scope) if groups else ():
+        for group, key, count in sql.dropped_counts(*scope):
             if (group, key) in home:
                 kept[home[group, key]] -= count
-        for group, key, decision, beside, count in (
-            sql.approved_counts(*scope) if groups and decided else ()
-        ):
+        for group, key, decision, beside, count in sql.approved_counts(*scope) if decided else ():
             if (group, key) in home:
                 approved[home[group, key]][decision, beside] += count
     clearing = Decision.objects.keeping_all(
