@@ -25,6 +25,7 @@ from dedupsite.review.decisions.bulk import decide_in_bulk
 from dedupsite.review.decisions.decide import decide
 from dedupsite.review.decisions.undo import undo
 from dedupsite.review.models import Action, Decision
+from dedupsite.review.queue.export import as_json_lines
 from dedupsite.review.queue.filters import Filter, current_clustering
 from filters.rules import Rules
 from tests.support.review import settle
@@ -82,6 +83,13 @@ def fill():
     decide_in_bulk(bulk, Filter("template"), current_clustering(bulk.collection).version)
     queued(numbered(20, 20), "queued")
     return token
+
+
+def stored_clusters(*kinds):
+    """Return the lines of each kind's clusters in "shop", as JSON."""
+    clustering = current_clustering(shop := current("shop"))
+    chosen = (Filter(kind, state="any") for kind in kinds)
+    return json.dumps([list(as_json_lines(shop, clustering, each)) for each in chosen])
 
 
 def go_on(token):

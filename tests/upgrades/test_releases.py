@@ -46,19 +46,37 @@ def says_at_least(found, expected):
     return found == expected
 
 
+def check_lines(found, expected, what):
+    for line, wanted in zip(found, expected, strict=True):
+        assert says_at_least(line, wanted), what
+
+
+def check_crawl(answers, own):
+    """Its decisions are "Keep all", the advice on one cluster, all advice, and a trap."""
+    listed = answers["export crawl"]
+    assert answer("export crawl", **own) == answer("clean --collection crawl", **own) == listed
+    assert in_shell("sample", "review_crawl", **own) == "4"
+    undone = answer("export crawl", **own)
+    assert undone == answer("clean --collection crawl", **own)
+    # The copies that "Keep all" held go, and those that the advice dropped do not come back.
+    assert [url for url in undone if "/a/b/a/b" not in url] == [u for u in listed if "?" not in u]
+
+
 def check_site(release, database, url):
     own = {"DEDUPSITE_HOME": str(release.folder / database), "DATABASE_URL": url}
     answers = release.expected["answers"]
     answer("work --until-idle", **own)
     for command, lines in answers.items():
-        for found, expected in zip(answer(command, **own), lines, strict=True):
-            assert says_at_least(found, expected), command
+        check_lines(answer(command, **own), lines, command)
+    # These commands work from the records, so the stored clusters are read apart.
+    templates, texts = json.loads(in_shell("sample", "stored_clusters", "template", "text", **own))
+    check_lines(templates, answers["similar --collection shop --by template"], "templates")
+    check_lines(texts, answers["neardup --collection shop"], "texts")
     again = "\n".join([*answers["export unfinished"], "https://example.com/new"])
     assert answer("dedup - --collection unfinished", stdin=again, **own) == [again.split()[-1]]
     assert in_shell("sample", "go_on", release.expected["tokens"][database], **own) == "0"
     if "stats crawl" in answers:
-        # "Keep all", the advice on one cluster, all advice, and a trap.
-        assert in_shell("sample", "review_crawl", **own) == "4"
+        check_crawl(answers, own)
 
 
 @pytest.mark.sampled(every=2)
