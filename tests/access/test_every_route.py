@@ -12,7 +12,7 @@ from dedupsite.api.tokens import create_token
 from dedupsite.catalog.exports import start_comparison
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
-from dedupsite.catalog.models import host_key
+from dedupsite.catalog.models import Dropped, host_key
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.rules.preview import start_preview
 from dedupsite.jobs.control import cancel
@@ -189,13 +189,11 @@ ROUTES = {
         log=Route(VIEWER),
         decision=Route(VIEWER),
         decide=Route(change=REVIEWER, data={"choice": "one", "version": "{cluster_version}"}),
-        advice=Route(VIEWER),
-        pages=Route(VIEWER),
-        clean=Route(VIEWER),
-        accept=Route(change=REVIEWER, data={"version": "{queue_version}"}),
+        progress=Route(VIEWER),
+        dropped=Route(VIEWER),
+        keep=Route(change=REVIEWER),
         traps=Route(VIEWER),
         trap=Route(VIEWER),
-        find_traps=Route(change=OPERATOR),
         exclude=Route(change=REVIEWER),
         bulk=Route(change=REVIEWER, data={"choice": "one", "version": "{queue_version}"}),
         undo=Route(change=REVIEWER),
@@ -228,8 +226,8 @@ ROUTES = {
         list_members=Route(VIEWER, subject="cluster_id"),
         decide=Route(change=REVIEWER, data=KEEP, json=True, subject="cluster_id"),
         get_advice=Route(VIEWER, OPERATOR, {"purpose": "endpoints"}, json=True),
-        ask_for_advice=Route(VIEWER, OPERATOR, {"purpose": "endpoints"}, json=True),
-        accept_advice=Route(change=REVIEWER, data={"version": "{queue_version}"}, json=True),
+        change_advice=Route(VIEWER, OPERATOR, {"purpose": "endpoints"}, json=True),
+        keep_dropped_url=Route(change=REVIEWER, subject="place"),
         get_decision=Route(VIEWER, subject="decision_id"),
         undo_decision=Route(change=REVIEWER, subject="decision_id"),
         start_export=Route(change=VIEWER, data={"what": "kept", "format": "text"}, json=True),
@@ -282,7 +280,7 @@ def world(transactional_db, tmp_path):
         "later_upload": later.pk,
         "trap_id": listed_traps(current())[0][0],
         "name": "c",
-        "place": 1,
+        "place": Dropped.objects.get().place,
         "queue_version": current_clustering(current()).version,
         "rekeyed": waiting.collection_id,
         "schedule": scheduled({"import": {"folder": PRIVATE}}).pk,

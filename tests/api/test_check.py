@@ -121,8 +121,8 @@ def test_a_rekey_holds_up_recording_but_not_looking_or_retries(api):
     assert api.statuses([A]) == ["duplicate"]
 
 
-def test_clustering_follows_at_a_pace_unless_something_else_asks_for_it(api):
-    runs = Job.objects.filter(kind="cluster")
+def test_the_analysis_follows_at_a_pace_unless_something_else_asks_for_it(api):
+    runs = Job.objects.filter(kind="analyze")
     api.check([f"{A}?p=1", f"{A}?p=2"])
     api.check([C])
     settle()

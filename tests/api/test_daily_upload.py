@@ -6,7 +6,7 @@ from dedupsite.catalog.models import Upload
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import run_job
 from tests.support.pages import address, words
-from tests.support.uploads import counts, current, kept, numbered, outcomes
+from tests.support.uploads import analyze, counts, current, kept, numbered, outcomes
 
 
 def test_a_days_calls_share_one_finished_upload(api):
@@ -33,6 +33,7 @@ def test_its_pages_work_without_a_file_or_a_job(api, admin_client):
         assert admin_client.post(address(f"upload_{name}", pk)).status_code == 302
     download = admin_client.get(address("upload_download", pk))
     assert download.getvalue().decode().split() == numbered(2)
+    analyze()
     form = {"what": "report", "format": "csv", "upload": pk}
     report = admin_client.post(address("collection_exports", current().pk), form)
     assert len(report.getvalue().splitlines()) == 4

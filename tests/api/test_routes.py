@@ -10,7 +10,7 @@ from dedupsite.catalog.export_kinds import FORMATS, WHAT
 from dedupsite.review.clustering.groups import KINDS
 from tests.support.api import failure
 from tests.support.review import SITE, clustered, kept_paths, settle
-from tests.support.uploads import imported, numbered
+from tests.support.uploads import analyzed, imported, numbered
 
 
 def send(api, content, **options):
@@ -50,7 +50,7 @@ def test_an_unusable_file_is_refused_with_its_cause(api, settings):
 
 def test_urls_and_duplicates_are_paged_to_their_end(api):
     first = imported(numbered(5))
-    second = imported([numbered(1)[0] + "#top", *numbered(2, start=5)])
+    second = analyzed([numbered(1)[0] + "#top", *numbered(2, start=5)])
     urls = api.everything("/collections/c/urls", limit=2)
     assert [url["url"] for url in urls] == numbered(7)
     assert (urls[0]["duplicates"], urls[0]["kept"], urls[0]["method"]) == (1, True, "GET")
@@ -111,7 +111,7 @@ def test_members_of_a_text_cluster_have_their_similarity(api):
 
 
 def test_an_export_is_started_followed_and_fetched(api):
-    imported(numbered(3))
+    analyzed(numbered(3))
     path = f"/exports/{api.post('/collections/c/exports', {}).json()['id']}"
     assert failure(api.get(f"{path}/file")) == (409, "the export has no file; its job is waiting")
     settle()

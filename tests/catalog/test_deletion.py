@@ -4,7 +4,7 @@ from django.apps import apps
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.records.stream import ExportFailed, kept_urls
 from dedupsite.jobs.workers.runner import work_until_idle
-from tests.support.uploads import counts, imported, kept, numbered, queued
+from tests.support.uploads import analyzed, counts, imported, kept, numbered, queued
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -14,8 +14,9 @@ def row_counts():
 
 
 def test_deleting_takes_all_of_one_collection_and_nothing_of_another():
-    other = imported([*numbered(3), *numbered(1), "about:blank"], "other")
+    other = analyzed([*numbered(3), *numbered(1), "about:blank"], "other")
     before = row_counts()
+    analyzed([*numbered(2), f"{numbered(1)[0]}?utm_source=x"])
     upload = imported([*numbered(11_000), *numbered(5), "about:blank"])
     waiting = queued(numbered(3))
     start_deletion(upload.collection)

@@ -24,7 +24,7 @@ from tests.support.api import Caller, failure
 from tests.support.commands import dedupsite
 from tests.support.pages import address
 from tests.support.schedules import work_without_pauses
-from tests.support.uploads import current, imported, numbered
+from tests.support.uploads import analyzed, current, imported, numbered
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -111,7 +111,7 @@ def test_an_upload_deletes_the_parts_that_a_killed_server_left(admin_client, set
 
 def export_that_breaks(user, when):
     """Start an export whose first attempt ends in an error after the step that `when` picks."""
-    imported(numbered(3))
+    analyzed(numbered(3))
     export = start_export(table_of(current(), None, "kept"), "text", user)
 
     def break_off(job):

@@ -3,8 +3,13 @@ import json
 import pytest
 
 from benchmarks.inputs.warcs import SITE, Fetch
+from dedupsite.review.queue.export import as_json_lines, found_in
+from dedupsite.review.queue.filters import Filter, current_clustering
+from dedupsite.review.queue.members import Members
 from tests.support.commands import dedupsite
 from tests.support.crawls import PROSE, fetch, site, warc
+from tests.support.review import settle
+from tests.support.uploads import current, imported
 
 ODD = [Fetch(f"{SITE}/missing", "", 404), Fetch(f"{SITE}/away", "", 301, {"Location": "/nowhere"})]
 KEPT = [*(each.url for each in site() if each.url == each.page), ODD[1].url]
@@ -57,9 +62,32 @@ def test_a_collection_gives_what_its_file_gives(command, crawl, tmp_path, migrat
     assert files.stdout
     if words[0]:
         assert reports[0].read_text() == reports[1].read_text()
-        assert files.stderr.splitlines()[1:] == stored.stderr.splitlines()
-        assert "decision 1" in dedupsite("clean", "--collection=c", "--apply", **own).stderr
+        said = stored.stderr.removeprefix("Waiting for the job “analyze: c”.\n")
+        assert files.stderr.splitlines()[1:] == said.splitlines()
+        assert (
+            dedupsite(*command.split(), "--collection=c", "--apply", **own).stdout == files.stdout
+        )
         assert dedupsite("export", "c", **own).stdout == files.stdout
+
+
+def test_the_stored_clusters_and_verdicts_are_those_of_the_file(crawl, transactional_db):
+    def stored(kind):
+        chosen = Filter(kind, state="any")
+        return lines_of("".join(as_json_lines(current(), current_clustering(current()), chosen)))
+
+    imported(crawl.read_bytes())
+    settle()
+    for kind in ("page", "template", "params"):
+        assert stored(kind) == lines_of(dedupsite("similar", crawl, f"--by={kind}").stdout) != []
+    assert stored("text") == lines_of(dedupsite("neardup", crawl).stdout) != []
+
+    clustering, judged = current_clustering(current()), []
+    for some in found_in(clustering, Filter("template", state="any")):
+        for kind, (_, first, places) in some:
+            members = Members(current(), clustering, set(places)).judged(kind, places, first)
+            judged.append([(m.entry.text, *m.verdict) for m in members if m.entry.place != first])
+    printed = lines_of(dedupsite("similar", crawl, "--by=template", "--verdicts").stdout)
+    assert judged == [[tuple(v.values()) for v in line["verdicts"]] for line in printed]
 
 
 def test_a_page_cluster_has_a_verdict_and_its_evidence_for_each_member(crawl):

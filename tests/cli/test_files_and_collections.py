@@ -6,8 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from dedupsite.review.queue.export import as_json_lines
+from dedupsite.review.queue.filters import Filter, current_clustering
 from tests.support.commands import dedupsite
+from tests.support.review import settle
 from tests.support.texts import article, edited, lines_of
+from tests.support.uploads import current
 
 RULES = "--ignore=www"
 COMMANDS = [
@@ -53,7 +57,8 @@ def test_files_and_a_collection_give_the_same_lists_and_reports(files, command):
     rules = [RULES] * command.startswith("similar")
     listed, report = results(["dedup", *files, *rules])
     assert (listed, report) == results(["dedup", *files, *rules, "--collection=c"])
-    assert dedupsite("export", "c").stdout.splitlines() == listed
+    assert dedupsite("export", "c", "--what=distinct").stdout.splitlines() == listed
+    assert dedupsite("export", "c").stdout == dedupsite("clean", *files, *rules).stdout
     assert {row["status"] for row in report} == {"new", "duplicate", "rejected"}
     for keep in ([], ["--keep=1"], ["--keep=3"]):
         words = [*command.split(), *keep]
@@ -61,6 +66,12 @@ def test_files_and_a_collection_give_the_same_lists_and_reports(files, command):
         assert in_memory == results([*words, "--collection=c"], bool(keep))
         assert in_memory[0]
         assert keep != ["--keep=1"] or "dropped" in {row["status"] for row in in_memory[1]}
+
+    assert dedupsite(*command.split(), "--collection=c", "--apply").returncode == 0
+    settle()
+    kind = command.split()[1].removeprefix("--by=") if rules else "text"
+    stored = as_json_lines(current(), current_clustering(current()), Filter(kind, state="any"))
+    assert "".join(stored).splitlines() == results([*command.split(), *files, *rules], False)[0]
 
 
 def test_a_url_that_comes_with_another_text_is_a_duplicate_in_neardups_report(files):

@@ -64,9 +64,11 @@ def test_every_record_is_accounted_for_in_files_and_collections_alike(
     reasons = {row["reason"] for row in report if row["status"] == "excluded"}
     assert reasons == {f"out of scope: {scope[0].partition('=')[0]}"}
 
-    assert dedupsite("export", "c", *scope).stdout.splitlines() == listed
+    assert dedupsite("export", "c", "--what=distinct", *scope).stdout.splitlines() == listed
+    clean, clean_report, _ = results("clean", *files, *scope)
+    assert dedupsite("export", "c", *scope).stdout.splitlines() == clean
     exported = dedupsite("export", "c", "--what=report", *scope).stdout.splitlines()
-    assert [line.split()[0] for line in exported] == [row["status"] for row in report]
+    assert [line.split()[0] for line in exported] == [row["status"] for row in clean_report]
     for command in ("clean --for=endpoints", "similar --by=template --keep=1", "neardup --keep=1"):
         words = [*command.split(), *scope]
         kept, rows, _ = in_files = results(*words, *files)
@@ -74,6 +76,8 @@ def test_every_record_is_accounted_for_in_files_and_collections_alike(
         assert len(rows) == 202
         assert len(kept) <= sum(row["status"] not in ("excluded", "dropped") for row in rows)
         assert command[0] == "n" or set(kept) <= set(listed)
+    endpoints = dedupsite("clean", "--for=endpoints", "--collection=c", "--apply", *scope).stdout
+    assert dedupsite("export", "c", *scope).stdout == endpoints != ""
 
 
 def test_the_latest_response_decides_for_all_of_a_urls_records():

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.api import Caller
-from tests.support.uploads import imported
+from tests.support.uploads import analyzed
 
 CHINESE = {"Accept-Language": "zh-CN,zh;q=0.9,en;q=0.8"}
 
@@ -23,7 +23,7 @@ def test_the_switch_overrides_the_browser_before_signing_in(client, db):
 
 
 def test_a_reason_is_chinese_on_the_page_and_english_in_an_export(admin_client, transactional_db):
-    upload = imported(["https://example.com/", "https://EXAMPLE.com/"])
+    upload = analyzed(["https://example.com/", "https://EXAMPLE.com/"])
     page = admin_client.get(f"{upload.get_absolute_url()}?show=duplicate", headers=CHINESE)
     assert "主机名大小写" in page.text
     address = f"/admin/catalog/collection/{upload.collection_id}/exports/"

@@ -8,6 +8,7 @@ from dedupsite.catalog.records.stream import all_entries, kept_urls
 from dedupsite.catalog.uploads.accept import add_upload
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.execution import run_job
+from dedupsite.jobs.workers.runner import run_all
 from dedupsite.readers import ReadOptions
 
 
@@ -29,6 +30,17 @@ def fresh(upload):
 def imported(content, collection="c", name="list.txt", **options):
     upload = queued(content, collection, name, **options)
     run_job(upload.job_id)
+    return fresh(upload)
+
+
+def analyze():
+    """Bring the clean lists up to date. The clustering runs that follow stay queued."""
+    run_all("analyze")
+
+
+def analyzed(content, collection="c", name="list.txt", **options):
+    upload = imported(content, collection, name, **options)
+    analyze()
     return fresh(upload)
 
 

@@ -23,15 +23,9 @@ def exported(what, *options):
     return result.stdout
 
 
-def cleaned(crawl):
-    imported(warc(crawl))
-    assert dedupsite("clean", "--collection=c", "--apply").returncode == 0
-
-
 def test_the_map_joins_each_copy_to_its_kept_url():
     imported(warc(site()))
-    assert "Accept the advice first" in dedupsite("export", "c", "--what=redirects").stderr
-    cleaned([ONLY_URL])
+    imported(warc([ONLY_URL]))
     rows = [json.loads(line) for line in exported("redirects", "--format=jsonl").splitlines()]
     assert rows == [{"from": f.url, "to": f.page} for f in site() if f.url != f.page]
     assert list(csv.DictReader(exported("redirects").lstrip("\ufeff").splitlines())) == rows
@@ -43,14 +37,14 @@ def test_the_map_joins_each_copy_to_its_kept_url():
 def test_a_different_page_that_a_person_dropped_gets_no_redirect():
     imported(warc([fetch(f"/item/{n}", f"<p>{n}</p>{PROSE}", title=f"T{n}") for n in range(3)]))
     settle()
-    decided(queue(kind="template", state="any")[0])
+    decided(queue(kind="template", state="any")[0], drop_different=True)
     assert len(kept(current())) == 1
     assert exported("redirects", "--format=jsonl") == ""
 
 
 def test_robots_lines_block_copies_and_no_kept_url(tmp_path):
     crawl = [*site(300), ONLY_URL]
-    cleaned(crawl)
+    imported(warc(crawl))
     lines = exported("robots", "--match=*[?]*")
     robots = Protego.parse(lines)
     assert all(robots.can_fetch(url, "bot") for url in kept(current()))
@@ -67,7 +61,6 @@ def test_robots_lines_block_copies_and_no_kept_url(tmp_path):
 def test_a_domain_picks_one_hosts_lines():
     hosts = ("example.org", "shop.example.org")
     imported([f"https://{h}/{n}{end}" for h in hosts for n in range(4) for end in ("", "?gclid=1")])
-    dedupsite("clean", "--collection=c", "--apply")
     assert exported("robots").count("User-agent") == 2
     assert "shop" not in exported("robots", "--domain=example.org")
 

@@ -1,5 +1,6 @@
 """No command, route, page or schedule hands over a list that a job is still working on."""
 
+import errno
 import gzip
 
 import pytest
@@ -13,17 +14,26 @@ from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.models import Export
 from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.uploads.remove import start_withdrawal
-from dedupsite.jobs.execution import run_job
+from dedupsite.jobs.control import cancel
+from dedupsite.jobs.execution import MAX_STALLS, run_job
 from dedupsite.jobs.models import Job
 from dedupsite.jobs.schedules.runs import run_now
 from dedupsite.review.decisions import undo as undoing
 from dedupsite.review.models import Decision
+from filters.rules import Rules
 from tests.support.api import Caller
 from tests.support.commands import dedupsite
 from tests.support.pages import address, body, words
 from tests.support.review import SITE, clustered, decided, decided_in_bulk, queue, settle
 from tests.support.schedules import ran, scheduled, work_without_pauses
-from tests.support.uploads import current, imported, numbered, queued, stopped_after_one_step
+from tests.support.uploads import (
+    analyzed,
+    current,
+    imported,
+    numbered,
+    queued,
+    stopped_after_one_step,
+)
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 SEARCH = ["/s?q=1", "/s?q=2", "/s?q=3"]
@@ -172,7 +182,7 @@ def test_a_change_in_the_middle_of_an_export_fails_it(change):
 
 
 def test_an_upload_that_begins_during_an_export_is_left_out_whole():
-    imported(numbered(2))
+    analyzed(numbered(2))
     pieces = export_pieces(table_of(current(), None, "kept"), "text")
     listed = []
     run_job(queued(numbered(12_000)).job_id, lambda _: listed.extend(pieces))
@@ -189,15 +199,78 @@ def test_a_job_whose_collection_changes_starts_again(admin_user, monkeypatch):
     assert Export.objects.get().file.read().decode() == f"{SITE}{SEARCH[0]}\n"
 
 
+@pytest.mark.parametrize("rules", [None, Rules.of("trackers")], ids=["dropped", "respelled"])
+def test_a_later_upload_fails_an_export_only_if_it_changes_an_earlier_url(rules):
+    analyzed([earlier := f"{SITE}/a?utm_source=x"], rules=rules)
+    spared, overtaken = (export_pieces(table_of(current(), None, "kept"), "text") for _ in "ab")
+    analyzed([f"{SITE}/other"])
+    assert b"".join(spared).decode().split() == [earlier, f"{SITE}/other"]
+    analyzed([f"{SITE}/a"])
+    with pytest.raises(Outdated):
+        list(overtaken)
+
+
+def test_a_job_starts_again_when_a_later_upload_changes_an_earlier_url(admin_user, monkeypatch):
+    analyzed([f"{SITE}/a?utm_source=x", f"{SITE}/b"])
+    export = start_export(table_of(current(), None, "kept"), "text", admin_user)
+    monkeypatch.setattr("dedupsite.jobs.lease._REPORT_SECONDS", 0)
+    run_job(export.job_id, lambda _: analyzed([f"{SITE}/a"]))
+    export = Export.objects.get()
+    assert (bool(export.file), "starts again" in export.job.message) == (False, True)
+    work_without_pauses()
+    assert Export.objects.get().file.read().decode().split() == [f"{SITE}/b", f"{SITE}/a"]
+
+
+def test_an_export_fails_with_the_cause_while_the_analysis_keeps_failing(admin_user, monkeypatch):
+    def break_down(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def exported():
+        export = start_export(table_of(current(), None, "kept"), "text", admin_user)
+        work_without_pauses()
+        return Export.objects.get(pk=export.pk)
+
+    imported(numbered(2))
+    with monkeypatch.context() as patch:
+        patch.setattr("dedupsite.review.analysis.run.follow_stored_redirects", break_down)
+        for attempts in (1, 2):  # Each export has it tried once more.
+            export = exported()
+            assert (export.job.state, bool(export.file)) == ("failed", False)
+            assert export.job.message == (
+                "the pages could not be judged: OSError: No space left on device"
+            )
+            assert Job.objects.filter(kind="analyze", state="failed").count() == attempts
+    assert exported().file.read().decode().split() == numbered(2)
+
+
+def test_the_command_prints_no_list_when_the_analysis_fails():
+    imported(numbered(2))
+    Job.objects.filter(kind="analyze").update(stalls=MAX_STALLS)
+    result = dedupsite("export", "c")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "the pages could not be judged: its worker died" in result.stderr
+
+
 def test_only_the_apis_earlier_urls_hold_an_export_up(admin_user):
     applying_a_policy()
     settle()
     export = start_export(table_of(current(), None, "kept"), "text", admin_user)
     record(current(), [f"{SITE}/other"])
     run_job(export.job_id)
-    assert Export.objects.get().file
-    with pytest.raises(NotReady, match="clustering"):
+    assert Export.objects.get().file.read().decode().split() == [SITE + SEARCH[0]]
+    with pytest.raises(NotReady, match="judged"):
         export_pieces(table_of(current(), None, "kept"), "text")
+
+
+def test_the_apis_earlier_urls_hold_it_up_if_their_analysis_stopped(admin_user):
+    analyzed(numbered(1))
+    record(current(), numbered(2))
+    cancel(Job.objects.filter(kind="analyze").latest("pk"))
+    export = start_export(table_of(current(), None, "kept"), "text", admin_user)
+    record(current(), numbered(3))
+    run_job(export.job_id)
+    work_without_pauses()
+    assert Export.objects.get().file.read().decode().split() == numbered(3)
 
 
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_text("h")])

@@ -14,7 +14,7 @@ from filters.rules import Rules
 from tests.support.crawling import crawler, finished, serving
 from tests.support.review import decided, queue, settle
 from tests.support.schedules import ran, scheduled, work_without_pauses
-from tests.support.uploads import current, imported, kept, numbered, queued
+from tests.support.uploads import analyzed, current, imported, kept, numbered, queued
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_an_upload_sends_its_new_urls_and_a_collection_those_that_are_kept(regis
 
 
 def test_it_waits_for_room_and_goes_on_where_it_was_even_across_a_change_of_rules(registered):
-    imported([url for url in numbered(10) for _ in range(2)])
+    analyzed([url for url in numbered(10) for _ in range(2)])
     registered.url += "?maxsize=3"
     registered.save()
     job, got = started(registered), []
@@ -79,7 +79,7 @@ def test_scrapy_crawls_what_was_sent_and_does_not_fetch_it_again_by_a_link(regis
     with serving(20) as site:
         lines = [{"url": f"{site.address}/page/{n}?b=2&a=1"} for n in (0, 1, 15)]
         lines.append({"url": f"{site.address}/form", "method": "POST", "body": "a=1"})
-        imported(map(json.dumps, lines), name="requests.jsonl")
+        analyzed(map(json.dumps, lines), name="requests.jsonl")
         run_job(started(registered).pk)
         finished(processes, crawler(processes, site, DEDUPSITE_QUEUE_URL=registered.url))
     assert site.once_each()

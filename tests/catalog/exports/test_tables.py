@@ -10,20 +10,23 @@ from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.models import Record, Upload
 from dedupsite.catalog.records.stream import ExportFailed
-from tests.support.uploads import current, imported, kept
+from tests.support.uploads import analyze, current, imported, kept
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 A, B = "https://example.com/新闻", "https://example.com/b"
+GONE = "https://example.com/gone"
 CRAWL = [
     "标题,网址,status",
     f"首页,{A},200",
     f"again,{A}#top,-1",
     "bad,javascript:;,0",
-    f"b,{B},404",
+    f"b,{B},200",
+    f"gone,{GONE},404",
 ]
 
 
 def exported(what, format_name):
+    analyze()
     file = io.BytesIO()
     write_table(table_of(current(), None, what), format_name, file)
     return file.getvalue()
@@ -42,7 +45,8 @@ def cells(what, format_name):
 @pytest.mark.parametrize("format_name", ["csv", "xlsx"])
 def test_kept_rows_come_back_in_their_own_columns(format_name):
     imported(CRAWL)
-    assert cells("kept", format_name) == [row.split(",") for row in CRAWL[:2] + CRAWL[4:]]
+    assert cells("kept", format_name) == [row.split(",") for row in CRAWL[:2] + CRAWL[4:5]]
+    assert cells("distinct", format_name) == [row.split(",") for row in CRAWL[:2] + CRAWL[4:]]
 
 
 @pytest.mark.parametrize("format_name", ["csv", "xlsx"])
@@ -81,7 +85,12 @@ def test_files_of_different_shapes_share_one_table():
 
 @pytest.mark.parametrize(
     ("what", "lines"),
-    [("kept", [A, B]), ("duplicates", [f"{A}#top"]), ("rejections", ["javascript:;"])],
+    [
+        ("kept", [A, B]),
+        ("distinct", [A, B, GONE]),
+        ("duplicates", [f"{A}#top"]),
+        ("rejections", ["javascript:;"]),
+    ],
 )
 def test_text_is_one_url_a_line(what, lines):
     imported(CRAWL)
@@ -91,7 +100,7 @@ def test_text_is_one_url_a_line(what, lines):
 def test_the_report_accounts_for_every_record():
     imported(CRAWL)
     rows = [json.loads(line) for line in exported("report", "jsonl").splitlines()]
-    assert [row["status"] for row in rows] == ["new", "duplicate", "rejected", "new"]
+    assert [row["status"] for row in rows] == ["new", "duplicate", "rejected", "new", "excluded"]
     assert rows[0]["columns"] == {"标题": "首页", "status": "200"}
     assert exported("report", "text").decode().splitlines()[1] == f"duplicate\tfragment\t{A}#top"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dedupsite.catalog.models import Keyspace
+from dedupsite.catalog.models import Keyspace, Url
 from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
@@ -58,7 +58,8 @@ def test_a_cancelled_rekey_leaves_the_old_rules_and_blocks_nothing():
     work_until_idle()
     job.refresh_from_db()
     assert "apply the rules again" in job.message
-    assert (current().rules, len(kept(current())), Keyspace.objects.count()) == (Rules(), 3, 1)
+    assert (current().rules, Keyspace.objects.count()) == (Rules(), 1)
+    assert Url.objects.count() == 3
 
 
 def test_a_forgotten_url_is_new_again_stays_in_its_totals_and_is_skipped_by_a_rekey():
@@ -71,7 +72,8 @@ def test_a_forgotten_url_is_new_again_stays_in_its_totals_and_is_skipped_by_a_re
     start_rekey(first.collection_id, TRACKERS)
     work_until_idle()
     assert [counts(fresh(upload)) for upload in (first, second)] == [(2, 1, 0), (1, 1, 0)]
-    assert kept(current()) == ["https://example.com/b", PAIR[1]]
+    assert list(Url.objects.order_by("place").values_list("place", flat=True)) == [3, 4]
+    assert kept(current()) == ["https://example.com/b", PAIR[0]]  # The better spelling.
     assert current().kept == 2
 
 

@@ -117,7 +117,7 @@ def test_old_exports_and_jobs_go_but_a_partial_upload_can_still_be_resumed(
     done, partial = imported(numbered(3)), stopped_after_one_step(numbered(12_000))
     export = start_export(table_of(current(), None, "rejections"), "text", admin_user)
     run_job(export.job_id)
-    Job.objects.filter(kind="cluster").update(state="done")
+    Job.objects.filter(kind="analyze").update(state="done")
     export.refresh_from_db()
     Export.objects.update(created_at=LONG_AGO)
     Job.objects.update(finished_at=LONG_AGO)

@@ -3,7 +3,7 @@ import pytest
 from dedupsite.catalog.models import Collection, Record, host_key
 from dedupsite.jobs.workers.runner import work_until_idle
 from tests.support.pages import address, body, link, words
-from tests.support.uploads import imported, numbered
+from tests.support.uploads import analyzed, imported, numbered
 
 
 def test_the_most_repeated_come_first_across_pages(admin_client):
@@ -43,13 +43,13 @@ def test_a_page_takes_the_same_queries_whatever_it_shows(
 ):
     for start in range(0, 50, 10):
         collection = imported(numbered(10, start) * 2).collection
-    with django_assert_max_num_queries(23):
+    with django_assert_max_num_queries(24):
         admin_client.get(collection.get_absolute_url())
 
 
 def test_the_clean_list_spans_the_uploads(admin_client):
     imported(numbered(3))
-    pk = imported(numbered(5)).collection_id
+    pk = analyzed(numbered(5)).collection_id
     assert body(admin_client.get(address("collection_download", pk))).splitlines() == numbered(5)
 
 

@@ -8,7 +8,7 @@ from dedupsite.catalog.views import search
 from tests.support.api import Caller, failure
 from tests.support.pages import address, body, link, words
 from tests.support.review import settle
-from tests.support.uploads import imported, numbered
+from tests.support.uploads import analyzed, imported, numbered
 
 URLS = [
     "https://example.com/Blog/red-shoes?page=2",
@@ -25,7 +25,7 @@ URLS = [
 def pk(db):
     imported(URLS)
     row = {"url": URLS[6], "status": 200, "title": 'Blue SHOES "新手机"'}
-    return imported([json.dumps(row)], name="crawl.jsonl").collection_id
+    return analyzed([json.dumps(row)], name="crawl.jsonl").collection_id
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_search_that_stopped_says_so_and_goes_on(admin_client, admin_user, mon
     monkeypatch.setattr(search, "FIRST_SECONDS", 0)
     monkeypatch.setattr("dedupsite.api.routes.records.SEARCH_SECONDS", 0)
     monkeypatch.setattr(selection, "_LEAST_WINDOW", 10)
-    pk, api = imported(numbered(100)).collection_id, Caller(admin_user)
+    pk, api = analyzed(numbered(100)).collection_id, Caller(admin_user)
     page = words(admin_client.get(address("collection_urls", pk), {"q": "page/99"}))
     assert "Still looking: 10% searched" in page
     assert "Nothing matches" not in page

@@ -67,9 +67,10 @@ def redirects():
     pairs = MAP | {f"{SITE}/app#/route": f"{SITE}/a", f"{SITE}/{'long' * 2000}": f"{SITE}/a"}
     urls = list(dict.fromkeys([*pairs, *pairs.values()]))
     visits = [Visit(url, canonical_url(url)) for url in urls]
-    verdicts = [Verdict(urls.index(pairs.get(url, url)), "") for url in urls]
+    pages = [urls.index(pairs.get(url, url)) for url in urls]
+    verdicts = [Verdict(page, "", page, "") for page in pages]
     dropped = {urls.index(url): urls.index(to) for url, to in pairs.items()}
-    return redirects_of(Survey(visits, verdicts, iter, Rules(), range(len(urls)), dropped))
+    return redirects_of(Survey(visits, verdicts, Rules(), range(len(urls)), dropped))
 
 
 def location(port, url):

@@ -3,14 +3,16 @@ import random
 from itertools import combinations, product
 
 import pytest
-from dedupsite.dedup.pages import Crawl
 
 from benchmarks.inputs.warcs import SITE, Fetch, framed
+from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.run import Run
 from dedupsite.readers import read_batches
 from filters import canonical_url
 from filters.rules import Rules
 from filters.traps import Traps, this_month
+from similarity.analysis.results import analyze_sites
+from similarity.analysis.sites import Options
 from similarity.traps.find import find_traps
 from tests.support.crawls import site, warc
 from tests.support.texts import article
@@ -44,11 +46,9 @@ def in_crawl(pages):
     batches = read_batches(io.BytesIO(warc(site(60) + fetches)), responses=True)
     with Crawl(Rules()) as crawl:
         for outcomes in Run(Rules()).in_memory(("", batch) for batch in batches):
-            crawl.add(outcomes)
-        found = find_traps(
-            [v.canonical for v in crawl.visits], dict(enumerate(crawl.visits)), crawl.load
-        )
-    return [crawl.visits[n].url.removeprefix(SITE) for each in found for n in each.members]
+            crawl.add(outcomes.parsed)
+        found = [trap for report in analyze_sites(crawl, Options()) for trap in report.traps()]
+    return [url.removeprefix(SITE) for each in found for url in each.urls]
 
 
 def months(form, first, last):
