@@ -19,6 +19,7 @@ from dedupsite.review.queue.export import found_in
 from dedupsite.review.queue.filters import Filter, members_of
 from dedupsite.review.settings import change_settings
 from filters.rules import Rules
+from similarity.pages.forms import comparison_key
 from similarity.urls.cluster import find_clusters
 from similarity.urls.kinds import KINDS
 from tests.support.review import decided, decided_in_bulk, queue, settle
@@ -40,7 +41,7 @@ def upload(rng):
 def decide(rng):
     for cluster in queue()[rng.randrange(3) :][:1]:
         members = members_of(Review.objects.get().current, [cluster])[cluster.pk]
-        place = rng.choice([e.place for e in urls() if e.place in members and not e.dropped_by])
+        place = rng.choice([e.place for e in urls() if e.place in members and not e.dropped])
         choices = [{}, {"keep": 2}, {"place": place}, {"standing": True}]
         choices += [{"action": Action.KEEP_ALL}, {"action": Action.TAKE_OUT, "place": place}]
         decided(cluster, **rng.choice(choices))
@@ -81,10 +82,11 @@ def urls():
 def check():
     collection, review = current(), Review.objects.get()
     entries = {entry.place: entry for entry in urls()}
-    left = {place for place, entry in entries.items() if not entry.dropped_by}
-    assert kept(collection) == [entries[place].text for place in sorted(left)]
+    left = {place for place, entry in entries.items() if not entry.dropped}
+    listed = sorted((entries[place].listed.place, entries[place].listed.text) for place in left)
+    assert kept(collection) == [text for _, text in listed]
     assert collection.kept == len(left)
-    assert all(entries[place].stand_in.place in left for place in entries.keys() - left)
+    assert all(entries[place].stand_in_url in left for place in entries.keys() - left)
 
     canonicals = [""] * (max(entries) + 1)
     for place in entries.keys() - taken_out(collection):
@@ -123,5 +125,8 @@ def test_stored_clusters_equal_fresh_ones_and_every_dropped_url_has_a_kept_one(s
         undo(decision, None)
     settle()
     check()
-    assert len(kept(current())) == len(urls())
-    assert queue(state="decided") == []
+    # Only the twins that differ in known noise are still off the list.
+    assert not any(entry.dropped_by for entry in urls())
+    pages = {comparison_key(entry.outcome.canonical, entry.rules) for entry in urls()}
+    assert len(kept(current())) == len(pages)
+    assert [c for c in queue(state="decided") if c.pairs or c.kept > 1] == []

@@ -118,7 +118,7 @@ def test_upload_a_warc_open_the_differences_and_decide(page, processes, tmp_path
     )
     page.locator("[type=file]").set_input_files(file)
     page.get_by_role("button", name="Upload").click()
-    page.get_by_text("4 URLs are 4 pages").wait_for()
+    page.locator("#progress:not([data-live])", has_text="has 4 URLs").wait_for()
     page.get_by_role("link", name="default", exact=True).click()
     page.get_by_role("link", name="Clusters", exact=True).click()
     page.get_by_label("State").select_option("different")

@@ -20,12 +20,16 @@ def test_upload_a_crawl_and_download_its_clean_list(page, processes, tmp_path):
     expect(page.get_by_label("Purpose")).to_have_value("pages")
     page.locator("[type=file]").set_input_files(file)
     page.get_by_role("button", name="Upload").click()
-    page.get_by_text(f"{len(site())} URLs are {len(clean)} pages").wait_for()
-    assert downloaded("Download one URL for each page") == clean
+    went = len(site()) - len(clean)
+    page.get_by_text(f"Of {len(site())} distinct URLs, {went} went.").wait_for()
+    assert downloaded("Download the clean list") == clean
 
     page.get_by_role("link", name="See why").click()
     expect(page.locator("#drops")).to_contain_text("Same content")
-    page.get_by_role("button", name="Accept all advice").click()
-    page.get_by_text("Nothing more can be dropped safely.").wait_for()
-    page.locator("#review:not([data-busy])").wait_for()
     assert downloaded("Download the clean list") == clean
+
+    page.get_by_role("button", name="Keep this URL").first.click()
+    page.get_by_text("The URL is back on the clean list.").wait_for()
+    longer = downloaded("Download the clean list")
+    assert len(longer) == len(clean) + 1
+    assert [url for url in longer if url in clean] == clean

@@ -1,11 +1,11 @@
 """A tick is about the cluster as it was when it was ticked, whatever the page has drawn since."""
 
 import pytest
-from dedupsite.review.clustering.requests import request_run
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
 from dedupsite.review.models import Action, Decision
+from dedupsite.review.requests import request_run
 from tests.support.commands import sign_in
 from tests.support.review import clustered, decided, kept_paths, queue, settle
 from tests.support.uploads import current

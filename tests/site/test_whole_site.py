@@ -27,9 +27,9 @@ SEVERAL = {
     "catalog_collection_urls": 3,
     "catalog_upload_change": 9,
     "catalog_upload_reading": 4,
-    "review_cluster_advice": 2,
     "review_cluster_decision": 3,
     "review_cluster_detail": 6,
+    "review_cluster_dropped": 2,
     "review_cluster_queue": 3,
     "review_cluster_suggestions": 2,
     "review_cluster_traps": 2,
@@ -41,7 +41,7 @@ UNLINKED = {
     *(
         "activity",
         "status",
-        "pages",
+        "progress",
         "jsi18n",
         "autocomplete",
         "view_on_site",
@@ -114,9 +114,7 @@ class Tour:
                 self.faults.setdefault(f"{route}: {fault}", f"{who.name} {language} {address}")
 
         self.routes.add(route)
-        if re.search(r"download|export$|rules_file|changes$|clean$", route) or route.startswith(
-            FOREIGN
-        ):
+        if re.search(r"download|export$|rules_file|changes$", route) or route.startswith(FOREIGN):
             answer = self.page.request.get(self.site + address)
             note([f"status {answer.status}"] * (not answer.ok))
             return []

@@ -14,11 +14,12 @@ from dedupsite.catalog.records.stream import all_entries, whole_entries
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.db import bulk
+from dedupsite.jobs.execution import run_job
 from dedupsite.review.clustering import text_matching as matching
 from dedupsite.review.clustering import text_run as run
 from dedupsite.review.clustering.groups import clusterable_documents, kept_set_of
 from dedupsite.review.decisions.undo import undo
-from dedupsite.review.models import Action, Boilerplate, Decision, Signature, TextMatch
+from dedupsite.review.models import Action, Boilerplate, Decision, Review, Signature, TextMatch
 from dedupsite.review.queue.filters import current_clustering, members_of
 from dedupsite.review.settings import change_settings
 from filters.rules import Rules
@@ -196,6 +197,7 @@ def test_exports_give_documents_back_as_they_came(admin_client):
         {"id": "=b", "url": f"{SITE}/b", "text": edited(A), "html": "<i>kept as it is</i>"},
     ]
     imported(lines_of(records), name="pages.jsonl")
+    settle()
     assert list(table_of(current(), None, "kept").objects()) == records
     imported(warc_of([(f"{SITE}/c", "text/html; charset=gbk", "<p>中文的网页</p>".encode("gbk"))]))
     settle()
@@ -209,6 +211,7 @@ def test_a_document_of_nearly_ten_megabytes_is_stored_and_a_larger_one_rejected(
     noise = random.Random(1).randbytes(4_900_000).hex()
     upload = imported(lines_of([{"text": noise}, {"text": noise + "x" * 300_000}, {"text": A}]))
     assert counts(upload) == (2, 0, 1)
+    run_job(Review.objects.get().analysis_job_id)
     assert kept_texts() == [noise, A]
 
 

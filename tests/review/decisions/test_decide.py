@@ -35,6 +35,7 @@ from tests.support.uploads import current, imported, kept
 pytestmark = pytest.mark.usefixtures("transactional_db")
 SEARCH = ["/s", "/s?q=1", "/s?q=2", "/s?q=3"]
 ITEMS = ["/item/1?c=a", "/item/2?c=a", "/item/2?c=b"]
+WITHOUT_REF = Rules.of("safe", parameters=["ref"])
 
 
 @pytest.mark.parametrize(
@@ -85,11 +86,15 @@ def test_a_decision_about_members_that_were_not_shown_is_refused():
 
 
 def test_nobody_is_asked_about_the_same_members_twice():
-    clustered([*ITEMS, "/p/7", "/p/7?utm_source=x"])
-    assert patterns() == ["/item/{id}?c", *patterns(kind="params")]
-    assert patterns(kind="variant") == ["/p/7"]
+    file = "/file/" + "9f3c" * 8
+    clustered([*ITEMS, "/p/7", "/p/7?ref=x", file, file.replace("c", "C")])
+    assert sorted(patterns()) == ["/file/{id}", "/item/2?c", "/item/{id}?c", "/p/7?ref"]
+    assert sorted(patterns(kind="template")) == ["/file/{id}", "/item/{id}?c", "/p/{id}?ref"]
+    assert patterns(kind="variant") == [file]
     decided(queue(kind="variant")[0], Action.KEEP_ALL)
-    decided(queue()[0], Action.KEEP_ALL)
+    assert sorted(patterns(kind="template")) == ["/item/{id}?c", "/p/{id}?ref"]
+    for _ in range(2):
+        decided(queue(kind="template")[0], Action.KEEP_ALL)
     assert [patterns(kind=kind) for kind in ("params", "template", "variant")] == [[], [], []]
 
 
@@ -105,12 +110,20 @@ def test_new_members_stay_kept_and_reopen_the_cluster_unless_a_policy_stands(sta
     assert len(kept_paths()) == 6
 
 
-@pytest.mark.parametrize("kind", ["params", "template", "variant"])
-def test_a_policy_of_any_kind_decides_later_members(kind):
-    clustered(["/p/7?utm_source=a", "/p/7"])
-    decided(queue(kind=kind)[0], standing=True)
-    clustered(["/p/7?utm_source=b"])
-    assert kept_paths() == ["/p/7?utm_source=a"]
+@pytest.mark.parametrize(
+    ("kind", "paths"),
+    [
+        ("params", ["/p/7?ref=a", "/p/7", "/p/7?ref=b"]),
+        ("template", ["/p/7?ref=a", "/p/7", "/p/8?ref=b"]),
+        ("variant", ["/p/7", "/p/7/", "/P/7"]),
+    ],
+)
+def test_a_policy_of_any_kind_decides_later_members(kind, paths):
+    clustered(paths[:2])
+    decision = decided(queue(kind=kind)[0], standing=True)
+    clustered(paths[2:])
+    assert kept_paths() == paths[:1]
+    assert entries_at(current(), [3])[0].dropped_by == decision.pk
 
 
 @pytest.mark.parametrize(
@@ -157,11 +170,11 @@ def test_dependants_of_a_lost_stand_in_are_kept_and_return_to_review(lose):
 
 
 def test_decisions_survive_rules_that_merge_a_stand_in_into_what_it_stood_for():
-    clustered(["/a", "/a?utm_source=x", *SEARCH])
+    clustered(["/a", "/a?ref=x", *SEARCH])
     for cluster in queue():
         decided(cluster)
-    for preset, left in (("trackers", "/a"), ("safe", "/a?utm_source=x")):
-        start_rekey(current().pk, Rules.of(preset))
+    for rules, left in ((WITHOUT_REF, "/a"), (Rules(), "/a?ref=x")):
+        start_rekey(current().pk, rules)
         settle()
         assert (kept_paths(), current().kept, patterns()) == ([left, "/s?q=1"], 2, [])
 
@@ -193,6 +206,9 @@ def test_old_clusters_stay_readable_until_the_new_ones_are_ready():
     clustered(SEARCH)
     change_settings(current(), significant=["q"])
     seen = []
+    run_job(Review.objects.get().analysis_job_id, lambda _: seen.append(patterns()))
+    assert {*map(tuple, seen)} == {("/s?q",)}
+    seen.clear()
     run_job(Review.objects.get().job_id, lambda _: seen.append(patterns()))
     assert (seen[0], seen[-1]) == (["/s?q"], [])
 
@@ -248,12 +264,12 @@ def test_a_policy_does_not_widen_with_the_settings():
 
 
 def test_a_kept_url_is_not_lost_by_merging_into_a_dropped_one():
-    clustered(["/s?q=1&utm_source=x", "/s?q=2&utm_source=x", "/s?q=2"])
+    clustered(["/s?q=1&ref=x", "/s?q=2&ref=x", "/s?q=2"])
     decided(queue()[0], Action.TAKE_OUT, place=3)
     decided(queue()[0])
-    start_rekey(current().pk, Rules.of("trackers"))
+    start_rekey(current().pk, WITHOUT_REF)
     settle()
-    assert (kept_paths(), patterns()) == (["/s?q=1&utm_source=x", "/s?q=2&utm_source=x"], [])
+    assert (kept_paths(), patterns()) == (["/s?q=1&ref=x", "/s?q=2"], [])
 
 
 def test_keep_all_is_shown_on_a_wider_cluster_and_spared_in_bulk():

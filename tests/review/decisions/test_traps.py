@@ -4,7 +4,6 @@ import pytest
 
 from dedupsite.catalog.records import all_entries
 from dedupsite.catalog.rules.change import start_rekey
-from dedupsite.review.clustering import pages
 from dedupsite.review.decisions.traps import exclude_trap, listed_traps
 from filters.rules import Rules
 from tests.support.api import Caller, failure
@@ -48,12 +47,8 @@ def test_a_session_trap_leaves_one_url_of_each_page():
     assert kept_paths() == ["/a", "/b?PHPSESSID=1", "/c?PHPSESSID=3"]
 
 
-def test_a_long_bare_list_is_searched_on_request(admin_client, monkeypatch):
-    monkeypatch.setattr(pages, "_MOST_UNASKED", 3)
+def test_a_bare_list_is_searched_unasked(admin_client):
     tab = f"/admin/review/cluster/{clustered(LOOP).collection_id}/traps/"
-    assert "only on request" in words(admin_client.get(tab))
-    admin_client.post(tab + "search/")
-    settle()
     assert "/x/a/b/a/b/… A part of the path repeats" in words(admin_client.get(tab))
 
 

@@ -5,14 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
-from dedupsite.review.decisions.advice import accept_all
 from django.contrib.auth.models import Group, User
 from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
 from dedupsite.review.decisions.undo import undo
-from dedupsite.review.models import Action, Decision
+from dedupsite.review.models import Decision
 from dedupsite.review.queue.filters import current_clustering
 from tests.support.crawls import rows
 from tests.support.pages import words
@@ -109,15 +108,14 @@ def test_undoing_a_pick_ends_its_protection(ann, bob):
     assert kept_paths() == ITEMS[:1]
 
 
-def test_advice_spares_a_pick():
-    paths = ["/a", "/a?utm_source=x&n=1", "/a?utm_source=y&n=1", "/a?n=1"]
-    clustered(paths[1:3])
-    decided(queue()[0], place=2)
-    clustered(paths[3:])
-    decision = Decision(collection=current(), action=Action.ADVICE)
-    accept_all(decision, current_clustering(current()).version)
-    settle()
-    assert kept_paths() == paths[2:]
+def test_the_analysis_spares_a_pick_until_it_is_undone():
+    paths = ["/a?utm_source=x&n=2", "/a?utm_source=y&n=1", "/a?n=1"]
+    clustered(paths[:2])
+    pick = decided(queue()[0], place=2)
+    clustered(paths[2:])
+    assert kept_paths() == paths[1:]
+    undo(pick, None)
+    assert kept_paths() == paths[::2]
 
 
 def test_a_picked_url_is_spared_when_its_later_document_is_decided():
@@ -129,7 +127,7 @@ def test_a_picked_url_is_spared_when_its_later_document_is_decided():
         )
     )
     settle()
-    decided(queue(kind="text", state="any")[0])
+    decided(queue(kind="text", state="any")[0], drop_different=True)
     assert kept_paths() == ["/s?q=2", "/other"]
 
 

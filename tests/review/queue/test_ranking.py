@@ -44,6 +44,7 @@ def test_every_filter_pages_and_counts_as_its_rows_say(monkeypatch):
         for host, shape, n in product("ab", shapes, range(3))
         for member in range(2 + n % 2)
     )
+    imported(f"https://{host}.org/{path}" for host in "ab" for path in ("about", "About"))
     settle()
     for cluster in queue(kind="params")[::4]:
         decided(cluster)
@@ -64,7 +65,7 @@ def test_every_filter_pages_and_counts_as_its_rows_say(monkeypatch):
         assert walked(ranked.keys, 2) == [row.pk for row in wanted]
         surplus = sum(row.surplus for row in wanted[:6])
         assert ranked.tally() == (min(len(wanted), 5), surplus, len(wanted) > 5)
-    assert len(rows) == 38
+    assert len(rows) == 46
     assert Ranking(clustering, Filter()).keys((10**19 - 1, 10**19 - 1), True, 9) == []
 
 

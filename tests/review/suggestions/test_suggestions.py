@@ -91,11 +91,11 @@ def test_a_dismissal_outlasts_searches_and_other_suggestions_go_with_their_evide
 def test_a_stopped_search_goes_on_and_sees_twins_later_documents_and_hints(
     admin_client, monkeypatch
 ):
-    monkeypatch.setattr(searching, "_SECONDS_A_STEP", 0)
+    monkeypatch.setattr(searching, "URLS_PER_STEP", 1)
     imported([f"https://a.example/{n}" for n in range(6)] + ["b.example/?gclid=1", "b.example/"])
     crawl("https://a.example/{}", "https://www.a.example/{}")
     job = searching.request_search(current().pk)
-    run_job(job.pk, after_step=lambda job: "host" in job.position and cancel(job))
+    run_job(job.pk, after_step=lambda job: "site" in job.position and cancel(job))
     assert retry(job)
     schedule = scheduled({"suggest": {}})
     assert ran(schedule) == ("done", "Suggested rules to look at: 2.")

@@ -68,9 +68,8 @@ def test_deciding_and_undoing_work_without_javascript_and_are_logged(admin_clien
         admin_client.post(page("decide", cluster.pk), form, follow=True)
     )
     record = words(admin_client.get(address("collection_record", current().pk, 2)))
-    assert (
-        f"Dropped in favour of {SITE}{PATHS[0]} Dropped by Keep the representative admin" in record
-    )
+    assert f"Dropped in favour of {SITE}{PATHS[0]} Overrule Keep this URL" in record
+    assert "Dropped by Keep the representative admin" in record
 
     admin_client.post(page("undo", Decision.objects.get().pk))
     assert "Undone: admin" in words(admin_client.get(page("log")))
@@ -112,7 +111,8 @@ def test_the_collections_page_charts_the_funnel_and_the_waste(admin_client):
     decided(queue()[0])
     text = words(admin_client.get(current().get_absolute_url()))
     assert "Records 6 Unique 5 Kept 3" in text
-    assert "has 3 URLs Download the clean list Next: Review 1 cluster" in text
+    assert "has 3 URLs Download the clean list Of 5 distinct URLs, 2 went." in text
+    assert "See why Next: Review 1 cluster" in text
     assert (
         "similar example.com 4 Patterns with the most URLs example.com/item/{id}?color&size 3"
         in text

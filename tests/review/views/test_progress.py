@@ -38,7 +38,7 @@ def test_the_main_download_is_the_clean_list_and_a_policys_drops_are_explained(a
         ]
         assert "Review 1 cluster" in words(page)
     text = words(admin_client.get(upload.get_absolute_url()))
-    assert "Decisions and policies have dropped 5 of these 7 new URLs." in text
+    assert "The clean list leaves out 5 of these 7 new URLs." in text
     assert "The clean list of “c” has 3 URLs" in text
 
 
@@ -53,7 +53,8 @@ def test_each_stage_shows_as_it_runs(admin_client):
 
     look()
     run_job(upload.job_id)
-    run_job(Job.objects.get(kind="cluster").pk, after_step=look)
+    for kind in ("analyze", "cluster"):
+        run_job(Job.objects.get(kind=kind).pk, after_step=look)
     assert live == {True}
     shown = list(dict.fromkeys(seen))
     assert shown == [stage for stage in STAGES if stage in shown]
