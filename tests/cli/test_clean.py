@@ -63,7 +63,7 @@ def test_a_collection_gives_what_its_file_gives(command, crawl, tmp_path, migrat
     if words[0]:
         assert reports[0].read_text() == reports[1].read_text()
         said = stored.stderr.removeprefix("Waiting for the job “analyze: c”.\n")
-        assert files.stderr.splitlines()[1:] == said.splitlines()
+        assert said == files.stderr
         assert (
             dedupsite(*command.split(), "--collection=c", "--apply", **own).stdout == files.stdout
         )
