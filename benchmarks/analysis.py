@@ -53,7 +53,6 @@ def one_large_site(count: int) -> None:
             "Import": ["dedup", path, "--collection=c"],
             "`export`, with the analysis": ["export", "c"],
             "`export` again": ["export", "c"],
-            "Clustering": ["work", "--until-idle"],
         }.items():
             print_row(name, *measure(*DEDUPSITE, *words))
 

@@ -25,7 +25,7 @@ def main() -> None:
     if arguments.peer:
         peer(arguments.peer)
         return
-    names = ("clean, s", "Peak MB", "Kept", "Peer, s", "Ratio", "Import, s", "Clustering, s")
+    names = ("clean, s", "Peak MB", "Kept", "Peer, s", "Ratio", "Import, s", "Jobs, s")
     print_row("Fetches", *names, "Peak MB", head=True)
     for count in (arguments.count // 10, arguments.count):
         with scratch_site() as home:
