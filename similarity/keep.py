@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 PREFERENCES = ("best", "first", "shortest")
-PURPOSES = ("pages", "endpoints")
+PURPOSES = ("pages", "content", "endpoints")
 
 
 class Choice(NamedTuple):

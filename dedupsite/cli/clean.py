@@ -20,6 +20,9 @@ from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.clean_list import CleanList, Summary
 from dedupsite.dedup.outcomes import Outcome
 from similarity.keep import PURPOSES
+from similarity.pages.kinds import CONTENT
+
+_KEPT_FOR = {"pages": "page", "content": "content page", "endpoints": "endpoint"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -59,11 +62,20 @@ def run(arguments: Namespace) -> None:
 
 def _summarise(purpose: str, summary: Summary) -> None:
     kept, total = summary.kept, summary.kept + summary.drops.total()
-    say(
-        f"Kept {kept:,} of {total:,} distinct URL{'s' * (total != 1)}, one for each {purpose[:-1]}."
-    )
+    # It claims one URL for each page only where the evidence leaves no doubt.
+    is_sure = not (summary.probable_copies or summary.doubts) or purpose == "endpoints"
+    each = f", one for each {_KEPT_FOR[purpose]}" * is_sure
+    say(f"Kept {kept:,} of {total:,} distinct URL{'s' * (total != 1)}{each}.")
     for reason, count in sorted(summary.drops.items(), key=_most_first):
         say(f"{count:>9,} went: {reason}")
+    if summary.kinds.keys() - {CONTENT}:
+        kinds = sorted(summary.kinds.items(), key=_most_first)
+        say(f"Those kept, by kind: {', '.join(f'{count:,} {kind}' for kind, count in kinds)}.")
+    if copies := summary.probable_copies:
+        pattern, count = min(copies.items(), key=_most_first)
+        are = "is probably a copy" if copies.total() == 1 else "are probably copies"
+        say(f"{copies.total():,} of those kept {are}, which could not be proved.")
+        say(f"{count:>9,} like {pattern}")
     if summary.doubts:
         say(f"{summary.doubts.total():,} of those kept could not be judged.")
     for reason, count in sorted(summary.doubts.items(), key=_most_first):

@@ -14,12 +14,16 @@ from dedupsite.dedup.spools import Spool
 from filters.rules import Rules
 from similarity.analysis.results import Decisions, analyze_sites, judged_urls
 from similarity.analysis.sites import DistinctUrl, Options
+from similarity.pages.evidence import PROBABLE_COPY
+from similarity.pages.forms import url_pattern
+from similarity.pages.kinds import KINDS
 from similarity.pages.redirects import merge_response
 from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 
 _REJECTED, _KEPT, _DUPLICATE, _REMOVED = range(4)
 _NO_RECORD = -1
+_KINDS = ("", *KINDS)
 
 
 @dataclass
@@ -29,6 +33,8 @@ class Summary:
     kept: int = 0
     drops: Counter[str] = field(default_factory=Counter)  # These two are by reason.
     doubts: Counter[str] = field(default_factory=Counter)
+    kinds: Counter[str] = field(default_factory=Counter)  # These two are of the kept URLs.
+    probable_copies: Counter[str] = field(default_factory=Counter)  # By the pattern of their URLs.
 
 
 @dataclass
@@ -53,6 +59,7 @@ class CleanList(Crawl):
         # By record. A duplicate points at the listed record, and a dropped URL at its stand-in.
         self._states, self._pointers = bytearray(), array("i")
         self._reasons, self._scope_reasons = array("i"), array("i")
+        self._kinds = bytearray()
 
     def read(self, batches: Iterable[tuple[str, CanonicalBatch]]) -> None:
         for name, parsed in batches:
@@ -71,7 +78,7 @@ class CleanList(Crawl):
 
     def judge(self, options: Options, decisions: Decisions, scope: Scope) -> None:
         """Every URL is evidence. The scope only leaves URLs out of the list."""
-        self._states = bytearray(self.records)
+        self._states, self._kinds = bytearray(self.records), bytearray(self.records)
         self._pointers, self._reasons = (array("i", [0]) * self.records for _ in range(2))
         self._scope_reasons = array("i", [0]) * (self.records if scope else 0)
         narrows = bool(scope)
@@ -91,7 +98,8 @@ class CleanList(Crawl):
         reasons = list(self._reason_numbers)
         for number, state in enumerate(self._states):
             sighting, rejection = pickle.loads(self._sightings.read(number))
-            outcome, reason = Outcome(sighting, self.rules), reasons[self._reasons[number]]
+            outcome = Outcome(sighting, self.rules, kind=_KINDS[self._kinds[number]])
+            reason = reasons[self._reasons[number]]
             if self._scope_reasons and self._scope_reasons[number]:
                 yield outcome._replace(drop=Drop(None, reasons[self._scope_reasons[number]]))
             elif state == _REMOVED:
@@ -127,7 +135,9 @@ class CleanList(Crawl):
     def _record(self, url: DistinctUrl, decisions: Decisions, out_of_scope: str) -> None:
         for number in (url.id, *url.duplicates) if url.duplicates else ():
             self._states[number], self._pointers[number] = _DUPLICATE, url.listed
-        _, _, stand_in, reason, _, _ = url.verdict
+        for number in (url.id, *url.duplicates) if (kind := url.verdict.kind) else ():
+            self._kinds[number] = _KINDS.index(kind)
+        stand_in, reason = url.verdict.stand_in, url.verdict.reason
         if removal := decisions.removal(url.id, stand_in, reason):
             stand_in, reason = removal
             self._pointers[url.listed] = _NO_RECORD if stand_in is None else stand_in
@@ -146,7 +156,11 @@ class CleanList(Crawl):
             self.summary.drops[reason] += 1
         elif url.url:
             self.summary.kept += 1
-            if reason:
+            if kind:
+                self.summary.kinds[kind] += 1
+            if reason == PROBABLE_COPY:
+                self.summary.probable_copies[url_pattern(url.canonical)] += 1
+            elif reason:
                 self.summary.doubts[reason] += 1
 
     def _number_of(self, reason: str) -> int:

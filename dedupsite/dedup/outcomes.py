@@ -85,6 +85,7 @@ class Outcome(NamedTuple):
     drop: Drop | None = None
     doubt: str = ""  # Why a new one could not be judged.
     remarks: tuple[str, ...] = ()  # More notes, which do not change the status.
+    kind: str | None = None  # Of its page, "" if that is not known, and None if none was judged.
 
     @property
     def status(self) -> str:
@@ -138,6 +139,8 @@ class Outcome(NamedTuple):
             "first": first.where if first else None,
             "reason": ", ".join(self.reasons) or None,
         }
+        if self.kind is not None:
+            row["kind"] = self.kind or None
         if is_request(self.sighting.detail):
             row["method"] = self.sighting.detail.method
         if notes := self.notes:

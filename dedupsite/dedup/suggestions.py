@@ -48,9 +48,7 @@ class CrawlWithTexts(Crawl):
             if canonical not in addresses:
                 url = report.fetched.get(canonical)
                 # A wall in a page's place is no evidence against a rule.
-                verdicts = (
-                    [url.verdict] if url and url.visit and not url.visit.is_generic_response else []
-                )
+                verdicts = [url.verdict] if url and url.visit and not url.visit.is_wall else []
                 label = self.places[number] if by_place else written
                 addresses[canonical] = Address(label, canonical, [], verdicts)
             if number in self._text_numbers:

@@ -26,6 +26,8 @@ class SiteReport:
         """Yield each distinct URL once, in no set order."""
         if self.options.purpose == "endpoints":
             return one_for_each_endpoint(self._pages, self.ranking, self.options)
+        if (purpose := self.options.purpose) == "content":
+            return (url._replace(verdict=url.verdict.for_purpose(purpose)) for url in self._pages())
         return self._pages()
 
     def traps(self) -> list[Found]:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from similarity.analysis.sites import DistinctUrl, Options
+from similarity.pages import kinds
+from similarity.pages.evidence import WALL
 from similarity.pages.forms import comparison_key
 from similarity.pages.redirects import LONGEST_CHAIN, Targets, follow_redirects, redirect_target
 
@@ -32,9 +34,12 @@ def follow_cross_site_redirects(
         if url.id in start_ids:
             end, reason = ends[position]
             page = url.id if end == position else urls[end].verdict.page
-            verdict = url.verdict._replace(page=page, evidence=reason)
-            if options.purpose == "pages":
-                verdict = verdict._replace(stand_in=page, reason=reason)
+            kind = kinds.WALL * (reason == WALL) if end == position else urls[end].verdict.kind
+            verdict = url.verdict._replace(page=page, evidence=reason, kind=kind)
+            if options.purpose != "endpoints":
+                verdict = verdict._replace(stand_in=page, reason=reason).for_purpose(
+                    options.purpose
+                )
             yield url._replace(verdict=verdict)
 
 

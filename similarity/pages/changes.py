@@ -10,11 +10,11 @@ from filters.messages import gettext_noop
 from filters.responses import Response
 from filters.rules import Rules
 from similarity.pages import evidence
+from similarity.pages.blocks import weight
 from similarity.pages.edits import Edits, Line, difference, is_usual
 from similarity.pages.forms import origin_of, without_noise
 from similarity.pages.redirects import LONGEST_CHAIN, Targets, follow_redirects
 from similarity.pages.visits import Loader, Visit
-from similarity.pages.volatile import weight
 
 ADDED, GONE, CHANGED, MOVED, UNCHANGED = CHANGES = (
     gettext_noop("added"),

@@ -1,197 +1,205 @@
-"""The content of a site's pages: what is left without the frame and the volatile parts."""
+"""Finds which of a site's pages have the same main content, in time linear in their number."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
-from typing import TypeVar
-from urllib.parse import quote, unquote
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from filters.responses import FRAME, IMAGE, LINK, MOUNTED, PLACE, SCRIPTED
-from filters.rules.switches import is_known_noise
+from filters.outlines import HIDDEN_WORD, Block, visible_text
 from filters.urls.fingerprints import short_key
-from similarity.pages.forms import origin_of, path_of, tokens_in
-from similarity.pages.visits import Content, Loader, Visit
-from similarity.pages.volatile import ADDRESS, Volatile, learn_volatile, weight, wording
+from similarity.pages import kinds
+from similarity.pages.addresses import OWN_URL, own_address, value_of
+from similarity.pages.classify import traits_of
+from similarity.pages.differences import Comparer, is_probable_copy
+from similarity.pages.main_content import ContentReader, MainContent, spread
+from similarity.pages.visits import Content, Visit
 
-T = TypeVar("T")
+# A page is compared with so many of the others that look like it. More only finds rare copies.
+MAX_COMPARISONS = 6
+MAX_GROUPS_FOR_COUNTERS, MAX_PAGES_OF_SUCH_A_GROUP = 100, 10
+MAX_PARAMETERS = 10
+# With fewer values, equal answers can be chance. A return address needs no such support.
+MIN_ECHOED_VALUES = 3
 
-_MAX_SAMPLED_PAGES, _MAX_TWINS, _MAX_CHARACTERS = 400, 200, 20_000_000
-_MAX_LAYOUTS, _MIN_FOR_A_FRAME, _NEARLY_ALL = 4, 3, 0.9
-# A page with scripts, and fewer bytes of its own than this, may be drawn by them.
-_MIN_OWN = {"": 1, SCRIPTED: 60, SCRIPTED + MOUNTED: 1000}
-_WITH_PARAMETERS = re.compile(f"[{LINK}{IMAGE}][^ \n?;]*+[?;][^ \n]*")
-_RELATIVE_IMAGE = re.compile(f"{IMAGE}(?![a-z]+:|/)")
-
-
-def read_contents(visits: Sequence[Visit], load: Loader) -> None:
-    """Give each of one site's pages its `content`, unless nothing is left of it."""
-    pages = [visit for visit in visits if visit.outline and visit.is_page]
-    reader = _Reader(*learn_site(pages, load))
-    for page, outline in zip(pages, outlines_of(pages, load), strict=True):
-        page.content = reader.content(page, outline)
-        if page.content is None:  # Pages that scripts draw have equal bodies too.
-            page.digest = ""
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
-def learn_site(pages: list[Visit], load: Loader) -> tuple[list[set[str]], Volatile]:
-    """Return the frames of one site's pages, and what its twins show to be volatile."""
-    frames = _frames(_sample(pages, load)) if len(pages) >= _MIN_FOR_A_FRAME else []
-    lines = {line for frame in frames for line in frame}
-    return frames, learn_volatile(_twins(pages, load), lines)
+class _Page(NamedTuple):
+    visit: Visit
+    digest: int
+    wording: int  # Equal if the pages differ only in numbers and addresses.
+    anchor: int  # Equal if their longest own block is.
+    in_usual_layout: bool
+    traits: kinds.Traits
 
 
-class _Reader:
-    def __init__(self, frames: list[set[str]], volatile: Volatile) -> None:
-        self._frames, self._volatile = frames, volatile
-        self._framing = {line[:PLACE] for frame in frames for line in frame}
-        self._changing = {*volatile.places, *volatile.addresses, *volatile.numbers}
+def read_contents(pages: Sequence[Visit], reader: ContentReader) -> list[Content | None]:
+    """Return each page's content, or None if nothing is left of it without the template."""
+    summaries = [_summary(reader.read(page), reader) for page in pages]
+    # The page in the usual layout has all that a print form may lack, so the rest are held to it.
+    ordered = sorted(filter(None, summaries), key=_preference)
+    groups = _Groups(ordered, reader)
+    groups.merge_alike(lambda page: page.wording, learn=True)
+    groups.merge_alike(lambda page: page.anchor)
+    groups.merge_alike(lambda page: page.visit.title, only_with_first=True)
+    groups.merge_echoes()
+    return [page and groups.content_of(page) for page in summaries]
 
-    def content(self, page: Visit, outline: str) -> Content | None:
-        flags, *lines = self._volatile.mask_session_tokens(outline).split("\n")
-        known = {n: wording(line) for n, line in enumerate(lines) if line[:PLACE] in self._framing}
-        layout, frame = _layout(self._frames, set(known.values()))
-        framing = {n for n, words in known.items() if words in frame}
-        texts = [line[PLACE:] for line in lines]
-        for n in [n for n, line in enumerate(lines) if line[:PLACE] in self._changing]:
-            texts[n] = self._volatile.masked(lines[n][:PLACE], texts[n])
-        inner = [n for n, text in enumerate(texts) if text and n not in framing]
-        body = [texts[n] for n in inner if lines[n][0] != FRAME]
-        if _is_blank(body, flags):
-            return None
-        start, end = inner[0], inner[-1] + 1
-        whole, own = ("\n".join([page.title, *filter(None, t)]) for t in (texts, texts[start:end]))
-        # The same relative address is another picture in another folder.
-        folder = (
-            path_of(page.url_without_tracking).rpartition("/")[0]
-            if _RELATIVE_IMAGE.search(whole)
-            else ""
-        )
-        outside = (n for n in framing if not start <= n < end and "#" in known[n])
+
+def _summary(content: MainContent, reader: ContentReader) -> _Page | None:
+    if reader.is_blank(content):
+        return None
+    whole = "\n".join(content.texts)
+    dates = "\n".join(block.text for block in content.dates)
+    return _Page(
+        content.visit,
+        short_key(f"{content.visit.title}\n{content.visit.is_html}\n{whole}\n{dates}"),
+        hash(HIDDEN_WORD.sub("", whole).translate(_NO_DIGITS)),
+        hash(_anchor(content, reader)),
+        content.layout == reader.template.usual_layout,
+        traits_of(content, reader),
+    )
+
+
+def _anchor(content: MainContent, reader: ContentReader) -> str:
+    """Return the page's longest block that the site does not repeat."""
+    own = sorted(
+        (b for b in content.main if f" {OWN_URL} " not in b.text), key=_length, reverse=True
+    )
+    repeats, is_repeated = reader.layout(content).repeats, reader.template.is_repeated
+    unique = (b.text for b in own if not (repeats(b) or is_repeated(b.text)))
+    return visible_text(next(unique, content.heading))
+
+
+def _length(block: Block) -> int:
+    return len(visible_text(block.text))
+
+
+def _preference(page: _Page) -> tuple[bool, int, str]:
+    return not page.in_usual_layout, len(page.visit.canonical), page.visit.canonical
+
+
+class _Groups:
+    """Each group is named by the digest of its first page, with which every member was compared."""
+
+    def __init__(self, pages: list[_Page], reader: ContentReader) -> None:
+        self._pages, self._read, self._comparer = pages, reader.read, Comparer(reader)
+        self._firsts: dict[int, _Page] = {}
+        for page in pages:
+            self._firsts.setdefault(page.digest, page)
+        self._merged_into: dict[int, int] = {}
+        self._resembling, self._echoing = set[int](), set[int]()
+
+    def content_of(self, page: _Page) -> Content:
+        digest = self._group_of(page.digest)
         return Content(
-            short_key(folder + whole),
-            short_key(own),
-            short_key(lines[start][:PLACE] + lines[end - 1][:PLACE]),
-            layout,
-            tuple((known[n][PLACE:], texts[n]) for n in sorted(outside))
-            if self._frames[1:]
-            else (),
+            digest,
+            page.in_usual_layout,
+            page.traits,
+            is_probable_copy=digest in self._resembling,
+            names_its_referrer=id(page) in self._echoing,
         )
 
+    def merge_alike(
+        self, key: Callable[[_Page], Hashable], learn: bool = False, only_with_first: bool = False
+    ) -> None:
+        sets = _sets_by(self._firsts.values(), lambda page: [(key(page), page.visit.is_html)])
+        if learn:
+            sampled = spread(sets, MAX_GROUPS_FOR_COUNTERS)
+            self._comparer.learn_counters(
+                [page.visit for page in pages[:MAX_PAGES_OF_SUCH_A_GROUP]] for pages in sampled
+            )
+        for pages in sets:
+            by_title, distinct = defaultdict[str, list[_Page]](list), list[_Page]()
+            for page in pages:
+                same_title = by_title[page.visit.title]
+                others = [*same_title[:1], *same_title[:0:-1][:MAX_COMPARISONS], *distinct[:2]]
+                merged = self._merge_into_any(page, list({id(p): p for p in others}.values()))
+                if not (merged or (only_with_first and distinct)):
+                    same_title.append(page)
+                    distinct.append(page)
 
-def _is_blank(own: list[str], flags: str) -> bool:
-    size = 0
-    for text in own:
-        size += weight(text) + (IMAGE in text) * _MIN_OWN[""]
-        if size >= _MIN_OWN[flags]:
-            return False
-    return True
+    def merge_echoes(self) -> None:
+        """Merge the forms and lists that name the page from which they were opened.
+
+        Every value of the parameter must give that one answer. If some give another, the parameter
+        chooses the page, and the equal ones are as empty as each other by chance.
+        """
+        referrers = _Referrers(self._pages)
+        for pages, name in self._families():
+            values = [_value(page.visit, name) for page in pages]
+            if any(page.traits.kind == kinds.CONTENT and not page.visit.noindex for page in pages):
+                continue
+            if not referrers.are_named(name, values, pages):
+                continue
+            first = self._read(pages[0].visit)
+            if all(
+                self._group_of(page.digest) == self._group_of(pages[0].digest)
+                or self._comparer.differs_only_in_values(
+                    first, self._read(page.visit), [values[0], value]
+                )
+                for page, value in zip(pages, values, strict=True)
+            ):
+                self._echoing.update(map(id, pages))
+                for page in pages[1:]:
+                    self._merge(self._group_of(page.digest), self._group_of(pages[0].digest))
+
+    def _families(self) -> Iterator[tuple[list[_Page], str]]:
+        """Yield the pages whose URLs differ only in the value of one parameter, and its name."""
+        families = defaultdict[tuple[str, str, tuple[str, ...]], list[_Page]](list)
+        for page in self._pages:
+            path, pairs = own_address(page.visit)
+            for pair in pairs[:MAX_PARAMETERS]:
+                rest = tuple(other for other in pairs if other != pair)
+                if value_of(pair):
+                    families[pair.partition("=")[0], path, rest].append(page)
+        return ((pages, key[0]) for key, pages in families.items() if len(pages) > 1)
+
+    def _merge_into_any(self, page: _Page, others: list[_Page]) -> bool:
+        for other in others:
+            if self._comparer.is_same(self._read(other.visit), self._read(page.visit)):
+                self._merge(page.digest, other.digest)
+                return True
+        if any(is_probable_copy(self._read(o.visit), self._read(page.visit)) for o in others[:2]):
+            self._resembling.add(page.digest)
+        return False
+
+    def _merge(self, digest: int, into: int) -> None:
+        if digest != into:
+            self._merged_into[digest] = into
+            del self._firsts[digest]
+
+    def _group_of(self, digest: int) -> int:
+        while digest in self._merged_into:
+            digest = self._merged_into[digest]
+        return digest
 
 
-def _layout(frames: list[set[str]], lines: set[str]) -> tuple[int, set[str]]:
-    """Return the frame that a page has nearly all of, with its number. Frames can share lines."""
-    fitting = [n for n, frame in enumerate(frames) if len(frame & lines) >= 0.7 * len(frame)]
-    best = max(fitting, key=lambda n: len(frames[n] & lines), default=len(frames))
-    return best, frames[best] if fitting else set()
+class _Referrers:
+    """Knows the values by which a URL can name another page of the site."""
+
+    def __init__(self, pages: list[_Page]) -> None:
+        self._names = set[str]()
+        for page in pages:
+            if page.traits.kind == kinds.CONTENT and not page.visit.noindex:
+                path, pairs = own_address(page.visit)
+                self._names.update([path.rstrip("/").rpartition("/")[2], *map(value_of, pairs)])
+
+    def are_named(self, name: str, values: list[str], pages: list[_Page]) -> bool:
+        if all(value.startswith(("/", "http://", "https://")) for value in values):
+            return all(page.traits.kind == kinds.FORM for page in pages)
+        named = sum(value.replace(" ", "_") in self._names for value in {*values})
+        return named >= MIN_ECHOED_VALUES
 
 
-def _frames(sample: list[set[str]]) -> list[set[str]]:
-    """Return the wording of the lines that each layout has on nearly all its pages."""
-    frames: list[set[str]] = []
-    while len(sample) >= _MIN_FOR_A_FRAME and len(frames) < _MAX_LAYOUTS:
-        counts = Counter(line for page in sample for line in page)
-        # A line that a few pages lack tells this layout from theirs.
-        telling = [(n, line) for line, n in counts.items() if 0.7 <= n / len(sample) < 1]
-        mark = max(telling, default=(0, ""))[1]
-        own = [page for page in sample if not mark or mark in page]
-        counts = Counter(line for page in own for line in page)
-        frame = {line for line, count in counts.items() if count >= _NEARLY_ALL * len(own)}
-        if not frame or len(own) < _MIN_FOR_A_FRAME:
-            break
-        frames.append(frame)
-        sample = [page for page in sample if mark and mark not in page]
-    return frames
+def _value(page: Visit, name: str) -> str:
+    return next(value_of(pair) for pair in own_address(page)[1] if pair.startswith(f"{name}="))
 
 
-def _sample(pages: list[Visit], load: Loader) -> list[set[str]]:
-    """Copies of one page count once, or all of it would be taken for the frame."""
-    chosen, size = spread(pages, _MAX_SAMPLED_PAGES), 0
-    sample: dict[tuple[str, ...], set[str]] = {}
-    for page, outline in zip(chosen, outlines_of(chosen, load), strict=True):
-        if lines := wording(outline).split("\n")[1:]:
-            sample.setdefault((page.title, lines[0][:PLACE], max(lines, key=len)), set(lines))
-        if (size := size + len(outline)) > _MAX_CHARACTERS:
-            break
-    return list(sample.values())
-
-
-def _twins(pages: list[Visit], load: Loader) -> list[tuple[str, str]]:
-    firsts: dict[tuple[str, str, str], Visit] = {}
-    pairs: dict[str, tuple[Visit, Visit]] = {}
+def _sets_by(
+    pages: Iterable[_Page], keys_of: Callable[[_Page], Iterable[Hashable]]
+) -> list[list[_Page]]:
+    sets = defaultdict[Hashable, list[_Page]](list)
     for page in pages:
-        day = page.response.time[:8] if page.response else ""
-        first = firsts.setdefault((page.url_without_tracking, page.title, day), page)
-        if first is not page:
-            pairs.setdefault(page.url_without_tracking, (first, page))
-        elif page.earlier:
-            pairs[page.url_without_tracking] = page, replace(page, outline=page.earlier)
-    chosen = [page for pair in spread(list(pairs.values()), _MAX_TWINS) for page in pair]
-    outlines, twins, size = outlines_of(chosen, load), [], 0
-    while size < _MAX_CHARACTERS and (two := tuple(islice(outlines, 2))):
-        twins.append((two[0], two[1]))
-        size += len(two[0]) + len(two[1])
-    return twins
-
-
-def spread(items: list[T], most: int) -> list[T]:
-    count = min(len(items), most)
-    return [items[n * len(items) // count] for n in range(count)]
-
-
-def outlines_of(pages: list[Visit], load: Loader) -> Iterator[str]:
-    return map(_unaddressed, pages, load(page.outline for page in pages))
-
-
-def _unaddressed(page: Visit, outline: str) -> str:
-    """Take out of an outline what only repeats the address at which it was fetched."""
-    for spelling in (quote(page.url, safe=""), page.url, unquote(page.url)):
-        if spelling in outline:
-            outline = _as_text(outline, spelling)
-    host = origin_of(page.url_without_tracking).partition("//")[2]
-    if host in outline:
-        for start in ("https://www.", "http://www.", "https://", "http://", "//www.", "//"):
-            outline = outline.replace(f"{LINK}{start}{host}/", f"{LINK}/")
-            outline = outline.replace(f"{IMAGE}{start}{host}/", f"{IMAGE}/")
-    tokens = tokens_in(page.canonical)
-    if "?" in outline or ";" in outline:
-        outline = _WITH_PARAMETERS.sub(
-            lambda found: _strip_tracking_params(found[0], tokens), outline
-        )
-    for token in tokens:
-        if token in outline:  # A folder that holds it.
-            outline = ADDRESS.sub(lambda found: _without_folder(found[0], token), outline)  # noqa: B023
-    return outline
-
-
-def _as_text(outline: str, url: str) -> str:
-    """Where the URL is a link's whole address, another copy of the page may have it too."""
-    first, *rest = outline.split(url)
-    for piece in rest:
-        whole = piece[:1] in ("", " ", "\n", "&", ",", ".", ")")
-        first += (url if first[-1:] in (LINK, IMAGE) or not whole else "@") + piece
-    return first
-
-
-def _strip_tracking_params(address: str, tokens: list[str]) -> str:
-    """A link carries the session of the page that it is on. An image's address is left whole."""
-    path, *pairs = re.split("[?&;]", address)
-    own = tokens if address[0] == LINK else ()
-    kept = (p for p in pairs if not (is_known_noise(p) or any(token in p for token in own)))
-    return "&".join([path, *kept]).replace("&", "?", 1)
-
-
-def _without_folder(address: str, token: str) -> str:
-    if address[0] != LINK:
-        return address
-    return "/".join(part for part in address.split("/") if token not in part or LINK in part)
+        for key in keys_of(page):
+            sets[key].append(page)
+    return [members for members in sets.values() if len(members) > 1]

@@ -11,11 +11,12 @@ from itertools import islice, zip_longest
 from statistics import median
 from typing import NamedTuple
 
-from filters.responses import FRAME, IMAGE, LINK, PLACE
+from filters.outlines import HIDDEN_WORD, IMAGE, INDENT, LINE_BREAK, LINK, LINK_END
 from filters.tokens import TOKEN
-from similarity.pages.contents import learn_site, outlines_of, spread
+from similarity.pages.blocks import ADDRESS, NUMBER, weight, wording
+from similarity.pages.main_content import ContentReader, spread
 from similarity.pages.visits import Loader, Visit
-from similarity.pages.volatile import ADDRESS, NUMBER, Volatile, weight, wording
+from similarity.pages.volatile import Volatile, place_of
 
 _MAX_PAIRS, _MAX_CHARACTERS = 400, 20_000_000
 _MIN_PAIRS, _MAX_OF_THEM = 3, 0.7
@@ -43,8 +44,8 @@ class Edits:
         pairs: list[tuple[Visit, Visit]],
         load: Loader,
     ) -> None:
-        self._load, self._repeated, self._loose = load, set[str](), set[str]()
-        self._twins = [learn_site(pages, load)[1] for pages in crawls]
+        self._repeated, self._loose = set[str](), set[str]()
+        self._reader = ContentReader(crawls[0], load, crawls[1])
         self._found, self._frame = Volatile(), set[str]()
         sample, size = [], 0
         for old, new in self.read_pairs(spread(pairs, _MAX_PAIRS)):
@@ -57,22 +58,17 @@ class Edits:
 
     def read(self, pages: Sequence[Visit]) -> Iterator[list[Line]]:
         """Yield each page's own lines."""
-        for page, outline in zip(pages, outlines_of(list(pages), self._load), strict=True):
-            for volatile in self._twins:
-                outline = volatile.mask_session_tokens(outline)
-            rows, day = outline.split("\n")[1:], page.response.time[:8] if page.response else ""
-            body = [row for row in rows if row[0] != FRAME] or rows
-            lines = (Line(row[:PLACE], self._masked(row, day), row[PLACE:]) for row in body)
+        for page in pages:
+            day = page.response.time[:8] if page.response else ""
+            places = ((place_of(path), text) for path, text in self._reader.read(page).blocks)
+            lines = (Line(place, self._masked(place, text, day), text) for place, text in places)
             yield [line for line in lines if line.text]
 
     def read_pairs(self, pairs: Sequence[tuple[Visit, Visit]]) -> Iterator[tuple[list[Line], ...]]:
         pages = self.read([page for pair in pairs for page in pair])
         return zip(pages, pages, strict=True)
 
-    def _masked(self, row: str, day: str) -> str:
-        place, text = row[:PLACE], row[PLACE:]
-        for volatile in self._twins:
-            text = volatile.masked(place, text)
+    def _masked(self, place: str, text: str, day: str) -> str:
         if "?" in text:
             text = ADDRESS.sub(lambda address: _STAMP.sub("", address[0]), text)
         if _MAY_HOLD_A_MOMENT(text):
@@ -194,7 +190,7 @@ def difference(old: list[Line], new: list[Line]) -> list[str]:
         went, came = [a for a, _ in moved], [b for _, b in moved]
     lines = []
     for pair in islice(zip_longest(went, came, fillvalue=""), _MAX_LINES // 2):
-        texts = [ADDRESS.sub(lambda address: f" <{address[0][1:]}>", t).strip() for t in pair]
+        texts = [*map(_readable, pair)]
         # A long line is shown from just before where it differs.
         start = max(0, _shared(*texts) - _CONTEXT)
         end = max(0, _shared(*(text[start:][::-1] for text in texts)) - _CONTEXT)
@@ -203,6 +199,13 @@ def difference(old: list[Line], new: list[Line]) -> list[str]:
             cut = "…" * (start + len(shown) < len(text))
             lines += [f"{sign} {'…' * bool(start)}{shown}{cut}"] if text else []
     return lines + ["…"] * (max(len(went), len(came)) > _MAX_LINES // 2)
+
+
+def _readable(text: str) -> str:
+    text = HIDDEN_WORD.sub(lambda word: f" <{word[0][1:].strip()}> ", text).replace("<> ", "")
+    return " ".join(
+        text.translate({ord(LINK_END): "", ord(LINE_BREAK): " ", ord(INDENT): " "}).split()
+    )
 
 
 def _shared(a: str, b: str) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from filters.rules.switches import bare_host
 from filters.urls.canonical import host_of
 from filters.urls.fingerprints import short_key
-from similarity.pages import evidence
+from similarity.pages import evidence, kinds
 from similarity.pages.forms import origin_of, without_noise, without_view
 from similarity.pages.parameters import Fetches, same_content
 from similarity.pages.ranking import Rank
@@ -34,21 +34,25 @@ def judge_pages(
             candidates.sort(key=ranks.__getitem__)
             found.update(_merged(visits, candidates, variations.get(origin) or Fetches([])))
     found |= follow_redirects(visits, targets, {n: page for n, (page, _) in found.items()})
+    # A copy may be marked `noindex` or have an odd URL, so any that is content speaks for all.
+    content = {page for n, (page, _) in found.items() if visits[n].kind == kinds.CONTENT}
     verdicts = []
     for position, visit in enumerate(visits):
         page, reason = found.get(position) or (position, _doubt(visit, targets))
-        stand_in = None if reason == evidence.GONE else page
-        verdicts.append(Verdict(page, reason, stand_in, reason, *_marks(visits[page])))
+        kind = kinds.WALL if reason == evidence.WALL else visits[page].kind
+        kind = kinds.CONTENT if page in content else kind
+        stand_in = None if kind == kinds.MISSING else page
+        verdicts.append(Verdict(page, reason, stand_in, reason, *_marks(visits[page]), kind))
     return verdicts
 
 
 def _marks(visit: Visit) -> tuple[int, int]:
     if not (visit.response and visit.is_page):
         return 0, 0
-    content = visit.content.whole if visit.content else 0
+    content = visit.content.digest if visit.content else 0
     if not content and visit.digest and not visit.response.is_html:
         content = short_key(visit.digest)
-    return 0 if visit.is_generic_response else content, short_key(visit.title) if visit.title else 0
+    return 0 if visit.is_wall else content, short_key(visit.title) if visit.title else 0
 
 
 def _candidates(visits: Sequence[Visit], positions: list[int]) -> Iterable[list[int]]:
@@ -69,12 +73,8 @@ def _candidates(visits: Sequence[Visit], positions: list[int]) -> Iterable[list[
     for position in positions:
         visit = visits[position]
         keys: list[Hashable] = [stem for stem in _lookup_urls(visit) if stem in without_content]
-        proofs = (visit.content.whole, visit.content.own) if visit.content else ()
-        keys += [
-            (p, visit.is_generic_response and visit.url_without_ignored_params)
-            for p in (*proofs, visit.digest)
-            if p
-        ]
+        proofs = visit.content and visit.content.digest, visit.digest
+        keys += [(p, visit.is_wall and visit.url_without_ignored_params) for p in proofs if p]
         for key in keys:
             if (first := firsts.setdefault(key, position)) != position:
                 parents[root(position)] = root(first)
@@ -108,7 +108,7 @@ def _merged(
     for position in ranked:
         visit = visits[position]
         best = firsts.setdefault(
-            visit.content.whole if visit.content else visit.url_without_tracking, position
+            visit.content.digest if visit.content else visit.url_without_tracking, position
         )
         if best != position and (reason := _evidence(visit, visits[best], fetches)):
             yield position, (best, reason)
@@ -117,7 +117,7 @@ def _merged(
 def _evidence(a: Visit, b: Visit, fetches: Fetches) -> str:
     """Return why the two are one page, or "" if nothing shows it."""
     related = a.url_without_ignored_params == b.url_without_ignored_params or not (
-        a.is_generic_response or b.is_generic_response
+        a.is_wall or b.is_wall
     )
     if a.content and b.content:
         return evidence.CONTENT if related and same_content(a, b) else ""
@@ -148,6 +148,8 @@ def _doubt(visit: Visit, targets: Targets) -> str:
     assert response
     if response.status in (404, 410):
         return evidence.GONE
+    if visit.kind == kinds.MISSING:
+        return evidence.SOFT_GONE
     if not visit.is_page:
         moved = 300 <= (response.status or 0) < 400
         return (
@@ -157,10 +159,10 @@ def _doubt(visit: Visit, targets: Targets) -> str:
             if moved
             else evidence.FAILED
         )
-    if visit.is_generic_response:
+    if visit.is_wall:
         return evidence.GENERIC
     if visit.content:
-        return ""
+        return evidence.PROBABLE_COPY if visit.content.is_probable_copy else ""
     if visit.outline:
         return evidence.BLANK
     declared = targets.declared(visit)

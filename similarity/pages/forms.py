@@ -5,7 +5,8 @@ import re
 from filters.rules import Rules, loosened
 from filters.rules.switches import ignore_sessions, is_tracker
 from filters.tokens import TOKEN
-from filters.urls.canonical import split_canonical
+from filters.urls.canonical import host_of, split_canonical
+from filters.urls.escapes import name_of
 
 _NOISE = Rules.of(switches=["trackers", "sessions", "scheme", "www", "index-files"]).steps
 _MAY_HAVE_NOISE = re.compile(r"(?i)^(?!https)|www\.|[?;(]|/(?:index|default)\.").search
@@ -23,7 +24,16 @@ _FIRST_PAGE = re.compile(r"(?i)(?:page[-_]?(?:d|no|num|number)?|pg)=1|(?:offset|
 is_paging = re.compile(
     rf"(?i)[?&]{_PAGE_NAMES}=|[/_-](?:page|p)?[/_-]?\d{{1,4}}(?:/|\.\w+)?\Z"
 ).search
-is_sign_in = re.compile(r"(?i)log[-_]?[io]n|sign[-_]?(?:in|on)|/o?auth|passport|/sso\b").search
+is_sign_in = re.compile(
+    r"(?i)log[-_]?[io]n|sign[-_]?(?:in|on|up)|/o?auth(?!or)|passport|/sso\b|regist|passw"
+    r"|anmeld|connexion|%E7%99%BB(?:%E5%BD%95|%E5%85%A5)"  # The last is Chinese.
+).search
+# Parameters by which wikis, trackers and repository browsers ask for another view of a page.
+asks_for_a_view = re.compile(
+    r"(?i)(?:action|do|a|op|mode|cmd)="
+    r"(?:history|diff|revisions?|blame|annotate|raw|source|edit|info|backlinks?|export_raw)"
+    r"|(?:oldid|diff|rev|revision|old_version)=.+"
+).fullmatch
 _TOKEN_IN_PATH = re.compile(rf";\w{{1,30}}={TOKEN.pattern}")
 
 
@@ -82,3 +92,14 @@ def origin_of(canonical: str) -> str:
 def path_of(canonical: str) -> str:
     """Return the address without its query, and without what may be a session's id."""
     return TOKEN.sub("", canonical.partition("?")[0])
+
+
+def url_pattern(canonical: str) -> str:
+    """Return its host, first folder and parameters, with `#` for a number and `*` for a name."""
+    parts = split_canonical(canonical)
+    segments = [segment for segment in parts.path.split("/") if segment]
+    shapes = ["#" if segment.isdecimal() else "*" for segment in segments]
+    if shapes[:1] == ["*"] and (len(shapes) > 1 or ("." in segments[0] and parts.pairs)):
+        shapes[0] = segments[0]
+    query = "&".join(f"{name}=" for name in sorted({*map(name_of, parts.pairs)}))
+    return f"{host_of(canonical)}/{'/'.join(shapes)}{'?' * bool(query)}{query}"

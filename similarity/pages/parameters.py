@@ -9,7 +9,7 @@ from statistics import median
 from filters.tokens import TOKEN
 from filters.urls.canonical import split_canonical
 from filters.urls.escapes import name_of
-from similarity.pages.forms import is_paging, is_print
+from similarity.pages.forms import is_paging
 from similarity.pages.visits import Visit
 
 _MIN_PAGES, _MIN_VALUES, _MIN_UNEQUAL = 3, 3, 8
@@ -27,7 +27,7 @@ class Fetches:
             if v.response
         ]
         twins = [(a, b) for a, b in twins if a is not b]
-        equal = [a.digest == b.digest for a, b in twins if _comparable(a, b) and _is_html(a)]
+        equal = [a.digest == b.digest for a, b in twins if _comparable(a, b) and a.is_html]
         # Until twins show otherwise, one page has one body.
         self.repeating = sum(equal) / len(equal) if equal else 1.0
         self.steady = len(equal) >= _MIN_PAGES and all(equal)
@@ -47,7 +47,7 @@ class Fetches:
             return False
         if a.title and b.title and a.title != b.title:
             return True
-        return _comparable(a, b) and not (_is_html(a) and _is_html(b))
+        return _comparable(a, b) and not (a.is_html and b.is_html)
 
     def doubtful(self, a: Visit, b: Visit, by_body: bool = True) -> bool:
         """Say whether they differ more than two fetches of one page do."""
@@ -62,17 +62,9 @@ class Fetches:
 
 
 def same_content(a: Visit, b: Visit) -> bool:
-    """In another frame, such as that for print, it is the page's own blocks that must be equal."""
-    this, that = a.content, b.content
-    assert this
-    assert that
-    if this.whole == that.whole:
-        return True
-    if this.layout == that.layout or this.own != that.own:
-        return False
-    numbers = dict(this.numbers)
-    agree = all(numbers.get(words, text) == text for words, text in that.numbers)
-    return agree and (this.places != that.places or is_print(a.canonical) != is_print(b.canonical))
+    assert a.content
+    assert b.content
+    return a.content.digest == b.content.digest
 
 
 def _comparable(a: Visit, b: Visit) -> bool:
@@ -82,10 +74,6 @@ def _comparable(a: Visit, b: Visit) -> bool:
 def _declares(visit: Visit, other: Visit) -> bool:
     named = visit.response and visit.response.canonical == other.url
     return bool(named and visit.title and _more_words(visit, other) is not None)
-
-
-def _is_html(visit: Visit) -> bool:
-    return visit.response is None or visit.response.is_html
 
 
 def _more_words(a: Visit, b: Visit) -> int | None:
@@ -153,7 +141,7 @@ class Parameters:
                 tally.doubted |= doubtful
                 if equal:
                     tally.equal += 1
-                    tally.pages.add(a.digest if not a.content else str(a.content.whole))
+                    tally.pages.add(a.digest if not a.content else str(a.content.digest))
                     tally.values.update({this, that} - {""})
                     tally.folders.add(below)
 

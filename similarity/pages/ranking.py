@@ -36,7 +36,7 @@ class Ranking:
         return False, True, *self._preference(url, canonical, False), record
 
     def _rank_of(self, visit: Visit) -> Rank:
-        unusual_layout = bool(visit.content and visit.content.layout)
+        unusual_layout = bool(visit.content and not visit.content.in_usual_layout)
         preference = self._preference(visit.url, visit.canonical, unusual_layout)
         return not visit.is_page, False, *preference, visit.first_record
 

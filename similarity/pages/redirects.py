@@ -1,6 +1,6 @@
 """Follows redirects within a crawl. No URL is ever requested."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from ada_url import join_url
@@ -8,7 +8,7 @@ from ada_url import join_url
 from filters.responses import Response
 from filters.rules import Rules
 from similarity.pages import evidence
-from similarity.pages.forms import is_sign_in, path_of
+from similarity.pages.forms import is_sign_in, path_of, url_pattern
 from similarity.pages.visits import Visit
 
 _PERMANENT = (301, 308)
@@ -95,11 +95,33 @@ def follow_redirects(
             if _is_detour(visits[here], visits[there]):
                 temporary[page][start] = here
                 break
+    permalinks = _permalink_patterns(visits, temporary)
     for page, starts in temporary.items():
-        many = len({visits[here].url_without_tracking for here in starts.values()}) > _MAX_TEMPORARY
-        if many or is_sign_in(visits[page].canonical):
+        others = {
+            s: n for s, n in starts.items() if url_pattern(visits[n].canonical) not in permalinks
+        }
+        if _is_a_gate(visits[page]):
             results.update({start: (start, evidence.WALL) for start in starts})
+        elif len({visits[here].url_without_tracking for here in others.values()}) > _MAX_TEMPORARY:
+            results.update({start: (start, evidence.WALL) for start in others})
     return results
+
+
+def _is_a_gate(page: Visit) -> bool:
+    asks_for_password = page.content and page.content.traits.asks_for_password
+    return bool(page.is_wall or asks_for_password or is_sign_in(page.canonical))
+
+
+def _permalink_patterns(
+    visits: Sequence[Visit], temporary: Mapping[int, dict[int, int]]
+) -> set[str]:
+    """Return the patterns of URLs that each lead to a page of their own, as links to posts do."""
+    ends = defaultdict[str, Counter[str]](Counter)
+    for page, starts in temporary.items():
+        name = visits[page].title or path_of(visits[page].canonical)
+        for here in starts.values():
+            ends[url_pattern(visits[here].canonical)][name] += 1
+    return {pattern for pattern, own in ends.items() if 2 * max(own.values()) < own.total()}
 
 
 def _is_detour(here: Visit, there: Visit) -> bool:

@@ -1,20 +1,23 @@
 """Studies one site's responses, and notes on each visit what counts as evidence about it."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from filters.rules import Rules
 from filters.urls.canonical import split_canonical
 from filters.urls.escapes import name_of
+from similarity.pages.classify import traits_of
 from similarity.pages.contents import read_contents
 from similarity.pages.forms import is_paging, origin_of, path_of, without_noise, without_view
+from similarity.pages.main_content import ContentReader, spread
 from similarity.pages.parameters import Fetches, Parameters
 from similarity.pages.redirects import Targets
+from similarity.pages.site_kinds import kind_by_status, kinds_of_pages
 from similarity.pages.visits import Loader, Visit
+from similarity.pages.walls import find_stock_answers
 
-# An answer at more addresses than this is an error page, a wall, or a shell that scripts fill.
-_MAX_PATHS_OF_A_CONTENT, _MAX_PATHS_OF_A_BODY, _MAX_QUERIES_OF_A_BODY = 5, 2, 4
-_MIN_WORDS = 10
+MIN_WORDS = 10  # A body with fewer may be a shell that scripts fill.
+MAX_SAMPLED_ERRORS = 100
 
 
 def study_responses(visits: Sequence[Visit], load: Loader) -> dict[str, Fetches]:
@@ -31,19 +34,42 @@ def study_responses(visits: Sequence[Visit], load: Loader) -> dict[str, Fetches]
 
 def _study_origin(visits: Sequence[Visit], load: Loader, targets: Targets) -> Fetches:
     pages = [visit for visit in visits if visit.is_page]
-    for visit in pages:
-        if (found := visit.response) and found.status != 204:
-            wordless = found.is_html and found.words is not None and found.words < _MIN_WORDS
+    for visit in visits:
+        if (found := visit.response) and not visit.is_page:
+            visit.kind = kind_by_status(found)
+        elif found and found.status != 204:
+            wordless = found.is_html and found.words is not None and found.words < MIN_WORDS
             visit.digest = "" if wordless else found.digest
-    read_contents(pages, load)
+            declared = targets.declared(visit)
+            visit.declared_canonical = declared and without_noise(declared)
+    errors = _read_contents(visits, load)
     _share_contents(pages)
     fetches = Fetches(pages)
     parameters = Parameters(pages, fetches)
     for visit in pages:
         visit.url_without_ignored_params = parameters.without_ignored(visit.url_without_tracking)
-    _mark_generic_responses(pages)
-    _weigh_canonicals(pages, targets, parameters)
+    for position, kind in find_stock_answers(pages, errors).items():
+        pages[position].kind = kind
+    pages = [visit for visit in pages if not visit.kind]
+    for visit, kind in zip(pages, kinds_of_pages(pages), strict=True):
+        visit.kind = kind
+    _weigh_canonicals(pages, parameters)
     return fetches
+
+
+def _read_contents(visits: Sequence[Visit], load: Loader) -> dict[int, str]:
+    """Give the pages their contents. Returns the kinds of the site's errors, by what they say."""
+    if not (pages := [visit for visit in visits if visit.outline and visit.is_page]):
+        return {}
+    reader = ContentReader(pages, load)
+    for page, content in zip(pages, read_contents(pages, reader), strict=True):
+        page.content = content
+        if content is None:  # Pages that scripts draw have equal bodies too.
+            page.digest = ""
+    errors = spread([visit for visit in visits if visit.outline and visit.kind], MAX_SAMPLED_ERRORS)
+    contents = (own for own in map(reader.read, errors) if not reader.is_blank(own))
+    answers = {traits_of(own, reader).answer: own.visit.kind for own in contents}
+    return {answer: kind for answer, kind in answers.items() if answer}
 
 
 def _share_contents(pages: list[Visit]) -> None:
@@ -55,33 +81,12 @@ def _share_contents(pages: list[Visit]) -> None:
             visit.content, visit.digest = other.content if near else None, other.digest
 
 
-def _mark_generic_responses(pages: list[Visit]) -> None:
-    answers: defaultdict[Hashable, list[Visit]] = defaultdict(list)
-    for visit in pages:
-        if visit.content:
-            answers[visit.content.whole].append(visit)
-        elif visit.digest and visit.response and visit.response.is_html:
-            answers[visit.digest].append(visit)
-    for answer, visits in answers.items():
-        if len(visits) <= _MAX_PATHS_OF_A_BODY:
-            continue
-        stems = {without_view(visit.url_without_ignored_params) for visit in visits}
-        paths = {path_of(stem).rstrip("/").lower() for stem in stems}
-        if isinstance(answer, int):
-            stock = len(paths) > _MAX_PATHS_OF_A_CONTENT
-        else:
-            chosen = len(stems) > _MAX_QUERIES_OF_A_BODY and all("?" in stem for stem in stems)
-            stock = chosen or len(paths) > _MAX_PATHS_OF_A_BODY
-        for visit in visits:
-            visit.is_generic_response = stock
-
-
-def _weigh_canonicals(pages: list[Visit], targets: Targets, parameters: Parameters) -> None:
+def _weigh_canonicals(pages: list[Visit], parameters: Parameters) -> None:
     """Sites point later pages at the first, variants at one product, and sections at the home."""
     pointing: defaultdict[str, list[Visit]] = defaultdict(list)
     for visit in pages:
-        if declared := targets.declared(visit):
-            home = parameters.without_ignored(without_noise(declared))
+        if visit.declared_canonical:
+            home = parameters.without_ignored(visit.declared_canonical)
             if without_view(visit.url_without_ignored_params) != without_view(home):
                 pointing[home].append(visit)
     titles: defaultdict[str, set[str]] = defaultdict(set)

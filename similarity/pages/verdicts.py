@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from similarity.pages import evidence
+from similarity.pages import evidence, kinds
 
 
 class Verdict(NamedTuple):
@@ -15,10 +15,16 @@ class Verdict(NamedTuple):
     reason: str  # As `evidence`, for the stand-in.
     content: int = 0  # Two pages that both have one are known to differ.
     title: int = 0  # So are two that both have one, and not the same.
+    kind: str = ""  # Its page's, or "" if it gave no answer that tells.
 
     def renumbered(self, numbers: Sequence[int] | Mapping[int, int]) -> "Verdict":
         stand_in = None if self.stand_in is None else numbers[self.stand_in]
         return self._replace(page=numbers[self.page], stand_in=stand_in)
+
+    def for_purpose(self, purpose: str) -> "Verdict":
+        if purpose == "content" and self.kind in kinds.NOT_CONTENT:
+            return self._replace(stand_in=None, reason=self.kind)
+        return self
 
 
 def differ(a: Verdict, b: Verdict) -> bool:

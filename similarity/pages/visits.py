@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from filters.responses import ODD, Response
+from similarity.pages.kinds import MISSING, WALL, Traits
 
 # Takes the numbers under which outlines were put aside, and yields those outlines in that order.
 Loader = Callable[[Iterable[int]], Iterator[str]]
 
 
 class Content(NamedTuple):
-    """Digests of a page without its volatile parts."""
+    """What is kept in memory of a page's main content."""
 
-    whole: int
-    own: int  # Without the frame too.
-    places: int  # Of where its own blocks stand.
-    layout: int  # Which frame it has: 0 for the site's usual one.
-    numbers: tuple[tuple[str, str], ...]  # The blocks of its frame that hold one, by their wording.
+    digest: int  # Equal for the pages that have the same main content, and for no others.
+    in_usual_layout: bool
+    traits: Traits
+    is_probable_copy: bool = False  # Of another page, from which something small sets it apart.
+    names_its_referrer: bool = False  # Its URL only tells from which page it was opened.
 
 
 @dataclass(slots=True)
@@ -32,10 +33,11 @@ class Visit:
     response_record: int = 0  # That of the record which gave `response`.
     url_without_tracking: str = ""  # Also without session ids, `www.` and index files, as https.
     url_without_ignored_params: str = ""  # That, without what never mattered on its site.
-    trusted_canonical: str = ""  # The declared one in that form, if nothing contradicts it.
+    declared_canonical: str = ""  # In the form of `url_without_tracking`.
+    trusted_canonical: str = ""  # That, without ignored parameters, if nothing contradicts it.
     digest: str = ""  # The body's, if it is evidence.
     content: Content | None = None
-    is_generic_response: bool = False  # Its answer is also that of many unrelated URLs.
+    kind: str = ""
 
     def answered(self, response: Response, outline: int, to_itself: bool = False) -> None:
         """Take in a later record's response. `to_itself` says that it redirects to this URL."""
@@ -64,7 +66,21 @@ class Visit:
     def is_page(self) -> bool:
         """Say whether it gave a whole page, or was never fetched."""
         found = self.response
-        return found is None or (found.succeeded and not (found.redirect or found.partial))
+        if found is None:
+            return True
+        return found.succeeded and not (found.redirect or found.partial or self.kind == MISSING)
+
+    @property
+    def is_wall(self) -> bool:
+        return self.kind == WALL
+
+    @property
+    def is_html(self) -> bool:
+        return self.response is None or self.response.is_html
+
+    @property
+    def noindex(self) -> bool:
+        return bool(self.response and self.response.noindex)
 
     @property
     def title(self) -> str:

@@ -2,34 +2,22 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from statistics import median
 
-from filters.responses import IMAGE, LINK, PLACE
+from filters.outlines import Block
+from similarity.pages.blocks import ADDRESS, NUMBER, weight, wording
 
-_DAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
-_MONTH = r"(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6} )?"
-# A number, a date with its time, or a token with a digit in it.
-NUMBER = re.compile(
-    rf"(?<![A-Za-z0-9_]){_DAY}{_MONTH}[A-Za-z_]*+[0-9][A-Za-z0-9_]*+"
-    rf"(?:[-:./,+ 年月日时時分]++{_MONTH}[0-9][A-Za-z0-9_]*+)*+"
-)
-ADDRESS = re.compile(f"[{LINK}{IMAGE}][^ \n]*")
 _PAIR = re.compile(r"(?<=[?&;])([^?&;= \n]++)=([^?&; \n]*+)")
 _CLOCK_OR_TOKEN = re.compile(r"[0-9]:[0-9]{2}|\w{8}")
 _DATE = re.compile(r"20[0-9]{2}[-/.年][0-9]|[0-9][-/.]20[0-9]{2}|[a-z] (?:[0-9]{1,2}, )?20[0-9]{2}")
 _MIN_PAGES, _MIN_SHARE = 2, 0.1
 
-Blocks = dict[str, list[str]]  # The texts at each place.
+_RANK_OF_AN_ITEM = re.compile("(?<=[a-flpr]...)[0-9]")
 
-
-def wording(text: str) -> str:
-    return NUMBER.sub("#", text)
-
-
-def weight(text: str) -> int:
-    return len(ADDRESS.sub("", text).encode())
+Twins = tuple[list[Block], list[Block]]
 
 
 @dataclass
@@ -39,29 +27,30 @@ class Volatile:
     numbers: dict[str, dict[str, set[int]]] = field(default_factory=dict)  # By place and wording.
     parameters: set[str] = field(default_factory=set)  # Those of links whose values are.
 
-    def mask_session_tokens(self, outline: str) -> str:
+    def __bool__(self) -> bool:
+        return bool(self.places or self.addresses or self.numbers or self.parameters)
+
+    def mask_session_tokens(self, text: str) -> str:
         if not self.parameters:
-            return outline
-        return _PAIR.sub(lambda p: f"{p[1]}=0" if p[1] in self.parameters else p[0], outline)
+            return text
+        return _PAIR.sub(lambda p: f"{p[1]}=0" if p[1] in self.parameters else p[0], text)
 
     def masked(self, place: str, text: str) -> str:
+        text = self.mask_session_tokens(text)
         if place in self.places:
             return ""
         if place in self.addresses:
             text = ADDRESS.sub("", text)
-        if ranks := self.numbers.get(place, {}).get(wording(text)):
+        if place in self.numbers and (ranks := self.numbers[place].get(wording(text))):
             count = iter(range(len(text)))
             return NUMBER.sub(lambda number: "#" if next(count) in ranks else number[0], text)
         return text
 
 
-def learn_volatile(twins: list[tuple[str, str]], frame: Container[str]) -> Volatile:
-    """`twins` has two outlines of each of some pages. `frame` has lines, as their wording."""
+def learn_volatile(twins: list[Twins], is_repeated: Callable[[str], bool]) -> Volatile:
+    """`twins` has two fetches of each of some pages. A repeated text is not a page's own."""
     found = Volatile(parameters=_parameters(twins))
-    pairs = [
-        (_blocks(found.mask_session_tokens(a)), _blocks(found.mask_session_tokens(b)))
-        for a, b in twins
-    ]
+    pairs = [(_by_place(a, found), _by_place(b, found)) for a, b in twins]
     having = Counter(place for a, b in pairs for place in a.keys() | b.keys())
     numbers: defaultdict[tuple[str, str], list[dict[int, str]]] = defaultdict(list)
     addresses = Counter[str]()
@@ -70,8 +59,8 @@ def learn_volatile(twins: list[tuple[str, str]], frame: Container[str]) -> Volat
         differing = [place for place in a.keys() | b.keys() if a.get(place) != b.get(place)]
         if 2 * len(differing) > len(a) + 4:  # They are two pages after all.
             continue
-        steady = (p + t for p, texts in a.items() if p not in differing for t in texts)
-        own = sum(weight(line[PLACE:]) for line in steady if wording(line) not in frame)
+        steady = (t for p, texts in a.items() if p not in differing for t in texts)
+        own = sum(weight(text) for text in steady if not is_repeated(text))
         for place in differing:
             these, those = a.get(place, []), b.get(place, [])
             if _alike(these, those, wording):
@@ -113,20 +102,25 @@ def _alike(these: list[str], those: list[str], by: Callable[[str], str]) -> bool
     return list(map(by, these)) == list(map(by, those))
 
 
-def _blocks(outline: str) -> Blocks:
-    blocks: Blocks = {}
-    for line in outline.split("\n")[1:]:
-        blocks.setdefault(line[:PLACE], []).append(line[PLACE:])
-    return blocks
+@lru_cache(maxsize=20_000)
+def place_of(path: str) -> str:
+    """Paragraphs and list items vary in number, so their rank is no part of a place."""
+    return _RANK_OF_AN_ITEM.sub("", path)
 
 
-def _parameters(twins: list[tuple[str, str]]) -> set[str]:
+def _by_place(blocks: list[Block], volatile: Volatile) -> dict[str, list[str]]:
+    texts: dict[str, list[str]] = {}
+    for path, text in blocks:
+        texts.setdefault(place_of(path), []).append(volatile.mask_session_tokens(text))
+    return texts
+
+
+def _parameters(twins: list[Twins]) -> set[str]:
     """Return those that hold one token throughout a page, and another in its twin."""
     pages = Counter[str]()
-    for outlines in twins:
-        a, b = (
-            {pair for pair in _PAIR.findall(outline) if len(pair[1]) >= 8} for outline in outlines
-        )
+    for fetches in twins:
+        texts = ("\n".join(block.text for block in blocks) for blocks in fetches)
+        a, b = ({pair for pair in _PAIR.findall(text) if len(pair[1]) >= 8} for text in texts)
         names = [Counter(name for name, _ in pairs) for pairs in (a, b)]
         pages.update({name for name, _ in a - b if names[0][name] == names[1][name] == 1})
     least = max(_MIN_PAGES, _MIN_SHARE * len(twins))

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 
-from filters.responses import FRAME, PLACE
-from similarity.pages.contents import learn_site, outlines_of, spread
+from filters.outlines import visible_text
+from similarity.pages.blocks import ADDRESS
 from similarity.pages.forms import is_paging, origin_of, path_of, without_noise
+from similarity.pages.kinds import MISSING
+from similarity.pages.main_content import ContentReader, spread
 from similarity.pages.visits import Loader, Visit
-from similarity.pages.volatile import ADDRESS, Volatile
 from similarity.urls.segments import MONTH
 
 NOT_FOUND = "not found"
@@ -22,12 +23,12 @@ _NEAR, _MIN_REPEATS, _MAX_SAMPLED_PAGES = 10, 3, 400
 
 
 class Sayings:
-    """What each fetched page says, apart from its own date or number and from its site's frame."""
+    """What each fetched page says, apart from its own date or number and from the template."""
 
     def __init__(self, visits: Mapping[int, Visit], load: Loader) -> None:
         self._visits, self._load = visits, load
         self._pages: dict[str, list[Visit]] = {}
-        self._learned: dict[str, tuple[Volatile, set[str]]] = {}
+        self._learned: dict[str, tuple[ContentReader, set[str]]] = {}
         for visit in visits.values():
             if visit.outline and visit.is_page:
                 visit.url_without_tracking = without_noise(visit.canonical)
@@ -38,26 +39,27 @@ class Sayings:
         said: dict[int, Hashable] = {}
         for number, position in members:
             if (visit := self._visits.get(position)) and (response := visit.response):
-                if response.status in (404, 410):
+                if visit.kind == MISSING:
                     said[position] = NOT_FOUND
-                elif visit.is_page and visit.outline:
+                elif visit.is_page and visit.outline and not _may_hide_a_page(visit):
                     said[position] = self._text_of(visit, None if dated else number)
                 elif visit.is_page and response.digest and not dated:
                     said[position] = response.digest
         return said
 
     def _text_of(self, visit: Visit, page: int | None) -> Hashable:
-        volatile, teasers = self._site(origin_of(visit.url_without_tracking))
-        (outline,), texts = outlines_of([visit], self._load), []
-        for row in volatile.mask_session_tokens(outline).split("\n")[1:]:
-            if row[0] != FRAME and row[PLACE:] not in teasers:
-                text = volatile.masked(row[:PLACE], row[PLACE:])
-                texts += [a for a in ADDRESS.findall(text) if not _is_own_link(a, visit, page)]
-                texts += _without_own_number(ADDRESS.sub("", text), page).split()
+        reader, teasers = self._site(origin_of(visit.url_without_tracking))
+        texts: list[str] = []
+        content = reader.read(visit)
+        # An archive lists what other lists have too, so in the main region that counts.
+        beside = [block for block in (*content.before, *content.after) if block.text not in teasers]
+        for _, text in (*content.main, *beside):
+            texts += [a for a in ADDRESS.findall(text) if not _is_own_link(a, visit, page)]
+            texts += _without_own_number(visible_text(text), page).split()
         return hash(tuple(texts))
 
-    def _site(self, origin: str) -> tuple[Volatile, set[str]]:
-        """Return what is volatile, and the lines that pages in no series have in common."""
+    def _site(self, origin: str) -> tuple[ContentReader, set[str]]:
+        """Return the site's reader, and the lines that pages in no series have in common."""
         if origin not in self._learned:
             pages = self._pages[origin]
             # One for each path, or a page's copies would make its own text seem common.
@@ -67,11 +69,16 @@ class Sayings:
                 if not _in_a_series(page.url_without_tracking)
             }
             sample = spread(list(plain.values()), _MAX_SAMPLED_PAGES)
-            rows = ({row[PLACE:] for row in o.split("\n")} for o in outlines_of(sample, self._load))
-            counts = Counter(text for own in rows for text in own)
+            reader = ContentReader(pages, self._load)
+            counts = Counter(text for page in sample for text in {*reader.read(page).texts})
             common = {text for text, count in counts.items() if count >= _MIN_REPEATS}
-            self._learned[origin] = learn_site(pages, self._load)[1], common
+            self._learned[origin] = reader, common
         return self._learned[origin]
+
+
+def _may_hide_a_page(visit: Visit) -> bool:
+    traits = visit.content and visit.content.traits
+    return bool(traits and (traits.says or traits.asks_for_password))
 
 
 def _in_a_series(url: str) -> bool:

@@ -12,7 +12,8 @@ from dedupsite.catalog.records.entries import addresses_at
 from dedupsite.db import bulk
 from dedupsite.dedup.keys import KeyedBatch
 from filters.batches import batched
-from filters.responses import OUTLINE_VERSION, Response
+from filters.outlines import OUTLINE_VERSION, from_version_1
+from filters.responses import Response
 from filters.rules import Rules
 from similarity.pages.redirects import merge_response
 from similarity.pages.visits import Visit
@@ -42,8 +43,16 @@ def store_responses(collection_id: int, responses: Mapping[int, PackedResponse])
 
 def responses_at(collection_id: int, places: Several[int]) -> dict[int, Response]:
     """Return those records' own responses, with their outlines."""
-    rows = bulk.rows_at(models.Response, collection_id, places, "facts", "outline")
-    return {n: Response(**json.loads(facts), outline=decompressed(own)) for n, facts, own in rows}
+    rows = bulk.rows_at(models.Response, collection_id, places, "facts", "outline", "version")
+    return {
+        place: Response(**json.loads(facts), outline=_upgraded(decompressed(outline), version))
+        for place, facts, outline, version in rows
+    }
+
+
+def _upgraded(outline: str, version: int) -> str:
+    """An old one stays only where the upload's file is lost."""
+    return from_version_1(outline) if version == 1 else outline
 
 
 def has_responses(collection: Collection) -> bool:

@@ -5,6 +5,7 @@ closed, and on thousands of attributes or options. It cannot be interrupted once
 """
 
 import re
+from collections.abc import Callable
 
 ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+"""
 _UNSEEN = "script|style|title|textarea|select|iframe|noembed|noframes|template"
@@ -49,17 +50,24 @@ _MAX_WORK = 3_000_000
 _WORK_OF_AN_ELEMENT = 15
 
 
-def parsable(page: str) -> str | None:
-    """Return the page less its scripts, styles and comments, or None if it would cost too much."""
+def parsable(page: str, rewrite: Callable[[str, str], str] | None = None) -> str | None:
+    """Return the page less its scripts, styles and comments, or None if it would cost too much.
+
+    `rewrite` takes the name and markup of each element that is left out, and returns flat markup
+    to put in its place.
+    """
     kept: list[str] = []
     stack: list[str] = []
     counts: dict[str, int] = {}
     start = work = unclosed = 0
     for token in TOKEN.finditer(page):
-        _, end, name, attributes = token.groups()
+        unseen, end, name, attributes = token.groups()
         if name is None:
             # The parser must not find tags in what was skipped here, nor join the two sides.
             kept += page[start : token.start()], "<!>"
+            if unseen and rewrite:
+                kept.append(rewrite(unseen.lower(), token[0]))
+                work += _WORK_OF_AN_ELEMENT * (1 + unclosed) + len(stack)
             start = token.end()
             continue
         name = name.lower()
@@ -83,7 +91,8 @@ def parsable(page: str) -> str | None:
         work += len(stack)
         if work > _MAX_WORK or len(stack) > _MAX_DEPTH:
             return None
-    if len(counts) > _MAX_NAMES or any(counts.get(name, 0) > most for name, most in _MOST.items()):
+    too_many = any(counts.get(name, 0) > most for name, most in _MOST.items())
+    if too_many or len(counts) > _MAX_NAMES or work > _MAX_WORK:
         return None
     return "".join(kept) + page[start:]
 

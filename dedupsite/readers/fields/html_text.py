@@ -4,11 +4,10 @@ import html
 import re
 
 from dedupsite.readers.fields.html_tags import BLOCKS, TOKEN, parsable
-from filters.responses import BODY, IMAGE, LINK, PLACE
+from filters.outlines import ARTICLE, LINK, MAIN, TAG_LETTERS, parse_outline, visible_text
 
 _NEARLY_EMPTY_BYTES = 50
 _LEAST_ENTRY_BYTES = 40  # A shorter link is more often a menu's than a list's.
-_ADDRESS = re.compile(f"[{LINK}{IMAGE}][^ ]*")
 # Python refuses to convert thousands of digits, and no character needs more than seven.
 _LONG_NUMBER = re.compile(r"&#\d{20,};?")
 
@@ -20,7 +19,7 @@ def main_text(page: str) -> str:
     """
     safe = parsable(page)
     if safe is None:
-        return _tidied(html.unescape(_LONG_NUMBER.sub("\ufffd", TOKEN.sub(_gap, page))))
+        return text_between_tags(page)
     from resiliparse.extract.html2text import extract_plain_text
     from resiliparse.parse.html import HTMLTree
 
@@ -31,15 +30,25 @@ def main_text(page: str) -> str:
     return _tidied(extract_plain_text(tree, list_bullets=False, alt_texts=False))
 
 
+def text_between_tags(page: str) -> str:
+    """Return all the text of a page of which no tree can be built."""
+    return _tidied(html.unescape(_LONG_NUMBER.sub("\ufffd", TOKEN.sub(_gap, page))))
+
+
 def with_link_lists(text: str, outline: str, page: str) -> str:
     """Add the links that the main text lacks, if they outweigh half of it: it is a listing then."""
     from dedupsite.readers.fields.outline import read_markup
 
-    known, lines = set(text.split()), (outline or read_markup(page).outline).split("\n")[1:]
-    links = (_ADDRESS.sub("", line[PLACE:]) for line in lines if line[0] == BODY and LINK in line)
+    known, blocks = set(text.split()), parse_outline(outline or read_markup(page).outline).blocks
+    links = (visible_text(b.text) for b in blocks if LINK in b.text and not _is_around(b.path))
     lacking = [" ".join(words) for link in links if not known.issuperset(words := link.split())]
     lacking = [link for link in lacking if len(link.encode()) >= _LEAST_ENTRY_BYTES]
     return "\n".join([text, *lacking]).strip() if 2 * sum(map(len, lacking)) > len(text) else text
+
+
+def _is_around(path: str) -> bool:
+    outer, landmark, _ = path.partition(TAG_LETTERS["nav"])
+    return bool(landmark) and not {MAIN, ARTICLE} & {*outer}
 
 
 def _gap(token: re.Match[str]) -> str:

@@ -12,7 +12,8 @@ from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, MAX_URL_BYTES
 from dedupsite.readers.fields.url_column import plain_name
 from dedupsite.readers.limits import TITLE_CHARS
 from dedupsite.readers.storable import one_line, storable_text, utf8_size
-from filters.responses import BODY, ODD, PLACE, Response
+from filters.outlines import outline_of_text
+from filters.responses import ODD, Response
 
 # Each as `plain_name` spells it, and the surest first.
 _NAMES = {
@@ -104,7 +105,7 @@ def _roles(names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
 
 
 def with_page(response: Response, html: str) -> Response:
-    """Add what the markup tells. Only a whole page that was fetched with success has an outline."""
+    """Add what the markup tells. An error has an outline too, by which its like are known."""
     from dedupsite.readers.fields.outline import read_markup
 
     if utf8_size(html := storable_text(html)) > MAX_DOCUMENT_BYTES:
@@ -116,7 +117,7 @@ def with_page(response: Response, html: str) -> Response:
         canonical=address(markup.canonical) or response.canonical,
         title=one_line(markup.title, TITLE_CHARS) or response.title,
         noindex=response.noindex or markup.noindex,
-        outline=markup.outline * whole,
+        outline=markup.outline * (whole or response.is_error),
     )
 
 
@@ -124,8 +125,7 @@ def with_text(response: Response, text: str) -> Response:
     fits = 0 < utf8_size(text := storable_text(text)) <= MAX_DOCUMENT_BYTES
     if not (fits and response.succeeded) or response.partial:
         return response
-    lines = filter(None, (" ".join(line.split()) for line in text.splitlines()))
-    return response._replace(outline="".join(f"\n{BODY * (PLACE - 1)}\t{line}" for line in lines))
+    return response._replace(outline=outline_of_text(text))
 
 
 def media_type(written: str) -> str:

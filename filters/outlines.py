@@ -1,0 +1,102 @@
+"""An outline is what a page shows, in the form in which it is stored and compared.
+
+The first line has the page's flags, a tab and its `<base>`. Each further line is a block of text:
+its path in the page's tree, a tab and the text. A path has one step for each enclosing element:
+a letter for the tag, a letter for its role, two signs for its id or class, and a digit for its
+rank among its like. The four kinds of character differ, so `ASIDE in path` finds a role.
+
+Within the text, LINK, IMAGE and FIELD start a word that is not shown: an address, or a form
+field with what it holds. A link's text runs up to LINK_END.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from zlib import crc32
+
+OUTLINE_VERSION = 2
+STEP = 5  # The characters of one step.
+
+LINK, IMAGE, LINK_END, FIELD = "\x01\x02\x03\x04"
+LINE_BREAK, INDENT = "\x05\x06"  # Only in preformatted text.
+MARKERS = re.compile("[\x01-\x06]")
+PASSWORD, TEXT_FIELD, TEXT_AREA, VALUE = (FIELD + name for name in ("pass", "line", "area", "="))
+SCRIPTED, MOUNTED = "s", "m"  # Flags: it has scripts, and an empty element for them to draw in.
+
+MAIN, ARTICLE, NAVIGATION, BREADCRUMBS, HEADER_OR_FOOTER, ASIDE, FORM, NOTICE = "MANBHSFW"
+AROUND_THE_CONTENT = re.compile(f"[{NAVIGATION}{BREADCRUMBS}{HEADER_OR_FOOTER}{ASIDE}]")
+TAG_LETTERS = {
+    **{f"h{level}": letter for level, letter in enumerate("abcdef", 1)},
+    **dict.fromkeys(("nav", "aside", "header", "footer"), "g"),
+    "p": "p",
+    "ul": "u",
+    "ol": "o",
+    "li": "l",
+    "blockquote": "q",
+    "pre": "r",
+    "table": "t",
+    "tr": "w",
+    "td": "x",
+    "th": "x",
+    "textarea": "y",
+    "noscript": "n",
+}
+HEADING = re.compile("[a-f]")
+
+HIDDEN_WORD = re.compile(f"[{LINK}{IMAGE}{FIELD}][^ \n]*+ ?")
+WHOLE_LINK = re.compile(f"{LINK}([^ ]*+) ([^{LINK_END}]*+){LINK_END}")
+_SIGNS = "!#$%&()*+,-/:;<=>?@[]^_{|}~"
+_WITHOUT_RANKS = str.maketrans("", "", "0123456789")
+
+
+class Block(NamedTuple):
+    path: str
+    text: str
+
+
+class Outline(NamedTuple):
+    flags: str
+    base: str
+    blocks: list[Block]
+
+
+def parse_outline(outline: str) -> Outline:
+    head, *lines = outline.split("\n")
+    flags, _, base = head.partition("\t")
+    return Outline(flags, base, [Block._make(line.split("\t", 1)) for line in lines])
+
+
+@lru_cache(maxsize=20_000)
+def step_of(tag: str, name: str = "", role: str = "") -> str:
+    """Return a step without its rank."""
+    first, second = divmod(crc32(f"{tag} {name}".encode()) % len(_SIGNS) ** 2, len(_SIGNS))
+    return TAG_LETTERS.get(tag, "z") + (role or ".") + _SIGNS[first] + _SIGNS[second]
+
+
+@lru_cache(maxsize=20_000)
+def without_ranks(path: str) -> str:
+    """It is equal for the items of a list, and for one spot of a template on any page."""
+    return path.translate(_WITHOUT_RANKS)
+
+
+def visible_text(text: str) -> str:
+    if text.isprintable():
+        return text
+    return " ".join(MARKERS.sub(" ", HIDDEN_WORD.sub("", text).replace(LINK_END, "")).split())
+
+
+def outline_of_text(text: str) -> str:
+    """Return the outline of a plain text, in which each line is a paragraph."""
+    lines = filter(None, (" ".join(line.split()) for line in MARKERS.sub("", text).splitlines()))
+    return "\t" + "".join(f"\n{step_of('p')}{n % 10}\t{line}" for n, line in enumerate(lines))
+
+
+def from_version_1(outline: str) -> str:
+    """Version 1 has a digest for each path, and does not show where a link's text ends."""
+    flags, *lines = outline.split("\n")
+    blocks = []
+    for place, _, text in (line.partition("\t") for line in lines):
+        step = step_of("div", place, HEADER_OR_FOOTER if place.startswith("f") else "")
+        text = re.sub(f"[{LINK_END}-{INDENT}]", "", text)
+        blocks.append(f"{step}0\t" + re.sub(f"({LINK}[^ ]*) ?", rf"\1 {LINK_END}", text))
+    return "\n".join([f"{flags}\t", *blocks]) if outline else ""

@@ -1,0 +1,119 @@
+"""Spells a page's addresses so that they do not depend on the URL at which it was fetched."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from itertools import pairwise
+from urllib.parse import quote, unquote, unquote_plus
+
+from ada_url import join_url
+
+from filters.outlines import IMAGE, LINK, LINK_END, Block, Outline, parse_outline
+from filters.rules.switches import is_known_noise
+from filters.tokens import TOKEN
+from similarity.pages.blocks import link_targets
+from similarity.pages.forms import origin_of, tokens_in
+from similarity.pages.visits import Visit
+
+OWN_URL = "@"
+_RELATIVE = re.compile(rf"([{LINK}{IMAGE}])(?![A-Za-z][A-Za-z0-9+.-]*:|[ ?])(?!/)([^ \n]+)")
+_WITH_PARAMETERS = re.compile(f"[{LINK}{IMAGE}][^ \n?;]*+[?;][^ \n]*")
+_SPELLED_OUT_LINK = re.compile(rf"({LINK}[^ ]*) https?://[^ {LINK_END}]*(?= ?{LINK_END})")
+LINK_ADDRESS = re.compile(f"(?<={LINK})[^ ]+")
+_SEPARATOR = re.compile("[?&;]")
+
+
+def resolved_outline(page: Visit, outline: str) -> Outline:
+    """An address on the page's own site becomes a path. Trackers and session ids are left out."""
+    outline = without_url(_SPELLED_OUT_LINK.sub(rf"\1 {OWN_URL}", outline), page.url)
+    base = outline.partition("\n")[0].partition("\t")[2]
+    folder = _joined(_joined(page.url, base) if base else page.url, ".")
+    outline = _RELATIVE.sub(lambda found: found[1] + _joined(folder, found[2]), outline)
+    host = origin_of(page.url_without_tracking).partition("//")[2]
+    if host in outline:
+        outline = _own_origin(host).sub(r"\1/", outline)
+    outline = _WITH_PARAMETERS.sub(lambda found: _without_noise(found[0]), outline)
+    known = {t for t in tokens_in(page.canonical) if t not in page.url_without_tracking}
+    return parse_outline(without_tokens(outline, known))
+
+
+@lru_cache(maxsize=20_000)
+def _joined(base: str, address: str) -> str:
+    try:
+        return str(join_url(base, address))
+    except ValueError:
+        return address
+
+
+@lru_cache(maxsize=100)
+def _own_origin(host: str) -> re.Pattern[str]:
+    return re.compile(rf"([{LINK}{IMAGE}])(?:https?:)?//(?:www\.)?{re.escape(host)}(?:/|(?= ))")
+
+
+def without_url(text: str, url: str) -> str:
+    """Put OWN_URL wherever the text names the URL."""
+    for spelling in (quote(url, safe=""), url, unquote(url)) if "http" in text else ():
+        if spelling in text:
+            text = _without_spelling(text, spelling)
+    return text
+
+
+def _without_spelling(outline: str, url: str) -> str:
+    """Where the URL is a link's whole address, another copy of the page may have it too."""
+    pieces = outline.split(url)
+    joined = [pieces[0]]
+    for before, after in pairwise(pieces):
+        whole = after[:1] in ("", " ", "\n", ",", ".", ")", LINK_END) or (
+            after[0] == "&" and before[-1:] == "="
+        )
+        joined += url if before[-1:] in (LINK, IMAGE, "\t") or not whole else OWN_URL, after
+    return "".join(joined)
+
+
+@lru_cache(maxsize=20_000)
+def _without_noise(address: str) -> str:
+    path, *pairs = _SEPARATOR.split(address)
+    return with_pairs(path, [pair for pair in pairs if pair and not is_known_noise(pair)])
+
+
+def with_pairs(path: str, pairs: list[str]) -> str:
+    return f"{path}?{'&'.join(pairs)}" if pairs else path
+
+
+@lru_cache(maxsize=20_000)
+def split_address(address: str) -> tuple[str, tuple[str, ...]]:
+    """Return its path and its `name=value` pairs, unescaped."""
+    path, *pairs = _SEPARATOR.split(address)
+    return unquote(path), tuple(sorted(unquote_plus(pair) for pair in pairs if pair))
+
+
+def own_address(page: Visit) -> tuple[str, tuple[str, ...]]:
+    return split_address(page.canonical[len(origin_of(page.canonical)) :])
+
+
+def value_of(pair: str) -> str:
+    return pair.partition("=")[2]
+
+
+def session_tokens(template: list[Block]) -> set[str]:
+    """Return the tokens that most of the template's links within the site carry."""
+    links = {link for link in link_targets(template) if link.startswith(("/", "?"))}
+    counts = Counter(token for link in links for token in {*_tokens_in_link(link)})
+    return {token for token, count in counts.items() if count > 1 and 2 * count > len(links)}
+
+
+_tokens_in_link = lru_cache(maxsize=20_000)(TOKEN.findall)
+
+
+def without_tokens(text: str, tokens: set[str]) -> str:
+    """Take the parameters and folders that hold them out of the links. Images keep theirs."""
+
+    def stripped(found: re.Match[str]) -> str:
+        path, *pairs = _SEPARATOR.split(found[0])
+        folders, kept = (
+            [part for part in parts if not any(token in part for token in tokens)]
+            for parts in (path.split("/"), pairs)
+        )
+        return with_pairs("/".join(folders), kept)
+
+    return LINK_ADDRESS.sub(stripped, text) if any(token in text for token in tokens) else text

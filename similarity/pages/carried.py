@@ -1,0 +1,65 @@
+"""Takes out of two pages what their URLs put there, as links that carry a parameter along."""
+
+import re
+
+from filters.outlines import LINK, LINK_END, Block
+from similarity.pages.addresses import (
+    LINK_ADDRESS,
+    own_address,
+    split_address,
+    with_pairs,
+    without_url,
+)
+from similarity.pages.forms import asks_for_a_view
+from similarity.pages.main_content import MainContent
+from similarity.pages.visits import Visit
+
+_BRACKETED_LINK = re.compile(rf" ?\[ ?{LINK}([^ ]+) [^{LINK_END}]*{LINK_END} ?\]")
+_SCRIPT_NAME = re.compile(r"\A/index\.(?:php|cgi|pl|py)(?=/)")
+_ORIGIN = re.compile(r"\Ahttps?://[^/]*")
+
+
+def parameter_names(page: Visit) -> set[str]:
+    return {pair.partition("=")[0] for pair in own_address(page)[1]}
+
+
+def comparable_blocks(
+    a: MainContent, b: MainContent, anywhere: bool = False
+) -> tuple[list[Block], list[Block]]:
+    """Unless `anywhere`, a page's id stays in a link to another path, as to its own file."""
+    addresses = [own_address(content.visit) for content in (a, b)]
+    paths, carried = {path for path, _ in addresses}, {*addresses[0][1], *addresses[1][1]}
+    optional = parameter_names(a.visit) ^ parameter_names(b.visit)  # No id is among these.
+
+    def plain_address(found: re.Match[str]) -> str:
+        path, pairs = split_address(found[0])
+        is_own = not path or path in paths
+
+        def is_carried(pair: str) -> bool:
+            name, _, value = pair.partition("=")
+            if pair in carried:
+                return anywhere or is_own or name in optional or "/" in value
+            return "/" in value and split_address(_ORIGIN.sub("", value))[0] in paths
+
+        kept = [pair for pair in pairs if not is_carried(pair)]
+        return with_pairs("" if is_own else _SCRIPT_NAME.sub("", path), kept)
+
+    def plain(text: str) -> str:
+        text = without_url(without_url(text, a.visit.url), b.visit.url)
+        return LINK_ADDRESS.sub(plain_address, _BRACKETED_LINK.sub(_without_edit_link, text))
+
+    def blocks_of(own: MainContent, other: MainContent) -> list[Block]:
+        shared, template = {*other.texts}, {block.text for block in other.template}
+        before, after = (
+            [block for block in outside if block.text in shared or block.text not in template]
+            for outside in (own.before, own.after)
+        )
+        blocks = [*before, *own.main, *after]
+        return [Block(path, text if text in shared else plain(text)) for path, text in blocks]
+
+    return blocks_of(a, b), blocks_of(b, a)
+
+
+def _without_edit_link(found: re.Match[str]) -> str:
+    """Wikis put one after each heading, and leave it out of a print view."""
+    return "" if any(map(asks_for_a_view, split_address(found[1])[1])) else found[0]

@@ -1,0 +1,288 @@
+"""Explains what differs between the main contents of two pages. What it cannot explain counts."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from filters import outlines
+from filters.outlines import IMAGE, LINK, STEP, Block, visible_text
+from similarity.pages.addresses import OWN_URL, own_address, value_of
+from similarity.pages.blocks import (
+    NUMBER,
+    common_path,
+    has_digit,
+    has_price,
+    heading_level,
+    is_link,
+    link_targets,
+    shows_a_choice,
+    weight,
+    wording,
+)
+from similarity.pages.carried import comparable_blocks, parameter_names
+from similarity.pages.clocks import are_ages, are_clocks, without_clock
+from similarity.pages.forms import is_paging, is_print
+from similarity.pages.main_content import ContentReader, MainContent
+from similarity.pages.notices import only_notices
+from similarity.pages.template import sort_of
+from similarity.pages.visits import Visit
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    max_label_bytes: int = 100  # Of a line that a print layout adds. A longer one says something.
+    min_counted_pages: int = 3  # On fewer, a number that rises by one may be a size or a step.
+    max_teasers: int = 20  # More are a list's entries.
+    min_likeness: float = 0.8  # The share of bytes that a probable copy has in common.
+
+
+THRESHOLDS = Thresholds()
+
+_ELLIPSIS = re.compile(r"\W+\Z")
+
+Counted = tuple[str, int]  # A block's wording, and the rank of a number in it.
+
+
+class Comparer:
+    def __init__(self, reader: ContentReader) -> None:
+        self._reader, self._counters = reader, set[Counted]()
+
+    def learn_counters(self, groups: Iterable[list[Visit]]) -> None:
+        """Each group differs only in numbers. A count of views rises by one with each fetch."""
+        steps = defaultdict[Counted, list[tuple[int, int]]](list)
+        for number, group in enumerate(groups):
+            for a, b in pairwise(map(self._reader.read, sorted(group, key=_order_of_fetch))):
+                for counted, step in _steps(a, b):
+                    steps[counted].append((number, step))
+        self._counters = {
+            counted
+            for counted, seen in steps.items()
+            if len({group for group, step in seen if step == 1}) >= THRESHOLDS.min_counted_pages
+            and all(step > 0 for _, step in seen)
+        }
+
+    def is_same(self, a: MainContent, b: MainContent) -> bool:
+        related, same_title = _share_a_canonical(a.visit, b.visit), a.visit.title == b.visit.title
+        if not (same_title or _may_have_two_titles(a, b, related)) or self._are_versions(a, b):
+            return False
+        these, those = comparable_blocks(a, b)
+        if self._are_equal(a, b, these, those):
+            return True
+        if (
+            same_title
+            and (related or self._is_shown_again(a, b))
+            and only_notices(a, b, these, those)
+        ):
+            return True
+        if _only_toolbars_differ(a, b, these, those):
+            return True
+        if _differ_in_layout(a, b):
+            return self._only_layouts_differ(a, b, these, those)
+        return self._only_teasers_differ(a, b, these, those)
+
+    def _are_versions(self, a: MainContent, b: MainContent) -> bool:
+        """Say whether they were asked for alike, and have two dates. An edit can be undone."""
+        alike = parameter_names(a.visit) == parameter_names(b.visit)
+        return alike and bool(a.dates and b.dates) and not self._are_equal(a, b, a.dates, b.dates)
+
+    def _is_shown_again(self, a: MainContent, b: MainContent) -> bool:
+        """Say whether the site marks one as a second address, and dates the two alike."""
+        dated = ([x for x in (*own.template, *own.dates) if _is_dated(x.text)] for own in (a, b))
+        is_marked = a.visit.noindex != b.visit.noindex or _differ_in_print(a, b)
+        return is_marked and _same_paging(a.visit, b.visit) and self._are_equal(a, b, *dated)
+
+    def differs_only_in_values(self, a: MainContent, b: MainContent, values: list[str]) -> bool:
+        """Say whether each only names its own one of the two values."""
+        pattern = "|".join(re.escape(v) for v in sorted(values, key=len, reverse=True))
+        spelled = re.compile(pattern.replace("_", "[_ ]"))
+        these, those = (
+            [Block(path, spelled.sub(OWN_URL, text)) for path, text in blocks]
+            for blocks in comparable_blocks(a, b, anywhere=True)
+        )
+        titles = {spelled.sub(OWN_URL, content.visit.title) for content in (a, b)}
+        return len(titles) == 1 and self._are_equal(a, b, these, those)
+
+    def _are_equal(
+        self, a: MainContent, b: MainContent, these: list[Block], those: list[Block]
+    ) -> bool:
+        return len(these) == len(those) and all(
+            this == that or self._only_numbers_move(a.visit, b.visit, this, that)
+            for (_, this), (_, that) in zip(these, those, strict=True)
+        )
+
+    def _only_numbers_move(self, a: Visit, b: Visit, this: str, that: str) -> bool:
+        if are_ages((this, a), (that, b)):
+            return True
+        if (words := wording(this)) != wording(that):
+            return False
+        pairs = enumerate(zip(NUMBER.findall(this), NUMBER.findall(that), strict=False))
+        return all(
+            x == y or (words, rank) in self._counters or are_clocks((x, this, a), (y, that, b))
+            for rank, (x, y) in pairs
+        )
+
+    def _only_layouts_differ(
+        self, a: MainContent, b: MainContent, these: list[Block], those: list[Block]
+    ) -> bool:
+        """All that only one of them has must belong to its layout, and stand around the rest."""
+        shared = {block.text for block in these} & {block.text for block in those}
+        rests = []
+        for own, blocks, other in ((a, these, b), (b, those, a)):
+            inner = [n for n, block in enumerate(blocks) if block.text in shared]
+            if not inner:
+                return False
+            rests.append([blocks[n].text for n in inner])
+            for n, block in enumerate(blocks):
+                within = inner[0] < n < inner[-1]
+                if block.text not in shared and not self._is_layout(block, own, other, within):
+                    return False
+        own_text = (text for text in rests[0] if not self._reader.template.is_repeated(text))
+        return rests[0] == rests[1] and any(own_text)
+
+    def _is_layout(self, block: Block, own: MainContent, other: MainContent, within: bool) -> bool:
+        text, layout = block.text, self._reader.layout(own)
+        if text in layout.constants or any(text == each.text for each in other.template):
+            return True
+        if within or shows_a_choice(text):
+            return False
+        if outlines.AROUND_THE_CONTENT.search(block.path) and block not in own.main:
+            return True
+        shown = visible_text(without_clock(text, own.visit))
+        if shown and (shown in other.visit.title or OWN_URL in shown.split()):
+            return True
+        if block not in own.main and is_link(text):
+            return True
+        # The few pages of a rare layout cannot show what it repeats.
+        is_rare = layout.region is None and self._reader.layout(other).region is not None
+        if not (is_rare or is_print(own.visit.canonical)) or IMAGE in text or has_digit(shown):
+            return False
+        return weight(shown) <= THRESHOLDS.max_label_bytes and _stands_apart(block, own, other)
+
+    def _only_teasers_differ(
+        self, a: MainContent, b: MainContent, these: list[Block], those: list[Block]
+    ) -> bool:
+        if own_address(a.visit)[0] != own_address(b.visit)[0] or a.heading != b.heading:
+            return False
+        shared = {block.text for block in these} & {block.text for block in those}
+        rests = []
+        for own, blocks in ((a, these), (b, those)):
+            rest: list[Block] = []
+            for section in _sections(blocks):
+                if not (rest and self._are_teasers(own, section)):
+                    if any(block.text not in shared for block in section):
+                        return False
+                    rest += section
+            rests.append(rest)
+        return self._are_equal(a, b, *rests)
+
+    def _are_teasers(self, own: MainContent, section: list[Block]) -> bool:
+        """Say whether it only quotes pages that have such a section too, as lists do not."""
+        heading, *entries = section
+        addresses = list(dict.fromkeys(link_targets(entries)))
+        if heading_level(heading) < 2 or not 0 < len(addresses) <= THRESHOLDS.max_teasers:
+            return False
+        found = (self._reader.page_at(address, own.visit) for address in addresses)
+        targets = [self._reader.read(page) for page in found if page]
+        others = [target for target in targets if target.visit.title != own.visit.title]
+        if 2 * sum(heading.text in target.texts for target in others) <= len(addresses):
+            return False
+        quoted = visible_text(" ".join(text for target in others for text in target.texts))
+        shown = (visible_text(block.text) for block in entries if not is_link(block.text))
+        return all(_ELLIPSIS.sub("", text) in quoted for text in shown)
+
+
+def is_probable_copy(a: MainContent, b: MainContent) -> bool:
+    """Say whether they differ in little, and in nothing that marks a variant or a later page."""
+    same_path = own_address(a.visit)[0] == own_address(b.visit)[0]
+    if a.visit.title != b.visit.title or not (same_path or _share_a_canonical(a.visit, b.visit)):
+        return False
+    these, those = (Counter(block.text for block in own) for own in comparable_blocks(a, b))
+    differing = [*(these - those), *(those - these)]
+    values = {
+        value_of(pair).lower() for pair in {*own_address(a.visit)[1]} ^ {*own_address(b.visit)[1]}
+    }
+    words = set(re.findall(r"\w+", visible_text(" ".join(differing)).lower()))
+    if values & words or any(shows_a_choice(text) or IMAGE in text for text in differing):
+        return False
+    return sum(map(weight, differing)) <= (1 - THRESHOLDS.min_likeness) * (a.size + b.size)
+
+
+def _only_toolbars_differ(
+    a: MainContent, b: MainContent, these: list[Block], those: list[Block]
+) -> bool:
+    """Links above a text lead to its other views. Above a list, they would be its filters."""
+    rests = []
+    for own, blocks in ((a, these), (b, those)):
+        above = {path for path, text in own.before if is_link(text) and IMAGE not in text}
+        rests.append([text for path, text in blocks if path not in above])
+    return rests[0] == rests[1] and sort_of(block.text for block in a.main) == "text"
+
+
+def _order_of_fetch(page: Visit) -> tuple[str, int]:
+    return page.response.time if page.response else "", page.response_record
+
+
+def _steps(a: MainContent, b: MainContent) -> Iterator[tuple[Counted, int]]:
+    """Yield by how much each whole number rose. One that the URL names is what was asked for."""
+    asked = {value_of(pair) for pair in own_address(b.visit)[1]}
+    for this, that in zip(a.texts, b.texts, strict=False):
+        if this != that and (words := wording(this)) == wording(that) and not has_price(this):
+            numbers = zip(NUMBER.findall(this), NUMBER.findall(that), strict=False)
+            for rank, (x, y) in enumerate(numbers):
+                if x != y:
+                    whole = x.isdecimal() and y.isdecimal() and len(x + y) < 20
+                    shown = y in visible_text(that) and y not in asked
+                    yield (words, rank), int(y) - int(x) if whole and shown else 0
+
+
+def _share_a_canonical(a: Visit, b: Visit) -> bool:
+    """Sites point later pages at the first too, so a page number spoils it."""
+    homes = {visit.declared_canonical or visit.url_without_tracking for visit in (a, b)}
+    return len(homes) == 1 and _same_paging(a, b)
+
+
+def _same_paging(a: Visit, b: Visit) -> bool:
+    return bool(is_paging(a.canonical)) == bool(is_paging(b.canonical))
+
+
+def _differ_in_print(a: MainContent, b: MainContent) -> bool:
+    return is_print(a.visit.canonical) != is_print(b.visit.canonical)
+
+
+def _differ_in_layout(a: MainContent, b: MainContent) -> bool:
+    return a.layout != b.layout or _differ_in_print(a, b)
+
+
+def _is_dated(text: str) -> bool:
+    return LINK not in text and bool(has_digit(text))
+
+
+def _may_have_two_titles(a: MainContent, b: MainContent, related: bool) -> bool:
+    """A layout words the title its own way. In one layout, the title may be all that differs."""
+    short, long = sorted((a.visit.title, b.visit.title), key=len)
+    named = bool(a.heading) and a.heading == b.heading
+    if _differ_in_layout(a, b):
+        return named or short in long
+    # With a query, the title is as likely to name a variant as a category.
+    return related and named and own_address(a.visit)[0] != own_address(b.visit)[0]
+
+
+def _stands_apart(block: Block, own: MainContent, other: MainContent) -> bool:
+    """Say whether it is outside the element that holds what the two pages share."""
+    shared = {*other.texts}
+    paths = [each.path for each in own.blocks if each.text in shared]
+    container = common_path(paths[0][:-STEP], paths[-1][:-STEP]) if paths else ""
+    return not block.path.startswith(container)
+
+
+def _sections(blocks: list[Block]) -> Iterator[list[Block]]:
+    section: list[Block] = []
+    for block in blocks:
+        if section and heading_level(block) and not is_link(block.text):
+            yield section
+            section = []
+        section.append(block)
+    if section:
+        yield section

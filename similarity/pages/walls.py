@@ -1,0 +1,157 @@
+"""Finds the answers that stand in a page's place: walls, and "not found" pages with status 200."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from filters.urls.canonical import split_canonical
+from filters.urls.escapes import name_of
+from similarity.pages import kinds
+from similarity.pages.forms import is_sign_in, path_of, without_view
+from similarity.pages.visits import Visit
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """At how many names one answer is a wall, if nothing ties it to them."""
+
+    min_names_of_a_short_answer: int = 3  # A page often has two, such as an id and a slug.
+    min_names_outside_the_layout: int = 2  # A proxy's or a firewall's page lacks the template.
+    min_names_of_a_long_answer: int = 6
+    min_paths_of_a_body: int = 3  # These two are for crawls with only a digest of each body.
+    min_queries_of_a_body: int = 5
+
+
+THRESHOLDS = Thresholds()
+
+
+def find_stock_answers(pages: Sequence[Visit], errors: Mapping[int, str]) -> dict[int, str]:
+    """Return WALL or MISSING by position. `errors` has the kinds of the site's error pages."""
+    answers = defaultdict[Hashable, list[int]](list)
+    for position, page in enumerate(pages):
+        if page.content:
+            answers[page.content.digest].append(position)
+        elif page.digest and page.is_html:
+            answers[page.digest].append(position)
+    choosing, found = _choosing_parameters(pages), dict[int, str]()
+    for positions in answers.values():
+        group = [pages[position] for position in positions]
+        if group[0].content:
+            own = list(_kinds_in(group, errors, choosing))
+        else:
+            own = [kinds.WALL * _is_generic_body(group)] * len(group)
+        found |= {position: kind for position, kind in zip(positions, own, strict=True) if kind}
+    return found
+
+
+def _kinds_in(group: list[Visit], errors: Mapping[int, str], choosing: set[str]) -> Iterator[str]:
+    """The group has one content. Yield "" for each URL whose page that is."""
+    canonicals = {page.declared_canonical for page in group}
+    is_declared = len(canonicals) == 1 and not canonicals & {""}
+    unexplained = [page for page in group if not _has_asked_for_it(page)]
+    is_generic = _is_generic(group, unexplained, is_declared)
+    asks_by_value = _asks_by_value(unexplained, group, choosing, is_declared)
+    sign_in_names = {_name_of(page) for page in group if _is_sign_in_address(page)}
+    for page in group:
+        assert page.content
+        traits = page.content.traits
+        stock = traits.says or errors.get(traits.answer, "")
+        if traits.asks_for_password:
+            is_its_copy = _name_of(page) in sign_in_names and not asks_by_value
+            yield "" if _is_sign_in_address(page) or is_its_copy else kinds.WALL
+        elif _has_asked_for_it(page) or (stock == kinds.MISSING and _is_home(page)):
+            yield ""
+        else:
+            yield stock or kinds.WALL * (is_generic or asks_by_value)
+
+
+def _has_asked_for_it(page: Visit) -> bool:
+    assert page.content
+    return page.content.traits.matches_url or page.content.names_its_referrer
+
+
+def _is_sign_in_address(page: Visit) -> bool:
+    assert page.content
+    traits = page.content.traits
+    opened_from_menu = traits.is_in_the_menu and page.content.names_its_referrer
+    return bool(is_sign_in(page.canonical)) or traits.matches_url or opened_from_menu
+
+
+def _is_home(page: Visit) -> bool:
+    return page.url_without_tracking.count("/") == 3 and page.url_without_tracking.endswith("/")
+
+
+def _is_generic(group: list[Visit], unexplained: list[Visit], is_declared: bool) -> bool:
+    """Say whether URLs that ask for different things all got this answer."""
+    content = group[0].content
+    assert content
+    names = len({_name_of(page) for page in unexplained})
+    if not content.traits.is_short:
+        is_named = is_declared or len(unexplained) < len(group)
+        return not is_named and names >= THRESHOLDS.min_names_of_a_long_answer
+    if is_declared and any(page.url_without_tracking == page.declared_canonical for page in group):
+        return False
+    if not any(page.content and page.content.in_usual_layout for page in group):
+        return names >= THRESHOLDS.min_names_outside_the_layout
+    return names >= THRESHOLDS.min_names_of_a_short_answer
+
+
+def _asks_by_value(
+    unexplained: list[Visit], group: list[Visit], choosing: set[str], is_declared: bool
+) -> bool:
+    """Say whether a short answer came for several values of what may be an item's id."""
+    content = group[0].content
+    assert content
+    if not content.traits.is_short or is_declared:
+        return False
+    urls = {_identity(page) for page in group}
+    values = defaultdict[str, set[str]](set)
+    for page in unexplained:
+        for family, rest, pair in _families(_identity(page)):
+            if family in choosing or not (rest in urls or _is_a_plain_form_of(rest, urls)):
+                values[family].add(pair)
+    return any(len(own) > (1 if family in choosing else 2) for family, own in values.items())
+
+
+def _is_a_plain_form_of(rest: str, urls: set[str]) -> bool:
+    return rest.partition("?")[0] in urls
+
+
+def _choosing_parameters(pages: Sequence[Visit]) -> set[str]:
+    """Return the families of URLs in which the one parameter's value chooses the page."""
+    contents = defaultdict[str, set[int]](set)
+    for page in pages:
+        if page.content:
+            for family, _, _ in _families(_identity(page)):
+                contents[family].add(page.content.digest)
+    return {family for family, digests in contents.items() if len(digests) > 1}
+
+
+def _families(url: str) -> Iterable[tuple[str, str, str]]:
+    """Yield for each parameter a key of the URLs that differ only in it, the rest, and the pair."""
+    parts = split_canonical(url) if "?" in url else None
+    for pair in parts.pairs[:10] if parts else ():
+        assert parts
+        rest = parts._replace(pairs=[other for other in parts.pairs if other != pair]).joined()
+        yield f"{name_of(pair)} {rest}", rest, pair
+
+
+def _identity(page: Visit) -> str:
+    return without_view(page.url_without_ignored_params)
+
+
+def _name_of(page: Visit) -> str:
+    """One item keeps the last segment of its path, under whichever category it is shown."""
+    return path_of(_identity(page)).rstrip("/").rpartition("/")[2].lower()
+
+
+def _is_generic_body(group: list[Visit]) -> bool:
+    if len(group) < THRESHOLDS.min_paths_of_a_body:
+        return False
+    urls = set(map(_identity, group))
+    canonicals = {page.declared_canonical for page in group}
+    if len(canonicals) == 1 and not canonicals & {""} and len({*map(_name_of, group)}) == 1:
+        return False
+    paths = {path_of(url).rstrip("/").lower() for url in urls}
+    by_value = len(urls) >= THRESHOLDS.min_queries_of_a_body and all("?" in url for url in urls)
+    return by_value or len(paths) >= THRESHOLDS.min_paths_of_a_body
