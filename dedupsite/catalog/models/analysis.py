@@ -26,6 +26,7 @@ class UrlVerdict(InKeyspace):
     reason = models.CharField(max_length=100)
     content = models.BigIntegerField()
     title = models.BigIntegerField()
+    kind = models.CharField(max_length=10, default="")
     response_place = models.BigIntegerField()  # The record whose response counts, or 0.
 
     class Meta(InKeyspace.Meta):
