@@ -19,9 +19,9 @@ from dedupsite.cli.common.options import (
 from dedupsite.cli.common.outputs import Output
 from dedupsite.cli.common.sources import Source, opened_source, save_settings
 from dedupsite.cli.common.terminal import say
-from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.documents import Documents, counts
-from dedupsite.dedup.outcomes import Outcome
+from dedupsite.dedup.near_copies import CrawledPages, near_copies
+from dedupsite.dedup.outcomes import Drop, Outcome
 from dedupsite.dedup.thinning import Thinning, describe_clusters, record_line
 from similarity.analysis.results import preference_ranks
 from similarity.analysis.sites import Options
@@ -31,6 +31,8 @@ from similarity.urls.cluster import Found
 
 if TYPE_CHECKING:
     from similarity.texts.cluster import TextCluster
+
+WITHOUT_TEXT = "no text"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="print the unclustered records, and one (or N) from each cluster",
     )
     parser.add_argument("--report", metavar="PATH", help="with --keep: write what went, and why")
-    add_prefer_option(parser, "the cluster's representative")
+    add_prefer_option(parser, "a crawl's best page, or else the cluster's representative")
     add_scope_options(parser)
     add_reading_options(parser)
 
@@ -85,9 +87,12 @@ def _chosen_method(arguments: Namespace, settings: Mapping[str, Any]) -> Method:
 def _print(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
     method = _chosen_method(arguments, source.settings)
-    with Documents(source.rules, with_html=bool(arguments.keep)) as records:
-        ranks = _read(arguments, source, records)
-        clusters = _clusters(records, method, of_files=bool(arguments.files))
+    with (
+        Documents(source.rules, with_html=bool(arguments.keep)) as records,
+        CrawledPages(source.rules, source.base) as crawl,
+    ):
+        ranks = _read(arguments, source, records, crawl)
+        clusters = _clusters(records, crawl, method, of_files=bool(arguments.files))
         summary = describe_clusters("text", len(clusters), sum(len(c.members) for c in clusters))
         if not arguments.keep:
             out.write_json(_line(cluster, records) for cluster in clusters)
@@ -100,30 +105,44 @@ def _print(arguments: Namespace, source: Source, out: Output, report: Output | N
             thinning.add(Found("", cluster.representative, list(near)), near)
         if report:
             thinned = (thinning.applied(r, n, records.sighting) for n, r in enumerate(records))
-            report.write_json(map(Outcome.report_line, thinned))
-        left = (
-            records.at(n, with_text=True) for n in range(len(records)) if n not in thinning.dropped
-        )
+            outcomes = (
+                outcome._replace(drop=Drop(None, WITHOUT_TEXT))
+                if n in records.without_text
+                else outcome
+                for n, outcome in enumerate(thinned)
+            )
+            report.write_json(map(Outcome.report_line, outcomes))
+        gone = thinning.dropped.keys() | records.without_text
+        left = (records.at(n, with_text=True) for n in range(len(records)) if n not in gone)
         out.write_json(record_line(record.sighting) for record in left if counts(record))
-        kept = records.counts.total() - records.counts["excluded"] - len(thinning.dropped)
-        say(f"{summary}: {len(thinning.dropped):,} dropped, {kept:,} kept")
+        kept = records.counts.total() - records.counts["excluded"] - len(gone)
+        skipped = f"{len(records.without_text):,} without text, " if records.without_text else ""
+        say(f"{summary}: {len(thinning.dropped):,} dropped, {skipped}{kept:,} kept")
 
 
-def _read(arguments: Namespace, source: Source, records: Documents) -> dict[int, int]:
+def _read(
+    arguments: Namespace, source: Source, records: Documents, crawl: CrawledPages
+) -> dict[int, int]:
     """Return how --prefer ranks the records, by position."""
-    wanted = {"link_lists": True, "responses": bool(arguments.prefer)}
-    with Crawl(source.rules, source.base) as crawl:
-        for outcomes in source.outcomes(bool(arguments.report), prose=True, **wanted):
-            records.add(outcomes)
-            if arguments.prefer:
-                crawl.add(outcomes.parsed)
-        records.texts.close_to_new()
-        return preference_ranks(crawl, Options(source.rules, prefer=arguments.prefer or "best"))
+    for outcomes in source.outcomes(
+        bool(arguments.report), prose=True, link_lists=True, responses=True
+    ):
+        records.add(outcomes)
+        details = outcomes.parsed.batch.details.values()
+        if arguments.prefer or any(detail.response for detail in details):
+            crawl.add(outcomes.parsed)
+        else:
+            crawl.records += len(outcomes.parsed.batch)
+    records.texts.close_to_new()
+    # A crawl's clusters are led by their best pages anyway.
+    if not arguments.prefer or (arguments.prefer == "best" and crawl.fetched):
+        return {}
+    return preference_ranks(crawl, Options(source.rules, prefer=arguments.prefer))
 
 
-def _clusters(records: Documents, method: Method, of_files: bool) -> list["TextCluster"]:
-    from similarity.texts.cluster import Texts, clusters_of
-
+def _clusters(
+    records: Documents, crawl: CrawledPages, method: Method, of_files: bool
+) -> list["TextCluster"]:
     bare, textless = records.counts["bare"], records.counts["textless"]
     if not (records.counts["texts"] or textless):
         if records.counts["excluded"] or not of_files:
@@ -136,8 +155,7 @@ def _clusters(records: Documents, method: Method, of_files: bool) -> list["TextC
         say(f"{bare:,} of the records have no document, and so join no cluster.")
     if textless:
         say(f"No text was found in {textless:,} of the documents, and so they join no cluster.")
-    texts = Texts(records.texts.text, records.texts.lengths, records.hosts)
-    return clusters_of(records.numbers, texts, method)
+    return near_copies(records, crawl.pages(records), crawl.texts, method)
 
 
 def _line(cluster: "TextCluster", records: Documents) -> str:

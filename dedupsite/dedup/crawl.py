@@ -68,12 +68,15 @@ class Crawl(ExitStack):
                 self._add_response(self._visits[site], record, detail.response)
             yield site, record
 
-    def _add_response(self, visits: dict[str, Visit], record: Record, response: Response) -> None:
+    def _add_response(self, visits: dict[str, Visit], record: Record, response: Response) -> int:
+        """Returns the number under which its outline waits."""
         number, _, url, spelling, _ = record
         if spelling not in visits:
             visits[spelling] = Visit(url, spelling)
             self.fetched += 1
         visit, earlier = visits[spelling], visits[spelling].response
-        merge_response(visit, url, response, self._outlines.put_aside(response.outline), _NO_RULES)
+        outline = self._outlines.put_aside(response.outline)
+        merge_response(visit, url, response, outline, _NO_RULES)
         if visit.response is not earlier:
             visit.response_record = number
+        return outline

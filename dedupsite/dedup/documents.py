@@ -24,6 +24,7 @@ class Documents(Spool):
         self.texts, self.hosts = DistinctTexts(), list[str]()  # Each text's first host.
         self.numbers = array("q")  # Each record's text.
         self.counts = Counter[str]()  # Of the records "excluded", "bare", "textless" and "texts".
+        self.without_text = set[int]()  # The fetches that gave none, such as redirects and images.
         self._rules, self._with_html = rules, with_html
 
     def __exit__(self, *_: object) -> None:
@@ -42,6 +43,8 @@ class Documents(Spool):
                 self.counts["texts"] += 1
             elif counts(outcome):
                 self.counts["textless" if document else "bare"] += 1
+                if detail.response:
+                    self.without_text.add(len(self.numbers))
             elif outcome.drop:
                 self.counts["excluded"] += 1
             self.numbers.append(number)
@@ -56,6 +59,11 @@ class Documents(Spool):
         document = held and Document("" if number == NO_TEXT else self.texts.text(number), *held)
         sighting = Sighting._make([*where, Detail._make([*request, document, None])])
         return Outcome(sighting, self._rules, *fate)
+
+    def came_with_text(self, position: int) -> bool:
+        """Say whether its text was a column, and not taken from a page."""
+        held = pickle.loads(self.read(position))[2]
+        return bool(held and held[0])
 
     def sighting(self, position: int) -> Sighting:
         return self.at(position).sighting

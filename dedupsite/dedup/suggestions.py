@@ -10,6 +10,7 @@ from filters.rules import Rules, loosened
 from similarity.analysis.analyze import SiteReport
 from similarity.analysis.results import analyze_sites
 from similarity.analysis.sites import Options
+from similarity.pages.kinds import WALL
 from similarity.suggestions.findings import Address, Finding, is_failure
 from similarity.suggestions.sites import learn_site
 
@@ -21,6 +22,8 @@ class CrawlWithTexts(Crawl):
 
     def add_with_texts(self, parsed: CanonicalBatch) -> None:
         for index, detail in parsed.batch.details.items():
+            if detail.response and detail.response.outline:  # The analysis judges that one.
+                continue
             if detail.document and parsed.canonicals[index] and not is_failure(detail.columns):
                 self._text_numbers[self.records + index] = self._texts.number_of(
                     detail.document.text
@@ -47,10 +50,12 @@ class CrawlWithTexts(Crawl):
         for number, written, _, _, canonical in report.site.records():
             if canonical not in addresses:
                 url = report.fetched.get(canonical)
-                # A wall in a page's place is no evidence against a rule.
-                verdicts = [url.verdict] if url and url.visit and not url.visit.is_wall else []
+                verdicts = [url.verdict] if url and url.visit else []
+                if verdicts and verdicts[0].kind == WALL:  # It is no evidence against a rule.
+                    verdicts = [verdicts[0]._replace(content=0, title=0)]
+                has_content = bool(url and url.visit and url.visit.content)
                 label = self.places[number] if by_place else written
-                addresses[canonical] = Address(label, canonical, [], verdicts)
+                addresses[canonical] = Address(label, canonical, [], verdicts, has_content)
             if number in self._text_numbers:
                 addresses[canonical].texts.append(self._text_numbers[number])
         return list(addresses.values())

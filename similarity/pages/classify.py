@@ -26,7 +26,7 @@ from similarity.pages.phrases import stock_answer_in
 @dataclass(frozen=True)
 class Thresholds:
     min_sentence_bytes: int = 50  # Shorter blocks are labels, dates and cells.
-    min_sentence_bytes_in_a_form: int = 200  # Some frameworks put the whole page in a form.
+    min_sentence_bytes_in_a_form: int = 200  # There, shorter ones are instructions.
     min_prose_bytes: int = 250  # With this much text of its own, a page is content.
     max_introduction_share: float = 0.15  # Unless that only introduces a long list.
     min_listed_share: float = 0.35  # Of a list's bytes. The rest are its dates and counts.
@@ -49,7 +49,7 @@ Entry = list[Block]  # A heading that links to another page, and what stands und
 def traits_of(content: MainContent, reader: ContentReader) -> Traits:
     repeats = reader.layout(content).repeats
     blocks = [b for b in content.main if outlines.NAVIGATION not in b.path and not repeats(b)]
-    kind, is_sure = _kind(content, blocks, reader)
+    kind, is_sure = _kind(content, _unwrapped(blocks), reader)
     size = weight(" ".join(block.text for block in blocks))
     is_short = size <= THRESHOLDS.max_short_bytes and kind != kinds.LIST
     words = _url_words(content)
@@ -65,6 +65,13 @@ def traits_of(content: MainContent, reader: ContentReader) -> Traits:
         hash(tuple(block.text for block in blocks[: THRESHOLDS.opening_blocks])),
         _answer(content, blocks, words) if is_short else 0,
     )
+
+
+def _unwrapped(blocks: list[Block]) -> list[Block]:
+    """Some frameworks put the whole page in a form, with its heading."""
+    if any(heading_level(block) == 1 and outlines.FORM in block.path for block in blocks):
+        return [Block(path.replace(outlines.FORM, ".", 1), text) for path, text in blocks]
+    return blocks
 
 
 def _kind(content: MainContent, blocks: list[Block], reader: ContentReader) -> tuple[str, bool]:

@@ -65,7 +65,7 @@ def _anchor(content: MainContent, reader: ContentReader) -> str:
     own = sorted(
         (b for b in content.main if f" {OWN_URL} " not in b.text), key=_length, reverse=True
     )
-    repeats, is_repeated = reader.layout(content).repeats, reader.template.is_repeated
+    repeats, is_repeated = reader.layout(content).repeats, reader.template.texts.is_repeated
     unique = (b.text for b in own if not (repeats(b) or is_repeated(b.text)))
     return visible_text(next(unique, content.heading))
 
@@ -131,17 +131,29 @@ class _Groups:
                 continue
             if not referrers.are_named(name, values, pages):
                 continue
-            first = self._read(pages[0].visit)
-            if all(
-                self._group_of(page.digest) == self._group_of(pages[0].digest)
-                or self._comparer.differs_only_in_values(
-                    first, self._read(page.visit), [values[0], value]
-                )
-                for page, value in zip(pages, values, strict=True)
-            ):
+            answers = self._answers(pages, values)
+            if len(answers) == 1:
                 self._echoing.update(map(id, pages))
                 for page in pages[1:]:
                     self._merge(self._group_of(page.digest), self._group_of(pages[0].digest))
+            elif 2 * len(answers) <= len(pages):
+                self._resembling.update(page.digest for own in answers for page in own[1:])
+
+    def _answers(self, pages: list[_Page], values: list[str]) -> list[list[_Page]]:
+        """Sort them by what they say besides their values. Returns none if that is too varied."""
+        answers: dict[str, list[_Page]] = {}
+        for page, value in zip(pages, values, strict=True):
+            for first_value, own in answers.items():
+                pair = self._read(own[0].visit), self._read(page.visit)
+                is_same = self._group_of(page.digest) == self._group_of(own[0].digest)
+                if is_same or self._comparer.differs_only_in_values(*pair, [first_value, value]):
+                    own.append(page)
+                    break
+            else:
+                answers[value] = [page]
+                if len(answers) > MAX_COMPARISONS:
+                    return []
+        return list(answers.values())
 
     def _families(self) -> Iterator[tuple[list[_Page], str]]:
         """Yield the pages whose URLs differ only in the value of one parameter, and its name."""

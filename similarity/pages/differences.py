@@ -24,9 +24,9 @@ from similarity.pages.blocks import (
 from similarity.pages.carried import comparable_blocks, parameter_names
 from similarity.pages.clocks import are_ages, are_clocks, without_clock
 from similarity.pages.forms import is_paging, is_print
+from similarity.pages.layouts import sort_of
 from similarity.pages.main_content import ContentReader, MainContent
 from similarity.pages.notices import only_notices
-from similarity.pages.template import sort_of
 from similarity.pages.visits import Visit
 
 
@@ -138,7 +138,7 @@ class Comparer:
                 within = inner[0] < n < inner[-1]
                 if block.text not in shared and not self._is_layout(block, own, other, within):
                     return False
-        own_text = (text for text in rests[0] if not self._reader.template.is_repeated(text))
+        own_text = (text for text in rests[0] if not self._reader.template.texts.is_repeated(text))
         return rests[0] == rests[1] and any(own_text)
 
     def _is_layout(self, block: Block, own: MainContent, other: MainContent, within: bool) -> bool:
@@ -204,7 +204,11 @@ def is_probable_copy(a: MainContent, b: MainContent) -> bool:
         value_of(pair).lower() for pair in {*own_address(a.visit)[1]} ^ {*own_address(b.visit)[1]}
     }
     words = set(re.findall(r"\w+", visible_text(" ".join(differing)).lower()))
-    if values & words or any(shows_a_choice(text) or IMAGE in text for text in differing):
+    if (
+        not differing
+        or values & words
+        or any(shows_a_choice(text) or IMAGE in text for text in differing)
+    ):
         return False
     return sum(map(weight, differing)) <= (1 - THRESHOLDS.min_likeness) * (a.size + b.size)
 

@@ -25,7 +25,8 @@ from similarity.pages.addresses import (
     without_tokens,
 )
 from similarity.pages.blocks import heading_level, is_link, weight
-from similarity.pages.template import Layout, Sample, Template, layout_of
+from similarity.pages.layouts import Layout, Sample, layout_of
+from similarity.pages.template import Template
 from similarity.pages.visits import Loader, Visit
 from similarity.pages.volatile import Twins, Volatile, learn_volatile, place_of
 
@@ -74,10 +75,12 @@ class ContentReader:
         """`later` has another crawl's pages, which are no twins of the first's."""
         self._pages, self._load = [*pages, *later], load
         self._cache, self._cached_characters = dict[int, MainContent](), 0
-        self.template = Template(self._sample())
+        self.template = Template(
+            self._sample(), lambda link: split_address(link) in self._by_address
+        )
         self.volatile = Volatile()
         twins = [*self._twins(pages), *self._twins(later)]
-        self.volatile = learn_volatile(twins, self.template.is_repeated)
+        self.volatile = learn_volatile(twins, self.template.texts.is_repeated)
         self._cache.clear()
 
     def read(self, page: Visit) -> MainContent:
@@ -126,7 +129,9 @@ class ContentReader:
 
     def _heading(self, main: list[Block]) -> str:
         headings = (block for block in main if heading_level(block) and not is_link(block.text))
-        own = (block for block in headings if not self.template.is_repeated_exactly(block.text))
+        own = (
+            block for block in headings if not self.template.texts.is_repeated_exactly(block.text)
+        )
         return min(own, key=heading_level, default=Block("", "")).text
 
     def _outline(self, page: Visit) -> Outline:

@@ -1,60 +1,36 @@
 """Tells a page's main content from its site's template.
 
-The main region is the innermost element that holds the heading and most of the own text of nearly
-every page. All that is in it counts, but for a breadcrumb trail. What is outside counts too, unless
-the markup or the site's other pages show that it is the template.
+All that is in the main region counts, but for a breadcrumb trail. What is outside it counts too,
+unless the markup or the site's other pages show that it is the template.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from filters import outlines
-from filters.outlines import IMAGE, LINK, STEP, Block, visible_text, without_ranks
+from filters.outlines import IMAGE, STEP, Block, visible_text, without_ranks
 from similarity.pages.blocks import (
-    ADDRESS,
-    common_path,
     has_digit,
-    has_field,
-    heading_level,
     is_link,
     shows_a_choice,
-    weight,
-    weight_outside_links,
-    wording,
+)
+from similarity.pages.layouts import (
+    CONTENT_ELEMENT,
+    TIME_OF_DAY,
+    TIMING,
+    WORD,
+    Layout,
+    RepeatedTexts,
+    Sample,
+    branch_of,
+    layout_of,
+    learn_layout,
+    shape_and_wording,
 )
 
-
-@dataclass(frozen=True)
-class Thresholds:
-    min_pages: int = 3  # Fewer cannot show what a site repeats.
-    repeated_share: float = 0.5  # Lower, and a description that products share is not their own.
-    region_weight_share: float = 0.6  # Higher, and a long teaser pulls the region outwards.
-    region_page_share: float = 0.9  # Lower, and the region leaves out a rarer type of page.
-    site_wide_share: float = 0.8  # Lower, and a box of one type of page passes for the template.
-    distinct_share: float = 0.8  # A size or a year repeats among pages. A counter seldom does.
-    min_pages_for_distinct: int = 5
-    link_weight: float = 0.25  # A menu must not outweigh a short text, and a list still weighs.
-    min_sentence_bytes: int = 80
-
-
-THRESHOLDS = Thresholds()
-
-T = TypeVar("T")
-
 _LANDMARK = re.compile(f"[{outlines.NAVIGATION}{outlines.HEADER_OR_FOOTER}]")
-_CONTENT_ELEMENT = re.compile(f"[{outlines.MAIN}{outlines.ARTICLE}]")
-_TIMING = re.compile(r"(?<![0-9.,])[0-9]++(?:[.,][0-9]++ ?(?:m?s\b|se[ck]|毫?秒)| ?(?:ms\b|毫秒))")
-_TIME_OF_DAY = re.compile("[0-9]:[0-9]{2}")
-_WORD = re.compile(r"[^\W\d_]{2,}")
-
-
-class Sample(NamedTuple):
-    title: str
-    blocks: list[Block]
 
 
 class Parts(NamedTuple):
@@ -67,61 +43,22 @@ class Parts(NamedTuple):
     dates: list[Block]  # Lines beside the main region that may tell one version from another.
 
 
-@dataclass
-class Layout:
-    """What the pages that start alike have in common, outside their main region."""
-
-    pages: int = 0
-    region: str | None = None
-    branches: set[str] = field(default_factory=set)  # Elements beside the way to the region.
-    shapes: set[str] = field(default_factory=set)  # The paths of blocks, without ranks.
-    counters: set[tuple[str, str]] = field(default_factory=set)  # A shape, and a wording.
-    dated_lines: set[str] = field(default_factory=set)  # Shapes, as of "Last changed ... by ...".
-    constants: set[str] = field(default_factory=set)  # Texts, in the region too.
-    fixtures: set[tuple[str, str]] = field(default_factory=set)  # As `counters`, in the region too.
-    timings: set[str] = field(default_factory=set)  # Wordings, in the region too.
-    is_varied: bool = False  # It serves more than one of articles, lists and forms.
-
-    def repeats(self, block: Block) -> bool:
-        """Say whether nearly every page has it there, if with other numbers and links."""
-        return without_ranks(block.path) in self._fixed_shapes and _numbered(block) in self.fixtures
-
-    @cached_property
-    def _fixed_shapes(self) -> set[str]:
-        return {shape for shape, _ in self.fixtures}
-
-
-def layout_of(blocks: Sequence[Block]) -> str:
-    return blocks[0].path[:STEP] if blocks else ""
-
-
 class Template:
-    def __init__(self, sample: Sequence[Sample]) -> None:
+    def __init__(self, sample: Sequence[Sample], is_fetched: Callable[[str], bool]) -> None:
         """The sample has each page once, or a page's copies would make its text seem common."""
-        counts = Counter(text for page in sample for text in {wording(b.text) for b in page.blocks})
-        least = max(THRESHOLDS.min_pages, THRESHOLDS.repeated_share * len(sample))
-        self._repeated = {text for text, count in counts.items() if count >= least}
-        counts = Counter(text for page in sample for text in {b.text for b in page.blocks})
-        least = max(THRESHOLDS.min_pages, THRESHOLDS.site_wide_share * len(sample))
-        self._repeated_exactly = {text for text, count in counts.items() if count >= least}
+        self.texts = RepeatedTexts(sample)
         by_layout = defaultdict[str, list[Sample]](list)
         for page in sample:
             by_layout[layout_of(page.blocks)].append(page)
-        self.layouts = {name: self._learn(pages) for name, pages in by_layout.items()}
+        self.layouts = {
+            name: learn_layout(pages, self.texts, is_fetched) for name, pages in by_layout.items()
+        }
         self.usual_layout = max(by_layout, key=lambda name: len(by_layout[name]), default="")
-
-    def is_repeated(self, text: str) -> bool:
-        """Say whether half of the site's pages have it, if with other numbers."""
-        return wording(text) in self._repeated
-
-    def is_repeated_exactly(self, text: str) -> bool:
-        """Say whether nearly all of the site's pages have it."""
-        return text in self._repeated_exactly
 
     def split(self, title: str, blocks: list[Block], own_values: Iterable[str]) -> Parts:
         """`own_values` are those of the parameters in the page's URL."""
         layout = self.layouts.get(layout_of(blocks)) or Layout()
-        heading, values = self._heading_path(title, blocks), {*own_values}
+        heading, values = self.texts.heading_path(title, blocks), {*own_values}
         marked = next((b.path for b in blocks if outlines.MAIN in b.path), "")
         # One page alone does not show how far the content reaches, unless its markup says so.
         region = _element_with(outlines.MAIN, marked) if layout.region is None else layout.region
@@ -131,7 +68,7 @@ class Template:
             if outlines.BREADCRUMBS in path or _is_landmark(path, heading, layout):
                 parts.template.append(block)
             elif path.startswith(region):
-                is_timing = layout.timings and _TIMING.sub("#", text) in layout.timings
+                is_timing = layout.timings and TIMING.sub("#", text) in layout.timings
                 (parts.template if is_timing else parts.main).append(block)
             elif _is_template(block, layout, bool(marked) and outlines.MAIN not in path, values):
                 parts.template.append(block)
@@ -141,124 +78,19 @@ class Template:
                 (parts.after if parts.main else parts.before).append(block)
         return parts if parts.main else parts._replace(before=[], main=parts.before)
 
-    def _heading_path(self, title: str, blocks: list[Block]) -> str | None:
-        """Return the path of the page's own `h1`, which is not that of the site's name."""
-        headings = [b for b in blocks if heading_level(b) == 1 and not is_link(b.text)]
-        headings = [block for block in headings if not self.is_repeated_exactly(block.text)]
-        named = [block for block in headings if visible_text(block.text) in title]
-        inner = [block for block in named or headings if not _is_around(block.path)]
-        return next((block.path for block in inner or named or headings), None)
-
-    def _region(self, pages: list[Sample]) -> str:
-        """Return the innermost element that has the pages' headings and most of their own text."""
-        shares, having, headed = defaultdict[str, float](float), Counter[str](), Counter[str]()
-        for page in pages:
-            weights = Counter[str]()
-            for path, text in page.blocks:
-                own = 0 if _is_around(path) or self.is_repeated(text) else _own_weight(text)
-                weights[path[:-STEP]] += own  # A lone block is no region.
-            total = weights.total()
-            for path, own in weights.items():
-                for element in _enclosing(path) if own else ():
-                    shares[element] += own / total
-            having.update({element for path in weights for element in _enclosing(path)})
-            if heading := self._heading_path(*page):
-                headed.update(_enclosing(heading[:-STEP]))
-        regions = (
-            element
-            for element, share in shares.items()
-            if share >= THRESHOLDS.region_weight_share * shares[""]
-            and having[element] >= THRESHOLDS.region_page_share * len(pages)
-            and (headed[element] >= THRESHOLDS.region_page_share * headed[""] or _is_main(element))
-        )
-        return max(regions, key=len, default="")
-
-    def _learn(self, pages: list[Sample]) -> Layout:
-        if len(pages) < THRESHOLDS.min_pages:
-            return Layout(len(pages))
-        region = self._region(pages)
-        layout = Layout(len(pages), region)
-        layout.constants = _on_most(pages, lambda page: (block.text for block in page))
-        by_sort = defaultdict[str, list[Sample]](list)
-        for page in pages:
-            own = (t for p, t in page.blocks if p.startswith(region) and t not in layout.constants)
-            by_sort[sort_of(own)].append(page)
-        sorts = list(by_sort.values())
-        layout.is_varied = len(sorts) > 1
-
-        def site_wide(values_of: Callable[[list[Block]], Iterable[T]]) -> set[T]:
-            return set.intersection(*(_on_most(own, values_of) for own in sorts))
-
-        def outside(blocks: list[Block]) -> Iterator[Block]:
-            return (b for b in blocks if not b.path.startswith(region) or _is_around(b.path))
-
-        layout.branches = site_wide(lambda page: (_branch(b.path, region) for b in outside(page)))
-        layout.shapes = site_wide(lambda page: (without_ranks(b.path) for b in outside(page)))
-        layout.fixtures = site_wide(lambda page: map(_numbered, page))
-        layout.timings = site_wide(
-            lambda page: (_TIMING.sub("#", b.text) for b in page if _TIMING.search(b.text))
-        )
-        texts = defaultdict[tuple[str, str], set[str]](set)
-        for block in (block for page in pages for block in outside(page.blocks)):
-            texts[_numbered(block)].add(block.text)
-        least = max(THRESHOLDS.min_pages_for_distinct, THRESHOLDS.distinct_share * len(pages))
-        layout.counters = {
-            key for key in layout.fixtures if layout.is_varied or len(texts[key]) >= least
-        }
-        if layout.is_varied:
-            layout.dated_lines = {shape for shape, _ in site_wide(lambda p: _dated(outside(p)))}
-        return layout
-
-
-def _own_weight(text: str) -> int:
-    outside = weight_outside_links(text)
-    return outside + int(THRESHOLDS.link_weight * (weight(text) - outside))
-
-
-def _enclosing(path: str) -> list[str]:
-    return [path[:end] for end in range(0, len(path) + 1, STEP)]
-
 
 def _element_with(role: str, path: str) -> str:
     """Return the path of the outermost element with the role, or "" if there is none."""
     return path[: (path.index(role) // STEP + 1) * STEP] if role in path else ""
 
 
-def _is_main(element: str) -> bool:
-    return outlines.MAIN in element[-STEP:]
-
-
-def _on_most(pages: list[Sample], values_of: Callable[[list[Block]], Iterable[T]]) -> set[T]:
-    counts = Counter(value for page in pages for value in set(values_of(page.blocks)))
-    return {v for v, count in counts.items() if count >= THRESHOLDS.site_wide_share * len(pages)}
-
-
-def sort_of(main: Iterable[str]) -> str:
-    """A rough kind of page, since the real one needs the main content."""
-    sentences = links = fields = 0
-    for text in main:
-        own = weight_outside_links(text)
-        sentences += own * (own >= THRESHOLDS.min_sentence_bytes and not has_field(text))
-        links += weight(text) * is_link(text)
-        fields += THRESHOLDS.min_sentence_bytes * has_field(text)
-    if max(links, fields) > sentences:
-        return "links" if links >= fields else "fields"
-    return "text"
-
-
-def _is_around(path: str) -> bool:
-    """Say whether the markup puts it in a menu, a header, a footer or a sidebar of the site."""
-    found = outlines.AROUND_THE_CONTENT.search(path)
-    return bool(found and not _CONTENT_ELEMENT.search(path, 0, found.start()))
-
-
 def _is_landmark(path: str, heading: str | None, layout: Layout) -> bool:
     """Say whether it is in a menu, header or footer that does not hold the page's heading."""
-    if not (found := _LANDMARK.search(path)) or _CONTENT_ELEMENT.search(path):
+    if not (found := _LANDMARK.search(path)) or CONTENT_ELEMENT.search(path):
         return False
     if heading and heading.startswith(_element_with(found[0], path)):
         return outlines.NAVIGATION in path
-    return layout.region is None or _branch(path, layout.region) in layout.branches
+    return layout.region is None or branch_of(path, layout.region) in layout.branches
 
 
 def _is_template(block: Block, layout: Layout, outside_main: bool, own_values: set[str]) -> bool:
@@ -270,35 +102,32 @@ def _is_template(block: Block, layout: Layout, outside_main: bool, own_values: s
         return False
     if layout.region is None:
         return is_link(text) and outside_main
-    if _branch(path, layout.region) not in layout.branches:
+    if branch_of(path, layout.region) not in layout.branches:
         return False
     if is_link(text):
-        return outside_main or layout.is_varied or IMAGE not in text
-    if without_ranks(path) not in layout.shapes:
+        is_teaser = branch_of(path, layout.region) in layout.teasers and IMAGE not in text
+        return outside_main or layout.is_varied or is_teaser
+    if without_ranks(path) not in layout.shapes or _names_a_variant(text, own_values):
         return False
     return (
         (outside_main and (layout.is_varied or outlines.ASIDE not in path))
         or (layout.is_varied and (outlines.ASIDE in path or text in own_values))
-        or (bool(has_digit(text)) and IMAGE not in text and _numbered(block) in layout.counters)
+        or (
+            bool(has_digit(text))
+            and IMAGE not in text
+            and shape_and_wording(block) in layout.counters
+        )
     )
 
 
+def _names_a_variant(text: str, own_values: set[str]) -> bool:
+    """Say whether it has a word from the page's query among others, as "Colour: red" does."""
+    if not own_values or text in own_values:
+        return False
+    words = set(WORD.findall(visible_text(text).lower()))
+    return len(words) > 1 and any(value.lower() in words for value in own_values)
+
+
 def _is_dated_line(block: Block, layout: Layout) -> bool:
-    is_dated = without_ranks(block.path) in layout.dated_lines and _TIME_OF_DAY.search(block.text)
+    is_dated = without_ranks(block.path) in layout.dated_lines and TIME_OF_DAY.search(block.text)
     return bool(is_dated) and not shows_a_choice(block.text)
-
-
-def _branch(path: str, region: str) -> str:
-    """Return the outermost element that holds the block and not the region."""
-    return without_ranks(path[: len(common_path(path, region)) + STEP])
-
-
-def _numbered(block: Block) -> tuple[str, str]:
-    return without_ranks(block.path), wording(ADDRESS.sub(LINK, block.text))
-
-
-def _dated(blocks: Iterable[Block]) -> Iterator[tuple[str, str]]:
-    """Yield the shape of each block that has a time of day, with each of its words."""
-    for path, text in blocks:
-        if _TIME_OF_DAY.search(shown := visible_text(text)):
-            yield from ((without_ranks(path), word) for word in _WORD.findall(shown))

@@ -21,6 +21,7 @@ class Address(NamedTuple):
     canonical: str
     texts: list[int]
     verdicts: Sequence[Verdict] = ()  # What the analysis says of it, if it was fetched.
+    has_content: bool = False  # The analysis read its main content, so it needs no text.
 
 
 class Difference(NamedTuple):

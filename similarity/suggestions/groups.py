@@ -16,6 +16,7 @@ MOST_CHANGED = 16  # Shingles. A time of day and a visitor counter come to about
 
 _MOST_COMPARED = 50
 _GROUPS_A_LOT = 100
+_OTHER_PAGE = Comparison(MOST_CHANGED + 1, 0.0, 0, frozenset())
 
 
 class Pair(NamedTuple):
@@ -42,20 +43,36 @@ def groups_of(difference: Difference, pages: Pages, contents: Contents) -> list[
     for some in batched(touched, _GROUPS_A_LOT):
         lot = []
         for after, urls in some:
-            plain, with_text = pages.get(after), [url for url in urls if pages[url].texts]
-            verdicts = [v for page in (plain, *map(pages.get, urls)) if page for v in page.verdicts]
-            plain = plain if plain and plain.texts else None
+            plain, changed = pages.get(after), [pages[url] for url in urls]
+            verdicts = [v for page in (plain, *changed) if page for v in page.verdicts]
+            values = {_value(difference, page) for page in changed}
+            groups.append(group := Group(split_canonical(after).path, values))
+            group.loses_pages = different_pages(verdicts) > 0
+            if judged := [page for page in (plain, *changed) if page and page.content]:
+                group.unlocks = bool(plain and plain.is_wall)
+                _fill_from_verdicts(group, difference, judged)
+                continue
+            plain, with_text = (
+                plain if plain and plain.texts else None,
+                [p for p in changed if p.texts],
+            )
             spread = with_text[:: -(-len(with_text) // _MOST_COMPARED) or 1]
-            members = [*filter(None, [plain]), *(pages[url] for url in spread)]
-            values = {_value(difference, pages[url]) for url in urls}
-            groups.append(Group(split_canonical(after).path, values))
-            groups[-1].loses_pages = different_pages(verdicts) > 0
-            if members[1:]:
-                lot.append((groups[-1], members, bool(plain)))
+            if (members := [*filter(None, [plain]), *spread])[1:]:
+                lot.append((group, members, bool(plain)))
         contents.prepare({text for _, members, _ in lot for page in members for text in page.texts})
         for group, members, has_plain in lot:
             _fill(group, difference, members, has_plain, contents)
     return groups
+
+
+def _fill_from_verdicts(group: Group, difference: Difference, pages: list[Page]) -> None:
+    """Fetched pages are the same or not by their main content, as on the clean list."""
+    first, *others = pages
+    for page in others:
+        same = Comparison(0, 1.0, first.content, frozenset())
+        found = same if page.content == first.content else _OTHER_PAGE
+        group.pairs.append(Pair((first.label, page.label), found, False))
+        group.compared |= {_value(difference, first), _value(difference, page)} - {""}
 
 
 def _fill(

@@ -8,6 +8,7 @@ from filters.rules import loosened
 from filters.rules.switches import host_in
 from filters.urls.canonical import Parts, split_canonical
 from filters.urls.escapes import name_of
+from similarity.pages.kinds import WALL
 from similarity.pages.verdicts import Verdict
 from similarity.suggestions.findings import Address, Difference
 
@@ -21,14 +22,25 @@ class Page:
     texts: list[int]
     verdicts: Sequence[Verdict]
 
+    @property
+    def content(self) -> int:
+        """A digest of its main content, if it was fetched and gave one."""
+        return self.verdicts[0].content if self.verdicts else 0
+
+    @property
+    def is_wall(self) -> bool:
+        return any(verdict.kind == WALL for verdict in self.verdicts)
+
 
 class Pages:
     def __init__(self, addresses: Iterable[Address]) -> None:
         self._all: dict[str, Page] = {}
         # By host and parameter. These are dicts for their order, which makes results repeatable.
         self._having: dict[tuple[str, str], dict[str, None]] = {}
-        for label, canonical, texts, verdicts in addresses:
-            if texts or any(verdict.content or verdict.title for verdict in verdicts):
+        for label, canonical, texts, verdicts, _ in addresses:
+            if texts or any(
+                verdict.content or verdict.title or verdict.kind == WALL for verdict in verdicts
+            ):
                 self._add(canonical, Page(label, split_canonical(canonical), texts, verdicts))
 
     def parameters(self) -> list[tuple[str, str]]:

@@ -30,7 +30,7 @@ def learn_site(addresses: Sequence[Address], load: Loader) -> list[Finding]:
         for pair in split_canonical(address.canonical).pairs:
             if _can_be_named(name := name_of(pair)):
                 own.setdefault(name, []).append((address, pair))
-    if any(address.texts for address in addresses):
+    if any(address.texts or address.has_content for address in addresses):
         findings = list(_verified(addresses, list(uses), load))
     else:
         findings = [finding for host, own in uses.items() for finding in hints(host, own)]
@@ -51,7 +51,7 @@ def _verified(addresses: Sequence[Address], hosts: list[str], load: Loader) -> I
         for text in address.texts:
             path = split_canonical(loosened(address.canonical, _PATH_STEPS)).path
             paths.setdefault(text, set()).add(path)
-    if len(paths) < LEAST_PAGES:
+    if len(paths) + sum(address.has_content for address in addresses) < LEAST_PAGES:
         return
     pages, contents = Pages(addresses), Contents(load, paths)
     parameters = [

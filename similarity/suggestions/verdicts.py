@@ -17,7 +17,8 @@ _EXAMPLES = 5
 # Where `page=1` or `lang=en` is the default, it changes nothing, and still must not go.
 is_usually_meaningful = re.compile(
     r"p|pg|pn|page|paged|page_?(?:no|num|number|index|size)|start|offset|limit|from|to|id|.*_id"
-    r"|l|hl|lang|language|locale|sort|order|orderby|q|query|search|cat|category|tab|view|type",
+    r"|l|hl|lang|language|locale|sort|order|orderby|q|query|search|cat|category|tab|view|type"
+    r"|version|rev|revision|oldid",
     re.IGNORECASE,
 ).fullmatch
 
@@ -78,10 +79,24 @@ def _within(difference: Difference, judged: list[Judged], depth: int) -> Iterato
     ):
         yield Finding(difference, _evidence(judged, pages))
     elif difference.parameter and depth < _DEEPEST:
+        against = (each for each in judged if each.different or each.group.loses_pages)
+        routes = {route for each in against for route in _routes(each.group.path, depth)}
         for path, section in sections.items():
+            harmless = _harmless(difference, section)
+            if harmless and any(routes & _routes(each.group.path, depth) for each in section):
+                continue
             if not path.endswith("/") and "*" not in path and path != difference.scope.path:
                 narrower = difference._replace(scope=Scope(difference.scope.host, path))
                 yield from _within(narrower, section, depth + 1)
+
+
+def _routes(path: str, depth: int) -> set[tuple[int, int, str]]:
+    """Return what shows that one program serves this section and another: a later folder of the
+    same name, or a number in their own names. A counter-example in one then holds for both."""
+    segments = path.split("/")
+    routes = {(len(segments), n, name) for n, name in enumerate(segments[:-1]) if n > depth + 1}
+    is_numbered = any(map(str.isdigit, "".join(segments[depth + 1 : depth + 2])))
+    return routes | {(len(segments), 0, "")} if is_numbered else routes
 
 
 def _pages(supporting: list[Judged]) -> int:

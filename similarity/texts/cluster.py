@@ -36,6 +36,10 @@ class TextCluster:
     representative: int
     members: list[TextMember]
 
+    def renumbered(self, positions: Sequence[int]) -> "TextCluster":
+        members = sorted(m._replace(position=positions[m.position]) for m in self.members)
+        return TextCluster(positions[self.representative], members)
+
 
 def cluster_texts(
     texts: Iterable[str],
