@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 ODD = 0  # The status of a fetch that failed, or whose status cannot be read.
+NOT_MODIFIED = 304  # Also that of a revisit which has no status of its own.
+REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 
 
 class Response(NamedTuple):
@@ -10,15 +12,17 @@ class Response(NamedTuple):
 
     status: int | None = None
     type: str = ""
-    redirect: str = ""  # As written, like `canonical`.
+    # As written, like `canonical`. With a success, it is a refresh's target or a final URL.
+    redirect: str = ""
     canonical: str = ""
     digest: str = ""  # `algorithm:hex`, only of a whole body that is not empty.
     title: str = ""
     noindex: bool = False
-    time: str = ""  # Up to 14 digits, from the year to the second.
+    time: str = ""  # In UTC, as 14 digits from the year to the second.
     words: int | None = None
     partial: bool = False
     outline: str = ""  # See `filters.outlines`.
+    permanent: bool = False  # Says so of a redirect whose status is a success.
 
     @property
     def succeeded(self) -> bool:

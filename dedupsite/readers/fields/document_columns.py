@@ -14,8 +14,8 @@ _WRAPPERS = {
     *("item", "source", "attributes", "fields"),
 }
 _NO_NAME = re.compile(r"/|^www\.|\.(?:com|org|net|edu|gov|cn|uk|de|io)$")
-# For where the JSON cannot be parsed: a document's key, up to the quote that opens its value.
-DOCUMENT_KEY = r'(?i:"(text|html|正文|\\u6b63\\u6587)")\s*:\s*"'
+# For where the JSON cannot be parsed: a page's key, up to the quote that opens its value.
+DOCUMENT_KEY = r'(?i:"(text|html|body|正文|\\u6b63\\u6587)")\s*:\s*"'
 
 
 def document_role(name: Any) -> str | None:

@@ -2,11 +2,13 @@
 
 import re
 from contextlib import suppress
+from typing import NamedTuple
 
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES
 from dedupsite.readers.containers.chunks import HEAD_BYTES
 from dedupsite.readers.containers.compression import Damaged, compression_of, decompressed
-from dedupsite.readers.detect.encoding import decodes, is_binary
+from dedupsite.readers.detect.encoding import is_binary
+from dedupsite.readers.detect.guess import decodes
 from filters.batches import batched_by_weight
 from filters.messages import Message, gettext_noop
 
@@ -21,14 +23,18 @@ class Undecodable(Exception):
     """The message says why, as a clause."""
 
 
-def decoded_payload(body: bytes, transfer_encoding: str, content_encoding: str) -> bytes:
+class Payload(NamedTuple):
+    content: bytes
+    is_whole: bool  # False if its last chunk is missing.
+
+
+def decoded_payload(body: bytes, transfer_encoding: str, content_encoding: str) -> Payload:
     """Return the content, or enough of it to show that it is over a document's limit.
 
     Many crawlers store the decoded body under the original headers, which is allowed for.
     """
     codings = re.findall(r"[^\s,]+", f"{content_encoding},{transfer_encoding}".lower())
-    if "chunked" in codings:
-        body = _joined(body)
+    body, is_whole = _joined(body) if "chunked" in codings else (body, True)
     codings = [name for name in codings if name not in ("chunked", "identity", "none")]
     if len(codings) > _MAX_CODINGS:
         raise Undecodable(Message("it is encoded more than {limit} times over", limit=_MAX_CODINGS))
@@ -36,20 +42,20 @@ def decoded_payload(body: bytes, transfer_encoding: str, content_encoding: str) 
         if not body or len(body) >= _ENOUGH:
             break
         body = _unpacked(body, name.removeprefix("x-"))
-    return body
+    return Payload(body, is_whole)
 
 
-def _joined(body: bytes) -> bytes:
+def _joined(body: bytes) -> Payload:
     """A capture that was cut short gives the chunks that it has."""
     content, at = bytearray(), 0
     while size := _CHUNK_SIZE.match(body, at):
         if not (length := int(size[1], 16)):
-            return bytes(content)
+            return Payload(bytes(content), True)
         content += body[size.end() : size.end() + length]
         at = min(size.end() + length, len(body))
     if at and len(body) - at > 20:
         raise Undecodable(gettext_noop("its chunks are damaged"))
-    return bytes(content) if at else body
+    return Payload(bytes(content), False) if at else Payload(body, True)
 
 
 def _unpacked(body: bytes, coding: str) -> bytes:

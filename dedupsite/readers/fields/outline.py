@@ -2,7 +2,9 @@
 
 import html
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 from resiliparse.parse.html import HTMLTree
 
@@ -17,7 +19,10 @@ _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root"
 _MAX_PLACEHOLDER_LENGTH = 60
 _END_OF_HEAD = re.compile(r"(?i)</head[\s>]")
 _NOSCRIPT = re.compile(r"(?is)<noscript[\s>].*?(?:</noscript>|\Z)")
-_REFRESH = re.compile(r"""(?i)\s*[01](?:\.\d*)?\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""")
+_REFRESH = re.compile(
+    r"(?is)\s*+(?=[\d.])(\d*+)[\d.]*+(?:\Z|(?=[;,\s])\s*+[;,]?+\s*+(?:url\s*+=\s*+)?+(.*))"
+)
+_ROOTED = re.compile(r"(?i)/|[a-z][a-z0-9+.-]*:")
 
 
 class Markup(NamedTuple):
@@ -53,13 +58,16 @@ def read_markup(page: str) -> Markup:
         for link in (head.query_selector_all("link[rel~=canonical i]") if head else ())
     }
     robots = root.query_selector_all("meta[name=robots i]")
-    refresh = root.query_selector("meta[http-equiv=refresh i]")
+    metas = root.query_selector_all("meta[http-equiv=refresh i]")
+    # A browser obeys the first that it can read.
+    refresh = next(filter(_REFRESH.match, (meta.getattr("content", "") for meta in metas)), "")
+    base_url = base.getattr("href").strip() if base else ""
     title = left_out.get("title", "").partition(">")[2].rpartition("</")[0]
     return Markup(
         "\n".join([f"{flags}\t{address_word(base.getattr('href')) if base else ''}", *lines]),
         " ".join(html.unescape(re.sub(r"&#\d{20,}", "", title)).split()),
-        canonicals.pop() if len(canonicals) == 1 else "",
-        refresh_target(refresh.getattr("content", "")) if refresh else "",
+        _resolved(canonicals.pop(), base_url) if len(canonicals) == 1 else "",
+        _resolved(refresh_target(refresh), base_url),
         any("noindex" in meta.getattr("content", "").lower() for meta in robots),
     )
 
@@ -67,7 +75,23 @@ def read_markup(page: str) -> Markup:
 def refresh_target(instruction: str) -> str:
     """Return where a `Refresh` header or its `meta` element leads within a second, or ""."""
     found = _REFRESH.match(instruction)
-    return found[1].strip() if found else ""
+    if not (found and found[2]) or found[1].lstrip("0") not in ("", "1"):
+        return ""
+    target = found[2]
+    return (target[1:].partition(target[0])[0] if target[0] in "'\"" else target).strip()
+
+
+def _resolved(link: str, base: str) -> str:
+    """Apply the page's `<base>`. That may be relative itself, and then so is the result."""
+    if not (link and base):
+        return link
+    if _ROOTED.match(base):
+        with suppress(ValueError):
+            return urljoin(base, link)
+    elif not _ROOTED.match(link):
+        path = re.split("[?#]", base)[0]
+        return (path if link[0] in "?#" else path[: path.rfind("/") + 1]) + link
+    return link
 
 
 def _has_mount_point(root: Any) -> bool:

@@ -33,6 +33,7 @@ _NAMES = {
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _PAGE = re.compile(r"(?i)\s*<(?:!doctype html|html)")
+_ARCHIVED_METHOD = re.compile(r"(?i)[?&]__wb_method=([a-z]{1,32})(?=&|\Z)")
 
 Fields = dict[str, Any]
 
@@ -65,6 +66,18 @@ def header_in(headers: Any, plain: str) -> str:
     return ""
 
 
+def with_archived_method(record: Record, key: Any = "") -> Record:
+    """pywb appends any method but GET to a capture's URL or index key, and the body after it."""
+    detail, url = record.detail, record.text
+    key = key if isinstance(key, str) else ""
+    found = _ARCHIVED_METHOD.search(key) or _ARCHIVED_METHOD.search(url)
+    if not (found and detail) or detail.body:
+        return record
+    own = {found[0][1:].lower(), *url.lower().partition("?")[2].split("&")}
+    body = "&".join(pair for pair in key.partition("?")[2].split("&") if pair.lower() not in own)
+    return record._replace(detail=detail._replace(method=found[1].upper(), body=body_bytes(body)))
+
+
 class Requests:
     """Makes records of rows or objects. A `method` field counts only if it holds HTTP methods."""
 
@@ -82,6 +95,10 @@ class Requests:
 
     def record(self, line: int, text: str, columns: Fields, fields: Fields) -> Record:
         """`fields` is the record as it was written, and `columns` what is kept of it."""
+        record = self._record(line, text, columns, fields)
+        return with_archived_method(record, fields["urlkey"]) if "urlkey" in fields else record
+
+    def _record(self, line: int, text: str, columns: Fields, fields: Fields) -> Record:
         found = self._roles_in(fields)
         written = found.get("method")
         if written and self._has_methods is None and str(written).strip().upper() in _VERBS:

@@ -1,35 +1,41 @@
 """Finds a record's response, in the columns that crawlers write or in what they captured."""
 
-import base64
-import hashlib
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, MAX_URL_BYTES
+from dedupsite.readers.fields.digests import digest_of
+from dedupsite.readers.fields.times import time_of
 from dedupsite.readers.fields.url_column import plain_name
+from dedupsite.readers.fields.urls import is_full_url, is_path
 from dedupsite.readers.limits import TITLE_CHARS
 from dedupsite.readers.storable import one_line, storable_text, utf8_size
 from filters.outlines import outline_of_text
-from filters.responses import ODD, Response
+from filters.responses import NOT_MODIFIED, ODD, REDIRECT_STATUSES, Response
 
 # Each as `plain_name` spells it, and the surest first.
 _NAMES = {
-    "status": "statuscode httpstatuscode httpstatus responsecode httpcode 状态码 狀態碼 status",
-    "type": "contenttype mimetype mime 内容类型 type",
-    "redirect": "redirecturl redirecturi redirectedto redirectedtourl redirectsto redirectto "
-    "redirecttarget redirecttargeturl redirectlocation redirect location finalurl 重定向网址",
+    "status": "statuscode httpstatuscode httpstatus responsecode httpcode fetchstatus 状态码 "
+    "狀態碼 status",
+    "type": "contenttype mimetype mime contentmimetype 内容类型 type",
+    "redirect": "redirecturl redirecturi redirectsto redirectto redirecttarget redirecttargeturl "
+    "redirectlocation fetchredirect redirect location 重定向网址",
+    "final": "finalurl redirectedto redirectedtourl",
+    "chain": "chainstatuscodes",
+    "refresh": "refresh metarefresh1 metarefresh",
+    "truncated": "truncated contenttruncated warctruncated",
     "canonical": "canonicallinkelement1 canonicallinkelement canonicalurl canonical "
     "canonicallink httpcanonical relcanonical 规范网址",
     "link": "link",
-    "digest": "hash digest payloaddigest bodyhash contenthash hashbodysha256 hashbodysha1 "
-    "hashbodymd5 bodysha256 bodysha1 bodymd5 sha256 sha1 md5",
+    "digest": "hash digest payloaddigest contentdigest bodyhash contenthash hashbodysha256 "
+    "hashbodysha1 hashbodymd5 hashbodysha512 bodysha256 bodysha1 bodymd5 bodysha512 sha256 sha1 "
+    "md5 sha512",
     "title": "title1 title pagetitle titletag 标题 标题1 標題",
     "robots": "metarobots1 metarobots xrobotstag1 xrobotstag robots indexabilitystatus noindex",
     "time": "crawltimestamp timestamp crawledat fetchedat fetchtime crawltime time date",
-    "words": "wordcount words nowords 字数",
+    "words": "nocontentwords wordcount words nowords 字数",
     "html": "html",
     "body": "body",
     "text": "text 正文",
@@ -37,20 +43,17 @@ _NAMES = {
 _ROLES = {n: (role, rank) for role, ns in _NAMES.items() for rank, n in enumerate(ns.split())}
 _WRAPPER = re.compile(r"^(?:response)?(?:headers?)?")
 _STATUS = re.compile(r"\s*(?:HTTP\S*\s+)?([1-5][0-9]{2})(?:\.0)?(?:\s|\Z)")
-_DIGEST = re.compile(
-    r"(?i)(?:(md5|sha-?1|sha-?256|sha-?512):)?([0-9a-f]{32,128}|[a-z2-7]{26,103})=*"
-)
-_ALGORITHMS = {16: "md5", 20: "sha1", 32: "sha256", 64: "sha512"}
-_OF_NOTHING = {hashlib.new(name, usedforsecurity=False).digest() for name in _ALGORITHMS.values()}
+_MEDIA_TYPE = re.compile(r"(?:text|application|image|audio|video|font)/[\w.+-]+(?:;.{0,60})?")
+_PERMANENT = {"301", "308"}
+_REVISIT = "warc/revisit"
 _CANONICAL_LINK = re.compile(r"""(?i)<([^<>]*+)>[^<]{0,200}?rel\s*=\s*["']?canonical\b""")
-_TIME = re.compile(r"\s*(\d{4})[-/]?(\d\d)[-/]?(\d\d)[T ]?(\d\d)?:?(\d\d)?:?(\d\d)?")
 _HTML = re.compile(r"(?i)\s*<(?:!doctype\s+html|html|head|body|\?xml|!--)")
 
 
 def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> Response | None:
     """Return None unless the record has a status or a page. It never fails on an odd value."""
     roles = _roles(tuple(columns))
-    if not html and roles.keys().isdisjoint(("status", "html", "body")):
+    if not html and roles.keys().isdisjoint(("status", "html", "body", "type")):
         return None
 
     def first(role: str) -> str:
@@ -62,8 +65,10 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
     html = html or first("html") or (body if _HTML.match(body := first("body")) else "")
     written = first("status")
     status = int(found[1]) if (found := _STATUS.match(written)) else ODD
+    if not found and first("type") == _REVISIT:
+        status = NOT_MODIFIED
     # A column called "status" may be about something else.
-    if "status" not in roles or (not found and written[:1].isalpha() and _only_status(roles)):
+    elif "status" not in roles or (not found and written[:1].isalpha() and _only_status(roles)):
         if not html:
             return None
         status = -1
@@ -71,17 +76,44 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
     robots = " ".join(f"{columns[name]}".lower() for name in roles.get("robots", ()))
     response = Response(
         None if status < 0 else status,
-        media_type(first("type")),
-        address(first("redirect")),
+        media_type(first("type") or _old_type(columns)),
+        "",
         address(first("canonical")) or canonical_in(first("link")),
         digest_of(first("digest")),
         one_line(first("title"), TITLE_CHARS),
         "noindex" in robots or "true" in robots,
         time_of(first("time")),
         int(words) if words.isdecimal() and len(words) < 10 else None,
-        partial=status == 206,
     )
+    if status in REDIRECT_STATUSES:
+        target = first("redirect")
+        if target == columns.get("location", columns.get("Location")) and not _is_target(target):
+            target = ""
+        response = response._replace(redirect=address(target or first("final")))
+    elif response.succeeded and (final := address(first("final"))):
+        chain = " ".join(f"{columns[name]}" for name in roles.get("chain", ()))
+        hops = set(re.findall(r"\d{3}", chain)[:-1])
+        response = response._replace(redirect=final, permanent=bool(hops) and hops <= _PERMANENT)
+    response = with_refresh(response, first("refresh"))
+    cut = any(_is_set(columns[name]) for name in roles.get("truncated", ()))
+    if status == 206 or (cut and status != NOT_MODIFIED and first("type") != _REVISIT):
+        response = as_partial(response)
     return with_page(response, html) if html else with_text(response, text or first("text"))
+
+
+def _old_type(columns: Mapping[str, Any]) -> str:
+    """Screaming Frog used to call it "Content", which in other files is the page."""
+    value = columns.get("Content") or columns.get("content")
+    return value if isinstance(value, str) and _MEDIA_TYPE.fullmatch(value) else ""
+
+
+def _is_target(location: str) -> bool:
+    """A column that is only called "location" may hold towns."""
+    return is_full_url(location) or is_path(location) or location.endswith("/")
+
+
+def _is_set(value: Any) -> bool:
+    return bool(value) and str(value).strip().lower() not in ("", "-", "0", "false", "no")
 
 
 def _only_status(roles: Mapping[str, tuple[str, ...]]) -> bool:
@@ -104,16 +136,35 @@ def _roles(names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     return roles
 
 
+def as_partial(response: Response) -> Response:
+    return response._replace(partial=True, digest="", outline="")
+
+
+def with_refresh(response: Response, instruction: str) -> Response:
+    """Add the redirect of a `Refresh` header, if a browser would follow it at once."""
+    if not instruction:
+        return response
+    from dedupsite.readers.fields.outline import refresh_target
+
+    return _refreshed(response, refresh_target(instruction))
+
+
+def _refreshed(response: Response, target: str) -> Response:
+    is_shown = response.succeeded and response.status not in (204, 205)
+    if response.redirect or not is_shown or not (target := address(target)):
+        return response
+    return response._replace(redirect=target, permanent=True)
+
+
 def with_page(response: Response, html: str) -> Response:
     """Add what the markup tells. An error has an outline too, by which its like are known."""
     from dedupsite.readers.fields.outline import read_markup
 
     if utf8_size(html := storable_text(html)) > MAX_DOCUMENT_BYTES:
-        return response
+        return as_partial(response)
     markup = read_markup(html)
     whole = response.succeeded and not response.partial
-    return response._replace(
-        redirect=response.redirect or address(markup.refresh) * whole,
+    return _refreshed(response, markup.refresh * whole)._replace(
         canonical=address(markup.canonical) or response.canonical,
         title=one_line(markup.title, TITLE_CHARS) or response.title,
         noindex=response.noindex or markup.noindex,
@@ -130,7 +181,7 @@ def with_text(response: Response, text: str) -> Response:
 
 def media_type(written: str) -> str:
     media = written.partition(";")[0].partition(",")[0].strip().lower()
-    return one_line(media, 100) if "/" in media and media != "warc/revisit" else ""
+    return one_line(media, 100) if "/" in media and media != _REVISIT else ""
 
 
 def address(written: str) -> str:
@@ -140,24 +191,3 @@ def address(written: str) -> str:
 def canonical_in(link_header: str) -> str:
     found = _CANONICAL_LINK.search(link_header)
     return address(found[1]) if found else ""
-
-
-def time_of(written: str) -> str:
-    found = _TIME.match(written)
-    return "".join(found.groups("00")) if found and found[1][:2] in ("19", "20") else ""
-
-
-def digest_of(written: str) -> str:
-    """Return "" for an unknown algorithm or spelling, and for the digest of an empty body."""
-    raw = b""
-    if found := _DIGEST.fullmatch(written.strip()):
-        with suppress(ValueError):
-            raw = base64.b32decode(found[2].upper() + "=" * (-len(found[2]) % 8))
-        if not (found[1] and len(raw) in _ALGORITHMS):
-            with suppress(ValueError):
-                raw = bytes.fromhex(found[2])
-    name = _ALGORITHMS.get(len(raw), "")
-    named = found and found[1] and found[1].lower().replace("-", "")
-    # A crawler that has no digest may write zeros.
-    usable = name and named in (None, name) and raw not in _OF_NOTHING and any(raw)
-    return f"{name}:{raw.hex()}" if usable else ""

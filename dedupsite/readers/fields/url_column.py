@@ -36,8 +36,8 @@ _LIKELY = {
     *("url地址", "url链接", "页面url", "请求地址", "请求url", "超链接"),
 }
 _HINT = re.compile(
-    r"(?i)url|\b(?:uri|links?|href|pages?|address|(?:web)?sites?|domains?|hosts?|path)\b"
-    r"|网址|網址|链接|連結|鏈接|地址|域名|网站"
+    r"(?i)url|\b(?:uri|links?|href|(?:home|web)?pages?|address|(?:web)?sites?|domains?|hosts?|path)\b"
+    r"|网址|網址|链接|連結|鏈接|地址|域名|网站|官网|主页"
 )
 # A page's other addresses. Such a column holds the records only if no other could.
 ABOUT_A_PAGE = re.compile(
@@ -45,6 +45,7 @@ ABOUT_A_PAGE = re.compile(
     r"|found.?(?:on|at)|linked.?from|parent|图标|图片|规范|重定向"
     r"|^(?:notes?|comments?|remarks?|备注)$"
 ).search
+_HOME_PAGE = re.compile(r"(?i)home|web.?site|官网|主页").search
 _PICTURE = re.compile(r"(?i)\.(?:png|jpe?g|gif|ico|svg|webp)(?:\?|\Z)").search
 # Objects that wrap a record. Under any other, such as `image`, a `url` is of something else.
 _WRAPPERS = {"request", "req", "data", "result", "record", "item", "page", "source", "attributes"}
@@ -247,7 +248,9 @@ def _likeliest(found: list[str], sites: list[str], values: dict[str, list[Any]])
     variety = {name: len(set(map(str, values[name]))) for name in counts}
     most = max((variety[name] for name in found), default=0)
     named = [name for name in hosts if name_rank(name) and 2 * variety[name] > most]
-    return own or named or [name for name in hosts if not shows_pictures(name)] + found
+    if own:
+        return own + [name for name in hosts if _HOME_PAGE(name)]
+    return named or [name for name in hosts if not shows_pictures(name)] + found
 
 
 def _listed(names: Sequence[str]) -> str:

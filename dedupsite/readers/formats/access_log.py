@@ -15,7 +15,7 @@ from filters.messages import Message, gettext_noop
 _LINE = re.compile(
     r"(?:(?P<host>[\w.-]+):(?P<port>\d+) (?=\S+ \S+ \S+ \[))?[^\"]*?"
     r"\[(?:(?P<day>\d\d?)/(?P<month>\w{3})/(?P<year>\d{4})[: ]|(?P<date>[\d-]{10})T)"
-    r"(?P<clock>[\d:]{8})[^\]]{0,30}\] "
+    r"(?P<clock>[\d:]{8})[.,\d]{0,10}(?: ?(?P<zone>[-+]\d\d:?\d\d))?[^\]]{0,30}\] "
     r'"(?P<request>(?:[^"\\]|\\.)*+)" +(?P<status>\d{3}|-)'
 ).match
 _REQUEST = re.compile(r"([A-Za-z]{3,20}) ((?:/|\w+://).*?)(?: (?i:HTTP)/[\d.]+)?").fullmatch
@@ -40,7 +40,8 @@ def _record(number: int, line: str, part: Part) -> Record:
     if not (date := entry["date"]):
         month = _MONTHS.find(entry["month"].lower()) // 3 + 1
         date = f"{entry['year']}-{month:02}-{entry['day']:0>2}"
-    columns = {"status": entry["status"], "time": f"{date} {entry['clock']}"}
+    zone = entry["zone"] if (entry["zone"] or "").strip("+-:0") else ""
+    columns = {"status": entry["status"], "time": f"{date} {entry['clock']}{zone}"}
     return Record(number, url, Detail(columns, request[1].upper()))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dedupsite.readers.batch import MAX_URL_BYTES, Detail, InputError
 from dedupsite.readers.containers.chunks import numbered_lines
-from dedupsite.readers.fields.requests import Requests
+from dedupsite.readers.fields.requests import Requests, with_archived_method
 from dedupsite.readers.fields.responses import response_in
 from dedupsite.readers.formats.json import parsed_line
 from dedupsite.readers.limits import MAX_RECORD_CHARS
@@ -13,7 +13,9 @@ from dedupsite.readers.records import Record, sampled, unreadable
 from filters.messages import gettext_noop
 
 _LETTERS = {"b": "time", "m": "type", "s": "status", "k": "digest"}
-_FIELDS = {"mime": "type", "status": "status", "digest": "digest", "method": "method"}
+_FIELDS = {"mime": "type"} | {
+    name: name for name in ("status", "digest", "method", "redirect", "truncated")
+}
 _WITHOUT_HEADER = ["N", "b", "a", "m", "s", "k"]
 _LONGEST_LINE = 4 * MAX_URL_BYTES
 
@@ -52,7 +54,9 @@ def _cdx_records(chunks: Iterator[str], part: Part) -> Iterator[Record]:
             response = (
                 response_in(columns | {"redirect": pairs.get("r")}) if part.responses else None
             )
-            yield Record(line, cells[at], Detail(columns, response=response) if columns else None)
+            detail = Detail(columns, response=response) if columns else None
+            key = pairs.get("N") or pairs.get("A")
+            yield with_archived_method(Record(line, cells[at], detail), key)
 
 
 def _is_status(cell: str) -> bool:
@@ -72,4 +76,6 @@ def _cdxj_records(chunks: Iterator[str], part: Part) -> Iterator[Record]:
             yield unreadable(line, text, reason)
             continue
         columns = {name: entry.fields[key] for key, name in _FIELDS.items() if key in entry.fields}
-        yield requests.record(line, url, {"time": key.partition(" ")[2], **columns}, entry.value)
+        key, _, time = key.partition(" ")
+        record = requests.record(line, url, {"time": time, **columns}, entry.value)
+        yield with_archived_method(record, key)

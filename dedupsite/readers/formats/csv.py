@@ -2,13 +2,21 @@
 
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
 from dedupsite.readers.batch import InputError
 from dedupsite.readers.fields.document_columns import document_role, is_document_header
+from dedupsite.readers.fields.large_pages import OMITTED
+from dedupsite.readers.fields.urls import is_url
 from dedupsite.readers.formats.tables import HEADER_WITHIN, Row
-from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MAX_TABLE_COLUMNS
+from dedupsite.readers.limits import (
+    MAX_DOCUMENT_RECORD_CHARS,
+    MAX_RECORD_CHARS,
+    MAX_TABLE_COLUMNS,
+    MIB,
+)
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE
 from filters.messages import Message, gettext_noop
 
@@ -23,7 +31,8 @@ class _Overlong(Exception):
 class _Feed:
     """Lines for the csv module, remembered until their row is done so that they can be reread."""
 
-    def __init__(self, chunks: Iterable[str]) -> None:
+    def __init__(self, chunks: Iterable[str], quote: str) -> None:
+        self.quote = quote
         self._lines = self._lines_with_ends(chunks)
         self.longest = MAX_RECORD_CHARS
         self.again: deque[str] = deque()
@@ -43,15 +52,21 @@ class _Feed:
             raise _Overlong
         return line
 
+    def split(self, text: str, separator: str) -> list[str]:
+        """Return the cells of one line, however its quotes stand."""
+        return next(
+            csv.reader([text], skipinitialspace=True, delimiter=separator, quotechar=self.quote)
+        )
+
     def skip_row(self, line: int) -> int:
         """Pass the rest of a row that is too long to hold. Return how many lines that was."""
-        quotes, count = sum(text.count('"') for text in self.taken), 0
+        quotes, count = sum(text.count(self.quote) for text in self.taken), 0
         while quotes % 2:
             if not (text := self.again.popleft() if self.again else next(self._lines, "")):
                 raise InputError(
                     Message("the quote that opens on line {line} is never closed", line=line)
                 )
-            quotes, count = quotes + text.count('"'), count + 1
+            quotes, count = quotes + text.count(self.quote), count + 1
         return count
 
     def _lines_with_ends(self, chunks: Iterable[str]) -> Iterator[str]:
@@ -68,10 +83,10 @@ class _Feed:
                 unfinished, size = [], 0
             if size > self.longest:
                 end = lines[0][len(lines[0].rstrip("\r\n")) :]
-                lost_quotes += lines[0].count('"')
+                lost_quotes += lines[0].count(self.quote)
                 if not end:
                     continue
-                lines[0], lost_quotes = '"' * (lost_quotes % 2) + end, 0
+                lines[0], lost_quotes = self.quote * (lost_quotes % 2) + end, 0
             rest = "" if lines[-1].endswith("\n") else lines.pop()
             if lines:
                 lines[0] = "".join([*unfinished, lines[0]])
@@ -81,15 +96,17 @@ class _Feed:
                 unfinished.append(rest)
                 size += len(rest)
         if unfinished:
-            yield "".join(unfinished) + '"' * (lost_quotes % 2)
+            yield "".join(unfinished) + self.quote * (lost_quotes % 2)
 
 
-def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
+def delimited_rows(chunks: Iterable[str], separator: str, quote: str = '"') -> Iterator[Row]:
     """Yield the rows with their first lines. A stray quote spoils its own line and no other."""
     # The limit is the process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_RECORD_CHARS))
-    feed = _Feed(chunks)
-    reader = csv.reader(feed, delimiter=separator, skipinitialspace=True, strict=True)
+    feed = _Feed(chunks, quote)
+    reader = csv.reader(
+        feed, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+    )
     line, reread = 1, 0
     documents: list[int] = []  # Their columns, once a header has named them.
     while True:
@@ -102,7 +119,7 @@ def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
             return
         except (csv.Error, _Overlong) as error:
             if documents and isinstance(error, _Overlong):
-                yield Row(line, [feed.taken[0][:1000].rstrip()], DOCUMENT_TOO_LARGE)
+                yield _before_document(line, feed, separator, documents)
                 line += len(feed.taken) + feed.skip_row(line)
                 continue
             row = _recovered(line, feed, separator, isinstance(error, _Overlong))
@@ -119,6 +136,15 @@ def delimited_rows(chunks: Iterable[str], separator: str) -> Iterator[Row]:
         if row.cells:
             yield row
         line += len(feed.taken)
+
+
+def _before_document(line: int, feed: _Feed, separator: str, documents: list[int]) -> Row:
+    """Of a row that is too long to hold, keep the cells up to its document, if one is a URL."""
+    first = feed.taken[0]
+    cells = feed.split(first[:MIB].rstrip(), separator)
+    if any(map(is_url, cells[: documents[0]])):
+        return Row(line, [*cells[: documents[0]], OMITTED])
+    return Row(line, [first[:1000].rstrip()], DOCUMENT_TOO_LARGE)
 
 
 def _are_rows(lines: list[str], separator: str, row: Row, documents: list[int]) -> bool:
@@ -141,11 +167,13 @@ def _recovered(line: int, feed: _Feed, separator: str, overlong: bool) -> Row:
     feed.taken = [first]
     if overlong and not rest:
         return Row(line, [first[:1000]], TOO_LARGE)
-    if separator == "\t":  # Most programs that write tabs quote nothing.
+    if separator == "\t" and feed.quote == '"':  # Most programs that write tabs quote nothing.
         return Row(line, [_unquoted(cell) for cell in first.rstrip("\r\n").split("\t")])
-    cells = next(
-        csv.reader([first.rstrip("\r\n") + "\n"], delimiter=separator, skipinitialspace=True)
-    )
+    cells = feed.split(first.rstrip("\r\n") + "\n", separator)
+    if feed.quote == "'":  # An apostrophe that is not doubled ends no cell.
+        between = rf"' *{re.escape(separator)} *'"
+        if (text := first.strip())[0] == text[-1] == "'":
+            return Row(line, re.split(between, text[1:-1]))
     if not cells[-1].endswith("\n"):  # Text after a closing quote, which harms nothing.
         return Row(line, cells)
     return Row(line, [first], gettext_noop("a quote is never closed"))

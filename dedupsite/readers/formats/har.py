@@ -1,6 +1,7 @@
 """The entries of an HTTP Archive, as requests."""
 
 import base64
+import codecs
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +9,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from dedupsite.readers.batch import UNKNOWN_BODY, Detail
-from dedupsite.readers.detect.encoding import page_text
+from dedupsite.readers.detect.page_encoding import page_text
 from dedupsite.readers.fields.requests import BAD_METHOD, body_bytes, header_in, method_named
 from dedupsite.readers.fields.responses import media_type, response_in
 from dedupsite.readers.formats.json_stream import OVERSIZED
@@ -18,6 +19,7 @@ from filters.messages import gettext_noop
 from filters.urls.fingerprints import fingerprint
 
 _FORM = "application/x-www-form-urlencoded"
+_HEADERS = ("location", "refresh", "link", "xrobotstag")
 _WITH_BODY = ("POST", "PUT", "PATCH")
 
 
@@ -36,12 +38,20 @@ def _with_response(record: Record, entry: Any, part: Part) -> Record:
         body = _from_base64(body) or b""
     elif body:
         columns["type"] = f"{media_type(str(columns.get('type', '')))}; charset=utf-8"
-    columns |= {f"header {n}": header_in(headers, n) for n in ("location", "link", "xrobotstag")}
+    columns |= {f"header {name}": header_in(headers, name) for name in _HEADERS}
     columns["redirect url"] = _get(entry, "response", "redirectURL")
+    columns["truncated"] = text is OVERSIZED or (bool(body) and _is_cut(entry, body))
     columns["digest"] = hashlib.sha1(body, usedforsecurity=False).hexdigest()
     kind = str(columns.get("type", ""))
     response = response_in(columns, page_text(body, kind) if body and "html" in kind else "")
     return record._replace(detail=record.detail._replace(response=response))
+
+
+def _is_cut(entry: Any, body: bytes) -> bool:
+    """Browsers save only the start of a long or failed response. A text may lack its BOM."""
+    size = _get(entry, "response", "content", "size")
+    is_short = isinstance(size, int) and size > len(body) + len(codecs.BOM_UTF8)
+    return is_short or bool(_get(entry, "response", "_error"))
 
 
 def _from_base64(text: bytes) -> bytes | None:

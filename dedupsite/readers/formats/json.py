@@ -16,7 +16,7 @@ from dedupsite.readers.fields.urls import is_full_url, is_path, is_url, trimmed
 from dedupsite.readers.formats.har import read_har_entries
 from dedupsite.readers.formats.json_groups import FOLDERS, ungrouped
 from dedupsite.readers.formats.json_objects import TOO_DEEP, Entry, entry_of, read_entries
-from dedupsite.readers.formats.json_stream import DECODER, JSONStream, too_deep
+from dedupsite.readers.formats.json_stream import DECODER, OVERSIZED, JSONStream, too_deep
 from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MAX_RECORD_CHARS, MIB
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import DOCUMENT_TOO_LARGE, TOO_LARGE, Record
@@ -47,13 +47,27 @@ def _parsed_long_line(line: int, text: str) -> Entry:
     if not key:
         return Entry(line, text[:1000], {}, TOO_LARGE)
     if len(text) > MAX_DOCUMENT_RECORD_CHARS:
-        return Entry(line, text[:1000], {json.loads(f'"{key[1]}"'): "…"}, DOCUMENT_TOO_LARGE)
+        cut = Entry(line, text[:1000], {json.loads(f'"{key[1]}"'): "…"}, DOCUMENT_TOO_LARGE)
+        return _before_document(line, text[: min(key.end(), MIB)]) or cut
     stream = JSONStream(sliced(text, MIB))
     with suppress(InputError):
         value = stream.value()
         if stream.next_char() in ("", ","):
             return entry_of(line, value)
     return Entry(line, text[:1000], {}, _NOT_JSON)
+
+
+def _before_document(line: int, start: str) -> Entry | None:
+    """Read the fields up to the quote that opens a document, if a URL is among them."""
+    for depth in range(1, 4):
+        with suppress(ValueError, TypeError, RecursionError):
+            inner = value = DECODER.decode(start + '"' + "}" * depth)
+            for _ in range(depth - 1):
+                inner = inner[next(reversed(inner))]
+            inner[next(reversed(inner))] = OVERSIZED
+            entry = entry_of(line, value)
+            return entry if any(map(is_url, entry.cells())) else None
+    return None
 
 
 def read_json_lines(chunks: Iterator[str], part: Part) -> Iterator[Record]:

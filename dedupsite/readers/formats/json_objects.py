@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from dedupsite.readers.batch import Detail
 from dedupsite.readers.fields.document_columns import document_columns, document_role
-from dedupsite.readers.fields.documents import with_column_document
+from dedupsite.readers.fields.documents import with_column_document, without_large_bodies
+from dedupsite.readers.fields.large_pages import OMITTED, is_response_body
 from dedupsite.readers.fields.requests import Requests
 from dedupsite.readers.fields.url_column import choose_column, is_own_url, take_sample
 from dedupsite.readers.fields.urls import is_link
@@ -16,7 +17,6 @@ from dedupsite.readers.formats.tables import Row, read_table
 from dedupsite.readers.limits import MAX_DEPTH, MAX_TABLE_COLUMNS
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import (
-    DOCUMENT_TOO_LARGE,
     TOO_LARGE,
     Record,
     one_for_each_url,
@@ -71,9 +71,10 @@ def _flatten(value: dict[str, Any], prefix: str, fields: dict[str, Any], depth: 
         if isinstance(item, dict) and item:
             _flatten(item, name + ".", fields, depth + 1)
             continue
-        if item is OVERSIZED and document_role(name):
-            fields[name] = "…"
-            raise _Unusable(DOCUMENT_TOO_LARGE)
+        if item is OVERSIZED and (
+            document_role(name) or is_response_body(name, value.get("method"))
+        ):
+            item = OMITTED
         if not isinstance(item, str):
             _check(item, depth)
         if len(fields) >= MAX_TABLE_COLUMNS:
@@ -129,11 +130,11 @@ def read_entries(entries: Iterator[Entry], part: Part, name: str = "url") -> Ite
             if column != "id" or not document_columns(fields):
                 del fields[column]
             record = with_column_document(requests.record(line, url, fields, value), part)
-            yield from one_for_each_url(record, part)
+            yield from one_for_each_url(without_large_bodies(record, part), part)
         elif url is None and (alone := _document_alone(line, fields, column, part)):
             yield alone
         else:
-            source = json.dumps(value, ensure_ascii=False)
+            source = json.dumps(value, ensure_ascii=False, default=repr)
             lacking = _NO_FIELD if column else _NO_TEXT
             yield unreadable(line, source, lacking if url is None else _NOT_TEXT)
 

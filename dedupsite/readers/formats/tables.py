@@ -12,7 +12,7 @@ from dedupsite.readers.fields.document_columns import (
     document_role,
     is_document_header,
 )
-from dedupsite.readers.fields.documents import with_column_document
+from dedupsite.readers.fields.documents import with_column_document, without_large_bodies
 from dedupsite.readers.fields.requests import Requests
 from dedupsite.readers.fields.url_column import choose_column, find_name, name_rank, take_sample
 from dedupsite.readers.fields.urls import is_comment, is_link, is_path, is_url, trimmed
@@ -110,7 +110,7 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
         else:
             record = requests.record(line, text, columns, columns)
             record = with_column_document(record, part) if documents else record
-            yield from one_for_each_url(record, part)
+            yield from one_for_each_url(without_large_bodies(record, part), part)
 
 
 def _holds_rows(cells: list[str], index: int, separator: str) -> bool:

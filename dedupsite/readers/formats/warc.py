@@ -10,6 +10,7 @@ from warcio.statusandheaders import StatusAndHeadersParser, StatusAndHeadersPars
 from dedupsite.readers.batch import InputError
 from dedupsite.readers.containers.chunks import ChunkFile
 from dedupsite.readers.fields.urls import is_full_url
+from dedupsite.readers.formats.warc_requests import Half, ids_in, paired_captures, request_in
 from dedupsite.readers.formats.warc_responses import MAX_BLOCK_BYTES, capture_record, read_block
 from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoRecords, Part
@@ -45,11 +46,11 @@ class _Source(io.BufferedIOBase):
 
 def read_warc(chunks: Iterator[bytes], part: Part) -> Iterator[Record]:
     part.found_encoding("utf-8")
-    return sampled(_captures(_Source(chunks), part), "url", part)
+    return sampled(paired_captures(_halves(_Source(chunks), part)), "url", part)
 
 
-def _captures(file: _Source, part: Part) -> Iterator[Record]:
-    """Requests, metadata and the crawler's own logs are about a capture, and are not one."""
+def _halves(file: _Source, part: Part) -> Iterator[Half]:
+    """Yield the requests and the captures. Metadata and the crawler's own logs are neither."""
     number, found = 0, False
     while headers := _next_headers(file, number + 1):
         number += 1
@@ -58,13 +59,23 @@ def _captures(file: _Source, part: Part) -> Iterator[Record]:
         url = headers.get_header("WARC-Target-URI") or ""
         if url.startswith("<") and url.endswith(">"):
             url = url[1:-1]
-        if kind in ("response", "revisit") or (
+        if kind == "request":
+            yield Half(url, ids_in(headers), len(block), request=request_in(headers, block))
+        elif kind in ("response", "revisit") or (
             kind in ("resource", "conversion") and is_full_url(url)
         ):
             found = True
-            yield capture_record(number, url, headers, block, part)
+            record = capture_record(number, url, headers, block, part)
+            yield Half(url, ids_in(headers), len(block) + _size(record), record)
     if not found:
         raise NoRecords(gettext_noop("the WARC file holds no responses"))
+
+
+def _size(record: Record) -> int:
+    """A small block may unpack to a large document."""
+    document = record.detail and record.detail.document
+    response = record.detail and record.detail.response
+    return (len(document.text) if document else 0) + (len(response.outline) if response else 0)
 
 
 def _next_headers(file: _Source, number: int) -> Any:

@@ -14,13 +14,22 @@ from warcio.statusandheaders import (
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail
 from dedupsite.readers.containers.chunks import CHUNK_BYTES
 from dedupsite.readers.detect.encoding import is_text
-from dedupsite.readers.fields.documents import looks_like_page, with_page_document
-from dedupsite.readers.fields.http_bodies import Undecodable, decoded_payload
-from dedupsite.readers.fields.responses import address, canonical_in, digest_of, media_type, time_of
+from dedupsite.readers.fields.digests import digest_of
+from dedupsite.readers.fields.documents import looks_like_page, too_large, with_page_document
+from dedupsite.readers.fields.http_bodies import Payload, Undecodable, decoded_payload
+from dedupsite.readers.fields.large_pages import noted, unjudged
+from dedupsite.readers.fields.responses import (
+    address,
+    as_partial,
+    canonical_in,
+    media_type,
+    with_refresh,
+)
+from dedupsite.readers.fields.times import time_of
 from dedupsite.readers.parts import Part
-from dedupsite.readers.records import DOCUMENT_TOO_LARGE, Record
-from filters.messages import Message, gettext_noop
-from filters.responses import ODD, Response
+from dedupsite.readers.records import Record
+from filters.messages import gettext_noop
+from filters.responses import NOT_MODIFIED, ODD, REDIRECT_STATUSES, Response
 
 # Room for the largest document with its headers, in chunks of a few bytes.
 MAX_BLOCK_BYTES = 2 * MAX_DOCUMENT_BYTES
@@ -62,30 +71,28 @@ def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part
     }
     columns = {name: value[:255] for name, value in found.items() if value}
     response = _response(headers, http, block, offset, columns) if part.responses else None
-    record = Record(number, url, Detail(columns, response=response))
-    content_type = columns.get("type", "")
+    detail = Detail(columns, response=response)
+    record, content_type = Record(number, url, detail), columns.get("type", "")
     media = content_type.partition(";")[0].partition(",")[0].strip().lower()
-    if not url or not _may_be_page(kind, columns.get("status", ""), media):
-        return record
+    is_page = bool(url) and _may_be_page(kind, columns.get("status", ""), media)
     if len(block) > MAX_BLOCK_BYTES:
-        return record._replace(rejection=DOCUMENT_TOO_LARGE) if media else record
-    try:
-        content = _content(http, block, offset, part)
-        if not content or not (media or looks_like_page(content[:4096].decode("latin-1"))):
-            return record
-        if not is_text(content, content_type):
-            raise Undecodable(gettext_noop("it is binary"))
-    except Undecodable as error:
-        columns["note"] = Message("no document, because {cause}", cause=error)
-        part.warn(
-            Message(
-                "record {number} has {cause}; any others have a note",
-                number=number,
-                cause=columns["note"],
-            ),
-            "payload",
-        )
+        return too_large(record, detail, part) if is_page and media else record
+    # Of other captures, only one whose digest is evidence needs a closer look.
+    if not is_page and not (kind == "response" and response and response.digest):
         return record
+    try:
+        content, is_whole = _payload(http, block, offset, part)
+    except Undecodable as error:
+        detail = unjudged(detail, part) if response and response.succeeded else detail
+        return record._replace(detail=noted(detail, number, error, part) if is_page else detail)
+    if not is_whole:
+        record = record._replace(detail=(detail := unjudged(detail, part)))
+    elif response and not content:
+        return record._replace(detail=detail._replace(response=response._replace(digest="")))
+    if not (is_page and content and (media or looks_like_page(content[:4096].decode("latin-1")))):
+        return record
+    if not is_text(content, content_type):
+        return record._replace(detail=noted(detail, number, gettext_noop("it is binary"), part))
     return with_page_document(record, content, part, media in _HTML, content_type)
 
 
@@ -110,23 +117,36 @@ def _response(
     revisit, body = found["record"] == "revisit", memoryview(block)[offset:]
     status, length = found.get("status", ""), header("content-length")
     code = int(status) if status.isdecimal() and len(status) == 3 else ODD
-    # A crawler may store a body decoded, under its original headers.
-    plain = not (revisit or header("content-encoding") or header("transfer-encoding"))
-    short = plain and length.isdecimal() and len(length) < 19 and int(length) > len(body)
-    partial = code == 206 or short or bool(headers.get_header("WARC-Truncated"))
+    if revisit and (not http or "not-modified" in (headers.get_header("WARC-Profile") or "")):
+        code = NOT_MODIFIED
     digest = found.get("digest", "") * bool(revisit or body)
     if "digest" not in found and not revisit and len(block) <= MAX_BLOCK_BYTES:
         digest = hashlib.sha1(body, usedforsecurity=False).hexdigest()
-    return Response(
-        code if http or found["record"] in ("response", "revisit") else None,
+    response = Response(
+        code if found["record"] in ("response", "revisit") else None,
         media_type(found.get("type", "")),
-        address(header("location")) if 300 <= code < 400 else "",
+        address(http.get_header("Location") or "") if code in REDIRECT_STATUSES else "",
         canonical_in(header("link")),
-        "" if partial else digest_of(digest),
+        digest_of(digest),
         noindex="noindex" in header("x-robots-tag").lower(),
         time=time_of(found.get("time", "")),
-        partial=partial,
     )
+    response = with_refresh(response, header("refresh"))
+    # These have no body of their own, so their length and `WARC-Truncated` say nothing.
+    if code != 206 and (revisit or code == NOT_MODIFIED):
+        return response
+    # A crawler may store a body decoded, under its original headers.
+    plain = header("content-encoding") in ("", "identity") and not header("transfer-encoding")
+    held = len(body) + _unread(headers, block)
+    short = plain and length.isdecimal() and len(length) < 19 and int(length) > held
+    cut = headers.get_header("WARC-Truncated") or headers.get_header("WARC-Segment-Number")
+    return as_partial(response) if code == 206 or short or cut else response
+
+
+def _unread(headers: Any, block: bytes) -> int:
+    """Return how much of a large capture was passed over."""
+    length = int(headers.get_header("Content-Length") or 0)
+    return max(length - len(block), 0) if len(block) > MAX_BLOCK_BYTES else 0
 
 
 def _may_be_page(kind: str, status: str, media: str) -> bool:
@@ -135,15 +155,15 @@ def _may_be_page(kind: str, status: str, media: str) -> bool:
     return kind == "response" and status.startswith(("4", "5")) and media in (*_HTML, "")
 
 
-def _content(http: Any, block: bytes, offset: int, part: Part) -> bytes:
+def _payload(http: Any, block: bytes, offset: int, part: Part) -> Payload:
     if not http:
-        return block
+        return Payload(block, True)
     if offset == _HTTP_HEAD_BYTES:
         raise Undecodable(gettext_noop("its headers are too long"))
     transfer, coding = (
         ",".join(value for name, value in http.headers if name.lower() == wanted)
         for wanted in ("transfer-encoding", "content-encoding")
     )
-    content = decoded_payload(block[offset:], transfer, coding)
-    part.allowance.spend(max(len(content) - len(block), 0))
-    return content
+    payload = decoded_payload(block[offset:], transfer, coding)
+    part.allowance.spend(max(len(payload.content) - len(block), 0))
+    return payload

@@ -27,7 +27,7 @@ def test_texts_and_pages_are_documents_and_lists_are_still_lists():
         ("", 4, "", ({"id": "3.txt"}, "GET", b"", "", Document(""), None)),
     ]
     assert (understood(content).column, understood(content).columns) == ("url", ["id", "url"])
-    assert "a/1.txt was guessed to be gb18030" in understood(content).warnings[0]
+    assert "was guessed to be gb18030" in understood(content).warnings[0]
 
 
 @pytest.mark.parametrize(

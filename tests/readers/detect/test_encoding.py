@@ -6,7 +6,7 @@ from tests.readers.reading import A, B, read, understood, urls
 WORDS = {
     "gb18030": ["中文新闻", "财经", "搜索", "北京大学 招生", "新聞頻道", "a股行情"],
     "big5": ["中文新聞", "台灣", "財經頻道", "體育", "首頁", "產品介紹"],
-    "windows-1252": ["café", "größe", "Ärzte", "ação", "l’été", "niño", "à", "5€"],
+    "windows-1252": ["café", "größe", "Ärzte", "ação", "l’été", "niño", "5€"],
 }
 
 
@@ -46,9 +46,18 @@ def test_a_bad_unit_in_utf16_costs_only_its_line():
     assert urls(content) == [A, "not valid in the file's encoding", B]
 
 
-def test_gbk_that_is_also_valid_utf8_is_warned_about():
-    assert "--encoding gb18030" in understood(f"{A}/图片".encode("gbk")).warnings[0]
-    for word in ("größe", "новости", "ação", "ελλάδα", "中文"):
+@pytest.mark.parametrize(
+    ("word", "codec"),
+    [("图片", "gbk"), ("目前", "gbk"), ("概览", "gbk"), ("六月", "big5"), ("à", "cp1252")],
+)
+def test_a_word_that_fits_several_encodings_is_read_only_when_one_is_named(word, codec):
+    with pytest.raises(AmbiguousInput, match="--encoding"):
+        read(content := f"{A}/{word}".encode(codec))
+    assert urls(content, encoding=codec) == [f"{A}/{word}"]
+
+
+def test_utf8_needs_no_warning():
+    for word in ("größe", "новости", "ação", "ελλάδα", "հայ", "«да»", "中文"):
         assert understood(f"{A}/{word}").warnings == []
 
 
@@ -60,18 +69,12 @@ def test_gbk_that_is_also_valid_utf8_is_warned_about():
             (codec, "東京のお知らせ/会社概要/お問い合わせ/商品を検索する")
             for codec in ("shift_jis", "euc_jp")
         ),
+        ("cp1253", "ειδήσεις/αθλητικά/καιρός"),
         ("euc_kr", "뉴스/스포츠/날씨"),
     ],
 )
-def test_russian_japanese_and_korean_lists_load(codec, words):
+def test_lists_in_other_scripts_load(codec, words):
     assert urls(f"{A}/{words}".encode(codec)) == [f"{A}/{words}"]
-
-
-def test_another_encoding_is_read_only_when_named():
-    url = f"{A}/ειδήσεις/αθλητικά/καιρός"
-    with pytest.raises(AmbiguousInput, match="--encoding"):
-        read(url.encode("cp1253"))
-    assert urls(url.encode("cp1253"), encoding="cp1253") == [url]
 
 
 @pytest.mark.parametrize(

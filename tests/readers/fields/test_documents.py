@@ -164,7 +164,8 @@ def test_a_document_may_have_10_mb_and_not_a_byte_more(write, unit):
     largest = unit * (MAX_DOCUMENT_BYTES // 10)
     texts = [largest, largest + "a", "Last"]
     found = read(write([{"url": A, "text": text} for text in texts]))
-    assert [f[1:3] for f in found] == [(A, None), (A, TOO_LARGE), (A, None)]
+    assert [f[1:3] for f in found] == [(A, None)] * 3
+    assert TOO_LARGE in found[1].detail.columns["note"]
     assert [f.detail.document == Document(largest, "text") for f in found] == [True, False, False]
 
 
@@ -174,6 +175,20 @@ def test_a_document_may_have_10_mb_and_not_a_byte_more(write, unit):
 def test_a_text_too_long_to_hold_costs_only_its_own_record(write, unit):
     first, last = read(write([{"id": "1", "text": unit * 360_000}, {"id": "2", "text": "Last"}]))
     assert (first.rejection, last.rejection, last.detail.document.text) == (TOO_LARGE, None, "Last")
+
+
+@pytest.mark.sampled(every=3)
+@streamed_formats
+def test_a_page_too_long_to_hold_keeps_its_url_and_is_no_evidence(write):
+    content = write([{"url": A, "status": 200, "html": "a" * size} for size in (34_000_000, 1)])
+    (batch,) = read_batches(io.BytesIO(content.encode()), responses=True)
+    assert (batch.texts, batch.rejections) == ([A, A], {})
+    assert [detail.response.partial for detail in batch.details.values()] == [True, False]
+
+
+def test_a_large_response_body_does_not_cost_its_url():
+    rows = [{"url": A, "response": {"status": 200, "body": "a" * n}} for n in (1, 5 * 10**6, 10**7)]
+    assert urls(as_jsonl(rows)) == [A] * 3
 
 
 @pytest.mark.parametrize("indent", [None, 1])

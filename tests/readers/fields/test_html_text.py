@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from dedupsite.readers.detect.encoding import page_text
+from dedupsite.readers.detect.page_encoding import page_text
 from dedupsite.readers.fields.html_tags import parsable
 from dedupsite.readers.fields.html_text import main_text
 

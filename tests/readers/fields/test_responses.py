@@ -107,3 +107,40 @@ def test_a_listing_gains_its_links_only_when_asked():
         for asked in (False, True)
     ]
     assert ["number 8" in text for text in texts] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("2026-01-01T07:30:00.5+08:00", "2025-12-31 18:30:00 -0500", "20251231233000"),
+        *("Wed, 31 Dec 2025 23:30:00 GMT", "01/Jan/2026:00:30:00 +0100", 1767223800, 1767223800000),
+    ],
+)
+def test_times_are_in_utc(written):
+    assert response_of({"url": URL, "status": 200, "time": written}).time == "20251231233000"
+
+
+@pytest.mark.parametrize(
+    ("chain", "permanent"), [([301, 308, 200], True), ([301, 302, 200], False), (None, False)]
+)
+def test_a_final_url_is_permanent_if_every_hop_is(chain, permanent):
+    found = response_of({"url": URL, "status": 200, "final_url": TO, "chain_status_codes": chain})
+    assert (found.redirect, found.permanent) == (TO, permanent)
+
+
+def test_a_town_is_no_redirect():
+    assert response_of({"url": URL, "status": 301, "location": "London"}).redirect == ""
+
+
+def test_httpx_may_give_a_sha512():
+    found = response_of({"url": URL, "status": 200, "hash": {"body_sha512": "ab" * 64}})
+    assert found.digest == "sha512:" + "ab" * 64
+
+
+@pytest.mark.parametrize(
+    ("base", "target"), [("", "x"), (f"{TO}/", f"{TO}/x"), ("/c/d", "/c/x"), ("../c/", "../c/x")]
+)
+def test_a_canonical_and_a_refresh_follow_the_base(base, target):
+    head = f'<base href="{base}"><link rel=canonical href=x><meta http-equiv=refresh content="0;x">'
+    found = response_of({"url": URL, "html": head})
+    assert (found.canonical, found.redirect) == (target, target)

@@ -69,9 +69,10 @@ def test_a_payload_is_decoded_unless_the_crawler_did_that(coding, pack):
 
 
 @pytest.mark.parametrize(("coding", "pack"), CODINGS)
-def test_a_bomb_is_rejected_and_the_file_goes_on(coding, pack):
+def test_a_bomb_keeps_its_url_and_the_file_goes_on(coding, pack):
     bomb, page = read(response(pack(b"a" * 30_000_000), f"Content-Encoding: {coding}") + response())
-    assert (bomb.text, bomb.rejection) == (A, "the document is larger than 10 MB")
+    assert (bomb.text, bomb.rejection, bomb.detail.document) == (A, None, None)
+    assert "larger than 10 MB" in bomb.detail.columns["note"]
     assert page.detail.document.text == TEXT
 
 

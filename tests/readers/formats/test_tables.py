@@ -213,3 +213,24 @@ def test_a_column_of_icons_or_canonicals_is_the_last_choice(content, wanted):
 def test_two_columns_that_could_both_be_meant_need_a_choice(content):
     with pytest.raises(AmbiguousInput, match="--column"):
         urls(content)
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ";", "\t"])
+@pytest.mark.parametrize("title", ["Red, blue", "It''s, here", "It's, here"])
+def test_cells_may_stand_in_single_quotes(separator, title):
+    rows = [("title", "url"), (title, f"{A}?x=1,2"), ("Other", B)]
+    found = read("".join(separator.join(f"'{cell}'" for cell in row) + "\n" for row in rows))
+    assert [each.text for each in found] == [f"{A}?x=1,2", B]
+    assert found[0].detail.columns == {"title": title.replace("''", "'")}
+
+
+@pytest.mark.parametrize("logo", ["Logo", "Logo URL"])
+@pytest.mark.parametrize("home", ["Homepage", "Home page", "Company site"])
+def test_logos_are_not_taken_in_place_of_home_pages(logo, home):
+    content = f"Name,{logo},{home}\nA,{A}.png,a.example.com\nB,{B}.png,b.example.com"
+    assert urls(content) == ["a.example.com", "b.example.com"]
+
+
+def test_home_pages_beside_urls_of_an_unknown_kind_are_asked_about():
+    with pytest.raises(AmbiguousInput, match="--column"):
+        read(f"Name,Brand,Homepage\nA,{A},a.example.com\nB,{B},b.example.com")
