@@ -7,6 +7,8 @@ _COMPONENTS = {
     "REQUEST_FINGERPRINTER_CLASS": "RequestFingerprinter",
     "SCHEDULER": "Scheduler",
 }
+# Each sees a response just before Scrapy's own middleware follows it: at 600, and at 580.
+_MIDDLEWARES = {"ReportRedirects": 605, "ReportRefreshes": 585}
 
 
 class Addon:
@@ -16,3 +18,6 @@ class Addon:
                 settings.set(setting, f"dedupsite.frontier.scrapy.{component}", priority="addon")
         for extension in ("advice.AvoidTraps", "responses.SendResponses"):
             settings["EXTENSIONS"].set(f"dedupsite.frontier.scrapy.{extension}", 0, "addon")
+        for name, priority in _MIDDLEWARES.items():
+            path = f"dedupsite.frontier.scrapy.responses.{name}"
+            settings["DOWNLOADER_MIDDLEWARES"].set(path, priority, "addon")

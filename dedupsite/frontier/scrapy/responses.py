@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Self
 from uuid import uuid4
+from weakref import WeakSet
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -23,11 +24,44 @@ from dedupsite.frontier.scrapy.advice import collection_url
 from dedupsite.frontier.scrapy.collection import RemoteCollection
 from dedupsite.frontier.scrapy.commands import is_trial
 from filters import FilterError
+from filters.responses import REDIRECT_STATUSES
 
 logger = logging.getLogger(__name__)
 
 _BYTES_A_FILE, _MOST_HTML_BYTES = 32 * 2**20, 3_000_000
-_HEADERS = ("Content-Type", "Location", "Link", "X-Robots-Tag")
+_HEADERS = ("Content-Type", "Location", "Refresh", "Link", "X-Robots-Tag")
+_REFRESH_WITHIN = 16 * 1024  # Scrapy looks at 4,096 characters.
+_CUT_SHORT = {"dataloss", "download_stopped"}
+_about_to_be_followed = object()  # A signal.
+
+
+class ReportRedirects:
+    """A downloader middleware. A redirect, cached or not, is followed before it is received."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        if not crawler.settings.getbool("DEDUPSITE_SEND_RESPONSES"):
+            raise NotConfigured
+        self._signals = crawler.signals
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if self._may_be_followed(response):
+            self._signals.send_catch_log(_about_to_be_followed, response=response, request=request)
+        return response
+
+    def _may_be_followed(self, response: Response) -> bool:
+        return response.status in REDIRECT_STATUSES
+
+
+class ReportRefreshes(ReportRedirects):
+    """The same for a page with a meta refresh, which can be read only once it is unpacked."""
+
+    def _may_be_followed(self, response: Response) -> bool:
+        is_page = isinstance(response, HtmlResponse)
+        return is_page and b"refresh" in response.body[:_REFRESH_WITHIN].lower()
 
 
 class SendResponses:
@@ -48,11 +82,12 @@ class SendResponses:
         self._file: IO[bytes] | None = None
         self._sending: Any = None
         self._down = False
+        self._written = WeakSet[Response]()
         self._ticks = create_looping_call(self._start_sending)
         self._seconds = settings.getfloat("DEDUPSITE_SEND_SECONDS", 60)
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._close, signals.spider_closed)
-        crawler.signals.connect(self._downloaded, signals.response_downloaded)
+        crawler.signals.connect(self._write, _about_to_be_followed)
         crawler.signals.connect(self._received, signals.response_received)
 
     @classmethod
@@ -62,20 +97,22 @@ class SendResponses:
     def _open(self) -> None:
         self._ticks.start(self._seconds, now=True)
 
-    def _downloaded(self, response: Response, request: Request) -> None:
-        """A redirect is followed before anything receives it."""
-        if 300 <= response.status < 400:
-            self._write(response, request)
-
     def _received(self, response: Response, request: Request) -> None:
-        if not 300 <= response.status < 400:
+        if response.status not in REDIRECT_STATUSES:
             self._write(response, request)
 
     def _write(self, response: Response, request: Request) -> None:
         if request.method != "GET" or request.body or not response.url.startswith("http"):
             return
+        if response in self._written:
+            return
+        self._written.add(response)
         row = {"url": response.url, "status": response.status}
         row["time"] = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        if "cached" in response.flags and (date := response.headers.get("Date")):
+            row["time"] = date.decode(errors="replace")
+        if not _CUT_SHORT.isdisjoint(response.flags):
+            row["truncated"] = True
         for name in filter(response.headers.__contains__, _HEADERS):
             row[f"header {name}"] = b", ".join(response.headers.getlist(name)).decode(
                 errors="replace"
