@@ -1,0 +1,37 @@
+"""Small crawls on which a page is easily lost, or a copy left. Each case says why."""
+
+import gc
+import json
+import signal
+from pathlib import Path
+
+import pytest
+
+from dedupsite.cli import main
+
+FOLDER = Path(__file__).with_name("cases")
+CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text("utf-8").splitlines()]
+
+
+@pytest.fixture(autouse=True)
+def _process_stays_as_it_is(monkeypatch):
+    """A command takes the process for its own."""
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    for name in ("disable", "freeze"):
+        monkeypatch.setattr(gc, name, lambda: None)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_no_page_is_lost_and_no_proven_copy_is_left(case, capfd):
+    command, file, *options = case["args"]
+    status = main([command, str(FOLDER / file), *options])
+    output, errors = capfd.readouterr()
+    assert status == 0, errors
+    lines = output.splitlines()
+    faults = [
+        *(f"lost {url}" for url in case.get("keep", ()) if url not in lines),
+        *(f"left {url}" for url in case.get("drop", ()) if url in lines),
+        *(f"lacks {text}" for text in case.get("stdout_has", ()) if text not in output),
+        *(f"has {text}" for text in case.get("stdout_lacks", ()) if text in output),
+    ]
+    assert faults == [], case["why"]
