@@ -44,6 +44,9 @@ _DATES = [
 ]
 _BARE_DATE = re.compile(rf"{_YEAR}(?P<month>1[0-2]|0[1-9])(?:[0-3][0-9])?").fullmatch
 _OF_A_DATE = re.compile(r"(?i)[md]\Z|ym|.*(?:date|month|day|week|cal)").match
+_UNIX_TIME = re.compile(r"(9[0-9]{8}|[1-4][0-9]{9})(?:[0-9]{3})?").fullmatch
+_OF_A_TIME = re.compile(r"(?i)time\Z|start|from|.*(?:date|month|day|week|cal)").match
+_EASTERNMOST_ZONE = 14 * 3600
 _YEAR_PAIR = re.compile(rf"(?i)(?:\w*(?:year|yr|jahr)\w*|y{{1,4}})={_YEAR}").fullmatch
 _MONTH_PAIR = re.compile(rf"(?i)(?:\w*(?:mon|mth)\w*|mm?|mo)={_MONTH}").fullmatch
 _PAGE_PAIR = re.compile(
@@ -78,15 +81,28 @@ def _month_in(date: re.Match[str], month: re.Match[str] | None = None) -> int:
     return 12 * int(date["year"]) + number
 
 
+def _month_at(seconds: int, name: str = "") -> int | None:
+    """A day starts at a full quarter of an hour in any zone. Other numbers need a telling name."""
+    if seconds % 900 and not _OF_A_TIME(name):
+        return None
+    day = time.gmtime(seconds + _EASTERNMOST_ZONE)
+    return 12 * day.tm_year + day.tm_mon - 1
+
+
 def calendar_mark(address: str, pairs: list[str]) -> Mark | None:
     """A date that a title follows is an article's, and no calendar's."""
     if date := _DATE_IN_PATH(address, address.index("/", 8)):
         return f"{address[: date.start()]}{{date}}{address[date.end() :]}", _month_in(date)
+    folder, _, last = address.rstrip("/").rpartition("/")
+    if (seconds := _UNIX_TIME(last)) and (number := _month_at(int(seconds[1]))):
+        return f"{folder}/{{date}}{'/' * address.endswith('/')}", number
     for pair in pairs:
         name, _, value = pair.partition("=")
         date = next(filter(None, (form(value) for form in _DATES)), None)
         if date := date or (_BARE_DATE(value) if _OF_A_DATE(name) else None):
             return f"{address}?{name}={{date}}", _month_in(date)
+        if (seconds := _UNIX_TIME(value)) and (number := _month_at(int(seconds[1]), name)):
+            return f"{address}?{name}={{date}}", number
         if (year := _YEAR_PAIR(pair)) and (
             month := next(filter(None, map(_MONTH_PAIR, pairs)), None)
         ):

@@ -20,6 +20,7 @@ from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.clean_list import CleanList, Summary
 from dedupsite.dedup.outcomes import Outcome
 from similarity.keep import PURPOSES
+from similarity.pages.evidence import TWIN
 from similarity.pages.kinds import CONTENT
 
 _KEPT_FOR = {"pages": "page", "content": "content page", "endpoints": "endpoint"}
@@ -80,6 +81,8 @@ def _summarise(purpose: str, summary: Summary) -> None:
         say(f"{summary.doubts.total():,} of those kept could not be judged.")
     for reason, count in sorted(summary.doubts.items(), key=_most_first):
         say(f"{count:>9,} stay: {reason}")
+    if TWIN in summary.doubts:
+        say("If those twins are copies, merge them with --ignore scheme,www,index-files.")
 
 
 def _most_first(counted: tuple[str, int]) -> tuple[int, str]:

@@ -145,19 +145,22 @@ class CleanList(Crawl):
             reason = ""  # It stays because a person wants it to, and not for want of evidence.
         self._states[url.listed] = _REMOVED if removal else _KEPT
         self._reasons[url.listed] = self._number_of(reason)
+        routes = () if removal else url.routes
+        for number in routes:
+            self._states[number] = _KEPT
         if out_of_scope:
             self.totals.excluded[out_of_scope] += 1 + len(url.duplicates)
             for number in (url.id, *url.duplicates):
                 self._scope_reasons[number] = self._number_of(out_of_scope)
             return
-        self.totals.new += 1
-        self.totals.duplicate += len(url.duplicates)
+        self.totals.new += 1 + len(routes)
+        self.totals.duplicate += len(url.duplicates) - len(routes)
         if url.url and removal:
             self.summary.drops[reason] += 1
         elif url.url:
-            self.summary.kept += 1
+            self.summary.kept += 1 + len(routes)
             if kind:
-                self.summary.kinds[kind] += 1
+                self.summary.kinds[kind] += 1 + len(routes)
             if reason == PROBABLE_COPY:
                 self.summary.probable_copies[url_pattern(url.canonical)] += 1
             elif reason:

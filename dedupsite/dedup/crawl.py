@@ -71,12 +71,15 @@ class Crawl(ExitStack):
     def _add_response(self, visits: dict[str, Visit], record: Record, response: Response) -> int:
         """Returns the number under which its outline waits."""
         number, _, url, spelling, _ = record
+        fragment = "" if "#" in spelling else url.partition("#")[2]
         if spelling not in visits:
-            visits[spelling] = Visit(url, spelling)
+            visits[spelling] = Visit(url, spelling, fragment=fragment)
             self.fetched += 1
-        visit, earlier = visits[spelling], visits[spelling].response
-        outline = self._outlines.put_aside(response.outline)
-        merge_response(visit, url, response, outline, _NO_RULES)
-        if visit.response is not earlier:
-            visit.response_record = number
+        visit, outline = visits[spelling], self._outlines.put_aside(response.outline)
+        # A script can show another page for each fragment.
+        if fragment != visit.fragment and response.succeeded and (outline or response.title):
+            visit.routes = visit.routes or {}
+            route = Visit(url, f"{spelling}#{fragment}", fragment=fragment)
+            visit = visit.routes.setdefault(fragment, route)
+        merge_response(visit, url, response, outline, _NO_RULES, number)
         return outline

@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 from similarity.analysis.endpoints import one_for_each_endpoint
 from similarity.analysis.fetched import identify_visits, judge_fetched_urls
 from similarity.analysis.sites import DistinctUrl, Options, Site
 from similarity.analysis.unfetched import Partitions, judge_distinct_urls
-from similarity.pages.forms import origin_of
+from similarity.pages.forms import origin_of, with_rules
+from similarity.pages.kinds import WALL
 from similarity.pages.main_content import ContentReader
 from similarity.pages.ranking import Ranking
-from similarity.pages.sites import study_responses
-from similarity.pages.visits import Visit
+from similarity.pages.sites import Habits, study_responses
+from similarity.pages.visits import MAX_REPLACED_PAGES, Visit
 from similarity.traps.find import Found, find_traps
 
 
@@ -26,6 +28,7 @@ class SiteReport:
     partitions: Partitions
     ranking: Ranking
     fetched: dict[str, DistinctUrl]  # By canonical form.
+    habits: dict[str, Habits]  # By origin.
 
     def reader_of(self, visit: Visit) -> ContentReader | None:
         """Return what reads the main content of that page, unless its site has no markup."""
@@ -67,14 +70,35 @@ class SiteReport:
         return found
 
     def _pages(self) -> Iterator[DistinctUrl]:
-        return judge_distinct_urls(self.partitions, self.fetched, self.ranking, self.options.rules)
+        return judge_distinct_urls(
+            self.partitions, self.fetched, self.ranking, self.options.rules, self.habits
+        )
 
 
 def analyze(site: Site, options: Options) -> SiteReport:
-    """The evidence is read with no rules applied, so a rule takes none of it away."""
+    """The evidence is read with no rules applied, so a rule takes none of it away.
+
+    A URL whose latest answer is a wall is judged again, by the page that it gave before.
+    """
     partitions = Partitions(site, options.rules)
-    visits, first_ids = identify_visits(site, options.rules)
-    variations = study_responses(visits, site.load)
-    ranking = Ranking(visits, partitions.spellings, options.prefer)
-    fetched = judge_fetched_urls(site, visits, first_ids, variations, ranking, options.rules)
-    return SiteReport(site, options, partitions, ranking, fetched)
+    for walls_passed in count():
+        visits, first_ids = identify_visits(site, options.rules)
+        routes = [own for visit in visits if visit.routes for own in visit.routes.values()]
+        habits = study_responses([*visits, *routes], site.load)
+        ranking = Ranking(visits, partitions.spellings, options.prefer)
+        fetched = judge_fetched_urls(site, visits, first_ids, habits, ranking, options.rules)
+        hidden = {
+            visit.canonical: replace(site.visits[visit.canonical])
+            for visit in visits
+            if visit.replaced and _met_a_wall(fetched[with_rules(visit.canonical, options.rules)])
+        }
+        if not hidden or walls_passed == MAX_REPLACED_PAGES:
+            break
+        for visit in hidden.values():
+            visit.go_back()
+        site = site._replace(visits={**site.visits, **hidden})
+    return SiteReport(site, options, partitions, ranking, fetched, habits)
+
+
+def _met_a_wall(url: DistinctUrl) -> bool:
+    return url.verdict.kind == WALL

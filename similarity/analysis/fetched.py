@@ -8,9 +8,10 @@ from filters.urls.canonical import host_of
 from similarity.analysis.sites import DistinctUrl, Site, site_of
 from similarity.pages.find import judge_pages
 from similarity.pages.forms import comparison_key, with_rules
-from similarity.pages.parameters import Fetches
+from similarity.pages.kinds import CONTENT
 from similarity.pages.ranking import Rank, Ranking
 from similarity.pages.redirects import Targets, redirect_target
+from similarity.pages.sites import Habits
 from similarity.pages.visits import Visit
 
 
@@ -25,7 +26,10 @@ def identify_visits(site: Site, rules: Rules) -> tuple[list[Visit], dict[str, in
         if canonical in wanted:
             first_ids.setdefault(canonical, number)
             if spelling in site.visits and spelling not in visits:
-                visits[spelling] = replace(site.visits[spelling], url=url, first_record=number)
+                visit = visits[spelling] = replace(
+                    site.visits[spelling], url=url, first_record=number
+                )
+                visit.routes = visit.routes and {f: replace(own) for f, own in visit.routes.items()}
     return list(visits.values()), first_ids
 
 
@@ -33,7 +37,7 @@ def judge_fetched_urls(
     site: Site,
     visits: Sequence[Visit],
     first_ids: Mapping[str, int],
-    variations: Mapping[str, Fetches],
+    habits: Mapping[str, Habits],
     ranking: Ranking,
     rules: Rules,
 ) -> dict[str, DistinctUrl]:
@@ -50,7 +54,10 @@ def judge_fetched_urls(
             best[visit.canonical] = min(other, visit, key=preference)
     listed = list(best.values())
     ids, targets = [first_ids[visit.canonical] for visit in listed], Targets(listed, rules)
-    verdicts = judge_pages(listed, [*map(ranking.of_visit, listed)], variations, targets)
+    verdicts = judge_pages(listed, [*map(ranking.of_visit, listed)], habits, targets)
+    routes = {n: own for n, visit in enumerate(listed) if (own := _routes(visit))}
+    for n in routes:  # It stays for their sake, even if its own page is another URL's too.
+        verdicts[n] = verdicts[n]._replace(page=n, evidence="", stand_in=n, reason="", kind=CONTENT)
     return {
         visit.canonical: DistinctUrl(
             number,
@@ -60,9 +67,30 @@ def judge_fetched_urls(
             verdict.renumbered(ids),
             visit,
             redirects_to_site=_other_site(targets.unfetched_end(visit), site.name),
+            routes=routes.get(n, ()),
         )
-        for number, visit, verdict in zip(ids, listed, verdicts, strict=True)
+        for n, (number, visit, verdict) in enumerate(zip(ids, listed, verdicts, strict=True))
     }
+
+
+def _routes(visit: Visit) -> list[int]:
+    """Return a record for each other page that a fragment of the URL showed."""
+    if not visit.routes:
+        return []
+    firsts: dict[int | str, Visit] = {}
+    for own in (visit, *visit.routes.values()):
+        if (
+            own.is_page
+            and not own.is_wall
+            and (shown := own.content.digest if own.content else own.title)
+        ):
+            firsts.setdefault(shown, own)
+    if len(firsts) < 2:
+        return []
+    # The URL's first record can be a bare line with yet another fragment.
+    fragment = visit.url.partition("#")[2]
+    records = (own.response_record for own in firsts.values() if own.fragment != fragment)
+    return sorted(records)
 
 
 def _other_site(canonical: str, own: str) -> str:

@@ -54,6 +54,7 @@ class DistinctUrl(NamedTuple):
     visit: Visit | None = None  # If any spelling was fetched.
     duplicates: Sequence[int] = ()  # All its records but the first.
     redirects_to_site: str = ""  # If its redirects leave the site, where they go first.
+    routes: Sequence[int] = ()  # Those of its duplicates whose fragments gave other pages.
 
     @property
     def response(self) -> Response | None:

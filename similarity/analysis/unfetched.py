@@ -1,20 +1,23 @@
 """Goes through all of a site's URLs in bounded memory, and judges those with no response.
 
-Such a URL goes only if it differs from another in nothing but known noise, which a key shows.
+Such a URL goes only if it differs from another in tracking, or in a way that the site's responses
+show not to matter.
 """
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from filters.rules import Rules
 from similarity.analysis.buckets import Buckets
 from similarity.analysis.sites import DistinctUrl, Record, Site
-from similarity.pages import evidence
-from similarity.pages.forms import comparison_key
+from similarity.pages.evidence import BARE_NOISE, NO_RESPONSE, TWIN
+from similarity.pages.forms import comparison_key, origin_of, with_rules
 from similarity.pages.ranking import Rank, Ranking
+from similarity.pages.sites import Habits
+from similarity.pages.twins import Twins
 from similarity.pages.verdicts import Verdict
 
 RECORDS_PER_PARTITION = 200_000
@@ -52,28 +55,51 @@ class _Spellings(NamedTuple):
 
 
 def judge_distinct_urls(
-    partitions: Partitions, fetched: Mapping[str, DistinctUrl], ranking: Ranking, rules: Rules
+    partitions: Partitions,
+    fetched: Mapping[str, DistinctUrl],
+    ranking: Ranking,
+    rules: Rules,
+    habits: Mapping[str, Habits],
 ) -> Iterator[DistinctUrl]:
     """Yield every distinct URL with its duplicates, those of `fetched` too."""
-    pages = _best_fetched_pages(fetched, ranking, rules)
+    pages = _fetched_pages(fetched, ranking, rules)
     for partition in partitions:
         urls, duplicates = _distinct(partition, ranking)
-        best: dict[str, _Spellings] = {}
+        firsts, alike = dict[str, _Spellings](), dict[str, list[_Spellings]]()
         for canonical, own in urls.items():
-            if canonical not in fetched and (other := best.setdefault(own.key, own)) is not own:
-                best[own.key] = min(other, own, key=lambda each: _rank(each.listed, ranking))
-        for canonical, (key, number, listed) in urls.items():
+            if canonical in fetched:
+                continue
+            if (first := firsts.setdefault(own.key, own)) is not own:
+                alike.setdefault(own.key, [first]).append(own)
+            elif own.key in pages:
+                alike[own.key] = [own]
+        verdicts: dict[int, Verdict] = {}
+        for key, group in alike.items():
+            twins = (habits.get(origin_of(key)) or Habits()).twins
+            group.sort(key=lambda each: _rank(each.listed, ranking))
+            verdicts.update(_judge_alike(group, pages.get(key, ()), twins, rules))
+        for canonical, (_, number, listed) in urls.items():
             later = duplicates.get(canonical, ())
             if canonical in fetched:
                 yield fetched[canonical]._replace(duplicates=later)
                 continue
-            if page := pages.get(key):
-                verdict = page._replace(evidence=evidence.BARE_NOISE, reason=evidence.BARE_NOISE)
-            else:
-                stand_in = best[key].first_id
-                reason = evidence.NO_RESPONSE if stand_in == number else evidence.BARE_NOISE
-                verdict = Verdict(stand_in, reason, stand_in, reason)
+            verdict = verdicts.get(number) or Verdict(number, NO_RESPONSE, number, NO_RESPONSE)
             yield DistinctUrl(number, listed[0], listed[2], canonical, verdict, None, later)
+
+
+def _judge_alike(
+    group: list[_Spellings], pages: Sequence[DistinctUrl], twins: Twins, rules: Rules
+) -> Iterator[tuple[int, Verdict]]:
+    """They differ at most in tracking, scheme, `www.` and index file. The best come first."""
+    best = {with_rules(twins.key(page.canonical), rules): page.verdict for page in reversed(pages)}
+    for own in group:
+        number, key = own.first_id, with_rules(twins.key(own.listed[4]), rules)
+        if key in best:
+            yield number, best[key]._replace(evidence=BARE_NOISE, reason=BARE_NOISE)
+        else:
+            doubt = TWIN if best else NO_RESPONSE
+            best[key] = Verdict(number, doubt, number, doubt)
+            yield number, best[key]
 
 
 def _distinct(
@@ -97,16 +123,15 @@ def _rank(record: Record, ranking: Ranking) -> Rank:
     return ranking.of_unfetched(record[0], record[2], record[3])
 
 
-def _best_fetched_pages(
+def _fetched_pages(
     fetched: Mapping[str, DistinctUrl], ranking: Ranking, rules: Rules
-) -> dict[str, Verdict]:
-    best: dict[str, DistinctUrl] = {}
-    for url in fetched.values():
+) -> dict[str, list[DistinctUrl]]:
+    """Return them by key, the best first."""
+    pages: dict[str, list[DistinctUrl]] = {}
+    for url in sorted(fetched.values(), key=lambda each: rank_of(each, ranking)):
         if url.visit and url.visit.is_page:
-            key = comparison_key(url.canonical, rules)
-            if (other := best.setdefault(key, url)) is not url:
-                best[key] = min(other, url, key=lambda each: rank_of(each, ranking))
-    return {key: url.verdict for key, url in best.items()}
+            pages.setdefault(comparison_key(url.canonical, rules), []).append(url)
+    return pages
 
 
 def rank_of(url: DistinctUrl, ranking: Ranking) -> Rank:

@@ -9,10 +9,9 @@ from urllib.parse import quote, unquote, unquote_plus
 from ada_url import join_url
 
 from filters.outlines import IMAGE, LINK, LINK_END, Block, Outline, parse_outline
-from filters.rules.switches import is_known_noise
 from filters.tokens import TOKEN
 from similarity.pages.blocks import link_targets
-from similarity.pages.forms import origin_of, tokens_in
+from similarity.pages.forms import is_tracking, origin_of, tokens_in
 from similarity.pages.visits import Visit
 
 OWN_URL = "@"
@@ -73,7 +72,7 @@ def _without_spelling(outline: str, url: str) -> str:
 @lru_cache(maxsize=20_000)
 def _without_noise(address: str) -> str:
     path, *pairs = _SEPARATOR.split(address)
-    return with_pairs(path, [pair for pair in pairs if pair and not is_known_noise(pair)])
+    return with_pairs(path, [pair for pair in pairs if pair and not is_tracking(pair)])
 
 
 def with_pairs(path: str, pairs: list[str]) -> str:

@@ -62,6 +62,7 @@ def traits_of(content: MainContent, reader: ContentReader) -> Traits:
         own_address(content.visit) in map(split_address, link_targets(content.template)),
         stock_answer_in(content.heading, content.visit.title, blocks, words) if is_short else "",
         _matches_url(content, words),
+        hash(content.shown),
         hash(tuple(block.text for block in blocks[: THRESHOLDS.opening_blocks])),
         _answer(content, blocks, words) if is_short else 0,
     )

@@ -34,6 +34,7 @@ from similarity.pages.visits import Visit
 class Thresholds:
     max_label_bytes: int = 100  # Of a line that a print layout adds. A longer one says something.
     min_counted_pages: int = 3  # On fewer, a number that rises by one may be a size or a step.
+    max_moving_characters: int = 2000  # Of a block with a clock or a counter in it.
     max_teasers: int = 20  # More are a list's entries.
     min_likeness: float = 0.8  # The share of bytes that a probable copy has in common.
 
@@ -67,20 +68,28 @@ class Comparer:
         related, same_title = _share_a_canonical(a.visit, b.visit), a.visit.title == b.visit.title
         if not (same_title or _may_have_two_titles(a, b, related)) or self._are_versions(a, b):
             return False
+        is_second_address = same_title and (related or self._is_shown_again(a, b))
+        if not (is_second_address or _differ_in_layout(a, b)) and self._plainly_differ(a, b):
+            return False
         these, those = comparable_blocks(a, b)
         if self._are_equal(a, b, these, those):
             return True
-        if (
-            same_title
-            and (related or self._is_shown_again(a, b))
-            and only_notices(a, b, these, those)
-        ):
+        if is_second_address and only_notices(a, b, these, those):
             return True
         if _only_toolbars_differ(a, b, these, those):
             return True
         if _differ_in_layout(a, b):
             return self._only_layouts_differ(a, b, these, those)
         return self._only_teasers_differ(a, b, these, those)
+
+    def _plainly_differ(self, a: MainContent, b: MainContent) -> bool:
+        """A quick look at their first difference, which settles most pairs."""
+        for block, this, that in zip(a.main, a.main_lines, b.main_lines, strict=False):
+            if heading_level(block) > 1 and not is_link(block.text):
+                return False  # Teasers may follow.
+            if this != that and not self._only_numbers_move(a.visit, b.visit, this, that):
+                return not any(sign in this + that for sign in (OWN_URL, "://", "["))
+        return False
 
     def _are_versions(self, a: MainContent, b: MainContent) -> bool:
         """Say whether they were asked for alike, and have two dates. An edit can be undone."""
@@ -113,6 +122,8 @@ class Comparer:
         )
 
     def _only_numbers_move(self, a: Visit, b: Visit, this: str, that: str) -> bool:
+        if max(len(this), len(that)) > THRESHOLDS.max_moving_characters:
+            return False
         if are_ages((this, a), (that, b)):
             return True
         if (words := wording(this)) != wording(that):
@@ -145,7 +156,7 @@ class Comparer:
         text, layout = block.text, self._reader.layout(own)
         if text in layout.constants or any(text == each.text for each in other.template):
             return True
-        if within or shows_a_choice(text):
+        if within or shows_a_choice(text) or len(text) > THRESHOLDS.max_moving_characters:
             return False
         if outlines.AROUND_THE_CONTENT.search(block.path) and block not in own.main:
             return True
@@ -198,6 +209,9 @@ def is_probable_copy(a: MainContent, b: MainContent) -> bool:
     same_path = own_address(a.visit)[0] == own_address(b.visit)[0]
     if a.visit.title != b.visit.title or not (same_path or _share_a_canonical(a.visit, b.visit)):
         return False
+    most = (1 - THRESHOLDS.min_likeness) * (a.size + b.size)
+    if sum(map(len, {*a.main_lines} ^ {*b.main_lines})) > most:
+        return False
     these, those = (Counter(block.text for block in own) for own in comparable_blocks(a, b))
     differing = [*(these - those), *(those - these)]
     values = {
@@ -210,7 +224,7 @@ def is_probable_copy(a: MainContent, b: MainContent) -> bool:
         or any(shows_a_choice(text) or IMAGE in text for text in differing)
     ):
         return False
-    return sum(map(weight, differing)) <= (1 - THRESHOLDS.min_likeness) * (a.size + b.size)
+    return sum(map(weight, differing)) <= most
 
 
 def _only_toolbars_differ(
@@ -232,7 +246,9 @@ def _steps(a: MainContent, b: MainContent) -> Iterator[tuple[Counted, int]]:
     """Yield by how much each whole number rose. One that the URL names is what was asked for."""
     asked = {value_of(pair) for pair in own_address(b.visit)[1]}
     for this, that in zip(a.texts, b.texts, strict=False):
-        if this != that and (words := wording(this)) == wording(that) and not has_price(this):
+        if this == that or len(this) > THRESHOLDS.max_moving_characters or has_price(this):
+            continue
+        if (words := wording(this)) == wording(that):
             numbers = zip(NUMBER.findall(this), NUMBER.findall(that), strict=False)
             for rank, (x, y) in enumerate(numbers):
                 if x != y:

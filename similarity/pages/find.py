@@ -7,10 +7,11 @@ from filters.rules.switches import bare_host
 from filters.urls.canonical import host_of
 from filters.urls.fingerprints import short_key
 from similarity.pages import evidence, kinds
-from similarity.pages.forms import origin_of, without_noise, without_view
-from similarity.pages.parameters import Fetches, same_content
+from similarity.pages.forms import origin_of, path_of, without_noise, without_view
+from similarity.pages.parameters import same_content
 from similarity.pages.ranking import Rank
 from similarity.pages.redirects import Targets, follow_redirects
+from similarity.pages.sites import Habits
 from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 
@@ -20,7 +21,7 @@ _MAX_ROUNDS = 20
 def judge_pages(
     visits: Sequence[Visit],
     ranks: Sequence[Rank],
-    variations: Mapping[str, Fetches],
+    habits: Mapping[str, Habits],
     targets: Targets,
 ) -> list[Verdict]:
     """Return a verdict for each of a site's fetched URLs, in linear time. They name positions."""
@@ -32,18 +33,44 @@ def judge_pages(
     for origin, pages in origins.items():
         for candidates in _candidates(visits, pages):
             candidates.sort(key=ranks.__getitem__)
-            found.update(_merged(visits, candidates, variations.get(origin) or Fetches([])))
+            found.update(_merged(visits, candidates, habits.get(origin) or Habits()))
     found |= follow_redirects(visits, targets, {n: page for n, (page, _) in found.items()})
     # A copy may be marked `noindex` or have an odd URL, so any that is content speaks for all.
     content = {page for n, (page, _) in found.items() if visits[n].kind == kinds.CONTENT}
+    doubts = _unproved_copies(
+        visits, ranks, [n for pages in origins.values() for n in pages if n not in found]
+    )
     verdicts = []
     for position, visit in enumerate(visits):
-        page, reason = found.get(position) or (position, _doubt(visit, targets))
+        page, reason = found.get(position) or (
+            position,
+            _doubt(visit, targets) or doubts.get(position, ""),
+        )
         kind = kinds.WALL if reason == evidence.WALL else visits[page].kind
         kind = kinds.CONTENT if page in content else kind
         stand_in = None if kind == kinds.MISSING else page
         verdicts.append(Verdict(page, reason, stand_in, reason, *_marks(visits[page]), kind))
     return verdicts
+
+
+def _unproved_copies(
+    visits: Sequence[Visit], ranks: Sequence[Rank], kept: list[int]
+) -> dict[int, str]:
+    """Of the pages with no content to compare, find those that look like a better one."""
+    doubts: dict[int, str] = {}
+    twins, alike = set[str](), set[tuple[str, str, int | None]]()
+    for position in sorted(kept, key=ranks.__getitem__):
+        visit = visits[position]
+        if visit.content or not visit.response:
+            continue
+        url, words = visit.url_without_tracking, visit.response.words
+        if url in twins and not visit.title:
+            doubts[position] = evidence.TWIN
+        elif visit.title and words and (path_of(url), visit.title, words) in alike:
+            doubts[position] = evidence.PROBABLE_COPY
+        twins.add(url)
+        alike.add((path_of(url), visit.title, words))
+    return doubts
 
 
 def _marks(visit: Visit) -> tuple[int, int]:
@@ -94,12 +121,12 @@ def _lookup_urls(visit: Visit) -> set[str]:
 
 
 def _merged(
-    visits: Sequence[Visit], ranked: list[int], fetches: Fetches
+    visits: Sequence[Visit], ranked: list[int], habits: Habits
 ) -> Iterator[tuple[int, tuple[int, str]]]:
     """The best takes all that it has evidence against, then the best of the rest, and so on."""
     for _ in range(_MAX_ROUNDS):
         best, *others = ranked
-        reasons = {other: _evidence(visits[other], visits[best], fetches) for other in others}
+        reasons = {other: _evidence(visits[other], visits[best], habits) for other in others}
         yield from ((other, (best, reason)) for other, reason in reasons.items() if reason)
         if len(ranked := [other for other in others if not reasons[other]]) < 2:
             return
@@ -110,12 +137,13 @@ def _merged(
         best = firsts.setdefault(
             visit.content.digest if visit.content else visit.url_without_tracking, position
         )
-        if best != position and (reason := _evidence(visit, visits[best], fetches)):
+        if best != position and (reason := _evidence(visit, visits[best], habits)):
             yield position, (best, reason)
 
 
-def _evidence(a: Visit, b: Visit, fetches: Fetches) -> str:
+def _evidence(a: Visit, b: Visit, habits: Habits) -> str:
     """Return why the two are one page, or "" if nothing shows it."""
+    fetches = habits.fetches
     related = a.url_without_ignored_params == b.url_without_ignored_params or not (
         a.is_wall or b.is_wall
     )
@@ -123,7 +151,8 @@ def _evidence(a: Visit, b: Visit, fetches: Fetches) -> str:
         return evidence.CONTENT if related and same_content(a, b) else ""
     if related and fetches.equal(a, b):
         return evidence.BODY
-    if fetches.differ(a, b):
+    declared = a.response and a.response.canonical == b.url
+    if fetches.differ(a, b) or not (declared or habits.twins.allows(a, b)):
         return ""
     if a.url_without_tracking == b.url_without_tracking:
         return evidence.NOISE

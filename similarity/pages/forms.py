@@ -3,13 +3,18 @@
 import re
 
 from filters.rules import Rules, loosened
-from filters.rules.switches import ignore_sessions, is_tracker
+from filters.rules.switches import ignore_sessions, is_session, is_tracker
 from filters.tokens import TOKEN
 from filters.urls.canonical import host_of, split_canonical
 from filters.urls.escapes import name_of
 
-_NOISE = Rules.of(switches=["trackers", "sessions", "scheme", "www", "index-files"]).steps
-_MAY_HAVE_NOISE = re.compile(r"(?i)^(?!https)|www\.|[?;(]|/(?:index|default)\.").search
+_TWINS = Rules.of(switches=["scheme", "www", "index-files"]).steps
+_MAY_BE_A_TWIN = re.compile(r"(?i)^(?!https)|www\.|/(?:index|default)\.").search
+# Alibaba's trackers have names that other sites use for their own ends, but not such values.
+_OTHER_USE_OF_THE_NAME = re.compile(r"(?i)s[cp]m(?:=[^.]*\.?[^.]*)?").fullmatch
+_SESSION_VALUE = re.compile(r"[A-Za-z0-9]{16}|[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-").search
+_SHORTEST_SESSION_IN_A_PATH = len(";jsessionid=") + 16
+_COLDFUSION_TOKEN = re.compile(r"(?i)cftoken=[\w-]{8}").match
 _MAY_HAVE_SESSION = re.compile(r"[?;(]").search
 _PRINT_PAIR = re.compile(
     r"(?i)print(?:able|er|view|mode|version|page|out|_\w+|er[-_]?friendly)?(?:=(?:1|y|yes|true|on)?)?"
@@ -28,6 +33,9 @@ is_sign_in = re.compile(
     r"(?i)log[-_]?[io]n|sign[-_]?(?:in|on|up)|/o?auth(?!or)|passport|/sso\b|regist|passw"
     r"|anmeld|connexion|%E7%99%BB(?:%E5%BD%95|%E5%85%A5)"  # The last is Chinese.
 ).search
+_IS_A_GATE = re.compile(
+    r"(?i)consent|captcha|challenge|paywall|age[-_]?(?:gate|check|verif)"
+).search
 # Parameters by which wikis, trackers and repository browsers ask for another view of a page.
 asks_for_a_view = re.compile(
     r"(?i)(?:action|do|a|op|mode|cmd)="
@@ -37,9 +45,33 @@ asks_for_a_view = re.compile(
 _TOKEN_IN_PATH = re.compile(rf";\w{{1,30}}={TOKEN.pattern}")
 
 
+def is_tracking(pair: str) -> bool:
+    """Say whether it is a known tracker, or a session id whose value is a token."""
+    if is_tracker(pair):
+        return not _OTHER_USE_OF_THE_NAME(pair)
+    return bool(is_session(pair) and _SESSION_VALUE(pair.partition("=")[2]))
+
+
+def without_tracking(canonical: str) -> str:
+    """Take out all that can go with no response to show it."""
+    if not _MAY_HAVE_SESSION(canonical):
+        return canonical
+    parts = split_canonical(canonical)
+    path = ignore_sessions(parts._replace(pairs=[])).path
+    if len(parts.path) - len(path) < _SHORTEST_SESSION_IN_A_PATH:
+        path = parts.path
+    pairs = [pair for pair in parts.pairs if not is_tracking(pair)]
+    if any(map(_COLDFUSION_TOKEN, parts.pairs)):  # Its id is a short number beside that token.
+        pairs = [pair for pair in pairs if not pair.lower().startswith(("cfid=", "cftoken="))]
+    if path == parts.path and len(pairs) == len(parts.pairs):
+        return canonical
+    return parts._replace(path=path, pairs=pairs).joined()
+
+
 def without_noise(canonical: str) -> str:
-    """Equal for twins: URLs that differ in known trackers, sessions, scheme, www or index file."""
-    return loosened(canonical, _NOISE) if _MAY_HAVE_NOISE(canonical) else canonical
+    """Equal for twins: URLs that differ in tracking, the scheme, `www.` or an index file."""
+    url = without_tracking(canonical)
+    return loosened(url, _TWINS) if _MAY_BE_A_TWIN(url) else url
 
 
 def with_rules(canonical: str, rules: Rules) -> str:
@@ -61,6 +93,11 @@ def without_view(canonical: str) -> str:
     return parts._replace(
         path=_PRINT_PATH.sub("", _TOKEN_IN_PATH.sub("", parts.path)) or "/", pairs=pairs
     ).joined()
+
+
+def leads_to_a_gate(canonical: str) -> bool:
+    """Say whether its path is that of a sign-in form, a consent form or a robot check."""
+    return bool(is_sign_in(canonical) or _IS_A_GATE(canonical.partition("?")[0]))
 
 
 def is_print(canonical: str) -> bool:

@@ -28,5 +28,6 @@ class Traits(NamedTuple):
     is_in_the_menu: bool  # The template links to it.
     says: str  # MISSING or WALL, if its heading has such words.
     matches_url: bool  # Its heading or a link to itself shows that it is what the URL asked for.
+    text: int  # A digest of what it shows.
     opening: int  # A digest of its first few blocks.
     answer: int  # A digest of what it says, without its own address. 0 unless it is short.

@@ -60,6 +60,11 @@ class MainContent:
         return [block.text for block in self.blocks]
 
     @cached_property
+    def main_lines(self) -> list[str]:
+        """What each block of the main region shows."""
+        return [visible_text(block.text) for block in self.main]
+
+    @cached_property
     def shown(self) -> str:
         return visible_text(" ".join(self.texts))
 

@@ -18,6 +18,7 @@ from similarity.pages.main_content import MainContent
 
 MAX_NOTICE_BYTES = 400  # A longer text says something of its own.
 MAX_HEADING_BYTES = 100  # A longer heading over a form may be the question that it asks.
+MAX_BLOCKS_ABOVE_THE_TEXT_AREA = 30
 MIN_SHARED_BYTES = 60  # With less in common, the notice may be the page's point.
 
 
@@ -96,7 +97,7 @@ def _around_reply_forms(blocks: list[Block]) -> set[int]:
         if FORM not in path:
             continue
         container = path[: path.rindex(FORM) // STEP * STEP]
-        for n in range(area, -1, -1):
+        for n in range(area, max(-1, area - MAX_BLOCKS_ABOVE_THE_TEXT_AREA), -1):
             own, text = blocks[n]
             if n in positions or not own.startswith(container):
                 break

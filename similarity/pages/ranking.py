@@ -48,6 +48,7 @@ class Ranking:
             canonical not in self._declared,
             flaws > 0 or canonical not in self._redirect_targets,
             flaws + unusual_layout,
+            canonical.startswith("http:"),
             -self._urls_by_origin[origin_of(canonical)],
             canonical.count("&") + ("?" in canonical),
             len(url),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from filters.rules import Rules
 from filters.urls.canonical import split_canonical
@@ -13,6 +14,7 @@ from similarity.pages.main_content import ContentReader, spread
 from similarity.pages.parameters import Fetches, Parameters
 from similarity.pages.redirects import Targets
 from similarity.pages.site_kinds import kind_by_status, kinds_of_pages
+from similarity.pages.twins import Twins
 from similarity.pages.visits import Loader, Visit
 from similarity.pages.walls import find_stock_answers
 
@@ -20,8 +22,15 @@ MIN_WORDS = 10  # A body with fewer may be a shell that scripts fill.
 MAX_SAMPLED_ERRORS = 100
 
 
-def study_responses(visits: Sequence[Visit], load: Loader) -> dict[str, Fetches]:
-    """Return how much two fetches of one page differ, for each origin of a site."""
+class Habits(NamedTuple):
+    """What the responses of one origin show about all of its URLs."""
+
+    fetches: Fetches = Fetches([])
+    twins: Twins = Twins()
+
+
+def study_responses(visits: Sequence[Visit], load: Loader) -> dict[str, Habits]:
+    """Return those of each origin of a site."""
     origins: defaultdict[str, list[Visit]] = defaultdict(list)
     for visit in visits:
         visit.url_without_tracking = without_noise(visit.canonical)
@@ -32,7 +41,7 @@ def study_responses(visits: Sequence[Visit], load: Loader) -> dict[str, Fetches]
     }
 
 
-def _study_origin(visits: Sequence[Visit], load: Loader, targets: Targets) -> Fetches:
+def _study_origin(visits: Sequence[Visit], load: Loader, targets: Targets) -> Habits:
     pages = [visit for visit in visits if visit.is_page]
     for visit in visits:
         if (found := visit.response) and not visit.is_page:
@@ -54,7 +63,7 @@ def _study_origin(visits: Sequence[Visit], load: Loader, targets: Targets) -> Fe
     for visit, kind in zip(pages, kinds_of_pages(pages), strict=True):
         visit.kind = kind
     _weigh_canonicals(pages, parameters)
-    return fetches
+    return Habits(fetches, Twins(visits))
 
 
 def _read_contents(visits: Sequence[Visit], load: Loader) -> dict[int, str]:

@@ -11,6 +11,16 @@ from similarity.pages.kinds import MISSING, WALL, Traits
 Loader = Callable[[Iterable[int]], Iterator[str]]
 
 
+NOT_MODIFIED, _GONE = 304, (404, 410)
+MAX_REPLACED_PAGES = 3
+
+
+class Fetch(NamedTuple):
+    response: Response  # Without its outline.
+    outline: int  # A number for the Loader.
+    record: int = 0
+
+
 class Content(NamedTuple):
     """What is kept in memory of a page's main content."""
 
@@ -28,6 +38,8 @@ class Visit:
     response: Response | None = None  # Without its outline.
     outline: int = 0  # A number for the Loader.
     earlier: int = 0  # That of another fetch on the same day.
+    last_seen: str = ""  # The time of that response, or of the latest revisit that confirmed it.
+    replaced: tuple[Fetch, ...] = ()  # Earlier pages with other titles, the latest last.
 
     first_record: int = 0  # The id of the first record with this canonical form.
     response_record: int = 0  # That of the record which gave `response`.
@@ -38,29 +50,57 @@ class Visit:
     digest: str = ""  # The body's, if it is evidence.
     content: Content | None = None
     kind: str = ""
+    fragment: str = ""  # That of the fetched record, which the canonical form may lack.
+    routes: "dict[str, Visit] | None" = None  # Its fetches with other fragments, by fragment.
 
-    def answered(self, response: Response, outline: int, to_itself: bool = False) -> None:
-        """Take in a later record's response. `to_itself` says that it redirects to this URL."""
-        old = self.response
+    def answered(self, fetch: Fetch, to_itself: bool = False) -> None:
+        """Take in another record's response. `to_itself` says that it redirects to this URL."""
+        old, response = self.response, fetch.response
         if old is None:
-            self.response, self.outline = response, outline
+            self._take(fetch)
             return
-        if response == Response(title=response.title) and not outline:  # Such as a bookmark's.
+        if response == Response(title=response.title) and not fetch.outline:  # A bookmark's.
             return
-        older = bool(old.time and response.time and response.time < old.time)
-        repeated = response.status == 304 or (response.digest and response.digest == old.digest)
+        older = bool(response.time) and response.time < self.last_seen
         # Where rules make a redirect and its target one URL, the target's answer is that URL's.
-        if to_itself or (repeated and old.status != ODD and not outline):
+        if to_itself:
             return
+        if _confirms(response, old) and not fetch.outline:
+            self.last_seen = max(self.last_seen, response.time)
+        elif _confirms(old, response) and not self.outline:  # The revisit came first in the file.
+            self._take(fetch)
+        elif _is_no_answer(response) != _is_no_answer(old):
+            # A failure says nothing against a good fetch, whichever came first.
+            keeps_old = _is_no_answer(response) and (old.status not in _GONE or older)
+            if not keeps_old and not (older and response.status in _GONE):
+                self._take(fetch)
         # The same fetch again, as when a file is given twice, shows nothing about what varies.
-        if response == old and response.time and self.outline:
-            return
-        same_day = bool(old.time) and old.time[:8] == response.time[:8]
-        if older and old.redirect != self.canonical:
-            self.earlier = outline if same_day else self.earlier
-        else:
-            self.earlier = self.outline if same_day else 0
-            self.response, self.outline = response, outline
+        elif not (response == old and response.time and self.outline):
+            self._take_the_later(fetch, older and old.redirect != self.canonical)
+
+    def go_back(self) -> None:
+        """Take the page that it gave before. Its latest answer has turned out to be a wall."""
+        *rest, fetch = self.replaced
+        self.replaced, self.earlier = tuple(rest), 0
+        self._take(fetch)
+
+    def _take_the_later(self, fetch: Fetch, is_older: bool) -> None:
+        assert self.response
+        own = Fetch(self.response, self.outline, self.response_record)
+        first, last = (fetch, own) if is_older else (own, fetch)
+        is_page = first.response.succeeded and not first.response.redirect
+        if is_page and first.response.title != last.response.title:
+            pages = sorted([*self.replaced, first], key=lambda each: each.response.time)
+            self.replaced = tuple(pages[-MAX_REPLACED_PAGES:])
+        elif first.response.time and first.response.time[:8] == last.response.time[:8]:
+            self.earlier = first.outline if is_page and last.response.succeeded else 0
+        elif not is_older:
+            self.earlier = 0
+        self._take(last)
+
+    def _take(self, fetch: Fetch) -> None:
+        self.response, self.outline, self.response_record = fetch
+        self.last_seen = max(self.last_seen, fetch.response.time)
 
     @property
     def is_page(self) -> bool:
@@ -68,7 +108,8 @@ class Visit:
         found = self.response
         if found is None:
             return True
-        return found.succeeded and not (found.redirect or found.partial or self.kind == MISSING)
+        succeeded = found.succeeded or found.status == NOT_MODIFIED
+        return succeeded and not (found.redirect or found.partial or self.kind == MISSING)
 
     @property
     def is_wall(self) -> bool:
@@ -85,3 +126,20 @@ class Visit:
     @property
     def title(self) -> str:
         return self.response.title if self.response else ""
+
+
+def _confirms(revisit: Response, capture: Response) -> bool:
+    """Say whether it only tells that the capture is still as it was."""
+    if revisit.digest and revisit.digest == capture.digest:
+        alike = revisit.status in (NOT_MODIFIED, capture.status) or revisit.status is None
+        return alike and revisit.redirect in ("", capture.redirect) and not capture.partial
+    comparable = revisit.digest.partition(":")[0] == capture.digest.partition(":")[0] != ""
+    return (
+        revisit.status == NOT_MODIFIED and capture.succeeded and not (comparable or capture.partial)
+    )
+
+
+def _is_no_answer(response: Response) -> bool:
+    """Say whether the fetch failed, was refused or was cut short."""
+    failed = response.status == ODD or (response.is_error and response.status not in _GONE)
+    return failed or (response.partial and response.succeeded)

@@ -1,13 +1,15 @@
 """Tells which pages of a calendar or a list say nothing that the others do not."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from urllib.parse import unquote
 
 from filters.outlines import visible_text
-from similarity.pages.blocks import ADDRESS
+from similarity.pages.blocks import ADDRESS, is_link
 from similarity.pages.forms import is_paging, origin_of, path_of, without_noise
-from similarity.pages.kinds import MISSING
+from similarity.pages.kinds import CONTENT, MISSING
 from similarity.pages.main_content import ContentReader, spread
 from similarity.pages.visits import Loader, Visit
 from similarity.urls.segments import MONTH
@@ -18,6 +20,8 @@ _DATE_WORDS = re.compile(
     rf"|\b(?:{MONTH}|(?i:(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{{0,3}}day)?))\b"
 )
 _DATED = re.compile(r"[12][0-9]{3}(?:[-/_.&]|[01][0-9]|\Z)").search
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_]+")
+_MIN_OWN_PHRASES = 8  # A month's name, in the heading and in a sentence, makes fewer.
 _NUMBER = re.compile("[0-9]{1,7}")
 _NEAR, _MIN_REPEATS, _MAX_SAMPLED_PAGES = 10, 3, 400
 
@@ -47,6 +51,40 @@ class Sayings:
                     said[position] = response.digest
         return said
 
+    def own_pages(self, members: Sequence[int]) -> set[int]:
+        """Return a URL for each content page that says what no other does, and has no other URL."""
+        inside, firsts = set(members), dict[Hashable, int]()
+        pages = [n for n in members if n in self._visits and _is_content(self._visits[n])]
+        for position in sorted(pages, key=lambda n: len(self._visits[n].canonical)):
+            firsts.setdefault(_identity(self._visits[position]), position)
+        own = [n for key, n in firsts.items() if inside.issuperset(self._having[key])]
+        sample = spread([*firsts.values()], _MAX_SAMPLED_PAGES)
+        counts = Counter(phrase for n in sample for phrase in self._phrases(self._visits[n]))
+
+        def says_its_own(visit: Visit) -> bool:
+            rare = sum(counts[phrase] < _MIN_REPEATS for phrase in self._phrases(visit))
+            return rare >= (_MIN_OWN_PHRASES if visit.content else 1)
+
+        return {position for position in own if says_its_own(self._visits[position])}
+
+    @cached_property
+    def _having(self) -> dict[Hashable, list[int]]:
+        having = defaultdict[Hashable, list[int]](list)
+        for position, visit in self._visits.items():
+            if visit.is_page:
+                having[_identity(visit)].append(position)
+        return having
+
+    def _phrases(self, visit: Visit) -> set[tuple[str, ...]]:
+        """Return its runs of three words, without numbers, dates and the words of its URL."""
+        text = visit.title
+        if visit.content and visit.outline:
+            content = self._site(origin_of(visit.url_without_tracking))[0].read(visit)
+            text = " ".join(visible_text(t) for _, t in content.main if not is_link(t))
+        asked = set(_WORD.findall(unquote(visit.canonical).lower().partition("?")[2]))
+        words = [w for w in _WORD.findall(_DATE_WORDS.sub("", text).lower()) if w not in asked]
+        return {tuple(words[n : n + 3]) for n in range(max(1, len(words) - 2))} - {()}
+
     def _text_of(self, visit: Visit, page: int | None) -> Hashable:
         reader, teasers = self._site(origin_of(visit.url_without_tracking))
         texts: list[str] = []
@@ -74,6 +112,15 @@ class Sayings:
             common = {text for text, count in counts.items() if count >= _MIN_REPEATS}
             self._learned[origin] = reader, common
         return self._learned[origin]
+
+
+def _is_content(visit: Visit) -> bool:
+    return visit.kind == CONTENT and bool(visit.content or visit.title)
+
+
+def _identity(visit: Visit) -> Hashable:
+    """A page in a loop of folders has its text again, though its relative links lead deeper."""
+    return visit.content.traits.text if visit.content else visit.title
 
 
 def _may_hide_a_page(visit: Visit) -> bool:

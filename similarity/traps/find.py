@@ -36,6 +36,7 @@ _NAMES_A_SESSION = re.compile("sess|cfid|cftoken|oscsid|zenid").search  # `(?i)`
 _MAY_BE: dict[str, Callable[[str], object]] = {
     traps.CALENDAR: re.compile(
         r"[12][0-9]{3}(?:(?:[-/_.]|%2F)\w|(?<=[-/_.F]....)\Z|(?<=[-/_.F]....)&|(?<==....)[01][0-9]\b|(?<==....)[0-9]{4}|(?<=[ryRY]=....))"
+        r"|[=/][0-9]{9,13}(?![^&/])"
     ).search,
     traps.SESSION: lambda url: _LONG_VALUE(url) or _NAMES_A_SESSION(url.lower()),
     traps.PARAMETERS: re.compile(
@@ -58,11 +59,12 @@ def find_traps(
 ) -> list[Found]:
     """`fetched` has the visits of those with a response. The largest comes first.
 
-    A URL is in one trap at most, and an empty one in none.
+    A URL is in one trap at most. One that gave a page with content of its own is in none.
     """
     taken, found = set[int](), []
-    for trap, reason, members, _ in _Search(canonicals, fetched, load).traps():
-        if own := sorted(set(members) - taken):
+    search = _Search(canonicals, fetched, load)
+    for trap, reason, members, _ in search.traps():
+        if own := sorted(set(members) - taken - search.with_own_content(trap, members)):
             taken.update(own)
             found.append(Found(trap, reason, own))
     return largest_traps_first(found)
@@ -153,6 +155,11 @@ class _Search:
                     trap = Trap(kind, pattern, *judged[:2])
                     yield Found(trap, judged[2], [at for n, at in members if trap.catches(n)])
         yield from self._sessions()
+
+    def with_own_content(self, trap: Trap, members: list[int]) -> set[int]:
+        if trap.kind == traps.SESSION or not self._fetched:  # Each of those has a stand-in.
+            return set()
+        return self._sayings.own_pages(members)
 
     def _that_may_be(self, kind: str, positions: Iterable[int]) -> list[int]:
         urls, may_be = self._urls, _MAY_BE[kind]

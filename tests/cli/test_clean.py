@@ -79,7 +79,12 @@ def test_the_stored_clusters_and_verdicts_are_those_of_the_file(crawl, transacti
     settle()
     for kind in ("page", "template", "params"):
         assert stored(kind) == lines_of(dedupsite("similar", crawl, f"--by={kind}").stdout) != []
-    assert stored("text") == lines_of(dedupsite("neardup", crawl).stdout) != []
+    # The site measures extracted texts, and the command main contents, so only members agree.
+    on_site, printed = (
+        sorted([member["id"] for member in cluster["members"]] for cluster in clusters)
+        for clusters in (stored("text"), lines_of(dedupsite("neardup", crawl).stdout))
+    )
+    assert on_site == printed != []
 
     clustering, judged = current_clustering(current()), []
     for some in found_in(clustering, Filter("template", state="any")):

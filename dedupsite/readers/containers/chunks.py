@@ -83,10 +83,11 @@ def seekable_copy(file: IO[bytes] | None, chunks: Iterator[bytes]) -> Iterator[I
     if file is not None:
         yield file
         return
-    from tempfile import TemporaryFile
+    from filters.temporary import temporary_file
 
-    with TemporaryFile() as copy:
+    with temporary_file() as copy:
         copy.writelines(chunks)
+        copy.flush()  # Later, a full disk would be taken for a damaged file.
         yield copy
 
 

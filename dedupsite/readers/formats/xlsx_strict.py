@@ -4,10 +4,10 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from tempfile import TemporaryFile
 
 from dedupsite.readers.containers.zip import member_chunks
 from dedupsite.readers.limits import Allowance
+from filters.temporary import temporary_file
 
 _STRICT = b"http://purl.oclc.org/ooxml/"
 # Only an attribute's value is changed, and not a cell that holds such an address.
@@ -24,7 +24,7 @@ def in_usual_form(archive: zipfile.ZipFile) -> Iterator[zipfile.ZipFile]:
     if not any(_STRICT in next(member_chunks(archive, book, allowance), b"") for book in books):
         yield archive
         return
-    with TemporaryFile() as file:
+    with temporary_file() as file:
         with zipfile.ZipFile(file, "w") as copy:
             for name in dict.fromkeys(names):
                 with copy.open(name, "w", force_zip64=True) as target:

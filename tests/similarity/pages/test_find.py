@@ -43,7 +43,7 @@ def declaring(path, title="Mug", **more):
         ([("/a?print=1", {"title": "One"}), ("/a", {"title": "One"})], {"/a?print=1": "/a"}),
         ([("/b", declaring("/long")), ("/long", {"title": "Mug"})], {"/b": "/long"}),
         ([("/b", declaring("/", "Its own")), ("/", {"title": "Home"})], {}),
-        ([("/b", {"canonical": "/a", "title": "Mug"}), ("/a", {"title": "Mug"})], {}),
+        ([("/b", {"canonical": "a", "title": "Mug"}), ("/a", {"title": "Mug"})], {"/b": "/a"}),
         ([("/b", declaring("/a", words=90)), ("/a", {"title": "Mug", "words": 70})], {}),
         ([("/news?page=2", declaring("/news")), ("/news", {"title": "Mug"})], {}),
         ([("/news/page/2/", declaring("/news/")), ("/news/", {"title": "Mug"})], {}),
@@ -70,13 +70,6 @@ def test_a_parameter_is_idle_only_in_the_section_that_shows_it():
     found = advice_on(crawl + varying)
     assert found["/docs/3?tab=d"] == ("/docs/3", evidence.IDLE)
     assert found["/shop/mug?tab=a"][0] == "/shop/mug?tab=a"
-
-
-def test_urls_alone_lose_only_their_twins_and_say_that_no_response_backs_it():
-    paths = ["/a/index.html?utm_source=x", "/a/", "/a", "/A/", "/a/?ref=1"]
-    found = advice_on("\n".join(SITE + path for path in paths).encode())
-    assert found.pop(paths[0]) == ("/a/", evidence.BARE_NOISE)
-    assert found == {path: (path, evidence.NO_RESPONSE) for path in paths[1:]}
 
 
 @pytest.mark.parametrize(
