@@ -42,8 +42,9 @@ _NAMES = {
 }
 _ROLES = {n: (role, rank) for role, ns in _NAMES.items() for rank, n in enumerate(ns.split())}
 _WRAPPER = re.compile(r"^(?:response)?(?:headers?)?")
-_STATUS = re.compile(r"\s*(?:HTTP\S*\s+)?([1-5][0-9]{2})(?:\.0)?(?:\s|\Z)")
+_STATUS = re.compile(r"\s*(?:HTTP\S*\s+)?([1-5][0-9]{2})(?:\s|\Z)")
 _MEDIA_TYPE = re.compile(r"(?:text|application|image|audio|video|font)/[\w.+-]+(?:;.{0,60})?")
+_DECIMAL = re.compile(r"\d{1,9}\.0+|\d(?:\.\d{1,15})?[Ee]\+?0?\d")
 _PERMANENT = {"301", "308"}
 _REVISIT = "warc/revisit"
 _CANONICAL_LINK = re.compile(r"""(?i)<([^<>]*+)>[^<]{0,200}?rel\s*=\s*["']?canonical\b""")
@@ -63,7 +64,7 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
         return storable_text(next((text for text in texts if text not in ("", "-")), ""))
 
     html = html or first("html") or (body if _HTML.match(body := first("body")) else "")
-    written = first("status")
+    written = _whole_number(first("status"))
     status = int(found[1]) if (found := _STATUS.match(written)) else ODD
     if not found and first("type") == _REVISIT:
         status = NOT_MODIFIED
@@ -72,7 +73,7 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
         if not html:
             return None
         status = -1
-    words = first("words").removesuffix(".0").replace(",", "")
+    words = _whole_number(first("words")).replace(",", "")
     robots = " ".join(f"{columns[name]}".lower() for name in roles.get("robots", ()))
     response = Response(
         None if status < 0 else status,
@@ -99,6 +100,11 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
     if status == 206 or (cut and status != NOT_MODIFIED and first("type") != _REVISIT):
         response = as_partial(response)
     return with_page(response, html) if html else with_text(response, text or first("text"))
+
+
+def _whole_number(written: str) -> str:
+    """A spreadsheet may save 404 as 404.00 or 4.04E+02."""
+    return f"{float(written):.10g}" if _DECIMAL.fullmatch(written) else written
 
 
 def _old_type(columns: Mapping[str, Any]) -> str:

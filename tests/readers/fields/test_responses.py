@@ -32,6 +32,7 @@ def response_of(content, **wanted):
             | {"digest": "md5:" + "ab" * 16},
         ),
         (f"URL;HTTP STATUS CODE;Redirect URL\n{URL};301;{TO}", {"status": 301, "redirect": TO}),
+        (f"url,status,words\n{URL},4.04E+02,12.00", {"status": 404, "words": 12}),
         (f"网址,状态码,标题\n{URL},200,题", {"title": "题"}),
         (
             {"url": URL, "status_code": 302, "location": "/b", "hash": {"body_sha1": SHA1[5:]}}
