@@ -55,7 +55,7 @@ def outcome_of(round_: Round) -> Outcome:
         "spellings": BestSpelling.objects.filter(**keyed).values_list("place", "first_place"),
         "members": Member.objects.filter(**clustered).values_list("group_key", "place"),
         "verdicts": UrlVerdict.objects.filter(**keyed).values_list(
-            "place", "page", "stand_in", "reason"
+            "place", "page", "stand_in", "reason", "kind"
         ),
         "traps": FoundTrap.objects.filter(**keyed).values_list("pattern", "urls"),
         "decisions": Decision.objects.filter(**own).values_list("action", "dropped"),

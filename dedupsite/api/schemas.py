@@ -6,6 +6,11 @@ from ninja import Field, Schema
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from filters.messages import worded
+from similarity.keep import PURPOSES
+from similarity.pages.kinds import KINDS
+
+Purpose = Literal[PURPOSES]  # type: ignore[valid-type]
+PageKind = Literal[KINDS]  # type: ignore[valid-type]
 
 
 class Body(BaseModel):
@@ -65,3 +70,4 @@ class Scope(BaseModel):
 
 class Selection(Scope):
     q: str = Field("", description="A search: a domain, `/prefix`, `?parameter` or words.")
+    kind: PageKind | None = Field(None, description="Only the URLs of this kind of page.")

@@ -28,6 +28,7 @@ SWITCH_LABELS = {
 }
 PURPOSE_LABELS = {
     "pages": _("One URL for each page (SEO, archiving, crawling)"),
+    "content": _("Only content, without lists and forms (search indexes, data sets)"),
     "endpoints": _("One URL for each endpoint (testing)"),
 }
 

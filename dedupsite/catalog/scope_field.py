@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from dedupsite.catalog.kind_words import kind_label
 from dedupsite.dedup.scope import InvalidScope, Scope
 from dedupsite.language.wording import translate
 
@@ -37,6 +38,12 @@ def scope_in(data: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return {name: value for name, value in given.items() if value}
 
 
+def selection_in(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a scope's options, and any kind and search."""
+    typed = {name: data.get(name, "").strip() for name in ("kind", "q")}
+    return scope_in(data) | {name: value for name, value in typed.items() if value}
+
+
 def scope_boxes(given: Mapping[str, Any], prefix: str = "") -> SafeString:
     lists = [(n, label, hint, " ".join(given.get(n, ()))) for n, (label, hint) in _LISTS.items()]
     switches = [(name, label, given.get(name)) for name, label in _SWITCHES.items()]
@@ -47,6 +54,8 @@ def scope_boxes(given: Mapping[str, Any], prefix: str = "") -> SafeString:
 def scope_words(given: Mapping[str, Any]) -> str:
     words = [f"{_LISTS[n][0]}: {' '.join(given[n])}" for n in _LISTS if n in given]
     words += [str(label) for name, label in _SWITCHES.items() if name in given]
+    if "kind" in given:
+        words.append(f"{_('Kind of page')}: {kind_label(given['kind'])}")
     return " · ".join([*words, f"“{given['q']}”"] if "q" in given else words)
 
 

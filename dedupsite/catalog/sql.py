@@ -108,20 +108,46 @@ def hosts_at(
     return {host for (host,) in rows}
 
 
-def count_reasons(keyspace: int) -> tuple[dict[str, int], dict[str, int]]:
-    """Count by their verdicts' reasons the URLs that the analysis dropped, and those it kept."""
-    verdicts = f"FROM catalog_urlverdict v LEFT JOIN {drops_of(Dropped, keyspace, 'v.place')}"
-    counts = (
-        bulk.fetch(
-            f"SELECT v.reason, COUNT(*) {verdicts} WHERE v.keyspace_id = {keyspace:d} "
-            f"AND {condition} GROUP BY v.reason ORDER BY v.reason"
-        )
-        for condition in (
-            f"d.decision = {BY_ANALYSIS:d}",
-            "d.place IS NULL AND v.stand_in = v.place",
-        )
+def count_verdicts(keyspace: int) -> list[tuple[str, str, str, int]]:
+    """Count the URLs that have a verdict, by their fate, its reason and their kind.
+
+    The fate is "dropped" or "kept" by the analysis, "decided" away, or "spared" by a decision.
+    """
+    return bulk.fetch(
+        f"SELECT CASE WHEN d.decision = {BY_ANALYSIS:d} THEN 'dropped' "
+        "WHEN d.place IS NOT NULL THEN 'decided' WHEN v.stand_in = v.place THEN 'kept' "
+        "ELSE 'spared' END AS fate, v.reason, v.kind, COUNT(*) "
+        f"FROM catalog_urlverdict v LEFT JOIN {drops_of(Dropped, keyspace, 'v.place')} "
+        f"WHERE v.keyspace_id = {keyspace:d} GROUP BY fate, v.reason, v.kind "
+        "ORDER BY v.reason, v.kind"
     )
-    return dict(next(counts)), dict(next(counts))
+
+
+def count_probable_copies(keyspace: int, limit: int | None = None) -> list[tuple[int, int]]:
+    """For each pattern of the kept ones, return their number and the place of one.
+
+    With a limit, it stops after that many URLs.
+    """
+    # Two ranges, since `<> 0` would read the whole index.
+    ranges = " UNION ALL ".join(
+        f"SELECT v.copy_pattern, v.place FROM catalog_urlverdict v "
+        f"{bulk.using('verdict_by_pattern')} LEFT JOIN {drops_of(Dropped, keyspace, 'v.place')} "
+        f"WHERE v.keyspace_id = {keyspace:d} AND v.copy_pattern {sign} 0 AND d.place IS NULL"
+        for sign in "<>"
+    )
+    rest = "" if limit is None else f"LIMIT {limit:d}"
+    return bulk.fetch(
+        f"SELECT COUNT(*), MIN(place) FROM ({ranges} {rest}) copies GROUP BY copy_pattern"
+    )
+
+
+def urls_of_kind(keyspace: int, kind: str, low: int, high: int) -> set[int]:
+    rows = bulk.fetch(
+        f"SELECT place FROM catalog_urlverdict {bulk.using('verdict_by_kind')} "
+        f"WHERE keyspace_id = {keyspace:d} AND kind = %s AND place BETWEEN {low:d} AND {high:d}",
+        [kind],
+    )
+    return {place for (place,) in rows}
 
 
 def count_kept_except_bare_urls(collection: int, keyspace: int) -> int:

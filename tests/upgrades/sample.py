@@ -14,7 +14,7 @@ from benchmarks.inputs.corpus import documents
 from dedupsite.api.tokens import create_token
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
-from dedupsite.catalog.models import Comparison, Export, Pair, Upload
+from dedupsite.catalog.models import Comparison, Export, Pair, Response, Upload, UrlVerdict
 from dedupsite.catalog.records.entries import find_url
 from dedupsite.catalog.records.forget import forget_url
 from dedupsite.catalog.rules.change import start_rekey
@@ -90,6 +90,15 @@ def stored_clusters(*kinds):
     clustering = current_clustering(shop := current("shop"))
     chosen = (Filter(kind, state="any") for kind in kinds)
     return json.dumps([list(as_json_lines(shop, clustering, each)) for each in chosen])
+
+
+def outlines(name):
+    """Return the versions of the collection's outlines, and its number of content URLs."""
+    collection = current(name)
+    assert not collection.uploads.filter(lacks_responses=True).exists()
+    stored = Response.objects.filter(collection=collection).exclude(outline=b"")
+    content = UrlVerdict.objects.filter(keyspace=collection.keyspace, kind="content")
+    return json.dumps([sorted(stored.values_list("version", flat=True)), content.count()])
 
 
 def go_on(token):

@@ -1,6 +1,7 @@
 """What each release stored must open whole, and go on working. Never change its fixtures."""
 
 import json
+import shutil
 import tarfile
 
 import pytest
@@ -76,12 +77,31 @@ def check_site(release, database, url):
     assert answer("dedup - --collection unfinished", stdin=again, **own) == [again.split()[-1]]
     assert in_shell("sample", "go_on", release.expected["tokens"][database], **own) == "0"
     if "stats crawl" in answers:
+        assert json.loads(in_shell("sample", "outlines", "advised", **own))[0] == [2] * 14
         check_crawl(answers, own)
 
 
 @pytest.mark.sampled(every=2)
 def test_the_embedded_site(release):
     check_site(release, "SQLite", "")
+
+
+@pytest.mark.slow
+@pytest.mark.embedded
+@pytest.mark.parametrize(("lost", "version"), [(False, 2), (True, 1)])
+def test_old_outlines_are_rebuilt_from_the_file_or_else_stay_in_use(tmp_path, lost, version):
+    release = Release(RELEASES / "f28a6b5", tmp_path)
+    if lost:
+        shutil.rmtree(tmp_path / "SQLite/files/uploads")
+    own = {"DEDUPSITE_HOME": str(tmp_path / "SQLite"), "DATABASE_URL": ""}
+    answer("work --until-idle", **own)
+    versions, content = json.loads(in_shell("sample", "outlines", "advised", **own))
+    assert versions == [version] * 14
+    assert content > 0
+    listed, before = answer("export advised", **own), release.expected["answers"]["export advised"]
+    # An old outline has too little of the markup to prove that a print view is a copy.
+    assert [url for url in listed if not (lost and url.endswith("?paper"))] == before
+    assert "same content" in "".join(answer("export advised --what report", **own))
 
 
 @pytest.mark.server

@@ -8,7 +8,7 @@ from ninja import Field, Router, Schema, Status
 from dedupsite.api.access import REVIEW, Bearer
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import collection_named
-from dedupsite.api.schemas import Body, Job
+from dedupsite.api.schemas import Body, Job, Purpose
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.exports import NotReady, job_ahead
 from dedupsite.db.transactions import short_transaction
@@ -19,15 +19,23 @@ from dedupsite.review.settings import change_settings
 router = Router(tags=["Review"], auth=Bearer(*REVIEW))
 
 
+class ProbableCopies(Schema):
+    urls: int = Field(description="The kept URLs that are probably copies, without proof.")
+    pattern: str = Field(description="The one that has the most. `#` is a number, `*` a name.")
+    urls_with_pattern: int
+
+
 class Advice(Schema):
-    purpose: str
+    purpose: Purpose
     kept: int = Field(description="What the clean list holds.")
     drops: dict[str, int] = Field(description="What is off it, by reason.")
     doubts: dict[str, int] = Field(description="What stays because it could not be judged.")
+    kinds: dict[str, int] = Field(description="The kept URLs by kind of page, if it is known.")
+    probable_copies: ProbableCopies | None = Field(description="They are not among the `doubts`.")
 
 
 class AdviceSettings(Body):
-    purpose: Literal["pages", "endpoints"] | None = None
+    purpose: Purpose | None = None
     prefer: Literal["best", "first", "shortest"] | None = None
 
 

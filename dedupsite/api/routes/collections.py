@@ -1,7 +1,7 @@
 """Creating collections, and their totals."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
@@ -11,7 +11,7 @@ from dedupsite.api.access import Bearer
 from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import collection_named
 from dedupsite.api.paging import Paging, slice_of
-from dedupsite.api.schemas import Body, Page
+from dedupsite.api.schemas import Body, Page, Purpose
 from dedupsite.catalog import models
 from dedupsite.catalog.collections import get_or_create_collection, validate_name
 
@@ -20,12 +20,12 @@ router = Router(tags=["Collections"])
 
 class NewCollection(Body):
     name: str = Field(examples=["news"])
-    purpose: Literal["pages", "endpoints"] = "pages"
+    purpose: Purpose = "pages"
 
 
 class Collection(Schema):
     name: str
-    purpose: str
+    purpose: Purpose
     created_at: datetime
     records: int = Field(description="new + duplicate + rejected")
     new: int

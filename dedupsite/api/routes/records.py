@@ -40,12 +40,17 @@ class Url(Record):
     )
     canonical: str = Field(validation_alias="outcome.canonical")
     duplicates: int
+    kind: schemas.PageKind | None = Field(description="That of its page, if it is known.")
     kept: bool = Field(description="Whether it is on the clean list.")
     reason: str | None = Field(description="If it is not, why.")
     stand_in: int | None = Field(
         validation_alias="stand_in_url",
         description="The id of the kept URL that stands for it, if any.",
     )
+
+    @staticmethod
+    def resolve_kind(entry: Entry) -> str | None:
+        return entry.kind or None
 
     @staticmethod
     def resolve_kept(entry: Entry) -> bool:
@@ -92,7 +97,7 @@ def _page(
 ) -> dict[str, Any]:
     collection = collection_named(name)
     upload = numbered(collection.uploads.all(), paging.upload) if paging.upload else None
-    job = job_ahead(collection, upload, decided=model is models.Url)
+    job = job_ahead(collection, upload, decided=model is models.Url or bool(paging.kind))
     warning = warning_of(job, collection, upload)
     if selection := Selection(collection, paging.dict()):
         found = selection.find(

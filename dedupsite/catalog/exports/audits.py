@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -12,7 +13,7 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.exports.readiness import partial_uploads
 from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.models import Dropped, Duplicate, Keyspace
+from dedupsite.catalog.models import BY_ANALYSIS, NO_STAND_IN, Dropped, Duplicate, Keyspace
 from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import ExportFailed, stored_batches, url_places
 from dedupsite.catalog.scope_field import scope_words
@@ -86,18 +87,29 @@ class _Surveyed(Table):
                 Message("this export takes up to {most} URLs", most=f"{MAX_SURVEYED_URLS:,}")
             )
         options = Keyspace.objects.get(pk=self.collection.keyspace_id).options
+        # A list is no less a page of the site for being left out of its content.
+        by_kind = options.purpose == "content"
+        options = replace(options, purpose="pages") if by_kind else options
         with self.crawl() as crawl:
             places, shown = crawl.places, self.shown_places
-            decisions = self._stored_list(places) if self.decided else Decisions()
+            decisions = self._stored_list(places, by_kind) if self.decided else Decisions()
             return survey_of(crawl, options, lambda url: places[url.id] in shown, decisions)
 
-    def _stored_list(self, places: Sequence[int]) -> Decisions:
-        """What the analysis and the decisions have come to, for the records at these places."""
+    def _stored_list(self, places: Sequence[int], by_kind: bool) -> Decisions:
+        """What the analysis and the decisions have come to, for the records at these places.
+
+        With `by_kind`, the URLs that the analysis excluded are left to their verdicts.
+        """
         ids = {place: number for number, place in enumerate(places)}
         rows = Dropped.objects.filter(keyspace=self.collection.keyspace_id)
         drops = rows.values_list("place", "stand_in").iterator()
         dropped = {ids[place]: Removal(ids.get(to), "") for place, to in drops if place in ids}
-        return Decisions(dropped, kept=range(len(places)))
+        if not by_kind:
+            return Decisions(dropped, kept=range(len(places)))
+        excluded = rows.filter(decision=BY_ANALYSIS, stand_in=NO_STAND_IN)
+        undecided = set(map(ids.get, excluded.values_list("place", flat=True)))
+        dropped = {number: drop for number, drop in dropped.items() if number not in undecided}
+        return Decisions(dropped, kept={*ids.values()} - undecided)
 
     def _uploaded(self) -> set[int] | None:
         """The places of the upload's records, and of those that they repeat."""

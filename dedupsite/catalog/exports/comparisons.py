@@ -105,7 +105,7 @@ def delete_comparisons(comparisons: QuerySet[Comparison]) -> None:
 
 def compared_in_job(lease: Lease, old: Upload, new: Upload) -> compare.Comparison:
     """It waits for the work ahead of it, and starts again if the collection changes."""
-    if old.lacks_responses or new.lacks_responses:  # A clustering run fills them in.
+    if old.lacks_responses or new.lacks_responses:  # The analysis fills them in.
         wait_until_ready(lease, new.collection, None)
     try:
         return compare_uploads(old.pk, new.pk, lease.report)

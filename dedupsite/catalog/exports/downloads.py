@@ -37,7 +37,7 @@ def file_name(table: Table, format_name: str) -> str:
     upload = table.upload
     words = [PurePath(upload.name.removesuffix(".gz")).stem if upload else table.collection.name]
     words += [table.what, *["narrowed"] * bool(table.scope)]
-    unjudged = table.decided and unjudged_sites(table.collection)
+    unjudged = table.needs_analysis and unjudged_sites(table.collection)
     words += [_PARTIAL] if unjudged or partial_uploads(table.collection, upload) else []
     return f"{'-'.join(words)}.{FORMATS[format_name].extension}"
 
@@ -112,7 +112,7 @@ def write_when_ready(lease: Lease, table: Table, format_name: str, file: IO[byte
     """For a job. It waits for the work ahead of it, and starts again if the collection changes."""
     table.asked_at = lease.job.created_at
     table.progress = lambda done: lease.report(done, table.records)
-    wait_until_ready(lease, table.collection, table.upload, table.decided)
+    wait_until_ready(lease, table.collection, table.upload, table.needs_analysis)
     table.collection.keyspace.refresh_from_db()
     try:
         write_table(table, format_name, file)

@@ -23,14 +23,14 @@ class _Outcomes(RecordTable):
         return True
 
     def _outcome(self, entry: Entry) -> Outcome:
-        return entry.decided
+        return entry.decided._replace(kind=entry.kind)
 
     @cached_property
     def header(self) -> list[str]:
         return [*self._outcome_columns, *self._renamed.values()]
 
     def objects(self) -> Iterator[dict[str, Any]]:
-        """They have the form of `dedup --report`."""
+        """They have the form of `clean --report`, or of `dedup --report` unless `decided`."""
         for entry in self.entries():
             extra = {"columns": columns} if (columns := self._columns(entry)) else {}
             yield self._outcome(entry).report_row() | self._request(entry) | extra
@@ -43,7 +43,7 @@ class _Outcomes(RecordTable):
 
     @cached_property
     def _outcome_columns(self) -> list[str]:
-        return [*_REPORT, *_FIRST, *self._request_columns]
+        return [*_REPORT, *_FIRST, *["kind"] * self.decided, *self._request_columns]
 
     @cached_property
     def _renamed(self) -> dict[str, str]:

@@ -34,10 +34,14 @@ class Table(ABC):
 
     decided: ClassVar[bool] = True  # Whether the analysis and decisions change it.
 
+    @property
+    def needs_analysis(self) -> bool:
+        return self.decided or "kind" in self.scope
+
     @cached_property
     def last_place(self) -> int | None:
         """URLs that the API got after the export was asked for may not have been judged yet."""
-        return analyzed_place(self.collection) if self.decided else None
+        return analyzed_place(self.collection) if self.needs_analysis else None
 
     @cached_property
     def uploads(self) -> list[Upload]:

@@ -32,8 +32,10 @@ def export_pieces(table: Table, format_name: str) -> Iterator[bytes]:
     """
 
     def pieces() -> Iterator[bytes]:
-        with unchanged(table.collection, table.decided):
-            if job := job_ahead(table.collection, table.upload, table.decided, table.asked_at):
+        with unchanged(table.collection, table.needs_analysis):
+            if job := job_ahead(
+                table.collection, table.upload, table.needs_analysis, table.asked_at
+            ):
                 raise NotReady(job)
             check_fits(table, format_name)
             yield b""

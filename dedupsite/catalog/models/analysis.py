@@ -28,9 +28,15 @@ class UrlVerdict(InKeyspace):
     title = models.BigIntegerField()
     kind = models.CharField(max_length=10, default="")
     response_place = models.BigIntegerField()  # The record whose response counts, or 0.
+    # For a probable copy, the `short_key` of its URL's pattern. Otherwise 0.
+    copy_pattern = models.BigIntegerField(default=0)
 
     class Meta(InKeyspace.Meta):
-        indexes = [models.Index(fields=["keyspace", "stand_in"], name="verdict_by_stand_in")]
+        indexes = [
+            models.Index(fields=["keyspace", "stand_in"], name="verdict_by_stand_in"),
+            models.Index(fields=["keyspace", "kind", "place"], name="verdict_by_kind"),
+            models.Index(fields=["keyspace", "copy_pattern", "place"], name="verdict_by_pattern"),
+        ]
 
 
 class BestSpelling(InKeyspace):
@@ -82,3 +88,4 @@ class HostCounts(Internal):
     errors = models.BigIntegerField()
     traps = models.BigIntegerField()
     searched_for_traps = models.BooleanField()
+    kinds = models.JSONField(default=dict)  # Its pages by kind, without their copies.

@@ -57,7 +57,8 @@ class Upload(models.Model):
     notes = models.JSONField(default=dict)
     # While this is set, `job` is taking the upload's records out again.
     withdrawing = models.BooleanField(default=False)
-    lacks_responses = models.BooleanField(default=False)  # Its import did not store them.
+    # Its import did not store them, or stored their outlines in an older form.
+    lacks_responses = models.BooleanField(default=False)
 
     # These commit with the rows that they count, so their sum is where an import goes on from.
     new = models.BigIntegerField(_("new"), default=0)

@@ -38,7 +38,8 @@ from dedupsite.catalog.records.stream import (
 )
 from dedupsite.catalog.sql import (
     count_kept_except_bare_urls,
-    count_reasons,
+    count_probable_copies,
+    count_verdicts,
     documents_with,
     hosts_at,
     pairs_of,

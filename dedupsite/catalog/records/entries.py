@@ -66,6 +66,7 @@ class Entry:
     stand_in: "Entry | None" = None  # The kept URL that stands for a dropped one, as it is listed.
     stand_in_url: int | None = None  # The place of that URL's first record.
     evidence: str = ""  # The analysis's reason, or the trap that a decision excluded.
+    kind: str = ""  # That of its URL's page, if it is known.
     text_number: int | None = None  # If it has a document.
     document_dropped: bool = False
     document_dropped_by: int | None = None
@@ -173,10 +174,15 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     for place, first_place in firsts.items():
         if place in entries:
             entries[place].first = entries.get(first_place)
-    evidence = _evidence_for(collection, {url: by for url, (_, by) in stand_ins.items()})
+    verdicts = bulk.rows_at(UrlVerdict, keyspace, {*url_of.values()}, "reason", "kind")
+    kinds = {url: kind for url, _, kind in verdicts}
+    dropped_by = {url: by for url, (_, by) in stand_ins.items()}
+    evidence = {url: why for url, why, _ in verdicts if dropped_by.get(url) == BY_ANALYSIS}
+    evidence |= _decided_reasons(collection, dropped_by)
     for place, url in url_of.items():
         if entry := entries.get(place):
             entry.best_spelling = entries.get(spellings.get(url, 0))
+            entry.kind = kinds.get(url, "")
             if url in stand_ins and place in (url, spellings.get(url)):
                 stand_in, decision = stand_ins[url]
                 entry.dropped, entry.dropped_by = True, decision or None
@@ -191,12 +197,10 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
     return [entries[place] for place in places if place in entries]
 
 
-def _evidence_for(collection: Collection, dropped_by: dict[int, int]) -> dict[int, str]:
-    judged = [url for url, by in dropped_by.items() if by == BY_ANALYSIS]
-    decided = dropped_by.keys() - judged
+def _decided_reasons(collection: Collection, dropped_by: dict[int, int]) -> dict[int, str]:
+    decided = [url for url, by in dropped_by.items() if by != BY_ANALYSIS]
     pairs = bulk.rows_at(Pair, collection.pk, decided, "decision", "reason")
-    reasons = {url: reason for url, by, reason in pairs if dropped_by[url] == by and reason}
-    return reasons | dict(bulk.rows_at(UrlVerdict, collection.keyspace_id, judged, "reason"))
+    return {url: reason for url, by, reason in pairs if dropped_by[url] == by and reason}
 
 
 def _add_parts(entries: dict[int, Entry], uploads: Iterable[int]) -> None:

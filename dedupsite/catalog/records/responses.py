@@ -36,9 +36,21 @@ def packed(response: Response) -> PackedResponse:
 
 
 def store_responses(collection_id: int, responses: Mapping[int, PackedResponse]) -> None:
+    """They replace those that the records have."""
     rows = [(place, *response, OUTLINE_VERSION) for place, response in sorted(responses.items())]
-    again = bulk.or_skip(models.Response)
+    again = bulk.or_update("collection_id, place", "facts outline version")
     bulk.insert(models.Response, collection_id, "place facts outline version", rows, again)
+
+
+def complete_responses(collection_id: int, responses: Mapping[int, PackedResponse]) -> None:
+    """Store those that are missing, and outlines in place of older ones. Stored facts stay."""
+    wanted = dict(responses)
+    rows = bulk.rows_at(models.Response, collection_id, responses, "facts", "version")
+    for place, facts, version in rows:
+        _, outline = wanted.pop(place)
+        if outline and version < OUTLINE_VERSION:
+            wanted[place] = facts, outline
+    store_responses(collection_id, wanted)
 
 
 def responses_at(collection_id: int, places: Several[int]) -> dict[int, Response]:

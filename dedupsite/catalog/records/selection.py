@@ -1,4 +1,4 @@
-"""The part of a collection that a scope and a search leave, for its lists and its exports."""
+"""The part of a collection that a scope, a kind and a search leave, for lists and exports."""
 
 import time
 from collections.abc import Collection as Several
@@ -9,17 +9,28 @@ from typing import Any, NamedTuple
 from django.db.models import Max, Q
 
 from dedupsite.catalog import sql
-from dedupsite.catalog.models import Collection, Duplicate, Host, RecordDetail, Span, Upload
+from dedupsite.catalog.models import (
+    Collection,
+    Duplicate,
+    Host,
+    RecordDetail,
+    Span,
+    Upload,
+    UrlVerdict,
+)
 from dedupsite.catalog.records.entries import Entry, addresses_at
 from dedupsite.catalog.records.responses import has_responses, visits_of
 from dedupsite.catalog.records.search import terms_in, title_spellings
 from dedupsite.catalog.verdicts import best_spellings
 from dedupsite.db import bulk
-from dedupsite.dedup.scope import Scope, is_within
+from dedupsite.dedup.scope import InvalidScope, Scope, is_within
 from filters.batches import batched
+from filters.messages import Message
 from filters.rules.switches import bare_host
+from similarity.pages.kinds import KINDS
 
 NOT_SOUGHT = "not found by the search"
+OTHER_KIND = "another kind of page"
 _LEAST_WINDOW, _MOST_WINDOW, _JUDGED_A_STEP = 2000, 200_000, 250
 _SECONDS_A_WINDOW = 0.02
 _FEW_HOSTS, _MOST_HOSTS, _MOST_DOMAINS = 500, 5000, 50
@@ -38,17 +49,21 @@ class Found(NamedTuple):
 
 class Selection:
     def __init__(self, collection: Collection, given: Mapping[str, Any]) -> None:
-        """`given` has a scope's options, and a search as `q`. Raises InvalidScope."""
+        """`given` has a scope's options, a `kind`, and a search as `q`. Raises InvalidScope."""
         self.collection, self.scope = collection, Scope.of(given)
+        self.kind: str = given.get("kind") or ""
+        if self.kind not in ("", *KINDS):
+            raise InvalidScope(Message("there is no kind of page “{kind}”", kind=self.kind[:50]))
         self._within: dict[tuple[str, ...], list[HostRow]] = {}
         self.search = " ".join((given.get("q") or "").split())
         self.terms = terms_in(self.search, lambda domain: bool(self._hosts_of((domain,))))
 
     def __bool__(self) -> bool:
-        return bool(self.terms or self.scope)
+        return bool(self.terms or self.scope or self.kind)
 
     def to_json(self) -> dict[str, Any]:
-        return self.scope.to_json() | ({"q": self.search} if self.terms else {})
+        search = {"q": self.search} if self.terms else {}
+        return self.scope.to_json() | ({"kind": self.kind} if self.kind else {}) | search
 
     @cached_property
     def hosts(self) -> list[HostRow] | None:
@@ -71,10 +86,14 @@ class Selection:
         visits = visits_of(collection, urls, True, as_listed) if self._needs_responses else {}
         posted = places if scope.with_params else ()
         bodies = dict(bulk.rows_at(RecordDetail, self.collection.pk, posted, "LENGTH(body)"))
+        judged = places if self.kind else ()
+        kinds = dict(bulk.rows_at(UrlVerdict, collection.keyspace_id, judged, "kind"))
         reasons, narrowed = {}, bool(scope)
         for place in places:
             url, response = urls.get(place, ""), visits[place].response if place in visits else None
             reason = scope.reason(url, response, bool(bodies.get(place))) if narrowed else ""
+            if not reason and kinds.get(place, "") != self.kind:
+                reason = OTHER_KIND
             sought = all(t.is_in(url, response.title if response else "") for t in self.terms)
             reasons[place] = reason or ("" if sought else NOT_SOUGHT)
         return reasons
@@ -140,8 +159,11 @@ class Selection:
         return list(rows.order_by("place").values_list("place", "first_place"))
 
     def _urls(self, low: int, high: int) -> list[tuple[int, int]]:
-        """The database leaves out most that cannot match, by the hosts and by one term."""
+        """The database leaves out most that cannot match, by the kind, the hosts and one term."""
         owners = self.collection.pk, self.collection.keyspace_id
+        of_kind = sql.urls_of_kind(owners[1], self.kind, low, high) if self.kind else None
+        if of_kind is not None and not (of_kind and (self.hosts or self.terms)):
+            return [(place, place) for place in sorted(of_kind)]
         hosts = [host.host_key for host in self.hosts or ()]
         if len(hosts) > _FEW_HOSTS and high - low < _LEAST_WINDOW:
             hosts = []  # So many look-ups would take longer than judging a window's URLs.
@@ -150,7 +172,7 @@ class Selection:
         places = set(sql.urls_holding(*owners, low, high, hosts, term.spellings if term else ()))
         if term and term.kind == "word" and self._needs_responses:
             places.update(sql.urls_answering(*owners, low, high, title_spellings(term.text)))
-        return [(place, place) for place in sorted(places)]
+        return [(place, place) for place in sorted(places & of_kind if of_kind else places)]
 
     @cached_property
     def _has_bases(self) -> bool:

@@ -5,6 +5,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext
 
 from dedupsite.catalog.export_kinds import WHAT
+from dedupsite.catalog.kind_words import kind_label, reason_words
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.records import entries_at
 from dedupsite.catalog.scope_field import scope_words
@@ -89,4 +90,6 @@ def record_link(collection: Collection, place: int) -> str:
 
 register.filter(column_name)
 register.filter(format_name)
+register.filter(kind_label)
+register.filter(reason_words)
 register.filter(scope_words)

@@ -1,12 +1,17 @@
-"""Gives their responses to the records of uploads that were imported without."""
+"""Rebuilds the responses of uploads that were imported without them, or with older outlines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
 
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.catalog.models import Collection, Record, RecordDetail, Upload
-from dedupsite.catalog.records.responses import packed, store_responses
+from dedupsite.catalog.records.responses import (
+    PackedResponse,
+    complete_responses,
+    packed,
+    store_responses,
+)
 from dedupsite.catalog.records.stream import whole_entries
 from dedupsite.db import bulk
 from dedupsite.jobs.lease import Lease
@@ -18,21 +23,26 @@ from filters.responses import Response
 _RECORDS_A_STEP = 200
 
 Found = tuple[int, tuple[int, str], Response | None]  # A place, its line and text, its response.
+Writer = Callable[[int, Mapping[int, PackedResponse]], None]
 
 
 def fill_responses(lease: Lease, collection: Collection) -> None:
-    """Read each file again, and where that fails use the stored columns. It is safe to repeat."""
+    """Read each file again, and where that fails use the stored columns. It is safe to repeat.
+
+    An older outline stays if no column has its page.
+    """
     waiting = collection.uploads.filter(lacks_responses=True, withdrawing=False)
     uploads = [upload for upload in waiting.order_by("pk") if not upload.in_progress]
     for upload in uploads:
         details = upload.narrowed(RecordDetail.objects.filter(collection=collection))
-        if any(some.exists() for some in details) and not _store(lease, upload, _read(upload)):
-            _store(lease, upload, _from_columns(upload))
+        has_details = any(some.exists() for some in details)
+        if has_details and not _store(lease, upload, _read(upload), store_responses):
+            _store(lease, upload, _from_columns(upload), complete_responses)
         with lease.step():
             waiting.filter(pk=upload.pk).update(lacks_responses=False)
 
 
-def _store(lease: Lease, upload: Upload, found: Iterator[Found]) -> bool:
+def _store(lease: Lease, upload: Upload, found: Iterator[Found], write: Writer) -> bool:
     """Returns False if the file is lost, or reads differently than it did."""
     with suppress(InputError, FileNotFoundError):
         for some in batched(found, _RECORDS_A_STEP):
@@ -41,7 +51,7 @@ def _store(lease: Lease, upload: Upload, found: Iterator[Found]) -> bool:
                 rows = bulk.rows_at(Record, owner, [place for place, _, _ in some], "line", "text")
                 if {p: (line, text) for p, line, text in rows} != {p: at for p, at, _ in some}:
                     return False
-                store_responses(owner, {place: packed(own) for place, _, own in some if own})
+                write(owner, {place: packed(own) for place, _, own in some if own})
         return True
     return False
 

@@ -21,7 +21,7 @@ from dedupsite.catalog.pages import (
     text_download,
 )
 from dedupsite.catalog.records.entries import entries_at
-from dedupsite.catalog.scope_field import scope_in
+from dedupsite.catalog.scope_field import selection_in
 from dedupsite.catalog.views.search import form_of, narrowed
 from dedupsite.db.cursors import page_of
 
@@ -29,7 +29,7 @@ from dedupsite.db.cursors import page_of
 @may_browse
 def urls(request: HttpRequest, pk: int, host_key: int | None = None) -> HttpResponse:
     collection = live_collection(pk)
-    given = scope_in(request.GET) | ({"q": q} if (q := request.GET.get("q", "").strip()) else {})
+    given = selection_in(request.GET)
     if given and host_key is None:
         return narrowed(request, collection, given)
     rows, host = Url.objects.filter(keyspace=collection.keyspace_id), None

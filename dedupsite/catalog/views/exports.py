@@ -23,7 +23,7 @@ from dedupsite.catalog.models import Collection, Export, Upload
 from dedupsite.catalog.pages import live_collection, may_browse, render_page, say_why_not
 from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import ExportFailed
-from dedupsite.catalog.scope_field import scope_in
+from dedupsite.catalog.scope_field import selection_in
 from dedupsite.dedup.scope import InvalidScope
 
 SMALL = 10_000  # records
@@ -37,9 +37,7 @@ def index(request: HttpRequest, pk: int) -> HttpResponseBase:
         upload_id = form.cleaned_data["upload"]
         upload = get_object_or_404(Upload, pk=upload_id, collection=pk) if upload_id else None
         try:
-            scope = Selection(
-                collection, scope_in(request.POST) | {"q": request.POST.get("q")}
-            ).to_json()
+            scope = Selection(collection, selection_in(request.POST)).to_json()
             table = table_of(collection, upload, form.cleaned_data["what"], scope)
             return _export(request, table, format_for(table.what, form.cleaned_data["format"]))
         except (ExportFailed, InvalidScope, WrongFormat) as error:

@@ -1,4 +1,4 @@
-"""The search box, and a collection's URLs as a scope and a search narrow them."""
+"""The search box, and a collection's URLs as a scope, a kind and a search narrow them."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -17,13 +17,14 @@ from dedupsite.catalog.records.entries import entries_at, find_url, record_addre
 from dedupsite.catalog.records.responses import visits_at
 from dedupsite.catalog.records.search import LONGEST_SEARCH
 from dedupsite.catalog.records.selection import Selection
-from dedupsite.catalog.scope_field import scope_boxes, scope_in
+from dedupsite.catalog.scope_field import scope_boxes, selection_in
 from dedupsite.db import cursors
 from dedupsite.dedup.scope import InvalidScope
 from dedupsite.language.wording import translate
 from filters import InvalidURL
 from filters.urls.absolute import has_scheme, starts_with_host
 from filters.urls.spelling import mask_credentials
+from similarity.pages.kinds import KINDS
 
 # The first answer is quick, and the page then asks for more until it is full.
 FIRST_SECONDS, LATER_SECONDS = 0.08, 0.5
@@ -50,7 +51,7 @@ def find(request: HttpRequest, pk: int) -> HttpResponse:
             messages.warning(request, _("“%(text)s” is not in this collection.") % shown)
     if masked != text or (whole and len(text) > LONGEST_SEARCH):
         return redirect(collection)
-    given = scope_in(request.POST) | {"q": text[: LONGEST_SEARCH + 1]}
+    given = selection_in(request.POST) | {"q": text[: LONGEST_SEARCH + 1]}
     return redirect(f"{collection.get_absolute_url()}?{urlencode(_pairs(given))}")
 
 
@@ -88,7 +89,13 @@ def narrowed(request: HttpRequest, collection: Collection, given: dict[str, Any]
 def form_of(given: dict[str, Any]) -> dict[str, Any]:
     """What a page needs in order to show a selection, and to pass it on."""
     scope = {name: value for name, value in given.items() if name != "q"}
-    return {"boxes": scope_boxes(scope), "scope_pairs": _pairs(scope), "q": given.get("q", "")}
+    return {
+        "boxes": scope_boxes(scope),
+        "scope_pairs": _pairs(scope),
+        "q": given.get("q", ""),
+        "kinds": KINDS,
+        "kind": given.get("kind", ""),
+    }
 
 
 def _pairs(given: dict[str, Any]) -> list[tuple[str, str]]:

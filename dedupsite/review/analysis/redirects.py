@@ -43,7 +43,9 @@ def follow_stored_redirects(lease: Lease, collection_id: int) -> None:
     starts = list(_fetched_urls(collection, list(places)))
     ends = follow_cross_site_redirects(starts, partial(_lookup, collection), keyspace.options)
     rows = {
-        url.id: verdict_columns(url.verdict, url.visit.response_record) for url in ends if url.visit
+        url.id: verdict_columns(url.verdict, url.visit.response_record, url.canonical)
+        for url in ends
+        if url.visit
     }
 
     def is_outdated(locked: Collection) -> bool:

@@ -1,5 +1,6 @@
 """The job that analyses one site, or some small ones, and stores what has changed."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -112,16 +113,21 @@ def _add_report(
     traps = report.traps() if searched else []
     trapped = {member for found in traps for member in found.members}
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     def rows() -> Iterator[tuple[int, Row]]:
         for url in report.urls():
-            counts[host_of(url.canonical)][sort_of(url, url.id in trapped)] += 1
+            host = host_of(url.canonical)
+            counts[host][sort_of(url, url.id in trapped)] += 1
+            if url.verdict.kind and url.verdict.page == url.id and not url.redirects_to_site:
+                kinds[host][url.verdict.kind] += 1
             if row := row_of(url, places):
                 yield url.id // PLACES_PER_STEP, row
 
     findings.rows.extend(rows())
     findings.counts += [
-        (host_key(host), *(own[sort] for sort in SORTS), searched) for host, own in counts.items()
+        (host_key(host), *(own[sort] for sort in SORTS), searched, json.dumps(kinds[host]))
+        for host, own in counts.items()
     ]
     findings.traps += [
         FoundTrap(
@@ -143,7 +149,7 @@ def _store_findings(keyspace: Keyspace, sites: list[StoredSite], findings: _Find
     FoundTrap.objects.bulk_create(findings.traps, batch_size=50)
     hosts = [key for site in sites for key in site.host_keys]
     HostCounts.objects.filter(keyspace=keyspace, host_key__in=hosts).delete()
-    columns = " ".join(["host_key", *SORTS, "searched_for_traps"])
+    columns = " ".join(["host_key", *SORTS, "searched_for_traps", "kinds"])
     bulk.insert(HostCounts, keyspace.pk, columns, sorted(findings.counts))
     unjudged = {*keyspace.unjudged_sites} - names | (names if findings.too_large else set())
     own = Keyspace.objects.filter(pk=keyspace.pk)

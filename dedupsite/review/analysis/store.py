@@ -21,11 +21,14 @@ from dedupsite.db import bulk
 from dedupsite.review.analysis.decisions import release_different_pages
 from dedupsite.review.analysis.drops import update_drops
 from dedupsite.review.requests import note_revisits
+from filters.urls.fingerprints import short_key
 from similarity.analysis.sites import DistinctUrl
+from similarity.pages.evidence import NO_RESPONSE, PROBABLE_COPY
+from similarity.pages.forms import url_pattern
 from similarity.pages.verdicts import Verdict
 
 PLACES_PER_STEP = 3000
-VERDICT_COLUMNS = (*Verdict._fields, "response_place")
+VERDICT_COLUMNS = (*Verdict._fields, "response_place", "copy_pattern")
 
 
 class Row(NamedTuple):
@@ -40,18 +43,20 @@ class Row(NamedTuple):
 def row_of(url: DistinctUrl, places: Sequence[int]) -> Row | None:
     """`places` are by id. Most URLs with no response need no row."""
     verdict: bulk.Row = ()
-    if url.visit or url.verdict.page != url.id or url.verdict.stand_in != url.id:
+    stays_alone = url.verdict.page == url.verdict.stand_in == url.id
+    if url.visit or not stays_alone or url.verdict.reason not in ("", NO_RESPONSE):
         response = places[url.visit.response_record] if url.visit else 0
-        verdict = verdict_columns(url.verdict.renumbered(places), response)
+        verdict = verdict_columns(url.verdict.renumbered(places), response, url.canonical)
     elif url.listed == url.id:
         return None
     target = host_key(url.redirects_to_site) if url.redirects_to_site else 0
     return Row(places[url.id], verdict, places[url.listed], target)
 
 
-def verdict_columns(verdict: Verdict, response_place: int) -> bulk.Row:
+def verdict_columns(verdict: Verdict, response_place: int, canonical: str) -> bulk.Row:
     stand_in = NO_STAND_IN if verdict.stand_in is None else verdict.stand_in
-    return *verdict._replace(stand_in=stand_in), response_place
+    pattern = short_key(url_pattern(canonical)) if verdict.reason == PROBABLE_COPY else 0
+    return *verdict._replace(stand_in=stand_in), response_place, pattern
 
 
 def store_rows(collection: Collection, places: Sequence[int], rows: list[Row]) -> bool:

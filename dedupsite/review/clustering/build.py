@@ -93,7 +93,7 @@ def write(
         state = states.get(key, (cluster.counting, 0, cluster.counting > 1, 0, 0))
         kept, _, undecided, *_ = state
         different, distinct = evidence.get(key, (0, 0)) if undecided else (0, 0)
-        advice = LEAVE if distinct >= kept > 1 and clustering.purpose == "pages" else ASK
+        advice = LEAVE if distinct >= kept > 1 and clustering.purpose != "endpoints" else ASK
         values = (name_keys, *cluster[1:-1], *state, advice, different)
         if key not in stored or stored[key][1] != values:
             changed[key] = values

@@ -7,7 +7,7 @@ from django import template
 
 from dedupsite.catalog.models import Collection, Host, HostCounts
 from dedupsite.catalog.pages import live_collection
-from dedupsite.catalog.records import Entry
+from dedupsite.catalog.records import Entry, count_probable_copies
 from dedupsite.language.wording import translate
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import MEANINGS, clusterable_documents
@@ -18,8 +18,11 @@ from dedupsite.review.progress import progress_of
 from dedupsite.review.queue.charts import wasteful_patterns
 from dedupsite.review.queue.filters import current_clustering
 from dedupsite.review.stages import STAGES
+from similarity.pages.kinds import KINDS
 
 register = template.Library()
+
+MAX_COUNTED_COPIES = 10_000
 
 
 @register.inclusion_tag("review/overview.html")
@@ -68,7 +71,18 @@ def review_progress(context: template.Context, collection: Collection) -> dict[s
 
 
 def progress_context(collection: Collection) -> dict[str, Any]:
-    return {"collection": collection, "progress": progress_of([collection])[0], "stages": STAGES}
+    progress = progress_of([collection])[0]
+    patterns = (
+        [] if progress.job else count_probable_copies(collection.keyspace_id, MAX_COUNTED_COPIES)
+    )
+    copies = sum(count for count, _ in patterns)
+    return {
+        "collection": collection,
+        "progress": progress,
+        "stages": STAGES,
+        "probable_copies": copies,
+        "more_copies": copies == MAX_COUNTED_COPIES,
+    }
 
 
 @register.simple_tag
@@ -79,6 +93,12 @@ def with_counts(
     found = HostCounts.objects.filter(keyspace=collection.keyspace_id, host_key__in=keys)
     counts = {own.host_key: own for own in found}
     return [(host, counts.get(host.host_key)) for host in hosts]
+
+
+@register.filter
+def by_kind(counts: dict[str, int]) -> list[tuple[str, int]]:
+    """Put the kinds of page in their usual order, which MySQL's JSON does not keep."""
+    return [(kind, counts[kind]) for kind in KINDS if kind in counts]
 
 
 @register.simple_tag

@@ -207,8 +207,8 @@ def test_each_dropped_url_shows_its_evidence_and_is_kept_with_one_click(admin_cl
     stored(rows(("/a", MD5), ("/bb", MD5), ("/c", {"status": 404})))
     page = reverse("admin:review_cluster_dropped", args=[pk := current().pk])
     shown = words(admin_client.get(page))
-    assert f"{SITE}/bb {SITE}/a Same body Keep this URL" in shown
-    assert f"{SITE}/c Excluded Not found (404 or 410) Keep this URL" in shown
+    assert f"{SITE}/bb Content {SITE}/a Same body Keep this URL" in shown
+    assert f"{SITE}/c Missing Excluded Not found (404 or 410) Keep this URL" in shown
     admin_client.post(reverse("admin:review_cluster_keep", args=[pk, 3]), {"next": page})
     assert paths() == ["/a", "/c"]
     assert "Keep a dropped URL" in words(admin_client.get(page))

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.exports import export_pieces, table_of
 from dedupsite.catalog.models import Dropped
 from dedupsite.catalog.records import all_entries, stored_batches
@@ -25,12 +26,14 @@ from dedupsite.review.settings import change_settings, settings_of
 from filters.rules import Rules
 from similarity.analysis.results import Decisions
 from similarity.analysis.sites import Options
+from similarity.keep import PURPOSES
 from tests.support.review import decided, queue, settle
 from tests.support.uploads import current, imported
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
 ORIGINS = ["https://a.test", "https://a.test", "http://www.a.test", "https://b.test"]
+NOINDEX = '<meta name="robots" content="noindex">'
 RULES = [Rules.of(preset) for preset in ("safe", "trackers", "aggressive")]
 RULES += [Rules.of(parameters=["ref@a.test"])]
 
@@ -44,6 +47,7 @@ def some_row(rng):
     page = rng.randrange(5)
     html = f"<title>Page {page}</title><p>All that there is to say about number {page}.</p>"
     answers = [{}, *[{"status": 200, "html": html}] * 4, {"status": 404}, {"status": 500}]
+    answers += [{"status": 200, "html": html + NOINDEX}, {"status": 200, "type": "text/css"}]
     answers += [{"status": status, "redirect": some_url(rng)} for status in (301, 301, 302)]
     return {"url": some_url(rng)} | rng.choice([*answers, {"method": "POST", "body": "a=1"}])
 
@@ -51,6 +55,7 @@ def some_row(rng):
 class History:
     def __init__(self, seed):
         self.rng, self.files = random.Random(seed), {}
+        get_or_create_collection("c", purpose=["pages", "content"][seed % 2])
 
     def upload(self):
         rows = "\n".join(json.dumps(some_row(self.rng)) for _ in range(14))
@@ -67,7 +72,7 @@ class History:
         start_rekey(current().pk, self.rng.choice(RULES))
 
     def change_settings(self):
-        purpose = self.rng.choice(["pages", "pages", "endpoints"])
+        purpose = self.rng.choice(PURPOSES)
         change_settings(current(), purpose=purpose, prefer=self.rng.choice(["best", "first"]))
 
     def decide(self):
@@ -104,7 +109,10 @@ class History:
         assert collection.kept == len(urls)
         assert collection.dropped == Dropped.objects.filter(keyspace=collection.keyspace).count()
         assert [fate(entry.decided) for entry in all_entries(collection)] == [*map(fate, outcomes)]
+        report = table_of(collection, None, "report").objects()
+        assert [row["kind"] for row in report] == [each.report_row()["kind"] for each in outcomes]
         summary = summary_of(collection)
+        assert summary.kinds == clean.summary.kinds
         assert summary.doubts == clean.summary.doubts
         assert is_decided or summary.drops == clean.summary.drops
         assert all(each.drop.stand_in.url in urls for each in outcomes if each.status == "dropped")

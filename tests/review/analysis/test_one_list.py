@@ -144,6 +144,7 @@ def test_the_same_file_again_changes_nothing():
     ("command", "saved"),
     [
         ("clean --for=endpoints --prefer=first", {"purpose": "endpoints", "prefer": "first"}),
+        ("clean --for=content", {"purpose": "content"}),
         ("similar --by=template --significant=a", {"significant": ["a"]}),
         ("neardup --threshold=0.9", {"threshold": 0.9}),
     ],
