@@ -151,4 +151,4 @@ def _mysql(config: dict[str, Any]) -> dict[str, Any]:
         # Leases are timed by the server's clock, which must read UTC as Django does.
         "init_command": "SET sql_mode='STRICT_ALL_TABLES', time_zone='+00:00'",
     }
-    return {**config, "OPTIONS": options}
+    return {**config, "ENGINE": "dedupsite.db.mysql", "OPTIONS": options}

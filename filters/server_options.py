@@ -5,9 +5,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 _TLS_FILES = ("ca", "capath", "cert", "key", "cipher")
-_REQUIRING = ("REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
-_TLS_MODES = ("DISABLED", "PREFERRED", *_REQUIRING)
-NO_TLS = "the URL requires TLS, and the MySQL server does not offer it"
+_TLS_MODES = ("DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
 
 
 def mysql_options(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -20,15 +18,6 @@ def mysql_options(given: Mapping[str, Any]) -> dict[str, Any]:
         if options["ssl_mode"] not in _TLS_MODES:
             raise ValueError(f"ssl_mode is one of {', '.join(_TLS_MODES)}")
     return options
-
-
-def lacks_tls(connection: Any, options: Mapping[str, Any]) -> bool:
-    """libmariadb goes on in plain text when the server has no TLS, whatever was required."""
-    if options.get("ssl_mode", "REQUIRED" if options.get("ssl") else "") not in _REQUIRING:
-        return False
-    with connection.cursor() as cursor:
-        cursor.execute("SHOW SESSION STATUS LIKE 'Ssl_cipher'")
-        return not any(cipher for _, cipher in cursor.fetchall())
 
 
 def redis_url(url: str) -> str:

@@ -1,15 +1,13 @@
 from django.apps import AppConfig
 from django.core.checks import Tags, register
-from django.db.backends.signals import connection_created
 
 
 class DeploymentConfig(AppConfig):
     name = "dedupsite.deployment"
 
     def ready(self) -> None:
-        from dedupsite.deployment import checks, tls
+        from dedupsite.deployment import checks
 
-        connection_created.connect(tls.require_tls)
         register(checks.check_hosts)
         register(checks.check_storage)
         register(checks.check_packet_size, Tags.database)

@@ -126,17 +126,22 @@ def test_required_tls_is_never_plain_text(tmp_path, monkeypatch):
     shown = f"ssl_ca={cert}&ssl-cert={cert}&ssl_key={key}"
     requiring = ("ssl_mode=REQUIRED", "ssl-mode=required", f"ssl-ca={cert}", shown)
     logging = ["--log-bin=log", "--server-id=1", "--binlog-format=STATEMENT"]
+    logging += ["--general-log", f"--general-log-file={tmp_path}/general.log"]
     with mysql_with(tmp_path, "--tls-version=", "--loose-skip-ssl", *logging) as url:
-        for options in requiring:
+        log = (tmp_path / "general.log").read_text
+        logins = log().count("Connect\t")
+        for options in (*requiring, "ssl_mode=VERIFY_CA", "ssl_mode=VERIFY_IDENTITY"):
             with pytest.raises(FilterError, match=r"TLS|SSL"):
                 open_filter(f"{url}&{options}")
             with site_database(f"{url}&{options}") as connection:
                 for _ in range(2):
                     with pytest.raises(OperationalError, match=r"TLS|SSL"):
                         connection.cursor()
+        assert log().count("Connect\t") == logins
         with site_database(url) as connection:
             monkeypatch.setattr(servers, "connection", connection)
             assert [each.id for each in checks.check_binary_log(["default"])] == ["deployment.W005"]
+        assert log().count("Connect\t") > logins
     with mysql_with(tmp_path, f"--ssl-cert={cert}", f"--ssl-key={key}", f"--ssl-ca={cert}") as url:
         for options in requiring:
             with open_filter(f"{url}&{options}", name=options) as seen:
@@ -144,3 +149,6 @@ def test_required_tls_is_never_plain_text(tmp_path, monkeypatch):
             with site_database(f"{url}&{options}") as connection:
                 monkeypatch.setattr(servers, "connection", connection)
                 assert checks.check_binary_log(["default"]) == []
+        (tmp_path / "other").mkdir()
+        with pytest.raises(FilterError, match=r"TLS|SSL"):
+            open_filter(f"{url}&ssl_ca={certificate(tmp_path / 'other')[0]}")
