@@ -96,8 +96,8 @@ class Run:
     def through_filter(
         self, batches: Iterable[tuple[str, Batch]], seen: "SeenFilter"
     ) -> Generator[Outcomes, None, None]:
-        """A batch stays in the filter only once the next is asked for. Closing takes it back."""
-        from dedupsite.dedup.seen_filter import claimed
+        """A batch is added to the filter only once the next is asked for."""
+        from dedupsite.dedup.seen_filter import recorded_after
 
         narrowing = self._narrowing()
         for name, batch in batches:
@@ -105,7 +105,7 @@ class Run:
             excluded = narrowing.excluded_alone(batch) if narrowing else {}
             for index in excluded:  # A run with another scope must still get it.
                 keyed.fingerprints[index] = b""
-            with claimed(keyed, seen) as new:
+            with recorded_after(keyed, seen) as new:
                 yield self._counted(Outcomes(self, name, keyed, new, excluded=excluded))
 
     def _narrowing(self) -> "Narrowing | None":

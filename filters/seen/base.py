@@ -51,6 +51,11 @@ class SeenFilter(ABC):
     def __contains__(self, item: Item) -> bool:
         return self._call(self._has, as_bytes(item))
 
+    def contains_many(self, items: Iterable[Item]) -> list[bool]:
+        """Return what `in` would for each item."""
+        steps = sliced(all_as_bytes(items), self._batch)
+        return [answer for some in steps for answer in self._call(self._has_many, some)]
+
     def __len__(self) -> int:
         return self._call(self._count)
 
@@ -97,8 +102,11 @@ class SeenFilter(ABC):
     @abstractmethod
     def _add(self, items: list[bytes]) -> list[bool]: ...
 
+    def _has(self, item: bytes) -> bool:
+        return self._has_many([item])[0]
+
     @abstractmethod
-    def _has(self, item: bytes) -> bool: ...
+    def _has_many(self, items: list[bytes]) -> list[bool]: ...
 
     @abstractmethod
     def _count(self) -> int: ...

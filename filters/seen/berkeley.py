@@ -115,8 +115,8 @@ class BerkeleyFilter(ExactFilter):
 
         return self._transaction(add)
 
-    def _has(self, item: bytes) -> bool:
-        return bool(self._database.exists(self._digests([item])[0]))
+    def _has_many(self, items: list[bytes]) -> list[bool]:
+        return [bool(self._database.exists(digest)) for digest in self._digests(items)]
 
     def _count(self, transaction: Any = None) -> int:
         return int(self._database.get(_COUNT, b"0", transaction))

@@ -13,8 +13,8 @@ class MemoryFilter(ExactFilter):
     def _add(self, items: list[bytes]) -> list[bool]:
         return answers_for(self._digests(items), self._known)
 
-    def _has(self, item: bytes) -> bool:
-        return self._digests([item])[0] in self._known
+    def _has_many(self, items: list[bytes]) -> list[bool]:
+        return [digest in self._known for digest in self._digests(items)]
 
     def _count(self) -> int:
         return len(self._known)

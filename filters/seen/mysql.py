@@ -12,11 +12,12 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import MySQLdb
 
+from filters.mysql_connections import connect
 from filters.seen.base import keep_forever
 from filters.seen.errors import FilterError
 from filters.seen.exact import ExactFilter, answers_for, digest_parameters, with_digest_size
 from filters.seen.parameters import Parameters, agreed, recorded
-from filters.server_options import NO_TLS, lacks_tls, mysql_options
+from filters.server_options import mysql_options
 from filters.urls.fingerprints import fingerprint
 
 KIND = "MySQL table"
@@ -95,8 +96,10 @@ class MySQLFilter(ExactFilter):
 
         return self._transaction(add)
 
-    def _has(self, item: bytes) -> bool:
-        return bool(self._transaction(lambda: self._known(set(self._digests([item])))))
+    def _has_many(self, items: list[bytes]) -> list[bool]:
+        digests = self._digests(items)
+        known = self._transaction(lambda: self._known(set(digests)))
+        return [digest in known for digest in digests]
 
     def _count(self) -> int:
         return self._transaction(lambda: self._take_turn(""))
@@ -157,9 +160,7 @@ class MySQLFilter(ExactFilter):
         again, committing = self._connection is not None, False
         try:
             if self._connection is None:
-                self._connection = MySQLdb.connect(**self._options)
-                if lacks_tls(self._connection, self._options):
-                    raise MySQLdb.OperationalError(NO_TLS)
+                self._connection = connect(self._options)
             result = work()
             committing = True
             self._connection.commit()

@@ -5,12 +5,14 @@ from typing import Any
 
 from redis import RedisError
 
+from filters.batches import sliced
 from filters.redis_clients import connect
 from filters.seen.errors import FilterError
 from filters.seen.exact import ExactFilter, digest_parameters, with_digest_size
 from filters.seen.parameters import Parameters, agreed, recorded
 
 KIND = "Redis set"
+_MEMBERS_A_COMMAND = 5000  # Lua unpacks fewer than 8,000 values.
 
 # Every script starts with this. KEYS[1] is the filter's record, and ARGV[1] what it must hold.
 STILL_THERE = """
@@ -94,15 +96,16 @@ class RedisSetFilter(ExactFilter):
         first = dict(zip(distinct, found, strict=True))
         return [bool(first.pop(digest, True)) for digest in digests]
 
-    def _command(self, name: str, *items: bytes) -> int:
+    def _command(self, name: str, *items: bytes) -> Any:
         members = [digest.hex() if self._hex else digest for digest in self._digests(items)]
-        return int(self._scripts[1](self._keys, [self._record, name, *members]))
+        return self._scripts[1](self._keys, [self._record, name, *members])
 
-    def _has(self, item: bytes) -> bool:
-        return bool(self._command("SISMEMBER", item))
+    def _has_many(self, items: list[bytes]) -> list[bool]:
+        steps = sliced(items, _MEMBERS_A_COMMAND)
+        return [bool(found) for some in steps for found in self._command("SMISMEMBER", *some)]
 
     def _count(self) -> int:
-        return self._command("SCARD")
+        return int(self._command("SCARD"))
 
     def _discard(self, item: bytes) -> None:
         self._command("SREM", item)

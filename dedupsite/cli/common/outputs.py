@@ -45,6 +45,15 @@ class Output:
         if self.cut and not self._others_read():
             raise BrokenPipeError
 
+    def sync(self) -> None:
+        """Wait until a file is on the disk, so that a power cut cannot undo what was printed."""
+        try:
+            if stat.S_ISREG(os.fstat(self._descriptor).st_mode):
+                os.fsync(self._descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise CommandFailed(f"{self.name} cannot be written: {error.strerror}") from None
+
     def write_urls(self, urls: Iterable[str]) -> None:
         """A line for each, but none for the empty URL of a document."""
         for some in batched(filter(None, urls), _URLS_A_WRITE):

@@ -3,9 +3,8 @@
 import math
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterable
 
-from filters.seen.base import Item, SeenFilter, all_as_bytes
+from filters.seen.base import SeenFilter
 from filters.seen.bloom.layout import Layout, Stage
 from filters.seen.errors import CapacityWarning
 
@@ -27,13 +26,6 @@ class BloomFilter(SeenFilter):
         """The chance that it now calls a new item seen."""
         rates = [(ones / stage.bits) ** stage.hashes for stage, ones in self._call(self._ones)]
         return 1.0 if 1 in rates else abs(math.expm1(sum(math.log1p(-rate) for rate in rates)))
-
-    def contains_many(self, items: Iterable[Item]) -> list[bool]:
-        """Return what `in` would for each item."""
-        return self._call(self._has_many, all_as_bytes(items))
-
-    @abstractmethod
-    def _has_many(self, items: list[bytes]) -> list[bool]: ...
 
     @abstractmethod
     def _ones(self) -> list[tuple[Stage, int]]:

@@ -35,8 +35,8 @@ class Stage(NamedTuple):
 
 
 def bloom_parameters(given: Parameters) -> Parameters:
-    """Fill in the defaults. Raises ValueError."""
-    parameters = USUAL | given
+    """Fill in the defaults. A filter whose size nobody chose grows. Raises ValueError."""
+    parameters: Parameters = USUAL | {"scalable": "capacity" not in given} | given
     if not 1 <= parameters["capacity"] <= _MOST_CAPACITY:
         raise ValueError(f"capacity must be from 1 to {_MOST_CAPACITY:,}")
     if not 1e-15 <= parameters["error_rate"] < 1:

@@ -117,9 +117,6 @@ class RedisBloom(BloomFilter):
         self._note_count(self._known_count)
         return answers
 
-    def _has(self, item: bytes) -> bool:
-        return self._answers([item], adding=False)[0]
-
     def _has_many(self, items: list[bytes]) -> list[bool]:
         return self._answers(items, adding=False)
 

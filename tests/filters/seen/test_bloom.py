@@ -126,3 +126,10 @@ def test_a_clearing_that_was_killed_is_finished_by_the_next_user(tmp_path):
         seen._items[0] = -1
     with open_filter(f"bloom://{tmp_path}/seen") as seen:
         assert ("a" in seen, len(seen)) == (False, 0)
+
+
+def test_a_filter_whose_capacity_nobody_chose_grows(tmp_path):
+    for name, options, scalable in (("usual", {}, True), ("sized", {"capacity": 10}, False)):
+        open_filter(f"bloom://{tmp_path}/{name}", **options).close()
+        with open_filter(f"bloom://{tmp_path}/{name}", scalable=scalable) as seen:
+            assert not seen.add("a")

@@ -177,3 +177,11 @@ def test_unique_is_lazy_and_can_use_a_filter(opened):
     assert list(unique([3, 1, 3, (1, 2)])) == [3, 1, (1, 2)]
     with opened() as seen:
         assert [list(unique(text, seen=seen)) for text in ("aba", "bc")] == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize("backend", EVERY)
+def test_asking_about_many_items_records_none(opened):
+    with opened() as seen:
+        seen.add_many(["a", "c"])
+        assert seen.contains_many(["a", "b", "b", "c"]) == [True, False, False, True]
+        assert (len(seen), seen.contains_many([])) == (2, [])
