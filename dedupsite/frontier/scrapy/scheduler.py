@@ -85,9 +85,7 @@ class Scheduler(BaseScheduler):
         url, filter_url = _queue_url(settings), crawl_setting(settings, "DEDUPSITE_FILTER_URL")
         self._queue = _open_queue(url, crawl_name(crawler), crawl_setting(settings, "JOBDIR"))
         self._in_memory, self._originals = url.lower().startswith("memory:"), Originals()
-        self._feeds = Feeds(crawler)
-        if not self._in_memory:
-            crawler.signals.connect(self._feeds.warn, signals.engine_started)
+        self._feeds = Feeds(crawler, resumable=not self._in_memory)
         apart = kind is not DupeFilter or filter_url
         fingerprinter = crawler.request_fingerprinter
         self._enqueuer = Enqueuer(
@@ -109,6 +107,7 @@ class Scheduler(BaseScheduler):
         self._next_try = 0
         self._attempt(self._catch_up)
         self._held.return_all()
+        self._feeds.close(reason)
         if self._asker is not None:
             self._asker.close()
         self._queue.close()

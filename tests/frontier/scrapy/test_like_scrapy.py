@@ -76,16 +76,9 @@ def test_a_kill_loses_no_item_of_a_feed(processes, site, tmp_path):
     wait_for(lambda: (tmp_path / "a").stat().st_size)
     processes.kill(doomed)
     over.set()
-    assert "A kill loses" not in finished(processes, crawl("b"))
+    finished(processes, crawl("b"))
     lines = "".join((tmp_path / name).read_text() for name in "ab").splitlines()
     assert len({json.loads(line)["url"] for line in lines}) == 60
-
-
-def test_a_feed_that_cannot_be_flushed_is_warned_of(processes, site, tmp_path):
-    packed = {"format": "jl", "postprocessing": ["scrapy.extensions.postprocessing.GzipPlugin"]}
-    feeds = json.dumps({str(tmp_path / "a.gz"): packed})
-    log = finished(processes, crawler(processes, site, FEEDS=feeds, JOBDIR=tmp_path))
-    assert "post-processed feed (jl) is whole only once it closes" in log
 
 
 @pytest.mark.parametrize("storage", ["FilesystemCacheStorage", "DbmCacheStorage"])
