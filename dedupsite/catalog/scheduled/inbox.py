@@ -1,9 +1,7 @@
 """Imports the files that appear in a folder: each once, and only when it is whole."""
 
-import fcntl
 import hashlib
 import os
-import signal
 import stat
 import time
 from collections.abc import Iterator
@@ -17,7 +15,9 @@ from django.utils.translation import gettext_noop
 from dedupsite.catalog.collections import live_collection_for_job, lock_collection
 from dedupsite.catalog.models import Collection, TakenFile, Upload
 from dedupsite.catalog.scheduled.folders import ready_folder
+from dedupsite.catalog.scheduled.writing import is_inside_a_line, looks_finished
 from dedupsite.catalog.uploads.accept import queue_import, stored_upload
+from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import Postponed, wait_for
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.schedules.registry import Result
@@ -27,11 +27,12 @@ from filters.urls.fingerprints import fingerprint_of_fields
 
 FILES_A_RUN = 1000
 _STAMPS_A_QUERY = 2000
+_BYTES_A_READ = 2**20
 _UNFINISHED_ENDINGS = (".part", ".partial", ".tmp", ".crdownload", ".filepart", ".open", "~")
 
 
 def import_new(lease: Lease, collection_id: int, folder: str) -> list[Result]:
-    """A file is taken if it stays the same for a while, and nobody has it open for writing."""
+    """A file is taken if it stays the same for a while, and it looks finished."""
     collection, state = live_collection_for_job(collection_id), lease.job.position["chore"]
     if "taken" not in state:
         try:
@@ -120,18 +121,19 @@ def _take(lease: Lease, collection: Collection, path: Path, name: str, stamp: by
     """Queue the file's import, unless it was only touched. Returns False if it is not whole yet."""
     state = lease.job.position["chore"]
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        if _open_for_writing(file) or _stamp(path, status := os.fstat(file.fileno())) != stamp:
+        if _stamp(path, status := os.fstat(file.fileno())) != stamp or not looks_finished(file):
             return False
         if status.st_size > settings.MAX_UPLOAD_BYTES:
             raise OSError(
                 0, gettext_noop("it is over the upload limit (DEDUPSITE_MAX_UPLOAD_BYTES)")
             )
-        content = _key(path, hashlib.file_digest(file, "blake2b").digest())
+        content = _key(path, _digest(file, status.st_size))
         source = File(file)
         source.size = status.st_size
         with stored_upload(collection, source, name) as upload:
             if _stamp(path, os.fstat(file.fileno())) != stamp:
                 return False
+            _remove_cut_copy(collection, path, name, file)
             with lease.step():
                 lock_collection(collection.pk)
                 if TakenFile.objects.get_or_create(collection=collection, digest=content)[1]:
@@ -142,29 +144,19 @@ def _take(lease: Lease, collection: Collection, path: Path, name: str, stamp: by
     return True
 
 
-def _open_for_writing(file: IO[bytes]) -> bool:
-    """Linux refuses a read lease on such a file. It tells only the file's owner, or root."""
-    try:
-        # Should a writer come meanwhile, the default signal would end this process.
-        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
-        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-    except BlockingIOError:
-        # A network file system also answers so whenever it has no delegation to give.
-        return _is_local(file)
-    except (OSError, AttributeError):
-        pass
-    return False
+def _remove_cut_copy(collection: Collection, path: Path, name: str, file: IO[bytes]) -> None:
+    """If the file has grown from the middle of a line, its last import ended in half a record."""
+    earlier = collection.uploads.filter(name=name[-255:], withdrawing=False).order_by("pk").last()
+    if earlier is None or not is_inside_a_line(file, earlier.size):
+        return
+    content = _key(path, _digest(file, earlier.size))
+    if TakenFile.objects.filter(collection=collection, digest=content).exists():
+        start_withdrawal(earlier)
 
 
-def _is_local(file: IO[bytes]) -> bool:
-    device = os.fstat(file.fileno()).st_dev
-    number = f"{os.major(device)}:{os.minor(device)}"
-    mounts = (
-        line.split(" - ")
-        for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
-    )
-    return not any(
-        where.split()[2] == number and what.startswith(("nfs", "cifs", "smb"))
-        for where, what in mounts
-    )
+def _digest(file: IO[bytes], size: int) -> bytes:
+    """That of the file's first bytes."""
+    digest = hashlib.blake2b()
+    for start in range(0, size, _BYTES_A_READ):
+        digest.update(os.pread(file.fileno(), min(_BYTES_A_READ, size - start), start))
+    return digest.digest()

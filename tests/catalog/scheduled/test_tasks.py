@@ -10,6 +10,7 @@ from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Export, Host, TakenFile, Upload
 from dedupsite.catalog.scheduled import clear as clearing
+from dedupsite.catalog.scheduled import writing
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, Schedule
 from dedupsite.jobs.schedules.runs import run_now
@@ -66,6 +67,26 @@ def test_a_file_whose_writer_has_stalled_is_left_too(inbox):
         print(f"{SITE}/a", file=file, flush=True)
         assert ran(schedule)[2] == "Files left for the next run: 1."
     assert ran(schedule) == ("done", "Files imported: 1. New records: 1.")
+
+
+@pytest.mark.parametrize("doubt", ["half a line", "a writer cannot be seen"])
+def test_a_file_that_may_be_unfinished_must_rest_for_longer(inbox, settings, monkeypatch, doubt):
+    schedule, settings.INBOX_SETTLE_SECONDS = scheduled(IMPORT), 0.01
+    monkeypatch.setattr(writing, "DOUBT_FACTOR", 60_000)
+    monkeypatch.setattr(writing, "_is_local", lambda _: doubt == "half a line")
+    (inbox / "a.txt").write_text(f"{SITE}/a" if doubt == "half a line" else f"{SITE}/a\n")
+    assert ran(schedule)[2] == "Files left for the next run: 1."
+    os.utime(inbox / "a.txt", (1, 1))
+    assert ran(schedule) == ("done", "Files imported: 1. New records: 1.")
+
+
+def test_the_import_of_half_a_line_is_replaced_when_the_rest_comes(inbox):
+    schedule = scheduled(IMPORT)
+    for text in (f"{SITE}/a\n{SITE}/hal", "f\n", f"{SITE}/b\n"):
+        with (inbox / "a.txt").open("a") as file:
+            file.write(text)
+        assert ran(schedule)[0] == "done"
+    assert (kept_paths(), Upload.objects.count()) == (["/a", "/half", "/b"], 2)
 
 
 def test_a_bad_file_is_named_and_fails_the_run_while_the_rest_goes_on(inbox, settings):
