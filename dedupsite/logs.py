@@ -3,6 +3,7 @@
 import logging
 
 from dedupsite.printable import printable_line, printable_text
+from filters.urls.spelling import mask_in_prose
 
 
 class PrintableFormatter(logging.Formatter):
@@ -12,4 +13,4 @@ class PrintableFormatter(logging.Formatter):
         return printable_line(super().formatMessage(record))
 
     def format(self, record: logging.LogRecord) -> str:
-        return printable_text(super().format(record))
+        return printable_text(mask_in_prose(super().format(record)))

@@ -4,11 +4,14 @@ import re
 from urllib.parse import quote
 
 from filters.lazy import lazy_pattern
+from filters.urls.spelling import mask_in_prose
 
+# Unicode's Bidi_Control characters, with which "exe.txt" can be made to read as "txt.exe".
+_BIDI = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 # A line's end and a tab only move the cursor on.
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
-_ANY_CONTROL = lazy_pattern(r"[\x00-\x1f\x7f-\x9f]")
-_LEFT_BY_JSON = lazy_pattern(r"[\x7f-\x9f]")
+_CONTROL = re.compile(rf"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f{_BIDI}]|\r(?!\n)")
+_ANY_CONTROL = lazy_pattern(rf"[\x00-\x1f\x7f-\x9f{_BIDI}]")
+_LEFT_BY_JSON = lazy_pattern(rf"[\x7f-\x9f{_BIDI}]")
 _IGNORED_AROUND_A_URL = "".join(map(chr, range(0x21)))
 _HARMLESS = bytes(code for code in range(256) if not _CONTROL.match(chr(code)))
 
@@ -36,9 +39,12 @@ def printable_json(written: str) -> str:
 
 
 def printable_line(message: str) -> str:
-    return _ANY_CONTROL.sub("?", message)
+    """For a terminal or a log, where no URL's password belongs either."""
+    return _ANY_CONTROL.sub("?", mask_in_prose(message))
 
 
 def _may_have_controls(text: str) -> bool:
     """On a long list, this takes a fraction of the pattern's time."""
+    if not text.isascii() and any(control in text for control in _BIDI):
+        return True
     return bool(text.encode("latin-1", "ignore").translate(None, _HARMLESS))

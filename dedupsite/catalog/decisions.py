@@ -29,6 +29,7 @@ from dedupsite.catalog.models import (
 from dedupsite.catalog.verdicts import best_spellings, delete_verdicts, note_changed_hosts
 from dedupsite.db import bulk
 from filters.batches import batched
+from filters.urls.spelling import mask_in_prose
 from similarity.keep import Choice
 
 PAIRS_A_STEP = 3000
@@ -294,7 +295,8 @@ def decided_drops(collection: Collection, places: Several[int]) -> dict[int, tup
 
 
 def decision_reason(decision: int, evidence: str) -> str:
-    return f"{evidence} (decision {decision})" if evidence else f"decision {decision}"
+    named = f"decision {decision}"
+    return f"{mask_in_prose(evidence)} ({named})" if evidence else named
 
 
 def kept_by_pairs(collection: Collection, urls: Several[int]) -> set[int]:

@@ -7,6 +7,7 @@ from dedupsite.dedup.keys import CanonicalBatch
 from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import DistinctTexts
 from filters.rules import Rules, loosened
+from filters.urls.spelling import mask_credentials
 from similarity.analysis.analyze import SiteReport
 from similarity.analysis.results import analyze_sites
 from similarity.analysis.sites import Options
@@ -33,7 +34,7 @@ class CrawlWithTexts(Crawl):
     def suggested_rules(self, scope: Scope, by_place: bool = False) -> Iterator[Finding]:
         """Yield the rules that change a URL in scope. Those out of scope are evidence too.
 
-        Examples name a URL as it was written, or by its place in the collection.
+        Examples name a URL as it was written but for a password, or by its place in the collection.
         """
         self._texts.close_to_new()
         for report in analyze_sites(self, Options(self.rules)):
@@ -54,7 +55,7 @@ class CrawlWithTexts(Crawl):
                 if verdicts and verdicts[0].kind == WALL:  # It is no evidence against a rule.
                     verdicts = [verdicts[0]._replace(content=0, title=0)]
                 has_content = bool(url and url.visit and url.visit.content)
-                label = self.places[number] if by_place else written
+                label = self.places[number] if by_place else mask_credentials(written)
                 addresses[canonical] = Address(label, canonical, [], verdicts, has_content)
             if number in self._text_numbers:
                 addresses[canonical].texts.append(self._text_numbers[number])

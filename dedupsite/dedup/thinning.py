@@ -7,6 +7,7 @@ from math import inf
 
 from dedupsite.dedup.outcomes import Drop, Outcome, Sighting
 from dedupsite.readers.storable import original_name
+from filters.urls.spelling import mask_credentials
 from similarity.keep import choose
 from similarity.texts.nearness import Nearness
 from similarity.urls.cluster import Found
@@ -60,6 +61,10 @@ class Thinning:
         if (cluster := self.dropped.get(position)) is None:
             return outcome
         near = self._nearness.get(position)
-        why = "similarity {:.2f}, distance {}".format(*near) if near else cluster.pattern
+        why = (
+            "similarity {:.2f}, distance {}".format(*near)
+            if near
+            else mask_credentials(cluster.pattern)
+        )
         drop = Drop(sighting_at(cluster.representative), f"similar ({self._kind}): {why}")
         return outcome._replace(drop=drop)

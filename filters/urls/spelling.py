@@ -16,6 +16,10 @@ _PARTS = lazy_pattern(
 _CREDENTIALS = lazy_pattern(
     r"(\A\s*(?:(?:https?|ftp|wss?):)[/\\\t\r\n]*|\A|//)[^/\\?#]+@", re.IGNORECASE
 )
+# Those of a URL that is a parameter's value, as in `?next=https%3A%2F%2Fann%3Asecret%40host`.
+_ESCAPED_CREDENTIALS = lazy_pattern(
+    r"((?::|%3A)(?://|%2F%2F))(?:(?!%2F|%3F|%23)[^\s/\\?#&]){1,2000}(%40|@)", re.IGNORECASE
+)
 
 
 class Written(NamedTuple):
@@ -44,9 +48,13 @@ def split_as_written(url: str) -> Written:
 
 def mask_credentials(text: str) -> str:
     """Hide the user name and password, also in text that is not a valid URL."""
-    return _CREDENTIALS.sub(r"\1***@", text) if "@" in text else text
+    return _mask_escaped(_CREDENTIALS.sub(r"\1***@", text) if "@" in text else text)
 
 
 def mask_in_prose(text: str) -> str:
     """Hide those of the URLs in a text, in which an `@` may also be just an e-mail address."""
-    return re.sub(r"://[^\s/\\?#]+@", "://***@", text) if "@" in text else text
+    return _mask_escaped(re.sub(r"://[^\s/\\?#]+@", "://***@", text) if "@" in text else text)
+
+
+def _mask_escaped(text: str) -> str:
+    return _ESCAPED_CREDENTIALS.sub(r"\1***\2", text) if "%" in text else text

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ada_url import URL
 
+from filters.urls.canonical import canonical_url
+from filters.urls.spelling import mask_credentials, split_as_written
 from similarity.audit.survey import Survey
 
 _LONGEST = 3500  # nginx takes words of 4,096 bytes, and Apache lines of twice that.
@@ -28,10 +30,26 @@ def redirects_of(survey: Survey) -> list[Redirect]:
     ends: defaultdict[str, set[int]] = defaultdict(set)
     for position, visit in enumerate(visits) if pairs else ():
         ends[_loosely(visit.canonical)].add(pairs.get(position, -1))
-    return [
-        Redirect(visits[n].url, visits[to].url, len(ends[_loosely(visits[n].canonical)]) > 1)
+    found = (
+        Redirect(
+            visits[n].url,
+            _without_login(visits[to].url),
+            len(ends[_loosely(visits[n].canonical)]) > 1,
+        )
         for n, to in pairs.items()
-    ]
+    )
+    return [each for each in found if _is_public(each)]
+
+
+def _without_login(url: str) -> str:
+    return url.replace(split_as_written(url).user, "", 1)
+
+
+def _is_public(redirect: Redirect) -> bool:
+    """A server sees no user name, so it would redirect other pages too. Nor may it show one."""
+    source, target, _ = redirect
+    is_loop = canonical_url(source) == canonical_url(target)
+    return not is_loop and all(mask_credentials(url) == url for url in (source, target))
 
 
 def _loosely(canonical: str) -> str:
@@ -81,12 +99,11 @@ def _servable(redirects: list[Redirect]) -> Iterator[tuple[URL, str, str, bool]]
     """Yield the source, its path and query as a browser sends them, the target, and `strict`."""
     for source, target, strict in redirects:
         start, end = URL(source), URL(target)
-        end.username = end.password = ""
         address = start.href.partition("#")[0]
         path = address[address.index("/", len(start.protocol) + 2) :]
         to = _SPECIAL_IN_TARGET.sub(lambda found: f"%{ord(found[0]):02X}", end.href)
-        # A server never sees a route or a user name, so it would redirect other pages too.
-        unseen = start.hash.startswith(("#/", "#!")) or start.username or start.password
+        # A server never sees a route, so it would redirect other pages too.
+        unseen = start.hash.startswith(("#/", "#!"))
         web = {start.protocol, end.protocol} <= {"http:", "https:"}
         fits = max(len(_pattern(address)), 2 * len(to)) <= _LONGEST
         if web and fits and not unseen and address != to.partition("#")[0]:

@@ -11,6 +11,7 @@ from filters.messages import gettext_noop
 from filters.rules.switches import bare_host
 from filters.traps import SEGMENTS
 from filters.urls.canonical import host_of
+from filters.urls.spelling import mask_in_prose
 from similarity.audit.survey import Survey
 
 NOTHING_TO_BLOCK = gettext_noop(
@@ -112,7 +113,7 @@ def _rules_for(survey: Survey, position: int, target: str) -> set[Rule]:
         start = "/" + found.trap.pattern.split("/", 3)[3].removesuffix("/…")
         if _USABLE(start):
             rules.add((start.replace("/…/", "/*/"),))
-    return rules
+    return {rule for rule in rules if mask_in_prose(rule[0]) == rule[0]}
 
 
 def _matcher(rule: Rule) -> Callable[[str], object]:

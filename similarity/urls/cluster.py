@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from filters import InvalidURL, canonical_url
 from filters.rules import Rules
+from filters.urls.spelling import mask_credentials
 from similarity.urls.kinds import KINDS
 from similarity.urls.params import gather, shapes_near_queries
 from similarity.urls.shapes import (
@@ -28,6 +29,9 @@ class Cluster:
     pattern: str
     representative: str
     members: list[str]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pattern", mask_credentials(self.pattern))
 
     def as_json(self) -> str:
         return json.dumps(vars(self), ensure_ascii=False)

@@ -22,6 +22,7 @@ from dedupsite.review.queue.filters import current_clustering
 from dedupsite.review.queue.members import Members, Shown
 from dedupsite.review.queue.ranking import ORDER, Ranking
 from dedupsite.review.sql import member_keys
+from filters.urls.spelling import mask_credentials, mask_in_prose
 
 Kind = Literal[KINDS]  # type: ignore[valid-type]
 
@@ -122,7 +123,9 @@ def _described(
             "id": cluster.pk,
             "version": cluster.version,
             "kind": kind or cluster.kind,
-            "pattern": cluster.pattern,
+            "pattern": (mask_in_prose if cluster.kind == "text" else mask_credentials)(
+                cluster.pattern
+            ),
             "size": cluster.size,
             "kept": cluster.kept,
             "decided": not cluster.undecided,

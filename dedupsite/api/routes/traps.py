@@ -15,6 +15,7 @@ from dedupsite.dedup.scope import Scope
 from dedupsite.review.decisions import traps
 from dedupsite.review.queue.export import job_ahead_of_clusters
 from dedupsite.review.suggestions.accept import intended_rules
+from filters.urls.spelling import mask_credentials
 from similarity.traps.find import without_traps
 
 router = Router(tags=["Review"], auth=Bearer(*REVIEW))
@@ -51,7 +52,10 @@ def list_traps(request: HttpRequest, name: str, chosen: Query[Domains]) -> dict[
     if job := job_ahead_of_clusters(collection):
         raise NotReady(job)
     results = [
-        vars(found) | {"id": key, "count": found.urls, "decision": decision and decision.pk}
+        vars(found)
+        | {"id": key, "count": found.urls, "decision": decision and decision.pk}
+        | {"pattern": mask_credentials(found.pattern)}
+        | {"examples": list(map(mask_credentials, found.examples))}
         for key, found, decision in traps.listed_traps(collection)
         if not scope.reason("/".join(found.pattern.split("/", 3)[:3]), None)
     ]
@@ -76,5 +80,10 @@ def exclude_trap(request: HttpRequest, name: str, id: Id) -> Status:
 def get_rules(request: HttpRequest, name: str) -> dict[str, Any]:
     """What the next crawl need not request."""
     collection = collection_named(name)
-    excluded = [traps.trap_of(decision)._asdict() for decision in traps.exclusions(collection)]
+    # A pattern with a password is not given out, and without it would catch other URLs.
+    excluded = [
+        traps.trap_of(decision)._asdict()
+        for decision in traps.exclusions(collection)
+        if mask_credentials(decision.pattern) == decision.pattern
+    ]
     return {"rules": intended_rules(collection).to_json(), "traps": excluded}

@@ -24,6 +24,7 @@ from dedupsite.review.queue.filters import (
 from dedupsite.review.queue.members import Members, Shown
 from dedupsite.review.requests import analysis_ahead, unfinished_run
 from filters.batches import batched
+from filters.urls.spelling import mask_credentials, mask_in_prose
 from similarity.texts.nearness import text_cluster_json
 from similarity.urls.cluster import Cluster as UrlCluster
 from similarity.urls.cluster import Found, cluster_json
@@ -109,11 +110,12 @@ def as_csv(collection: Collection, clustering: Clustering, chosen: Filter) -> It
         kept, lines = URLS.kept_among(collection.keyspace_id, texts), list[str]()
         for kind, (pattern, representative, members) in some:
             number += 1
+            shown = (mask_in_prose if kind == "text" else mask_credentials)(pattern)
             rows = {p: [p in kept, None, None, None] for p in members if p in texts}
             if kind in LED_KINDS:
                 rows = {m.entry.place: _cells(m) for m in led.of(kind, list(rows))}
             lines += csv_lines(
-                (number, kind, pattern, texts[place], place == representative, *cells)
+                (number, kind, shown, texts[place], place == representative, *cells)
                 for place, cells in rows.items()
             )
         yield "".join(lines)
