@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Iterable, Iterator
-from tempfile import TemporaryFile
 
 from dedupsite.dedup.keys import CanonicalBatch, canonical_batch, memory_keys
 from dedupsite.dedup.outcomes import NO_DETAIL
@@ -10,6 +9,7 @@ from dedupsite.dedup.scope import Scope
 from dedupsite.readers import Batch
 from filters.responses import Response
 from filters.rules import Rules
+from filters.temporary import temporary_file
 from filters.urls.absolute import absolute_url
 from similarity.pages.redirects import merge_response
 from similarity.pages.visits import Visit
@@ -25,7 +25,7 @@ class Narrowing:
 
     def read_ahead(self, batches: Iterable[tuple[str, Batch]]) -> Iterator[tuple[str, Batch]]:
         """Any later record can change a URL's response, so the batches wait on disk."""
-        with TemporaryFile() as waiting:
+        with temporary_file() as waiting:
             count = 0
             for name, batch in batches:
                 if any(detail.response for detail in batch.details.values()):

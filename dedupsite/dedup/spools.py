@@ -3,10 +3,10 @@
 import os
 from array import array
 from collections.abc import Iterable, Iterator
-from tempfile import TemporaryFile
 from typing import Self
 
 from filters.batches import batched_by_weight
+from filters.temporary import temporary_file
 from filters.urls.fingerprints import fingerprint
 
 _CHARACTERS_A_LOAD = 1_000_000
@@ -16,7 +16,7 @@ class Spool:
     """Pieces of bytes, which count from 0 in the order of adding."""
 
     def __init__(self) -> None:
-        self._scratch, self._ends = TemporaryFile(), array("q", [0])  # noqa: SIM115
+        self._scratch, self._ends = temporary_file(), array("q", [0])
 
     def append(self, piece: bytes) -> int:
         self._ends.append(self._ends[-1] + self._scratch.write(piece))

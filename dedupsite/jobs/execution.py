@@ -16,6 +16,7 @@ from dedupsite.jobs.lease import Lease, LeaseLost
 from dedupsite.jobs.models import Job, State, from_now
 from dedupsite.jobs.waking import wake
 from filters.messages import Message, about
+from filters.temporary import TemporaryFolderError
 
 logger = logging.getLogger(__name__)
 
@@ -90,6 +91,8 @@ def _run(lease: Lease) -> None:
 
 
 def _cause_of(error: Exception) -> str:
+    if isinstance(error, TemporaryFolderError):
+        return str(error)
     if isinstance(error, OSError) and error.strerror:  # Its words alone can be translated.
         return about(error.filename or type(error).__name__, error.strerror)
     return f"{type(error).__name__}: {error}"

@@ -6,8 +6,9 @@ import weakref
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from tempfile import TemporaryFile
 from typing import IO, Generic, TypeVar
+
+from filters.temporary import temporary_file
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
@@ -44,7 +45,7 @@ class Buckets(Generic[K, T]):
 
     @cached_property
     def _file(self) -> IO[bytes]:
-        file = TemporaryFile()  # noqa: SIM115
+        file = temporary_file()
         weakref.finalize(self, file.close)
         return file
 

@@ -6,6 +6,7 @@ import resource
 import select
 import signal
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,28 @@ def test_a_short_write_is_noticed_without_a_buffer(command, monkeypatch):
     assert "File too large" in said
 
 
+@pytest.mark.sampled(every=4)
+@pytest.mark.parametrize(
+    "command",
+    ["neardup pages.jsonl", "suggest pages.jsonl", "dedup urls.txt --no-static", "dedup -"],
+)
+def test_a_full_temporary_folder_is_named(command, monkeypatch, tmp_path):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    Path("pages.jsonl").write_text("\n".join(lines_of(PAGES)))
+    with zipfile.ZipFile("urls.zip", "w") as archive:
+        archive.write("urls.txt")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    with subprocess.Popen(["cat", "urls.zip"], stdout=subprocess.PIPE) as piped:
+        status, _, said = ended(command, stdin=piped.stdout, preexec_fn=limit)
+    assert status == 1
+    assert f"dedupsite: the temporary folder {tmp_path} cannot be written" in said
+    assert "set TMPDIR" in said
+
+
 def test_a_closed_or_full_standard_error_does_not_touch_the_list(full_disk):
     for redirection in ("2>&-", "2>/dev/full"):
         result = shell(f"dedupsite dedup urls.txt urls.txt {redirection}")
@@ -149,7 +172,8 @@ def test_a_closed_or_full_standard_error_does_not_touch_the_list(full_disk):
     assert not Path("r").exists()
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.unforked
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["bloom://{}/seen", "bdb://{}/seen", "redis"])
 def test_a_filter_records_only_what_was_printed(kind, tmp_path, request, full_disk):
     if kind.startswith("bdb"):
@@ -158,10 +182,11 @@ def test_a_filter_records_only_what_was_printed(kind, tmp_path, request, full_di
     command = f"dedup urls.txt --filter {url}"
     assert shell(f"dedupsite dedup urls.txt --filter '{url}' | head -1").returncode == 141
     assert ended(command, stdout=full_disk)[0] == 1
-    with start(command) as process:
-        select.select([process.stdout], [], [], 120)
-        process.terminate()
-        assert process.wait(60) == 128 + signal.SIGTERM
+    for number, status in ((signal.SIGTERM, 143), (signal.SIGKILL, -9)):
+        with start(command) as process:
+            select.select([process.stdout], [], [], 120)
+            process.send_signal(number)
+            assert process.wait(60) == status
     with open_filter(url) as seen:
         assert len(seen) == 0
     assert ended(command)[:2] == (0, Path("urls.txt").read_bytes())

@@ -13,6 +13,7 @@ from dedupsite.catalog.exports.writers import XLSX_ROWS, as_text, headed_rows
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.readers.containers.chunks import file_chunks
 from filters.messages import Message, gettext_noop
+from filters.temporary import naming_folder
 
 _XLSX_UNITS = 32_767  # Of UTF-16, in which an emoji takes two.
 # What XML cannot carry, and a `_` that would start an escape or end up in front of one.
@@ -25,7 +26,7 @@ def as_xlsx(table: Table) -> Iterator[bytes]:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    with TemporaryDirectory(dir=settings.HOME) as scratch:
+    with naming_folder(settings.HOME), TemporaryDirectory(dir=settings.HOME) as scratch:
         path = Path(scratch, "export.xlsx")
         book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet(table.what)

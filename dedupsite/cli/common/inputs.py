@@ -42,12 +42,12 @@ def is_folder(path: str) -> bool:
 @contextmanager
 def zipped_folder(path: str, scratch: str | Path) -> Iterator[IO[bytes]]:
     """Give a temporary zip file that reads as the folder does."""
-    from tempfile import TemporaryFile
     from zipfile import ZIP_DEFLATED, ZipFile
 
     from dedupsite.readers.containers.folders import folder_files
+    from filters.temporary import temporary_file
 
-    with _naming(path), TemporaryFile(dir=scratch) as file:
+    with _naming(path), temporary_file(scratch) as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             for name, inner in folder_files(path):
                 archive.write(inner, name)
@@ -115,9 +115,9 @@ def stored_copy(path: str, scratch: Path, most_bytes: int) -> Iterator[IO[bytes]
         if path != "-" and source.seekable():
             yield source
             return
-        from tempfile import TemporaryFile
+        from filters.temporary import temporary_file
 
-        with TemporaryFile(dir=scratch) as copy:
+        with temporary_file(scratch) as copy:
             while copy.tell() <= most_bytes and (chunk := source.read(1 << 20)):
                 copy.write(chunk)
             yield copy
