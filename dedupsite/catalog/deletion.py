@@ -20,6 +20,7 @@ from dedupsite.catalog.models import (
     HostCounts,
     Keyspace,
     Pair,
+    Printed,
     Record,
     RecordDetail,
     Rejection,
@@ -72,7 +73,7 @@ def delete_collection(lease: Lease, collection_id: int) -> None:
     for keyspace_id in keyspaces:
         _empty_keyspace(lease, keyspace_id)
     details = (Rejection, Response, Document, Text, RecordDetail)
-    for stored in (Pair, Forgotten, *details, Record, TakenFile):
+    for stored in (Pair, Forgotten, Printed, *details, Record, TakenFile):
         empty(lease, stored, collection_id)
     for upload in collection.uploads.all():
         upload.file.delete(save=False)

@@ -114,7 +114,7 @@ def test_urls_come_out_while_the_input_is_still_open():
             assert process.stdout.readline() == line
 
 
-def test_a_terminal_gets_a_bar_and_an_interrupt_leaves_a_named_partial_upload(transactional_db):
+def test_a_terminal_gets_a_bar_and_an_interrupt_loses_no_stored_url(transactional_db):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     with start("dedup", "long.txt", "--collection=c", stderr=terminal) as process:
@@ -124,7 +124,9 @@ def test_a_terminal_gets_a_bar_and_an_interrupt_leaves_a_named_partial_upload(tr
     os.close(terminal)
     assert process.returncode == 130
     assert Job.objects.get().state == "cancelled"
-    assert "'long.txt', stopped midway" in dedupsite("dedup", "monday.txt", "--collection=c").stderr
+    with open("long.txt") as file:
+        stored = file.readline()
+    assert dedupsite("dedup", "-", "--collection=c", stdin=stored).stdout == stored
 
 
 def test_an_earlier_report_is_replaced_only_by_a_run_that_writes_one(tmp_path):

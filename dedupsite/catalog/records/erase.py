@@ -14,6 +14,7 @@ from dedupsite.catalog.models import (
     Duplicate,
     Forgotten,
     Host,
+    Printed,
     Record,
     RecordDetail,
     Rejection,
@@ -44,6 +45,7 @@ def erase_records(collection: Collection, upload_id: int, first: int, last: int)
     documents = erase_documents(collection.pk, first, last)
     RecordDetail.objects.filter(**own).delete()
     Response.objects.filter(**own).delete()
+    Printed.objects.filter(**own).delete()
     rejected, _ = Rejection.objects.filter(**own).delete()
     records, _ = Record.objects.filter(**own).delete()
 

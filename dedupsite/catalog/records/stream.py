@@ -55,7 +55,7 @@ def kept_urls(
     """
     keyspace = collection.keyspace_id
     respelled = not with_dropped and BestSpelling.objects.filter(keyspace=keyspace).exists()
-    for places in _windows(collection, upload, progress):
+    for places in place_windows(collection, upload, progress):
         if respelled:
             rows = sorted(
                 bulk.rows_at(Record, collection.pk, listed_among(keyspace, places), "text")
@@ -70,7 +70,7 @@ def kept_urls(
 def url_places(collection: Collection) -> Iterator[list[int]]:
     """Yield the places of all URLs, dropped or not, some at a time."""
     urls = Url.objects.filter(keyspace=collection.keyspace_id).order_by("place")
-    for window in _windows(collection, None, None):
+    for window in place_windows(collection, None, None):
         yield list(
             urls.filter(place__range=(window[0], window[-1])).values_list("place", flat=True)
         )
@@ -81,7 +81,7 @@ def all_entries(
     upload: Upload | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Iterator[Entry]:
-    for window in _windows(collection, upload, progress):
+    for window in place_windows(collection, upload, progress):
         for places in _light_parts(collection, window):
             yield from entries_at(collection, places)
 
@@ -102,7 +102,7 @@ def whole_entries(
     kept: Callable[[int, Sequence[int]], set[int]] | None = None,
 ) -> Iterator[Entry]:
     """Yield entries with their documents: all, or those that `kept` picks in the keyspace."""
-    for window in _windows(collection, upload, progress):
+    for window in place_windows(collection, upload, progress):
         for part in _light_parts(collection, window):
             places = kept(collection.keyspace_id, part) if kept else part
             sizes = dict(bulk.rows_at(Document, collection.pk, places, "characters"))
@@ -125,7 +125,7 @@ def stored_batches(
 
     A whole collection comes without its forgotten records.
     """
-    for window in _windows(collection, upload, progress):
+    for window in place_windows(collection, upload, progress):
         forgotten = set() if upload else {*bulk.rows_at(Forgotten, collection.pk, window)}
         places = [place for place in window if (place,) not in forgotten] if forgotten else window
         yield from batches_at(collection, places, texts, responses)
@@ -208,8 +208,8 @@ def _windows_after(collection: Collection, upload: Upload | None, place: int) ->
         yield from sliced(range(max(first, place + 1), last + 1), _WINDOW)
 
 
-def _windows(
-    collection: Collection, upload: Upload | None, progress: Callable[[int], None] | None
+def place_windows(
+    collection: Collection, upload: Upload | None, progress: Callable[[int], None] | None = None
 ) -> Iterator[range]:
     done = 0
     for window in _windows_after(collection, upload, 0):

@@ -19,7 +19,7 @@ from django.http.multipartparser import MultiPartParser
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
-from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.models import Collection, UnprintedUpload, Upload
 from dedupsite.jobs.control import enqueue
 from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches
 
@@ -59,11 +59,14 @@ def add_upload(
     options: ReadOptions | None = None,
     user: User | None = None,
     wake_worker: bool = True,
+    unprinted: bool = False,
 ) -> Upload:
     """Store the file and queue its import. Nothing is kept on failure."""
     with stored_upload(collection, file, name) as upload, transaction.atomic():
         upload.user, upload.options = user, asdict(options or ReadOptions())
         upload.save()
+        if unprinted:
+            UnprintedUpload.objects.create(upload=upload)
         queue_import(upload, wake_worker)
     return upload
 

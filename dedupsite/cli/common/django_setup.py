@@ -84,14 +84,6 @@ def existing_upload(collection: "Collection", number_or_name: str) -> "Upload":
     )
 
 
-def warn_of_partial_uploads(collection: "Collection") -> None:
-    for upload in collection.uploads.partial():
-        say(
-            f"Warning: upload {upload.pk}, {upload.name!r}, stopped midway, and the {upload.new:,} "
-            "URLs that it did store count as seen until it is removed."
-        )
-
-
 @contextmanager
 def _plain_errors() -> Iterator[None]:
     os.environ["DJANGO_SETTINGS_MODULE"] = "dedupsite.settings"

@@ -36,7 +36,6 @@ def follow(job: Job, unit: str = " records", own: bool = True) -> Job:
                     advance(job.done, job.total)
     except KeyboardInterrupt:
         if own:
-            # Left to run on, an import would mark URLs as seen that nobody was ever given.
             outcome = "was cancelled" if cancel(job) else "will be finished by the next worker"
             say(f"The job “{job}” {outcome}.")
         raise
