@@ -20,7 +20,7 @@ from similarity.pages.blocks import (
 )
 from similarity.pages.kinds import Traits
 from similarity.pages.main_content import ContentReader, MainContent
-from similarity.pages.phrases import stock_answer_in
+from similarity.pages.phrases import hint_in, stock_answer_in
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ def traits_of(content: MainContent, reader: ContentReader) -> Traits:
     repeats = reader.layout(content).repeats
     blocks = [b for b in content.main if outlines.NAVIGATION not in b.path and not repeats(b)]
     kind, is_sure = _kind(content, _unwrapped(blocks), reader)
-    size = weight(" ".join(block.text for block in blocks))
-    is_short = size <= THRESHOLDS.max_short_bytes and kind != kinds.LIST
+    shown = visible_text(" ".join(block.text for block in blocks))
+    is_short = len(shown.encode()) <= THRESHOLDS.max_short_bytes and kind != kinds.LIST
     words = _url_words(content)
     return Traits(
         kind,
@@ -61,10 +61,11 @@ def traits_of(content: MainContent, reader: ContentReader) -> Traits:
         any(block.text.startswith(outlines.TEXT_AREA) for block in blocks),
         own_address(content.visit) in map(split_address, link_targets(content.template)),
         stock_answer_in(content.heading, content.visit.title, blocks, words) if is_short else "",
+        hint_in(content.heading, content.visit.title, shown, words),
         _matches_url(content, words),
         hash(content.shown),
         hash(tuple(block.text for block in blocks[: THRESHOLDS.opening_blocks])),
-        _answer(content, blocks, words) if is_short else 0,
+        _answer(shown, words) if is_short else 0,
     )
 
 
@@ -211,7 +212,8 @@ def _matches_url(content: MainContent, url_words: str) -> bool:
     return bool(words) and 2 * sum(word in named for word in words) > len(words)
 
 
-def _answer(content: MainContent, blocks: list[Block], url_words: str) -> int:
-    shown = visible_text(" ".join(block.text for block in blocks)).lower()
+def _answer(shown: str, url_words: str) -> int:
     own = set(re.findall(r"[^\W_]+", url_words))
-    return hash(tuple(word for word in re.findall(r"[^\W_]+", shown) if word not in own)) or 1
+    return (
+        hash(tuple(word for word in re.findall(r"[^\W_]+", shown.lower()) if word not in own)) or 1
+    )

@@ -9,8 +9,9 @@ from filters.urls.fingerprints import short_key
 from similarity.pages import kinds
 from similarity.pages.addresses import OWN_URL, own_address, value_of
 from similarity.pages.classify import traits_of
-from similarity.pages.differences import Comparer, is_probable_copy
+from similarity.pages.differences import Comparer
 from similarity.pages.main_content import ContentReader, MainContent, spread
+from similarity.pages.probable_copies import is_probable_copy
 from similarity.pages.visits import Content, Visit
 
 # A page is compared with so many of the others that look like it. More only finds rare copies.

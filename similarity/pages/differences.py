@@ -1,7 +1,7 @@
 """Explains what differs between the main contents of two pages. What it cannot explain counts."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -36,7 +36,6 @@ class Thresholds:
     min_counted_pages: int = 3  # On fewer, a number that rises by one may be a size or a step.
     max_moving_characters: int = 2000  # Of a block with a clock or a counter in it.
     max_teasers: int = 20  # More are a list's entries.
-    min_likeness: float = 0.8  # The share of bytes that a probable copy has in common.
 
 
 THRESHOLDS = Thresholds()
@@ -65,7 +64,7 @@ class Comparer:
         }
 
     def is_same(self, a: MainContent, b: MainContent) -> bool:
-        related, same_title = _share_a_canonical(a.visit, b.visit), a.visit.title == b.visit.title
+        related, same_title = share_a_canonical(a.visit, b.visit), a.visit.title == b.visit.title
         if not (same_title or _may_have_two_titles(a, b, related)) or self._are_versions(a, b):
             return False
         is_second_address = same_title and (related or self._is_shown_again(a, b))
@@ -204,29 +203,6 @@ class Comparer:
         return all(_ELLIPSIS.sub("", text) in quoted for text in shown)
 
 
-def is_probable_copy(a: MainContent, b: MainContent) -> bool:
-    """Say whether they differ in little, and in nothing that marks a variant or a later page."""
-    same_path = own_address(a.visit)[0] == own_address(b.visit)[0]
-    if a.visit.title != b.visit.title or not (same_path or _share_a_canonical(a.visit, b.visit)):
-        return False
-    most = (1 - THRESHOLDS.min_likeness) * (a.size + b.size)
-    if sum(map(len, {*a.main_lines} ^ {*b.main_lines})) > most:
-        return False
-    these, those = (Counter(block.text for block in own) for own in comparable_blocks(a, b))
-    differing = [*(these - those), *(those - these)]
-    values = {
-        value_of(pair).lower() for pair in {*own_address(a.visit)[1]} ^ {*own_address(b.visit)[1]}
-    }
-    words = set(re.findall(r"\w+", visible_text(" ".join(differing)).lower()))
-    if (
-        not differing
-        or values & words
-        or any(shows_a_choice(text) or IMAGE in text for text in differing)
-    ):
-        return False
-    return sum(map(weight, differing)) <= most
-
-
 def _only_toolbars_differ(
     a: MainContent, b: MainContent, these: list[Block], those: list[Block]
 ) -> bool:
@@ -257,7 +233,7 @@ def _steps(a: MainContent, b: MainContent) -> Iterator[tuple[Counted, int]]:
                     yield (words, rank), int(y) - int(x) if whole and shown else 0
 
 
-def _share_a_canonical(a: Visit, b: Visit) -> bool:
+def share_a_canonical(a: Visit, b: Visit) -> bool:
     """Sites point later pages at the first too, so a page number spoils it."""
     homes = {visit.declared_canonical or visit.url_without_tracking for visit in (a, b)}
     return len(homes) == 1 and _same_paging(a, b)

@@ -27,6 +27,7 @@ class Traits(NamedTuple):
     has_text_area: bool
     is_in_the_menu: bool  # The template links to it.
     says: str  # MISSING or WALL, if its heading has such words.
+    hints: str  # The same, if such words are anywhere near its start.
     matches_url: bool  # Its heading or a link to itself shows that it is what the URL asked for.
     text: int  # A digest of what it shows.
     opening: int  # A digest of its first few blocks.

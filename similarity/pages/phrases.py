@@ -29,6 +29,7 @@ _HELD_BACK = re.compile(
     r"|acesso negado|accesso negato|доступ запрещ|не робот|アクセスが拒否|접근이 거부"
     r"|安全验证|人机验证|访问验证|拒绝访问|访问过于频繁|系统繁忙|服务器繁忙|请稍后再试|请先登录|系统维护"
 )
+_CONSENT = re.compile(r"(?i)cookie|privacy choices|\bconsent|datenschutzeinstellung|subscribe to")
 # A heading with more besides the phrase is an article's about it.
 MAX_OTHER_BYTES = 30
 MAX_MESSAGE_BYTES, MAX_OPENING_CHARACTERS = 300, 150
@@ -48,6 +49,19 @@ def stock_answer_in(heading: str, title: str, blocks: list[Block], url_words: st
                 return kinds.MISSING
     held_back = _HELD_BACK.search(f"{title}\n{heading}\n{shown[:MAX_OPENING_CHARACTERS]}")
     return kinds.WALL if held_back and not _is_asked_for(held_back[0], url_words) else ""
+
+
+def hint_in(heading: str, title: str, shown: str, url_words: str) -> str:
+    """As `stock_answer_in`, for words anywhere near the start. Alone, they show nothing."""
+    opening = f"{title}\n{heading}\n{shown[:MAX_OPENING_CHARACTERS]}"
+    for kind, phrases in (
+        (kinds.WALL, _HELD_BACK),
+        (kinds.MISSING, _NOT_FOUND),
+        (kinds.WALL, _CONSENT),
+    ):
+        if (found := phrases.search(opening)) and not _is_asked_for(found[0], url_words):
+            return kind
+    return ""
 
 
 def _is_asked_for(phrase: str, url_words: str) -> bool:

@@ -36,7 +36,11 @@ def redirect_target(visit: Visit, rules: Rules) -> str:
 
 def _location(visit: Visit) -> str:
     response = visit.response
-    return response.redirect if response and 200 <= (response.status or 0) < 400 else ""
+    return (
+        response.redirect
+        if response and (response.succeeded or 300 <= (response.status or 0) < 400)
+        else ""
+    )
 
 
 def merge_response(

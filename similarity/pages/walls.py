@@ -15,9 +15,8 @@ from similarity.pages.visits import Visit
 class Thresholds:
     """At how many names one answer is a wall, if nothing ties it to them."""
 
-    min_names_of_a_short_answer: int = 3  # A page often has two, such as an id and a slug.
+    min_names: int = 3  # A page often has two, such as an id and a slug.
     min_names_outside_the_layout: int = 2  # A proxy's or a firewall's page lacks the template.
-    min_names_of_a_long_answer: int = 6
     min_paths_of_a_body: int = 3  # These two are for crawls with only a digest of each body.
     min_queries_of_a_body: int = 5
 
@@ -33,6 +32,7 @@ def find_stock_answers(pages: Sequence[Visit], errors: Mapping[int, str]) -> dic
             answers[page.content.digest].append(position)
         elif page.digest and page.is_html:
             answers[page.digest].append(position)
+    errors = {**_hinted_answers(pages), **errors}
     choosing, found = _choosing_parameters(pages), dict[int, str]()
     for positions in answers.values():
         group = [pages[position] for position in positions]
@@ -42,6 +42,19 @@ def find_stock_answers(pages: Sequence[Visit], errors: Mapping[int, str]) -> dic
             own = [kinds.WALL * _is_generic_body(group)] * len(group)
         found |= {position: kind for position, kind in zip(positions, own, strict=True) if kind}
     return found
+
+
+def _hinted_answers(pages: Sequence[Visit]) -> dict[int, str]:
+    """Words of an error count where unrelated URLs got them, each perhaps with its own address."""
+    asking, hints = defaultdict[int, set[str]](set), dict[int, str]()
+    for page in pages:
+        if (content := page.content) and content.traits.hints and not page.declared_canonical:
+            answer = content.traits.answer or content.digest
+            # A long text with such words may be an article about them, and must not go.
+            is_sure = content.traits.is_short or content.traits.kind == kinds.LIST
+            hints[answer] = content.traits.hints if is_sure else kinds.WALL
+            asking[answer].add(_name_of(page))
+    return {answer: hints[answer] for answer, names in asking.items() if len(names) > 1}
 
 
 def _kinds_in(group: list[Visit], errors: Mapping[int, str], choosing: set[str]) -> Iterator[str]:
@@ -55,7 +68,7 @@ def _kinds_in(group: list[Visit], errors: Mapping[int, str], choosing: set[str])
     for page in group:
         assert page.content
         traits = page.content.traits
-        stock = traits.says or errors.get(traits.answer, "")
+        stock = traits.says or errors.get(traits.answer or page.content.digest, "")
         if traits.asks_for_password:
             is_its_copy = _name_of(page) in sign_in_names and not asks_by_value
             yield "" if _is_sign_in_address(page) or is_its_copy else kinds.WALL
@@ -86,14 +99,14 @@ def _is_generic(group: list[Visit], unexplained: list[Visit], is_declared: bool)
     content = group[0].content
     assert content
     names = len({_name_of(page) for page in unexplained})
-    if not content.traits.is_short:
-        is_named = is_declared or len(unexplained) < len(group)
-        return not is_named and names >= THRESHOLDS.min_names_of_a_long_answer
+    is_named = is_declared or len(unexplained) < len(group) or any(map(_is_home, group))
+    if not content.traits.is_short and (is_named or content.traits.kind == kinds.LIST):
+        return False
     if is_declared and any(page.url_without_tracking == page.declared_canonical for page in group):
         return False
     if not any(page.content and page.content.in_usual_layout for page in group):
         return names >= THRESHOLDS.min_names_outside_the_layout
-    return names >= THRESHOLDS.min_names_of_a_short_answer
+    return names >= THRESHOLDS.min_names
 
 
 def _asks_by_value(

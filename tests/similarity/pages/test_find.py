@@ -10,7 +10,7 @@ MD5 = {"hash": "ab" * 16}
 
 
 def to(path, status=301):
-    return {"status": status, "location": path}
+    return {"status": status, "redirect": path}
 
 
 def declaring(path, title="Mug", **more):

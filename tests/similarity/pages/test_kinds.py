@@ -131,3 +131,18 @@ def test_for_content_a_table_loses_only_what_its_columns_tell():
     crawl = rows(("/a", {}), ("/b", {"robots": "noindex"}), ("/c", {"type": "text/css"}))
     found = advice_on(crawl, purpose="content")
     assert found == {"/a": ("/a", ""), "/b": (None, "view"), "/c": (None, "resource")}
+
+
+def test_an_error_in_the_text_is_missing_where_two_urls_got_it_with_their_own_names():
+    site = SmallSite()
+    for name in ("pear", "plum"):
+        site.add(f"/x/{name}", f"<h1>Hoppla</h1><p>Wir haben {name} leider nicht gefunden.</p>")
+    assert site.gone() == {"/x/pear": None, "/x/plum": None}
+
+
+@pytest.mark.parametrize(("heading", "paths"), [("Masharti", "abc"), ("Cookies and you", "ab")])
+def test_a_long_wall_merges_no_pages(heading, paths):
+    site = SmallSite()
+    for path in paths:
+        site.add(f"/{path}", f"<h1>{heading}</h1>{paragraphs('terms', 9)}", heading)
+    assert (site.gone("content"), set(site.kinds().values())) == ({}, {"wall"})
