@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from pathlib import PurePath
-from tempfile import TemporaryFile
 from typing import IO
 
 from django.conf import settings
@@ -29,6 +28,7 @@ from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease, LeaseLost
 from dedupsite.jobs.models import Job
+from filters.temporary import temporary_file
 
 _PARTIAL = "partial"
 
@@ -82,7 +82,7 @@ def write_export(lease: Lease, export_id: int) -> None:
         return
     _delete_unfinished_file(lease.job)
     table = table_of(export.collection, export.upload, export.what, export.scope)
-    with TemporaryFile(dir=settings.HOME) as draft:
+    with temporary_file(settings.HOME) as draft:
         try:
             write_when_ready(lease, table, export.format, draft)
         except ExportFailed as error:

@@ -1,7 +1,6 @@
 """Exports: small ones are sent at once, and large ones become downloads."""
 
 from contextlib import suppress
-from tempfile import TemporaryFile
 from typing import cast
 
 from django.conf import settings
@@ -25,6 +24,7 @@ from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.catalog.scope_field import selection_in
 from dedupsite.dedup.scope import InvalidScope
+from filters.temporary import temporary_file
 
 SMALL = 10_000  # records
 
@@ -91,7 +91,7 @@ def _export(request: HttpRequest, table: Table, format_name: str) -> HttpRespons
 
 
 def _at_once(table: Table, format_name: str) -> FileResponse:
-    file = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
+    file = temporary_file(settings.HOME)  # The response closes it.
     try:
         write_table(table, format_name, file)
         if table.note:
