@@ -40,7 +40,11 @@ def follow_stored_redirects(lease: Lease, collection_id: int) -> None:
     if not keyspace.redirects_pending:
         return
     places = CrossSiteRedirect.objects.filter(keyspace=keyspace).values_list("place", flat=True)
-    starts = list(_fetched_urls(collection, list(places)))
+    # Each starts as a page of its own, as its site left it, whatever an earlier pass found.
+    starts = [
+        url._replace(verdict=url.verdict._replace(page=url.id))
+        for url in _fetched_urls(collection, list(places))
+    ]
     ends = follow_cross_site_redirects(starts, partial(_lookup, collection), keyspace.options)
     rows = {
         url.id: verdict_columns(url.verdict, url.visit.response_record, url.canonical)

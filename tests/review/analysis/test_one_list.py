@@ -214,8 +214,10 @@ def test_a_redirect_to_another_site_follows_what_that_site_later_shows():
     stored(other("/copy", **SAME) + b"\n" + other("/a", **SAME))
     assert kept(current()) == ["https://other.test/a"]
     assert next(all_entries(current())).stand_in.text == "https://other.test/a"
+    stored(other("/b"))
+    assert kept(current()) == ["https://other.test/a", "https://other.test/b"]
     stored(other("/copy", status=404))
-    assert kept(current()) == [f"{SITE}/old", "https://other.test/a"]
+    assert kept(current()) == [f"{SITE}/old", "https://other.test/a", "https://other.test/b"]
 
 
 def test_an_export_does_not_wait_for_calls_that_may_never_come(admin_user, monkeypatch):
