@@ -24,6 +24,7 @@ from dedupsite.catalog.models import (
     Keyspace,
     Pair,
     Repeat,
+    Route,
     Url,
 )
 from dedupsite.catalog.verdicts import best_spellings, delete_verdicts, note_changed_hosts
@@ -307,9 +308,10 @@ def kept_by_pairs(collection: Collection, urls: Several[int]) -> set[int]:
 
 
 def listed_among(keyspace: int, places: Several[int]) -> set[int]:
-    """Return the records that are on the clean list: each kept URL's best spelling."""
+    """Return the records that are on the clean list: each kept URL's best spelling and routes."""
     kept = URLS.kept_among(keyspace, places)
     later = dict(bulk.rows_at(BestSpelling, keyspace, places, "first_place"))
+    later.update(bulk.rows_at(Route, keyspace, places, "first_place"))
     firsts_kept = URLS.kept_among(keyspace, set(later.values()))
     listed = {place for place, first in later.items() if first in firsts_kept}
     return kept - best_spellings(keyspace, kept).keys() | listed

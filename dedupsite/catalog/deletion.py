@@ -26,6 +26,7 @@ from dedupsite.catalog.models import (
     Rejection,
     Repeat,
     Response,
+    Route,
     TakenFile,
     Text,
     Upload,
@@ -93,6 +94,14 @@ def delete_keyspace(lease: Lease, keyspace_id: int) -> None:
 
 
 def _empty_keyspace(lease: Lease, keyspace_id: int) -> None:
-    analysis = (UrlVerdict, BestSpelling, CrossSiteRedirect, ChangedHost, FoundTrap, HostCounts)
+    analysis = (
+        UrlVerdict,
+        BestSpelling,
+        Route,
+        CrossSiteRedirect,
+        ChangedHost,
+        FoundTrap,
+        HostCounts,
+    )
     for derived in (Url, Dropped, DroppedDocument, DocumentKey, Duplicate, Repeat, Host, *analysis):
         empty(lease, derived, keyspace_id)

@@ -10,6 +10,7 @@ from dedupsite.catalog.models import (
     ChangedHost,
     CrossSiteRedirect,
     Host,
+    Route,
     UrlVerdict,
 )
 from dedupsite.db import bulk
@@ -41,6 +42,13 @@ def best_spellings(keyspace: int, urls: Iterable[int]) -> dict[int, int]:
     return dict(row for some in batches for row in rows.filter(first_place__in=some))
 
 
+def routes_of(keyspace: int, urls: Iterable[int]) -> dict[int, int]:
+    """Return the places of those URLs' routes, each with that of its URL."""
+    rows = Route.objects.filter(keyspace=keyspace).values_list("place", "first_place")
+    batches = batched(urls, KEYS_PER_QUERY) if rows.exists() else ()
+    return dict(row for some in batches for row in rows.filter(first_place__in=some))
+
+
 def note_changed_hosts(keyspace: int, host_keys: Iterable[int]) -> None:
     """The caller holds the collection's lock, and the hosts still have their rows."""
     hosts = Host.objects.filter(keyspace=keyspace).values_list("host_key", "name")
@@ -54,5 +62,6 @@ def delete_verdicts(keyspace: int, places: Several[int]) -> None:
     """For records that are being erased or forgotten."""
     spellings = best_spellings(keyspace, places).values()
     bulk.delete_at(BestSpelling, keyspace, [*places, *spellings])
+    bulk.delete_at(Route, keyspace, [*places, *routes_of(keyspace, places)])
     for model in (UrlVerdict, CrossSiteRedirect):
         bulk.delete_at(model, keyspace, places)

@@ -21,6 +21,10 @@ def is_probable_copy(a: MainContent, b: MainContent) -> bool:
     most = MAX_DIFFERING_SHARE * (a.size + b.size)
     if sum(map(len, {*a.main_lines} ^ {*b.main_lines})) > most:
         return False
+    # One sentence in place of another is what a tab or a variant looks like.
+    first, second = _sentences(a), _sentences(b)
+    if first - second and second - first:
+        return False
     these, those = (Counter(block.text for block in own) for own in comparable_blocks(a, b))
     differing = [*(these - those), *(those - these)]
     values = {

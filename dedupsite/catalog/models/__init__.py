@@ -6,6 +6,7 @@ from dedupsite.catalog.models.analysis import (
     CrossSiteRedirect,
     FoundTrap,
     HostCounts,
+    Route,
     UrlVerdict,
 )
 from dedupsite.catalog.models.collections import (

@@ -30,6 +30,7 @@ class UrlVerdict(InKeyspace):
     response_place = models.BigIntegerField()  # The record whose response counts, or 0.
     # For a probable copy, the `short_key` of its URL's pattern. Otherwise 0.
     copy_pattern = models.BigIntegerField(default=0)
+    is_trapped = models.BooleanField(default=False)  # It was fetched, and a trap has it.
 
     class Meta(InKeyspace.Meta):
         indexes = [
@@ -46,6 +47,18 @@ class BestSpelling(InKeyspace):
 
     class Meta(InKeyspace.Meta):
         indexes = [models.Index(fields=["keyspace", "first_place"], name="spelling_by_first")]
+
+
+class Route(InKeyspace):
+    """The record at this place repeats the URL at `first_place`, but gave another page.
+
+    Its fragment is a route, so it is listed too, for as long as that URL is.
+    """
+
+    first_place = models.BigIntegerField()
+
+    class Meta(InKeyspace.Meta):
+        indexes = [models.Index(fields=["keyspace", "first_place"], name="route_by_first")]
 
 
 class CrossSiteRedirect(InKeyspace):

@@ -3,8 +3,9 @@
 from functools import cached_property
 from typing import Any
 
+from django.apps import apps
 from django.db import models
-from django.db.models import Count, F, Sum
+from django.db.models import Count, Exists, F, Func, OuterRef, Subquery, Sum
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -76,6 +77,13 @@ class Keyspace(models.Model):
         return self.analyzed_place == self.queued_place and not self.has_work_for(options)
 
 
+def _listed_routes() -> Subquery:
+    route, dropped = (apps.get_model("catalog", name).objects for name in ("Route", "Dropped"))
+    gone = dropped.filter(keyspace=OuterRef("keyspace"), place=OuterRef("first_place"))
+    routes = route.filter(~Exists(gone), keyspace=OuterRef("keyspace"))
+    return Subquery(routes.values(count=Func("place", function="COUNT")))
+
+
 class CollectionQuerySet(models.QuerySet["Collection"]):
     def live(self) -> "CollectionQuerySet":
         return self.exclude(name_digest=None)
@@ -93,7 +101,7 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             documents=Sum("uploads__documents", default=0),
             dropped=F("keyspace__dropped"),
             unique=F("new") - F("forgotten"),
-            kept=F("unique") - F("dropped"),
+            kept=F("unique") - F("dropped") + _listed_routes(),
             records=F("new") + F("duplicate") + F("rejected"),
         )
 

@@ -23,6 +23,7 @@ from dedupsite.catalog.models import (
     RecordDetail,
     Rejection,
     Repeat,
+    Route,
     Span,
     Upload,
     UrlVerdict,
@@ -60,6 +61,7 @@ class Entry:
     forgotten: bool = False
     # Of its URL, if the clean list has another spelling of that than the first.
     best_spelling: "Entry | None" = None
+    is_listed_route: bool = False  # Its fragment gave another page, and its URL is kept.
     # These five are set on a URL's first record, and on its best spelling.
     dropped: bool = False
     dropped_by: int | None = None  # A decision's id, unless the analysis dropped it.
@@ -99,6 +101,8 @@ class Entry:
         outcome, remarks = self.outcome, ("forgotten",) * self.forgotten
         if best := self.best_spelling:
             outcome = outcome._replace(first=None if best.place == self.place else best.sighting)
+        if self.is_listed_route:
+            outcome = outcome._replace(first=None)
         if self.excluded:
             outcome = outcome._replace(drop=Drop(None, self.excluded))
         elif self.dropped and not outcome.first:
@@ -189,6 +193,10 @@ def entries_at(collection: Collection, places: Sequence[int]) -> list[Entry]:
                 entry.stand_in = entries.get(spellings.get(stand_in, stand_in))
                 entry.stand_in_url = stand_in or None
                 entry.evidence = evidence.get(url, "")
+    fetched_again = [place for place, first in firsts.items() if first in kinds]
+    for place, url in bulk.rows_at(Route, keyspace, fetched_again, "first_place"):
+        if place in entries:
+            entries[place].is_listed_route = url not in stand_ins
     for place, (stand_in, decision) in document_stand_ins.items():
         if entry := entries.get(place):
             entry.document_dropped, entry.document_dropped_by = True, decision or None

@@ -19,6 +19,7 @@ from dedupsite.catalog.models import (
     Record,
     RecordDetail,
     Rejection,
+    Route,
     Span,
     Upload,
     Url,
@@ -54,9 +55,10 @@ def kept_urls(
     `with_dropped` gives every distinct URL as it was first written.
     """
     keyspace = collection.keyspace_id
-    respelled = not with_dropped and BestSpelling.objects.filter(keyspace=keyspace).exists()
+    listed = (model.objects.filter(keyspace=keyspace) for model in (BestSpelling, Route))
+    lists_duplicates = not with_dropped and any(rows.exists() for rows in listed)
     for places in place_windows(collection, upload, progress):
-        if respelled:
+        if lists_duplicates:
             rows = sorted(
                 bulk.rows_at(Record, collection.pk, listed_among(keyspace, places), "text")
             )

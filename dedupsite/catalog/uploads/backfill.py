@@ -14,6 +14,7 @@ from dedupsite.catalog.records.responses import (
 )
 from dedupsite.catalog.records.stream import whole_entries
 from dedupsite.db import bulk
+from dedupsite.dedup.keys import is_request
 from dedupsite.jobs.lease import Lease
 from dedupsite.readers import InputError, ReadOptions, read_batches
 from dedupsite.readers.fields.responses import response_in
@@ -67,6 +68,10 @@ def _read(upload: Upload) -> Iterator[Found]:
             for index, place in zip(range(len(batch)), places, strict=False):
                 detail = batch.details.get(index)
                 response = detail.response if detail and index not in batch.rejections else None
+                if response and detail and is_request(detail):
+                    # An older reader stored it as a GET, which this answer says nothing about.
+                    stored = bulk.rows_at(RecordDetail, upload.collection_id, [place], "method")
+                    response = response if (place, detail.method) in stored else Response()
                 yield place, (batch.lines[index], batch.texts[index]), response
 
 

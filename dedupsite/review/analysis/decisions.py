@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from django.db.models import F
 
 from dedupsite.catalog.decisions import URLS, decided_drops, kept_by_pairs, take_back
-from dedupsite.catalog.models import NO_STAND_IN, Collection, Dropped, Pair
+from dedupsite.catalog.models import NO_STAND_IN, Collection, Dropped, Pair, UrlVerdict
 from dedupsite.catalog.verdicts import verdicts_at
 from dedupsite.db import bulk
 from dedupsite.review.models import Action, Decision
 from dedupsite.review.protected import picked, taken_out
 from filters.batches import batched
 from similarity.analysis.results import Decisions, Removal
+from similarity.pages.kinds import CONTENT
 from similarity.pages.verdicts import may_be_another_page
 
 PLACES_PER_QUERY = 5000
@@ -62,7 +63,39 @@ def release_different_pages(collection: Collection, places: Several[int]) -> lis
     ]
     verdicts = verdicts_at(keyspace, {place for drop in unseen for place in drop[:2]})
     wrong = {p: by for p, to, by in unseen if may_be_another_page(verdicts[p], verdicts[to])}
-    for policy, count in Counter(wrong.values()).items():
-        take_back(collection, policy, [place for place, by in wrong.items() if by == policy])
-        careful.filter(pk=policy).update(dropped=F("dropped") - count)
-    return list(wrong)
+    return _take_back(collection, wrong)
+
+
+def own_pages_among(keyspace: int, places: Several[int]) -> set[int]:
+    """Return the URLs that stand for a content page which the analysis left out of the traps."""
+    columns = "page", "kind", "is_trapped", "content", "title"
+    return {
+        place
+        for place, page, kind, is_trapped, *known in bulk.rows_at(
+            UrlVerdict, keyspace, places, *columns
+        )
+        if page == place and kind == CONTENT and any(known) and not is_trapped
+    }
+
+
+def release_own_pages(collection: Collection, places: Several[int]) -> list[int]:
+    """Keep again what a trap's exclusion took, and a later crawl shows to have content."""
+    exclusions = Decision.objects.filter(
+        collection=collection, action=Action.EXCLUDE, undone_at=None
+    )
+    if not (in_force := set(exclusions.values_list("pk", flat=True))):
+        return []
+    drops = bulk.rows_at(Dropped, collection.keyspace_id, places, "stand_in", "decision")
+    excluded = {place: by for place, to, by in drops if by in in_force and to == NO_STAND_IN}
+    own = own_pages_among(collection.keyspace_id, excluded)
+    return _take_back(collection, {place: excluded[place] for place in own})
+
+
+def _take_back(collection: Collection, decisions: dict[int, int]) -> list[int]:
+    """`decisions` has the one that dropped each place."""
+    for decision, count in Counter(decisions.values()).items():
+        take_back(
+            collection, decision, [place for place, by in decisions.items() if by == decision]
+        )
+        Decision.objects.filter(pk=decision).update(dropped=F("dropped") - count)
+    return list(decisions)

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dedupsite.catalog.decisions import DOCUMENTS, URLS, set_analysis_drops
 from dedupsite.catalog.models import NO_STAND_IN, Collection, UrlVerdict
 from dedupsite.catalog.records import fetched_documents
-from dedupsite.catalog.verdicts import stored_verdicts
+from dedupsite.catalog.verdicts import routes_of, stored_verdicts
 from dedupsite.db import bulk
 from dedupsite.review.analysis.decisions import decisions_at
 from dedupsite.review.protected import chosen_documents
@@ -57,9 +57,12 @@ def _update_documents(
     fetched = bulk.rows_at(UrlVerdict, keyspace, {*urls, *stand_ins}, "response_place")
     response_places = {url: place for url, place in fetched if place}
     versions: defaultdict[int, list[int]] = defaultdict(list)
+    routes = routes_of(keyspace, response_places)
+    documents = fetched_documents(collection, response_places)
+    of_routes = {each.document for each in documents if each.place in routes and each.url in urls}
     # An error page never replaces a page, and the order of upload is not always that of time.
     for each in sorted(
-        fetched_documents(collection, response_places),
+        (each for each in documents if each.place not in routes),
         key=lambda each: (each.is_whole_page, each.place == response_places[each.url], each.place),
     ):
         versions[each.url].append(each.document)
@@ -74,5 +77,6 @@ def _update_documents(
             drops[latest[url]] = latest[stand_in]
     for chosen in chosen_documents(collection) if drops else ():
         drops.pop(chosen, None)
-    documents = {document for url in versions.keys() & urls for document in versions[url]}
-    return set_analysis_drops(DOCUMENTS, keyspace, documents, drops)
+    judged = {document for url in versions.keys() & urls for document in versions[url]}
+    drops = {document: to for document, to in drops.items() if document not in of_routes}
+    return set_analysis_drops(DOCUMENTS, keyspace, judged | of_routes, drops)

@@ -121,7 +121,7 @@ def _add_report(
             counts[host][sort_of(url, url.id in trapped)] += 1
             if url.verdict.kind and url.verdict.page == url.id and not url.redirects_to_site:
                 kinds[host][url.verdict.kind] += 1
-            if row := row_of(url, places):
+            if row := row_of(url, places, url.id in trapped):
                 yield url.id // PLACES_PER_STEP, row
 
     findings.rows.extend(rows())

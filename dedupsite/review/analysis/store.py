@@ -13,12 +13,13 @@ from dedupsite.catalog.models import (
     Collection,
     CrossSiteRedirect,
     Keyspace,
+    Route,
     UrlVerdict,
     host_key,
 )
-from dedupsite.catalog.verdicts import best_spellings
+from dedupsite.catalog.verdicts import best_spellings, routes_of
 from dedupsite.db import bulk
-from dedupsite.review.analysis.decisions import release_different_pages
+from dedupsite.review.analysis.decisions import release_different_pages, release_own_pages
 from dedupsite.review.analysis.drops import update_drops
 from dedupsite.review.requests import note_revisits
 from filters.urls.fingerprints import short_key
@@ -28,7 +29,7 @@ from similarity.pages.forms import url_pattern
 from similarity.pages.verdicts import Verdict
 
 PLACES_PER_STEP = 3000
-VERDICT_COLUMNS = (*Verdict._fields, "response_place", "copy_pattern")
+VERDICT_COLUMNS = (*Verdict._fields, "response_place", "copy_pattern", "is_trapped")
 
 
 class Row(NamedTuple):
@@ -38,25 +39,30 @@ class Row(NamedTuple):
     verdict: bulk.Row  # The VERDICT_COLUMNS, or nothing.
     listed: int
     target_site: int  # 0 unless its redirects leave the site.
+    routes: Sequence[int]
 
 
-def row_of(url: DistinctUrl, places: Sequence[int]) -> Row | None:
+def row_of(url: DistinctUrl, places: Sequence[int], is_trapped: bool) -> Row | None:
     """`places` are by id. Most URLs with no response need no row."""
     verdict: bulk.Row = ()
     stays_alone = url.verdict.page == url.verdict.stand_in == url.id
     if url.visit or not stays_alone or url.verdict.reason not in ("", NO_RESPONSE):
         response = places[url.visit.response_record] if url.visit else 0
-        verdict = verdict_columns(url.verdict.renumbered(places), response, url.canonical)
+        verdict = verdict_columns(
+            url.verdict.renumbered(places), response, url.canonical, is_trapped and bool(url.visit)
+        )
     elif url.listed == url.id:
         return None
     target = host_key(url.redirects_to_site) if url.redirects_to_site else 0
-    return Row(places[url.id], verdict, places[url.listed], target)
+    return Row(places[url.id], verdict, places[url.listed], target, [places[n] for n in url.routes])
 
 
-def verdict_columns(verdict: Verdict, response_place: int, canonical: str) -> bulk.Row:
+def verdict_columns(
+    verdict: Verdict, response_place: int, canonical: str, is_trapped: bool = False
+) -> bulk.Row:
     stand_in = NO_STAND_IN if verdict.stand_in is None else verdict.stand_in
     pattern = short_key(url_pattern(canonical)) if verdict.reason == PROBABLE_COPY else 0
-    return *verdict._replace(stand_in=stand_in), response_place, pattern
+    return *verdict._replace(stand_in=stand_in), response_place, pattern, is_trapped
 
 
 def store_rows(collection: Collection, places: Sequence[int], rows: list[Row]) -> bool:
@@ -69,6 +75,11 @@ def store_rows(collection: Collection, places: Sequence[int], rows: list[Row]) -
         added = [(new[place], place) for place in respelled & new.keys()]
         bulk.insert(BestSpelling, keyspace, "place first_place", added)
         _note_changes(collection, respelled)
+    old, new = routes_of(keyspace, places), {own: row.place for row in rows for own in row.routes}
+    if rerouted := old.items() ^ new.items():
+        bulk.delete_at(Route, keyspace, [*old, *new])
+        bulk.insert(Route, keyspace, "place first_place", sorted(new.items()))
+        _note_changes(collection, {url for _, url in rerouted})
     left = [place for (place,) in bulk.rows_at(CrossSiteRedirect, keyspace, places)]
     leaving = [(row.place, row.target_site) for row in rows if row.target_site]
     if left or leaving:
@@ -97,7 +108,10 @@ def store_verdicts(
 
 
 def update_list(collection: Collection, places: Several[int]) -> None:
-    released = release_different_pages(collection, places)
+    released = [
+        *release_different_pages(collection, places),
+        *release_own_pages(collection, places),
+    ]
     _note_changes(collection, {*released, *update_drops(collection, places)})
 
 

@@ -15,6 +15,7 @@ from dedupsite.catalog.records import addresses_at, plain_urls_among
 from dedupsite.db import bulk
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.lease import Lease
+from dedupsite.review.analysis.decisions import own_pages_among
 from dedupsite.review.analysis.drops import update_drops_with_copies
 from dedupsite.review.analysis.site_job import MAX_LISTED_TRAPS
 from dedupsite.review.decisions.versions import Refused
@@ -103,7 +104,10 @@ def exclude_trap(collection: Collection, key: str, user: User) -> Decision:
 
 
 def apply_exclusion(lease: Lease, decision: Decision, clustering: Clustering) -> None:
-    """What a person has kept on purpose stays. The caller takes the revisits."""
+    """What a person has kept on purpose stays, as does a page with content of its own.
+
+    The caller takes the revisits.
+    """
     before, trap = Collection.objects.get(pk=decision.collection_id), trap_of(decision)
     # Rules may have changed how its host is spelled.
     host = host_key(host_of(before.rules.canonical("/".join(trap.pattern.split("/", 3)[:3]))))
@@ -130,6 +134,7 @@ def _exclude(collection: Collection, decision: Decision, stand_ins: dict[int, in
     keyspace = collection.keyspace_id
     going = stand_ins.keys() - taken_out(collection) - picked(collection).keys()
     going -= cleared_among(collection, going) | URLS.relied_on(keyspace, going)
+    going -= own_pages_among(keyspace, [place for place in going if stand_ins[place] is None])
     # A copy in a trap is excluded too, or it would come back in its representative's place.
     reclaimed = [place for place in going if stand_ins[place] is None]
     keep_again(URLS, keyspace, reclaimed)

@@ -24,6 +24,7 @@ from tests.support.crawls import PROSE, fetch, rows, site, warc
 from tests.support.pages import address, body, words
 from tests.support.review import decided, queue, settle
 from tests.support.schedules import ran, scheduled
+from tests.support.small_sites import article
 from tests.support.uploads import current, imported, kept
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -257,3 +258,29 @@ def test_a_stale_settings_form_is_refused(admin_client):
     refused = admin_client.post(path, seen | {"purpose": "pages", "slugs": 5}, follow=True)
     assert "Somebody changed the settings" in words(refused)
     assert (current().purpose, settings_of(current())["slugs"]) == ("endpoints", None)
+
+
+def test_the_routes_of_one_url_are_all_listed_with_their_documents(admin_client):
+    def rendered(**pages):
+        return rows(*((f"/app#{name}", {"html": article(page)}) for name, page in pages.items()))
+
+    stored(rendered(a="oak", top="oak", b="fir"), "first.jsonl")
+    stored(rendered(c="ash"), "second.jsonl")
+    listed = [f"{SITE}/app#{name}" for name in "abc"]
+    assert printed("export", "c") == printed("clean", "--collection=c") == listed
+    for options in (["--format=jsonl"], ["--what=documents", "--format=jsonl"]):
+        assert [json.loads(row)["url"] for row in printed("export", "c", *options)] == listed
+    assert [entry.text for entry in all_entries(current()) if entry.status == "new"] == listed
+    assert "has 3 URLs" in words(admin_client.get(address("collection_urls", current().pk)))
+
+
+def test_excluding_a_trap_leaves_a_page_that_is_only_there_also_if_it_is_fetched_later():
+    loop = [f"/{'d/' * depth}x" for depth in range(2, 9)]
+    crawled = [(path, {"html": article("x")}) for path in ("/x", *loop[:-2])]
+    stored(rows(*crawled, (loop[-2], {"html": article("own")})), "first.jsonl")
+    stored(f"{SITE}{loop[-1]}".encode())
+    exclude_trap(current(), listed_traps(current())[0][0], None)
+    settle()
+    assert printed("export", "c") == [f"{SITE}/x", SITE + loop[-2]]
+    stored(rows((loop[-1], {"html": article("later")})), "second.jsonl")
+    assert printed("export", "c") == [f"{SITE}/x", SITE + loop[-2], SITE + loop[-1]]
