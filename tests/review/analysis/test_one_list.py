@@ -201,7 +201,7 @@ def test_an_upload_has_only_its_own_sites_judged_and_a_large_one_has_a_job_to_it
     stored([*large, "https://c.test/", "https://d.test/"])
     assert sorted(judged) == [["a.test"], ["b.test"], ["c.test", "d.test"]]
     judged.clear()
-    stored(["https://www.b.test/1", "https://a.test/1"])
+    stored(["https://b.test/1?gclid=1", "https://www.b.test/1", "https://a.test/1"])
     assert judged == [["b.test"]]
     assert current().dropped == 1
 
