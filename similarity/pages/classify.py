@@ -95,7 +95,8 @@ def _kind(content: MainContent, blocks: list[Block], reader: ContentReader) -> t
     listed += sum(weight(block.text) for block in links)
     if prose >= max(THRESHOLDS.min_prose_bytes, THRESHOLDS.max_introduction_share * listed):
         return kinds.CONTENT, True
-    if _offers_something(rest):
+    is_home_with_text = prose and not entries and own_address(content.visit) == ("/", ())
+    if is_home_with_text or _offers_something(rest):
         return kinds.CONTENT, True
     fields = "".join(block.text for block in blocks if outlines.FIELD in block.text)
     if outlines.PASSWORD in fields and not _has_text_or_picture(content, rest):

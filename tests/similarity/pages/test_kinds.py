@@ -34,6 +34,7 @@ def excerpts(*names):
         ("/note", "<h1>Shut</h1><p>We are shut today.</p>", "content"),
         ("/photo", f'<h1>Bark</h1><img src="/bark.jpg">{REPLY_FORM}', "content"),
         ("/seeds", f"<h1>Seeds</h1><p>$4.00</p>{LINKS}", "content"),
+        ("/", paragraphs("home", 1) + LINKS * 3, "content"),
         ("/best", article("best") + LINKS, "content"),
         (
             "/old.aspx",
