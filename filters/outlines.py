@@ -82,7 +82,10 @@ def without_ranks(path: str) -> str:
 def visible_text(text: str) -> str:
     if text.isprintable():
         return text
-    return " ".join(MARKERS.sub(" ", HIDDEN_WORD.sub("", text).replace(LINK_END, "")).split())
+    text = HIDDEN_WORD.sub("", text).replace(LINK_END, "")
+    if text.isprintable() and "  " not in text:
+        return text.strip()
+    return " ".join(MARKERS.sub(" ", text).split())
 
 
 def outline_of_text(text: str) -> str:

@@ -10,13 +10,12 @@ from ada_url import join_url
 
 from filters.outlines import IMAGE, LINK, LINK_END, Block, Outline, parse_outline
 from filters.tokens import TOKEN
-from similarity.pages.blocks import link_targets
+from similarity.pages.blocks import ADDRESS, link_targets
 from similarity.pages.forms import is_tracking, origin_of, tokens_in
 from similarity.pages.visits import Visit
 
 OWN_URL = "@"
-_RELATIVE = re.compile(rf"([{LINK}{IMAGE}])(?![A-Za-z][A-Za-z0-9+.-]*:|[ ?])(?!/)([^ \n]+)")
-_WITH_PARAMETERS = re.compile(f"[{LINK}{IMAGE}][^ \n?;]*+[?;][^ \n]*")
+_IS_RELATIVE = re.compile(r"(?![A-Za-z][A-Za-z0-9+.-]*:)[^/?]").match
 _SPELLED_OUT_LINK = re.compile(rf"({LINK}[^ ]*) https?://[^ {LINK_END}]*(?= ?{LINK_END})")
 LINK_ADDRESS = re.compile(f"(?<={LINK})[^ ]+")
 _SEPARATOR = re.compile("[?&;]")
@@ -24,19 +23,29 @@ _SEPARATOR = re.compile("[?&;]")
 
 def resolved_outline(page: Visit, outline: str) -> Outline:
     """An address on the page's own site becomes a path. Trackers and session ids are left out."""
-    outline = without_url(_SPELLED_OUT_LINK.sub(rf"\1 {OWN_URL}", outline), page.url)
+    if " http" in outline:
+        outline = _SPELLED_OUT_LINK.sub(rf"\1 {OWN_URL}", outline)
     base = outline.partition("\n")[0].partition("\t")[2]
     folder = _joined(_joined(page.url, base) if base else page.url, ".")
-    outline = _RELATIVE.sub(lambda found: found[1] + _joined(folder, found[2]), outline)
     host = origin_of(page.url_without_tracking).partition("//")[2]
-    if host in outline:
-        outline = _own_origin(host).sub(r"\1/", outline)
-    outline = _WITH_PARAMETERS.sub(lambda found: _without_noise(found[0]), outline)
+    outline = ADDRESS.sub(
+        lambda word: _resolved(word[0], folder, host), without_url(outline, page.url)
+    )
     known = {t for t in tokens_in(page.canonical) if t not in page.url_without_tracking}
     return parse_outline(without_tokens(outline, known))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=50_000)
+def _resolved(word: str, folder: str, host: str) -> str:
+    marker, address = word[0], word[1:]
+    if _IS_RELATIVE(address):
+        address = _joined(folder, address)
+    if origin := _own_origin(host).match(address):
+        address = "/" + address[origin.end() :]
+    path, *pairs = _SEPARATOR.split(address)
+    return marker + with_pairs(path, [pair for pair in pairs if pair and not is_tracking(pair)])
+
+
 def _joined(base: str, address: str) -> str:
     try:
         return str(join_url(base, address))
@@ -46,7 +55,7 @@ def _joined(base: str, address: str) -> str:
 
 @lru_cache(maxsize=100)
 def _own_origin(host: str) -> re.Pattern[str]:
-    return re.compile(rf"([{LINK}{IMAGE}])(?:https?:)?//(?:www\.)?{re.escape(host)}(?:/|(?= ))")
+    return re.compile(rf"(?:https?:)?//(?:www\.)?{re.escape(host)}(?:/|\Z)")
 
 
 def without_url(text: str, url: str) -> str:
@@ -67,12 +76,6 @@ def _without_spelling(outline: str, url: str) -> str:
         )
         joined += url if before[-1:] in (LINK, IMAGE, "\t") or not whole else OWN_URL, after
     return "".join(joined)
-
-
-@lru_cache(maxsize=20_000)
-def _without_noise(address: str) -> str:
-    path, *pairs = _SEPARATOR.split(address)
-    return with_pairs(path, [pair for pair in pairs if pair and not is_tracking(pair)])
 
 
 def with_pairs(path: str, pairs: list[str]) -> str:

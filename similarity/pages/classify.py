@@ -15,6 +15,7 @@ from similarity.pages.blocks import (
     heading_level,
     is_link,
     link_targets,
+    shown_text,
     weight,
     weight_outside_links,
 )
@@ -50,7 +51,7 @@ def traits_of(content: MainContent, reader: ContentReader) -> Traits:
     repeats = reader.layout(content).repeats
     blocks = [b for b in content.main if outlines.NAVIGATION not in b.path and not repeats(b)]
     kind, is_sure = _kind(content, _unwrapped(blocks), reader)
-    shown = visible_text(" ".join(block.text for block in blocks))
+    shown = " ".join(filter(None, (shown_text(block.text) for block in blocks)))
     is_short = len(shown.encode()) <= THRESHOLDS.max_short_bytes and kind != kinds.LIST
     words = _url_words(content)
     return Traits(

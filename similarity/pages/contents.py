@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from filters.outlines import HIDDEN_WORD, Block, visible_text
+from filters.outlines import Block, visible_text
 from filters.urls.fingerprints import short_key
 from similarity.pages import kinds
 from similarity.pages.addresses import OWN_URL, own_address, value_of
+from similarity.pages.blocks import weight
 from similarity.pages.classify import traits_of
 from similarity.pages.differences import Comparer
 from similarity.pages.main_content import ContentReader, MainContent, spread
@@ -54,7 +55,7 @@ def _summary(content: MainContent, reader: ContentReader) -> _Page | None:
     return _Page(
         content.visit,
         short_key(f"{content.visit.title}\n{content.visit.is_html}\n{whole}\n{dates}"),
-        hash(HIDDEN_WORD.sub("", whole).translate(_NO_DIGITS)),
+        hash(content.shown.translate(_NO_DIGITS)),
         hash(_anchor(content, reader)),
         content.layout == reader.template.usual_layout,
         traits_of(content, reader),
@@ -72,7 +73,7 @@ def _anchor(content: MainContent, reader: ContentReader) -> str:
 
 
 def _length(block: Block) -> int:
-    return len(visible_text(block.text))
+    return weight(block.text)
 
 
 def _preference(page: _Page) -> tuple[bool, int, str]:

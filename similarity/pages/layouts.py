@@ -37,6 +37,7 @@ class Thresholds:
     min_pages_for_distinct: int = 5
     link_weight: float = 0.25  # A menu must not outweigh a short text, and a list still weighs.
     min_sentence_bytes: int = 80
+    max_line_bytes: int = 300  # A template's longer texts have no number that changes.
 
 
 THRESHOLDS = Thresholds()
@@ -88,7 +89,9 @@ def layout_of(blocks: Sequence[Block]) -> str:
 
 class RepeatedTexts:
     def __init__(self, sample: Sequence[Sample]) -> None:
-        counts = Counter(text for page in sample for text in {wording(b.text) for b in page.blocks})
+        counts = Counter(
+            text for page in sample for text in {_short_wording(b.text) for b in page.blocks}
+        )
         least = max(THRESHOLDS.min_pages, THRESHOLDS.repeated_share * len(sample))
         self._repeated = {text for text, count in counts.items() if count >= least}
         counts = Counter(text for page in sample for text in {b.text for b in page.blocks})
@@ -97,7 +100,7 @@ class RepeatedTexts:
 
     def is_repeated(self, text: str) -> bool:
         """Say whether half of the site's pages have it, if with other numbers."""
-        return wording(text) in self._repeated
+        return _short_wording(text) in self._repeated
 
     def is_repeated_exactly(self, text: str) -> bool:
         """Say whether nearly all of the site's pages have it."""
@@ -140,7 +143,7 @@ def learn_layout(
     layout.shapes = site_wide(lambda page: (without_ranks(b.path) for b in outside(page)))
     layout.fixtures = site_wide(lambda page: map(shape_and_wording, page))
     layout.timings = site_wide(
-        lambda page: (TIMING.sub("#", b.text) for b in page if TIMING.search(b.text))
+        lambda page: (TIMING.sub("#", b.text) for b in page if _has_a_timing(b.text))
     )
     texts = defaultdict[tuple[str, str], set[str]](set)
     for block in (block for page in pages for block in outside(page.blocks)):
@@ -188,6 +191,14 @@ def _teasers(outside: Iterable[Block], region: str, is_fetched: Callable[[str], 
     return set(+fetched)
 
 
+def _short_wording(text: str) -> str:
+    return wording(text) if weight(text) <= THRESHOLDS.max_line_bytes else text
+
+
+def _has_a_timing(text: str) -> bool:
+    return weight(text) <= THRESHOLDS.max_line_bytes and bool(TIMING.search(text))
+
+
 def _own_weight(text: str) -> int:
     outside = weight_outside_links(text)
     return outside + int(THRESHOLDS.link_weight * (weight(text) - outside))
@@ -231,7 +242,7 @@ def branch_of(path: str, region: str) -> str:
 
 
 def shape_and_wording(block: Block) -> tuple[str, str]:
-    return without_ranks(block.path), wording(ADDRESS.sub(LINK, block.text))
+    return without_ranks(block.path), _short_wording(ADDRESS.sub(LINK, block.text))
 
 
 def _dated(blocks: Iterable[Block]) -> Iterator[tuple[str, str]]:

@@ -24,7 +24,7 @@ from similarity.pages.addresses import (
     value_of,
     without_tokens,
 )
-from similarity.pages.blocks import heading_level, is_link, weight
+from similarity.pages.blocks import heading_level, is_link, shown_text, weight
 from similarity.pages.layouts import Layout, Sample, layout_of
 from similarity.pages.template import Template
 from similarity.pages.visits import Loader, Visit
@@ -62,15 +62,15 @@ class MainContent:
     @cached_property
     def main_lines(self) -> list[str]:
         """What each block of the main region shows."""
-        return [visible_text(block.text) for block in self.main]
+        return [shown_text(block.text) for block in self.main]
 
     @cached_property
     def shown(self) -> str:
-        return visible_text(" ".join(self.texts))
+        return " ".join(filter(None, map(shown_text, self.texts)))
 
     @cached_property
     def size(self) -> int:
-        return weight(" ".join(block.text for block in self.main))
+        return sum(weight(block.text) for block in self.main)
 
 
 class ContentReader:
@@ -190,7 +190,7 @@ def _ends_section(following: Block | None) -> bool:
 def _rough_identity(page: Visit, blocks: list[Block]) -> tuple[str, str, str]:
     """It is equal for most copies of a page, and is known before the template is."""
     inner = [b.text for b in blocks if not AROUND_THE_CONTENT.search(b.path)] or [blocks[0].text]
-    return page.title, layout_of(blocks), max(map(visible_text, inner), key=len)
+    return page.title, layout_of(blocks), max(map(shown_text, inner), key=len)
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:

@@ -1,6 +1,6 @@
 """The words with which servers say that a page is missing, or is held back.
 
-They only add to what the structure of a crawl shows, which needs no language.
+They are in lower case, and only add to what a crawl's structure shows in any language.
 """
 
 import re
@@ -9,7 +9,7 @@ from filters.outlines import Block, visible_text
 from similarity.pages import kinds
 
 _NOT_FOUND = re.compile(
-    r"(?i)(?<![\w#.,])404(?![\w.,]\w)|not(?:hing)? (?:be |was )?found"
+    r"(?<![\w#.,])404(?![\w.,]\w)|not(?:hing)? (?:be |was )?found"
     r"|can(?:no|'|’)t (?:be found|find)"
     r"|(?:could|does) ?n(?:o|'|’)t (?:find|exist)|no such \w+"
     r"|nicht(?:s)? gefunden|existiert nicht|introuvable|non trouvée?|n['’]existe pas"
@@ -20,7 +20,7 @@ _NOT_FOUND = re.compile(
     r"|見つかりません|不存在|未找到|找不到|没有找到|沒有找到"
 )
 _HELD_BACK = re.compile(
-    r"(?i)checking your browser|just a moment|one moment|not a robot"
+    r"checking your browser|just a moment|one moment|not a robot"
     r"|(?:you are|are you)(?: a)? (?:human|robot)"
     r"|captcha|access (?:is )?denied|permission denied|forbidden|too (?:many requests|busy)"
     r"|try again (?:later|in a)|(?:under|down for) maintenance|temporarily unavailable"
@@ -29,7 +29,7 @@ _HELD_BACK = re.compile(
     r"|acesso negado|accesso negato|доступ запрещ|не робот|アクセスが拒否|접근이 거부"
     r"|安全验证|人机验证|访问验证|拒绝访问|访问过于频繁|系统繁忙|服务器繁忙|请稍后再试|请先登录|系统维护"
 )
-_CONSENT = re.compile(r"(?i)cookie|privacy choices|\bconsent|datenschutzeinstellung|subscribe to")
+_CONSENT = re.compile(r"cookie|privacy choices|\bconsent|datenschutzeinstellung|subscribe to")
 # A heading with more besides the phrase is an article's about it.
 MAX_OTHER_BYTES = 30
 MAX_MESSAGE_BYTES, MAX_OPENING_CHARACTERS = 300, 150
@@ -41,19 +41,19 @@ def stock_answer_in(heading: str, title: str, blocks: list[Block], url_words: st
     # A post that asks about an error has a date, and a glossary's entry an example.
     numbers = {*re.findall("[0-9]+", shown)} - {"404", *re.findall("[0-9]+", url_words)}
     is_message = len(shown.encode()) <= MAX_MESSAGE_BYTES and not numbers
-    for line in filter(None, [heading or title, "" if heading else shown]):
+    for line in filter(None, [(heading or title).lower(), "" if heading else shown.lower()]):
         found = _NOT_FOUND.search(line)
         if found and is_message and not _is_asked_for(line, url_words):
             rest = re.sub(r"[\W_]+", "", _NOT_FOUND.sub("", line))
             if len(rest.encode()) <= MAX_OTHER_BYTES:
                 return kinds.MISSING
-    held_back = _HELD_BACK.search(f"{title}\n{heading}\n{shown[:MAX_OPENING_CHARACTERS]}")
+    held_back = _HELD_BACK.search(f"{title}\n{heading}\n{shown[:MAX_OPENING_CHARACTERS]}".lower())
     return kinds.WALL if held_back and not _is_asked_for(held_back[0], url_words) else ""
 
 
 def hint_in(heading: str, title: str, shown: str, url_words: str) -> str:
     """As `stock_answer_in`, for words anywhere near the start. Alone, they show nothing."""
-    opening = f"{title}\n{heading}\n{shown[:MAX_OPENING_CHARACTERS]}"
+    opening = f"{title}\n{heading}\n{shown[:MAX_OPENING_CHARACTERS]}".lower()
     for kind, phrases in (
         (kinds.WALL, _HELD_BACK),
         (kinds.MISSING, _NOT_FOUND),
@@ -65,5 +65,5 @@ def hint_in(heading: str, title: str, shown: str, url_words: str) -> str:
 
 
 def _is_asked_for(phrase: str, url_words: str) -> bool:
-    words = re.findall(r"\w{3,}", phrase.lower())
+    words = re.findall(r"\w{3,}", phrase)
     return bool(words) and 2 * sum(word in url_words for word in words) > len(words)

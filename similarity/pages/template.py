@@ -68,7 +68,9 @@ class Template:
             if outlines.BREADCRUMBS in path or _is_landmark(path, heading, layout):
                 parts.template.append(block)
             elif path.startswith(region):
-                is_timing = layout.timings and TIMING.sub("#", text) in layout.timings
+                is_timing = (
+                    layout.timings and has_digit(text) and TIMING.sub("#", text) in layout.timings
+                )
                 (parts.template if is_timing else parts.main).append(block)
             elif _is_template(block, layout, bool(marked) and outlines.MAIN not in path, values):
                 parts.template.append(block)

@@ -12,7 +12,9 @@ from dedupsite.readers.fields.form_fields import field_words
 from dedupsite.readers.fields.html_tags import BLOCKS
 from filters import outlines
 from filters.outlines import IMAGE, INDENT, LINE_BREAK, LINK, LINK_END, MARKERS, step_of
+from filters.urls.fingerprints import fingerprint
 
+MAX_ADDRESS_LENGTH = 2000
 MAX_PATH_STEPS = 32  # Deeper blocks share their ancestor's path.
 MAX_CACHED_TAG_LENGTH = MAX_REPEATED_LINK_LENGTH = 300
 
@@ -153,6 +155,8 @@ def _image_words(addresses: Iterable[str]) -> str:
 
 def address_word(written: str) -> str:
     """A browser leaves line breaks out of an address, and escapes its spaces."""
+    if len(written) > MAX_ADDRESS_LENGTH:  # As an image's that is written out in the page.
+        written = f"{written[:100]}~{fingerprint(written).hex()}"
     written = written.replace("&nbsp;", "%C2%A0").strip().replace(" ", "%20")
     return written if written.isprintable() else "".join(MARKERS.sub("", written).split())
 
