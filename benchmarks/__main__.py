@@ -30,6 +30,7 @@ BENCHMARKS = {
     "api": 200_000,
     "similar": 300_000,
     "clean": 0,
+    "pages": 0,
     "analysis": 0,
     "texts": 0,
     "documents": 0,
@@ -55,6 +56,12 @@ def parsed_arguments() -> argparse.Namespace:
     )
     urls.add_argument("--lines", type=int, metavar="N", help="the length of the generated lists")
     parser.add_argument("--texts", metavar="PATH", help="JSON Lines with text, group and lang")
+    parser.add_argument(
+        "--crawl",
+        action="append",
+        metavar="FOLDER",
+        help="a labelled crawl, for `pages`; repeatable",
+    )
     arguments = parser.parse_args()
     for name in set(arguments.names) - BENCHMARKS.keys():
         parser.error(f"there is no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}")
@@ -100,6 +107,8 @@ def run(arguments: argparse.Namespace, folder: Path) -> list[str]:
         inputs, started = [], time.monotonic()
         if lines := BENCHMARKS[name]:
             inputs = [real or generated("lists", arguments.lines or lines, folder / "list.txt")]
+        elif name == "pages":
+            inputs = arguments.crawl or []
         elif name == "texts":
             inputs = [arguments.texts or generated("corpus", 10_000, folder / "texts.jsonl")]
         print(f"\n## {name}\n", flush=True)
