@@ -5,14 +5,15 @@ import random
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 from weakref import WeakSet
 
 from dedupsite.frontier.sqlite_store import SQLiteStore
-from dedupsite.frontier.store import Need, QueueError
+from dedupsite.frontier.store import Entry, Need, QueueError
 
 _BUSY_SECONDS = 60
 _LOOK_EVERY = 0.025
@@ -80,10 +81,30 @@ class DiskStore(_LocalStore):
         try:
             _patiently(db, "PRAGMA journal_mode = WAL")
             _patiently(db, "PRAGMA synchronous = NORMAL")
+            _patiently(db, "PRAGMA fullfsync = ON")  # On macOS, fsync stops at the drive's cache.
         except BaseException:
             db.close()
             raise
         return db
+
+    def put(self, entries: Sequence[Entry], only_unseen: bool) -> list[bool]:
+        with self._flushed():
+            return super().put(entries, only_unseen)
+
+    def hold(self, payload: bytes, priority: int, seconds: float) -> Any:
+        with self._flushed():
+            return super().hold(payload, priority, seconds)
+
+    @contextmanager
+    def _flushed(self) -> Iterator[None]:
+        """Have commits wait for the disk. Only new items need it: a lost ack just repeats work."""
+        with self._turn:
+            db = self._connection()
+            _patiently(db, "PRAGMA synchronous = FULL")
+            try:
+                yield
+            finally:
+                _patiently(db, "PRAGMA synchronous = NORMAL")
 
     def wait(self, need: Need, seconds: float) -> None:
         # SQLite cannot tell of another process's commit, so look now and then, with no lock.
