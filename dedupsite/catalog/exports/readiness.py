@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog import signals
-from dedupsite.catalog.models import Collection, Keyspace, Upload
+from dedupsite.catalog.models import Collection, Duplicate, Keyspace, Upload
 from dedupsite.catalog.records.stream import CHANGED, ExportFailed
 from dedupsite.jobs.execution import JobFailed, wait_for
 from dedupsite.jobs.lease import Lease
@@ -69,10 +69,24 @@ def wait_until_ready(
 
 
 def partial_uploads(collection: Collection, upload: Upload | None) -> list[Upload]:
-    """Return the uploads that stopped midway, so that the list lacks the rest of their files."""
-    if upload:
-        return list(collection.uploads.filter(pk=upload.pk, finished_at=None))
-    return list(collection.uploads.partial().order_by("pk"))
+    """Return the uploads that stopped midway, so that the list lacks the rest of their files.
+
+    An upload's own list also lacks the URLs that it repeats from such a one.
+    """
+    partial = list(collection.uploads.partial().order_by("pk"))
+    if upload is None:
+        return partial
+    own = collection.uploads.filter(pk=upload.pk, finished_at=None)
+    return [*own, *(other for other in partial if other != upload and _repeats(upload, other))]
+
+
+def _repeats(upload: Upload, other: Upload) -> bool:
+    duplicates = Duplicate.objects.filter(keyspace=upload.collection.keyspace_id)
+    return any(
+        part.exists()
+        for span in other.spans.values_list("first_place", "last_place")
+        for part in upload.narrowed(duplicates.filter(first_place__range=span))
+    )
 
 
 def unjudged_sites(collection: Collection) -> str:

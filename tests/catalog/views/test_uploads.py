@@ -69,6 +69,13 @@ def test_a_later_upload_names_a_partial_one(admin_client):
     assert "until they are removed: partial.txt" in page
 
 
+def test_new_urls_that_lack_those_of_a_partial_upload_say_so(admin_client):
+    stopped_after_one_step(numbered(15_000))
+    for urls, is_partial in ((numbered(2), True), (numbered(2, start=20_000), False)):
+        download = admin_client.get(address("upload_download", imported(urls).pk))
+        assert ("-partial" in download["Content-Disposition"]) == is_partial
+
+
 def test_removing_hands_an_uploads_urls_to_the_later_one(admin_client):
     first, second = imported(numbered(3)), imported(numbered(2))
     page = admin_client.post(address("upload_delete", first.pk), follow=True)
