@@ -25,6 +25,7 @@ from dedupsite.catalog.models import (
     Pair,
     Repeat,
     Route,
+    SavedPair,
     Url,
 )
 from dedupsite.catalog.verdicts import best_spellings, delete_verdicts, note_changed_hosts
@@ -161,8 +162,22 @@ def replay_pairs(collection: Collection, keyspace: int, after: int) -> int | Non
     return places[-1]
 
 
-def _replay(collection: Collection, keyspace: int, first: int, last: int) -> None:
-    pairs = Pair.objects.filter(collection=collection, place__range=(first, last))
+def restore_pairs(collection: Collection, saved: Sequence[SavedPair]) -> None:
+    """Store these, which have been given their new places, and put them in force."""
+    keyspace = collection.keyspace_id
+    pairs = [_PairRow(p.place, p.decision, p.stand_in, p.kept, p.reason) for p in saved]
+    _store_pairs(collection, pairs)
+    places = {pair.place for pair in pairs}
+    members = places.union(pair.stand_in for pair in pairs)
+    urls = set(URLS.firsts(keyspace, members).values())
+    for kept_set in (URLS, DOCUMENTS):
+        keep_again(kept_set, keyspace, members | urls)
+    note_changed_hosts(keyspace, dict(bulk.rows_at(Url, keyspace, urls, "host_key")).values())
+    _replay(collection, keyspace, min(places), max(places), place__in=places)
+
+
+def _replay(collection: Collection, keyspace: int, first: int, last: int, **only: set[int]) -> None:
+    pairs = Pair.objects.filter(collection=collection, place__range=(first, last), **only)
     rows = pairs.order_by("place", "decision").values_list(*_PairRow._fields)
     stored = [_PairRow(*row) for row in rows]
     overruled = {pair.place for pair in stored if pair.reason == OVERRULES}
@@ -234,6 +249,7 @@ def _drop(kept_set: KeptSet, keyspace: int, drops: Sequence[_PairRow]) -> None:
 
 def withdraw_pairs(collection: Collection, decision: int) -> list[int]:
     """Delete some of a decision's pairs, and return their places: none once all are gone."""
+    SavedPair.objects.filter(keyspace=collection.keyspace_id, decision=decision).delete()
     pairs = Pair.objects.filter(collection=collection, decision=decision)
     places = list(pairs.order_by("place").values_list("place", flat=True)[:PAIRS_A_STEP])
     if places:

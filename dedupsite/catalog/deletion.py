@@ -27,6 +27,7 @@ from dedupsite.catalog.models import (
     Repeat,
     Response,
     Route,
+    SavedPair,
     TakenFile,
     Text,
     Upload,
@@ -105,3 +106,4 @@ def _empty_keyspace(lease: Lease, keyspace_id: int) -> None:
     )
     for derived in (Url, Dropped, DroppedDocument, DocumentKey, Duplicate, Repeat, Host, *analysis):
         empty(lease, derived, keyspace_id)
+    empty(lease, SavedPair, keyspace_id)

@@ -240,8 +240,14 @@ def texts_with(collection: int, digests: Collection[bytes]) -> dict[bytes, int]:
 def first_documents(keyspace: int, places: Collection[int]) -> dict[int, int]:
     """For those of the places that have a document, return the first with that URL and text."""
     digests = dict(bulk.rows_at(DocumentKey, keyspace, places, "digest"))
+    firsts = document_places(keyspace, set(digests.values()))
+    return {place: firsts.get(digest, place) for place, digest in digests.items()}
+
+
+def document_places(keyspace: int, digests: Collection[bytes]) -> dict[bytes, int]:
+    """Return the place of the first document, for those of the keys that are known."""
     firsts: dict[bytes, int] = {}
-    for some in batched(set(digests.values()), bulk.LONGEST_IN_LIST):
+    for some in batched(digests, bulk.LONGEST_IN_LIST):
         firsts.update(
             bulk.fetch(
                 "SELECT digest, MIN(place) "
@@ -251,7 +257,7 @@ def first_documents(keyspace: int, places: Collection[int]) -> dict[int, int]:
                 "GROUP BY keyspace_id, digest"
             )
         )
-    return {place: firsts.get(digest, place) for place, digest in digests.items()}
+    return firsts
 
 
 def first_later_documents(keyspace: int, urls: Collection[int]) -> dict[int, int]:

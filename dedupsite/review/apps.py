@@ -10,7 +10,7 @@ class ReviewConfig(AppConfig):
     def ready(self) -> None:
         from dedupsite.catalog import signals
         from dedupsite.jobs.kinds import Kind, register
-        from dedupsite.review import deletion, requests, run
+        from dedupsite.review import deletion, protected, requests, run
         from dedupsite.review.analysis import run as analysis
         from dedupsite.review.analysis.site_job import analyze_changed_sites
         from dedupsite.review.clustering import near_urls, parts, text_run
@@ -35,6 +35,7 @@ class ReviewConfig(AppConfig):
         signals.records_checked.connect(requests.request_paced_analysis)
         signals.keys_changed.connect(requests.request_rebuild)
         signals.url_forgotten.connect(requests.after_forgetting)
+        signals.pairs_restored.connect(protected.follow_chosen)
         signals.deciding_job_asked.connect(export.deciding_job)
         signals.decisions_version_asked.connect(export.decisions_version)
         signals.collection_hidden.connect(deletion.cancel_runs)

@@ -1,6 +1,6 @@
 """The records that a person has kept on purpose, which no policy and no evidence may drop."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from dedupsite.catalog.decisions import bound_to
 from dedupsite.catalog.models import Collection, Pair
@@ -53,3 +53,13 @@ def chosen_documents(collection: Collection) -> list[int]:
     """Return those that a person picked or took out, which a later version does not replace."""
     choices = Decision.objects.filter(collection=collection, undone_at=None).exclude(place=None)
     return [place for place in choices.values_list("place", flat=True) if place]
+
+
+def follow_chosen(
+    collection: Collection, moves: Mapping[tuple[int, int], int], **_: object
+) -> None:
+    """Point the picks and take-outs of documents at their records in a new reading."""
+    choices = Decision.objects.filter(collection=collection, undone_at=None).exclude(place=None)
+    for decision, place in list(choices.values_list("pk", "place")):
+        if moved := moves.get((decision, place or 0)):
+            choices.filter(pk=decision).update(place=moved)

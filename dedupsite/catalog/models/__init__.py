@@ -22,6 +22,7 @@ from dedupsite.catalog.models.decisions import (
     Dropped,
     DroppedDocument,
     Pair,
+    SavedPair,
 )
 from dedupsite.catalog.models.derived import (
     NO_HOST,

@@ -3,7 +3,7 @@
 from django.db import models
 
 from dedupsite.catalog.models.derived import InKeyspace
-from dedupsite.db.fields import Internal, loose_key
+from dedupsite.db.fields import DigestField, Internal, loose_key
 
 NO_STAND_IN = 0
 BY_ANALYSIS = 0  # In place of a decision's id.
@@ -29,6 +29,23 @@ class Pair(Internal):
             models.Index(fields=["collection", "decision", "place"], name="pair_by_decision"),
             models.Index(fields=["collection", "stand_in"], name="pair_by_stand_in"),
         ]
+
+
+class SavedPair(Internal):
+    """A pair whose records were erased to be read again. It waits for their new places."""
+
+    pk = models.CompositePrimaryKey("keyspace", "place", "decision", "stand_in")
+    keyspace = loose_key("Keyspace")
+    place = models.BigIntegerField()
+    decision = models.BigIntegerField()
+    stand_in = models.BigIntegerField()
+    kept = models.BooleanField()
+    reason = models.CharField(max_length=100, default="")
+    # The fingerprint of each record's URL, and the digest of any text.
+    url = DigestField()
+    text = DigestField(null=True)
+    stand_in_url = DigestField(null=True)
+    stand_in_text = DigestField(null=True)
 
 
 class _Drop(InKeyspace):

@@ -55,12 +55,13 @@ def store_documents(
     return {row[0]: row[1] for row in rows}
 
 
+def document_key(fingerprint: bytes, text: int) -> bytes:
+    return fingerprint_of_fields([fingerprint, b"%d" % text])
+
+
 def store_keys(keyspace: int, texts: Mapping[int, int], fingerprints: Mapping[int, bytes]) -> None:
     """Key the documents at these places by their record's fingerprint and their text together."""
-    rows = [
-        (place, fingerprint_of_fields([fingerprints[place], b"%d" % text]))
-        for place, text in texts.items()
-    ]
+    rows = [(place, document_key(fingerprints[place], text)) for place, text in texts.items()]
     bulk.insert(DocumentKey, keyspace, "place digest", rows)
 
 

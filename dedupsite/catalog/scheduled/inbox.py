@@ -151,7 +151,7 @@ def _remove_cut_copy(collection: Collection, path: Path, name: str, file: IO[byt
         return
     content = _key(path, _digest(file, earlier.size))
     if TakenFile.objects.filter(collection=collection, digest=content).exists():
-        start_withdrawal(earlier)
+        start_withdrawal(earlier, replaced=True)
 
 
 def _digest(file: IO[bytes], size: int) -> bytes:

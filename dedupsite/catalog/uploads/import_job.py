@@ -13,6 +13,7 @@ from dedupsite.catalog.models import Record, Upload
 from dedupsite.catalog.records.documents import Packed, pack_documents
 from dedupsite.catalog.records.responses import PackedResponse, pack_responses
 from dedupsite.catalog.records.write import count_batch, hosts_of, write_documents, write_records
+from dedupsite.catalog.uploads.saved_pairs import restore_saved_pairs
 from dedupsite.db.transactions import pipelined, short_transaction
 from dedupsite.dedup.keys import KeyedBatch, key_batch
 from dedupsite.jobs.execution import JobFailed, Postponed, wait_for
@@ -80,6 +81,7 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         raise JobFailed(
             gettext_noop("this worker cannot find the uploaded file in the file storage")
         ) from None
+    restore_saved_pairs(lease, upload)
     with lease.step():
         collection = lock_collection(upload.collection_id).collection
         row.update(finished_at=Now(), reading=_stored_form(reading))

@@ -10,6 +10,7 @@ from dedupsite.catalog.exports.downloads import delete_export
 from dedupsite.catalog.models import Upload
 from dedupsite.catalog.records.erase import erase_records
 from dedupsite.catalog.uploads.accept import queue_import
+from dedupsite.catalog.uploads.saved_pairs import save_pairs
 from dedupsite.db.transactions import short_transaction
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.lease import Lease
@@ -20,9 +21,15 @@ _RECORDS_A_STEP = 3000
 
 
 def start_withdrawal(
-    upload: Upload, then_read: ReadOptions | None = None, wake_worker: bool = True
+    upload: Upload,
+    then_read: ReadOptions | None = None,
+    wake_worker: bool = True,
+    replaced: bool = False,
 ) -> Job | None:
-    """Stop any import and queue the withdrawal. Returns None if one is under way already."""
+    """Stop any import and queue the withdrawal. Returns None if one is under way already.
+
+    If it is read again, or `replaced` by the next upload, its decisions pass to the new records.
+    """
     with short_transaction():
         lock_collection(upload.collection_id)
         fresh = Upload.objects.filter(pk=upload.pk).first()
@@ -31,13 +38,16 @@ def start_withdrawal(
         if fresh.job:
             cancel(fresh.job)
         arguments = {"upload_id": upload.pk, "then_read": then_read and asdict(then_read)}
+        arguments |= {"replaced": True} if replaced else {}
         fresh.job = enqueue("withdraw upload", upload.name, arguments, wake_worker=wake_worker)
         fresh.withdrawing, fresh.finished_at = True, None
         fresh.save(update_fields=["job", "withdrawing", "finished_at"])
         return fresh.job
 
 
-def withdraw_upload(lease: Lease, upload_id: int, then_read: dict[str, Any] | None) -> None:
+def withdraw_upload(
+    lease: Lease, upload_id: int, then_read: dict[str, Any] | None, replaced: bool = False
+) -> None:
     """Work from the last record back, so that after each step the file seems to end there."""
     upload = Upload.objects.filter(pk=upload_id, job=lease.job).first()
     if upload is None:
@@ -47,6 +57,8 @@ def withdraw_upload(lease: Lease, upload_id: int, then_read: dict[str, Any] | No
         with lease.step() as job:
             collection = take_turn(upload.collection_id).collection
             first = max(span.first_place, span.last_place - _RECORDS_A_STEP + 1)
+            if replaced or then_read is not None:
+                save_pairs(collection, first, span.last_place)
             erase_records(collection, upload_id, first, span.last_place)
             job.done += span.last_place - first + 1
             span.last_place = first - 1
