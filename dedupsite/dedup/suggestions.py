@@ -6,6 +6,7 @@ from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.keys import CanonicalBatch
 from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import DistinctTexts
+from filters.outlines import outline_of_text
 from filters.rules import Rules, loosened
 from filters.urls.spelling import mask_credentials
 from similarity.analysis.analyze import SiteReport
@@ -23,8 +24,11 @@ class CrawlWithTexts(Crawl):
 
     def add_with_texts(self, parsed: CanonicalBatch) -> None:
         for index, detail in parsed.batch.details.items():
-            if detail.response and detail.response.outline:  # The analysis judges that one.
-                continue
+            outline = detail.response.outline if detail.response else ""
+            if outline and not (
+                detail.document and outline == outline_of_text(detail.document.text)
+            ):
+                continue  # It has markup, so the analysis judges it.
             if detail.document and parsed.canonicals[index] and not is_failure(detail.columns):
                 self._text_numbers[self.records + index] = self._texts.number_of(
                     detail.document.text

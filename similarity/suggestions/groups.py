@@ -48,7 +48,8 @@ def groups_of(difference: Difference, pages: Pages, contents: Contents) -> list[
             values = {_value(difference, page) for page in changed}
             groups.append(group := Group(split_canonical(after).path, values))
             group.loses_pages = different_pages(verdicts) > 0
-            if judged := [page for page in (plain, *changed) if page and page.content]:
+            # Without markup, the analysis cannot tell a sign-in wall, so a text is judged as one.
+            if judged := [p for p in (plain, *changed) if p and p.content and not p.texts]:
                 group.unlocks = bool(plain and plain.is_wall)
                 _fill_from_verdicts(group, difference, judged)
                 continue

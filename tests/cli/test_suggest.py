@@ -35,3 +35,11 @@ def test_it_prints_a_rule_a_line_and_saves_the_verified_ones_for_dedup(tmp_path)
     refused = dedupsite("dedup", "-", "--rules", saved, stdin=crawl)
     assert (refused.returncode, refused.stdout) == (1, "")
     assert "rules.json: it is no rules file" in refused.stderr
+
+
+def test_a_sign_in_wall_with_status_200_verifies_no_rule():
+    pages = {f"/blog/{n}": article(n) for n in range(20)}
+    pages |= {f"/{n}?doc={v}": f"{article('wall', 40)} {n}" for n in range(8) for v in "ab"}
+    records = [{"url": f"https://a.example{p}", "text": t, "status": 200} for p, t in pages.items()]
+    result = dedupsite("suggest", "-", stdin="\n".join(lines_of(records)))
+    assert (result.returncode, result.stdout) == (0, "")
