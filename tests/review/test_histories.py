@@ -19,7 +19,7 @@ from dedupsite.review.queue.export import found_in
 from dedupsite.review.queue.filters import Filter, members_of
 from dedupsite.review.settings import change_settings
 from filters.rules import Rules
-from similarity.pages.forms import comparison_key
+from similarity.pages.forms import with_rules, without_tracking
 from similarity.urls.cluster import find_clusters
 from similarity.urls.kinds import KINDS
 from tests.support.review import decided, decided_in_bulk, queue, settle
@@ -125,8 +125,8 @@ def test_stored_clusters_equal_fresh_ones_and_every_dropped_url_has_a_kept_one(s
         undo(decision, None)
     settle()
     check()
-    # Only the twins that differ in known noise are still off the list.
+    # Only the URLs that differ in a tracker are still off the list.
     assert not any(entry.dropped_by for entry in urls())
-    pages = {comparison_key(entry.outcome.canonical, entry.rules) for entry in urls()}
+    pages = {with_rules(without_tracking(entry.outcome.canonical), entry.rules) for entry in urls()}
     assert len(kept(current())) == len(pages)
     assert [c for c in queue(state="decided") if c.pairs or c.kept > 1] == []

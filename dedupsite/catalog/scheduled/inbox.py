@@ -5,6 +5,7 @@ import os
 import stat
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +16,12 @@ from django.utils.translation import gettext_noop
 from dedupsite.catalog.collections import live_collection_for_job, lock_collection
 from dedupsite.catalog.models import Collection, TakenFile, Upload
 from dedupsite.catalog.scheduled.folders import ready_folder
-from dedupsite.catalog.scheduled.writing import is_inside_a_line, looks_finished
+from dedupsite.catalog.scheduled.writing import (
+    is_inside_a_line,
+    longest_rest,
+    looks_finished,
+    must_rest,
+)
 from dedupsite.catalog.uploads.accept import queue_import, stored_upload
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import Postponed, wait_for
@@ -66,10 +72,15 @@ def _take_settled(lease: Lease, collection: Collection, folder: Path) -> None:
         seen = [stamp.hex() for _, stamp in _untaken(collection, folder)][:FILES_A_RUN]
         with lease.step():
             state.update(seen=seen, since=time.time(), uploads=[], failures=[])
-    if state["seen"] and 0 <= time.time() - state["since"] < settings.INBOX_SETTLE_SECONDS:
+    waited, untaken = time.time() - state["since"], _untaken(collection, folder)
+    unchanged = (path for path, stamp in untaken if stamp.hex() in state["seen"])
+    if state["seen"] and (
+        0 <= waited < settings.INBOX_SETTLE_SECONDS
+        or (0 <= waited < longest_rest() and any(map(_must_rest, unchanged)))
+    ):
         raise Postponed(gettext_noop("Making sure that the new files are whole."))
     left, failures = 0, []
-    for path, stamp in _untaken(collection, folder):
+    for path, stamp in untaken:
         name = os.fsencode(path.relative_to(folder)).decode(errors="replace")
         try:
             left += not (
@@ -79,6 +90,16 @@ def _take_settled(lease: Lease, collection: Collection, folder: Path) -> None:
             failures.append((name, error.strerror))
     with lease.step():
         state.update(taken=True, seen=[], left=left, failures=failures[:20])
+
+
+def _must_rest(path: Path) -> bool:
+    with suppress(OSError), _opened(path) as file:  # Taking it reports the error.
+        return must_rest(file)
+    return False
+
+
+def _opened(path: Path) -> IO[bytes]:
+    return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
 
 
 def _untaken(collection: Collection, folder: Path) -> list[tuple[Path, bytes]]:
@@ -120,7 +141,7 @@ def _stamp(path: Path, status: os.stat_result) -> bytes:
 def _take(lease: Lease, collection: Collection, path: Path, name: str, stamp: bytes) -> bool:
     """Queue the file's import, unless it was only touched. Returns False if it is not whole yet."""
     state = lease.job.position["chore"]
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+    with _opened(path) as file:
         if _stamp(path, status := os.fstat(file.fileno())) != stamp or not looks_finished(file):
             return False
         if status.st_size > settings.MAX_UPLOAD_BYTES:

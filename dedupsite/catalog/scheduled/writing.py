@@ -9,22 +9,30 @@ from typing import IO
 
 from django.conf import settings
 
-# A file that may be unfinished must rest this many times as long: by default ten minutes.
+# A file that may be unfinished must rest this many times as long: by default two minutes.
 # Less takes in stalled transfers, and more delays whole files that lack a last line end.
-DOUBT_FACTOR = 40
+DOUBT_FACTOR = 8
 _SAMPLE_BYTES = 4096
 _CLOSING = (b"]", b"}", b">")  # JSON and XML need no last line end, and their readers notice a cut.
 
 
+def longest_rest() -> float:
+    seconds: float = DOUBT_FACTOR * settings.INBOX_SETTLE_SECONDS
+    return seconds
+
+
 def looks_finished(file: IO[bytes]) -> bool:
+    return not (_is_open_for_writing(file) or must_rest(file))
+
+
+def must_rest(file: IO[bytes]) -> bool:
     """A writer may be invisible from here, or may open the file anew for each piece."""
-    if is_open := _is_open_for_writing(file):
+    status, is_open = os.fstat(file.fileno()), _is_open_for_writing(file)
+    if is_open or (is_open is not None and not _ends_abruptly(file, status.st_size)):
         return False
-    status = os.fstat(file.fileno())
-    if is_open is not None and not _ends_abruptly(file, status.st_size):
-        return True
-    # A file server's clock can be ahead.
-    return abs(time.time() - status.st_mtime) >= DOUBT_FACTOR * settings.INBOX_SETTLE_SECONDS
+    return (
+        abs(time.time() - status.st_mtime) < longest_rest()
+    )  # A file server's clock can be ahead.
 
 
 def is_inside_a_line(file: IO[bytes], offset: int) -> bool:

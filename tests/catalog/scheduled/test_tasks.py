@@ -1,5 +1,6 @@
 import os
 import sys
+import time
 from datetime import timedelta
 
 import pytest
@@ -75,9 +76,16 @@ def test_a_file_that_may_be_unfinished_must_rest_for_longer(inbox, settings, mon
     monkeypatch.setattr(writing, "DOUBT_FACTOR", 60_000)
     monkeypatch.setattr(writing, "_is_local", lambda _: doubt == "half a line")
     (inbox / "a.txt").write_text(f"{SITE}/a" if doubt == "half a line" else f"{SITE}/a\n")
-    assert ran(schedule)[2] == "Files left for the next run: 1."
-    os.utime(inbox / "a.txt", (1, 1))
-    assert ran(schedule) == ("done", "Files imported: 1. New records: 1.")
+    assert run_now(schedule.pk)
+    job = Schedule.objects.get(pk=schedule.pk).job
+    for _ in range(2):
+        Job.objects.update(held_until=None)
+        run_job(job.pk)
+        time.sleep(0.02)
+    assert (Job.objects.unfinished().get(), Upload.objects.count()) == (job, 0)
+    monkeypatch.setattr(writing, "DOUBT_FACTOR", 1)
+    work_without_pauses()
+    assert kept_paths() == ["/a"]
 
 
 def test_the_import_of_half_a_line_is_replaced_when_the_rest_comes(inbox):

@@ -115,7 +115,7 @@ def test_a_file_in_the_inbox_is_imported_clustered_and_exported_once_with_no_cli
 
     urls = ["https://example.com/item/1", "https://example.com/item/2"]
     (tmp_path / "in").mkdir()
-    (tmp_path / "in/crawl.txt").write_text("\n".join(urls * 2))
+    (tmp_path / "in/crawl.txt").write_text("\n".join(urls * 2) + "\n")
     out = {"folder": "out", "format": "text"}
     scheduled({"import": {"folder": "in"}, "cluster": {}, "export": out}, "0 0 29 2 *")
     wait_for(Job.objects.filter(kind="schedule", state="done").exists)

@@ -8,13 +8,13 @@ from django.urls import reverse
 from benchmarks.inputs.warcs import SITE
 from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.exports import NotReady, export_pieces, table_of
-from dedupsite.review.analysis import site_job
 from dedupsite.review.settings import change_settings
 from similarity.pages.evidence import PROBABLE_COPY
 from tests.support.api import Caller
 from tests.support.crawls import PROSE, rows
 from tests.support.pages import address, body, words
 from tests.support.review import settle
+from tests.support.small_sites import SmallSite, article
 from tests.support.uploads import analyze, analyzed, current, imported, kept
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -126,16 +126,11 @@ def test_any_export_of_one_kind_waits_for_the_analysis():
 def test_probable_copies_are_counted_apart_with_their_pattern(
     admin_client, admin_user, monkeypatch
 ):
-    row_of = site_job.row_of
-
-    def in_doubt(url, places):
-        verdict = url.verdict._replace(reason=PROBABLE_COPY)
-        return row_of(url._replace(verdict=verdict) if "?" in url.url else url, places)
-
-    monkeypatch.setattr(site_job, "row_of", in_doubt)
-    own = ["/a", "/a?tab=1", "/item/1?from=2", "/item/2?from=3"]
-    analyzed(rows(*((path, {"html": f"{PROSE}<h1>{path}</h1>", "title": path}) for path in own)))
-    pattern = "gazette.example.org/item/#?from="
+    site = SmallSite(names=[])
+    for path, copy in {"/a": "?tab=x", "/item/1": "?via=x", "/item/2": "?via=x"}.items():
+        site.add(path, article(path), path).add(path + copy, f"{article(path)}<p>Hello.</p>", path)
+    analyzed(site.warc)
+    pattern = "gazette.example.org/item/#?via="
     settle()
     advice = Caller(admin_user).get("/collections/c/advice").json()
     assert advice["probable_copies"] == {"urls": 3, "pattern": pattern, "urls_with_pattern": 2}
