@@ -26,6 +26,7 @@ def application(environ, start_response):
         return list(response)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("transactional_db")
 def test_generated_requests_get_documented_answers_and_never_a_500(api):
     upload = clustered(["/a?p=1", "/a?p=2", "/b?p=1", "/b?p=2", "/b?p=2"])

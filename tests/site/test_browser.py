@@ -73,6 +73,7 @@ def test_pasted_text_with_two_url_columns_is_corrected_without_sending_it_again(
     expect(page.locator("a.url")).to_have_text(["https://example.com/b"])
 
 
+@pytest.mark.slow
 def test_decide_undo_and_export_by_keyboard(page, processes):
     sign_in(page, processes.serve()[1])
     items = [f"https://example.com/item/{n}" for n in range(4)]

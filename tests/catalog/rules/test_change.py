@@ -42,6 +42,7 @@ def test_nobody_sees_a_half_rekeyed_collection():
     assert seen == [(6002, 6002), (6002, 6002), (6001, 6001)]
 
 
+@pytest.mark.slow
 def test_an_import_that_a_rekey_overtakes_goes_on_under_the_new_rules():
     upload = queued([PAIR[0], *numbered(12_000), PAIR[1]])
     run_job(upload.job_id, lambda _: run_job(start_rekey(upload.collection_id, TRACKERS).pk))

@@ -32,6 +32,7 @@ def stopped_after_one_step(state):
     return job
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sent", "left"), [(signal.SIGKILL, State.RUNNING), (signal.SIGINT, State.CANCELLED)]
 )

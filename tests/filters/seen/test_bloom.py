@@ -12,7 +12,7 @@ ITEMS = [f"https://example.com/{n}" for n in range(1500)]
 GROWING = {"capacity": 100, "error_rate": 0.01, "scalable": True, "salt": "pepper"}
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [0.01, 0.001])
 @pytest.mark.parametrize(
     "options", [{"capacity": 1_000_000}, {"capacity": 10_000, "scalable": True}]

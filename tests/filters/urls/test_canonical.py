@@ -69,6 +69,7 @@ def test_the_shortcut_agrees_with_the_parser(url):
     assert or_none(canonical_url, url) == or_none(lambda text: parse(text).joined(), url)
 
 
+@pytest.mark.slow
 @settings(max_examples=1000)
 @given(
     st.lists(nearly_plain_urls | awkward_urls | st.sampled_from(["", "a", "\ud800"]), max_size=6)

@@ -86,6 +86,7 @@ def relay(live_server, admin_user, monkeypatch):
         yield started
 
 
+@pytest.mark.slow
 def test_the_next_crawl_makes_under_half_the_requests(processes, relay, tmp_path):
     def crawl(**settings):
         site.hits.clear()

@@ -97,6 +97,7 @@ def test_a_bad_schedule_is_refused_with_its_cause(client, django_user_model, cha
     assert not Schedule.objects.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("clock", ["runner", pytest.param("beats", marks=pytest.mark.server)])
 def test_a_file_in_the_inbox_is_imported_clustered_and_exported_once_with_no_click(

@@ -72,6 +72,7 @@ def test_small_documents_share_batches_though_images_lie_between():
     assert list(batch.lines) == list(range(1, 100, 2))
 
 
+@pytest.mark.slow
 def test_batches_of_documents_are_bounded_in_records_and_in_bytes():
     many = zip_of({f"{n}.txt": "Hi" for n in range(10_001)}, 0)
     large = zip_of({f"{n}.txt": "word " * 140_000 for n in range(7)})

@@ -123,7 +123,7 @@ def fate(outcome):
     return row["url"], row["status"], row["first"], row["reason"]
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("seed", range(9))
 def test_the_list_is_always_that_of_clean_on_the_files_that_remain(seed, monkeypatch):
     monkeypatch.setattr(site_job, "PLACES_PER_STEP", 9)

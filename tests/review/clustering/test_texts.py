@@ -289,7 +289,7 @@ def _check():
     )
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_through_any_history_clusters_are_sound_and_each_dropped_document_has_a_kept_one(
     seed, monkeypatch

@@ -179,6 +179,7 @@ def test_decisions_survive_rules_that_merge_a_stand_in_into_what_it_stood_for():
         assert (kept_paths(), current().kept, patterns()) == ([left, "/s?q=1"], 2, [])
 
 
+@pytest.mark.slow
 def test_a_large_cluster_is_shared_out_decided_and_undone_by_jobs(monkeypatch):
     monkeypatch.setattr(clustering, "PLACES_A_PART", 2000)
     clustered([f"/s?q={n}" for n in range(6500)])

@@ -116,6 +116,7 @@ def shop(path):
     return 200, {}, f"<nav>{article('menu')}</nav><main><p>{body}</p>{anchors}</main>"
 
 
+@pytest.mark.slow
 def test_a_second_crawl_with_the_accepted_rules_fetches_less_and_misses_nothing(
     admin_client, processes, tmp_path
 ):
