@@ -54,19 +54,21 @@ def traits_of(content: MainContent, reader: ContentReader) -> Traits:
     shown = " ".join(filter(None, (shown_text(block.text) for block in blocks)))
     is_short = len(shown.encode()) <= THRESHOLDS.max_short_bytes and kind != kinds.LIST
     words = _url_words(content)
+    has_password = any(outlines.PASSWORD in block.text for block in blocks)
     return Traits(
         kind,
         is_sure,
         is_short,
-        kind == kinds.FORM and any(outlines.PASSWORD in block.text for block in blocks),
+        has_password and kind == kinds.FORM,
         any(block.text.startswith(outlines.TEXT_AREA) for block in blocks),
         own_address(content.visit) in map(split_address, link_targets(content.template)),
         stock_answer_in(content.heading, content.visit.title, blocks, words) if is_short else "",
-        hint_in(content.heading, content.visit.title, shown, words),
-        _matches_url(content, words),
+        kinds.WALL if has_password else hint_in(content.heading, content.visit.title, shown, words),
+        _matches_path(content),
+        _has_permalinks(content),
         hash(content.shown),
         hash(tuple(block.text for block in blocks[: THRESHOLDS.opening_blocks])),
-        _answer(shown, words) if is_short else 0,
+        _answer(shown, blocks, words) if is_short else 0,
     )
 
 
@@ -204,18 +206,22 @@ def _url_words(content: MainContent) -> str:
     return " ".join([path, *map(value_of, pairs)]).lower()
 
 
-def _matches_url(content: MainContent, url_words: str) -> bool:
-    own = own_address(content.visit)
-    if own[1] and own in map(split_address, link_targets(content.main)):
-        return True
-    name = own[0].rstrip("/").rpartition("/")[2].lower().rsplit(".", 1)[0]
+def _has_permalinks(content: MainContent) -> bool:
+    """One link to itself shows nothing: a wall has that too, to try again."""
+    path, pairs = own_address(content.visit)
+    links = map(split_address, link_targets(content.main)) if pairs else ()
+    queries = {own for to, own in links if to in ("", path) and own}
+    return pairs in queries and len(queries) > 1
+
+
+def _matches_path(content: MainContent) -> bool:
+    name = own_address(content.visit)[0].rstrip("/").rpartition("/")[2].lower().rsplit(".", 1)[0]
     named = set(_WORD.findall(f"{content.heading or content.visit.title}".lower()))
     words = _WORD.findall(name)
     return bool(words) and 2 * sum(word in named for word in words) > len(words)
 
 
-def _answer(shown: str, url_words: str) -> int:
+def _answer(shown: str, blocks: list[Block], url_words: str) -> int:
     own = set(re.findall(r"[^\W_]+", url_words))
-    return (
-        hash(tuple(word for word in re.findall(r"[^\W_]+", shown.lower()) if word not in own)) or 1
-    )
+    words = [word for word in re.findall(r"[^\W_]+", shown.lower()) if word not in own]
+    return hash((*words, *(block.text for block in blocks if _is_picture(block)))) if words else 0

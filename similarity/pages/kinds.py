@@ -28,7 +28,8 @@ class Traits(NamedTuple):
     is_in_the_menu: bool  # The template links to it.
     says: str  # MISSING or WALL, if its heading has such words.
     hints: str  # The same, if such words are anywhere near its start.
-    matches_url: bool  # Its heading or a link to itself shows that it is what the URL asked for.
+    matches_path: bool  # Its heading has the words of its path's last segment.
+    has_permalinks: bool  # It links to its own URL among others of that path, as to its posts.
     text: int  # A digest of what it shows.
     opening: int  # A digest of its first few blocks.
     answer: int  # A digest of what it says, without its own address. 0 unless it is short.

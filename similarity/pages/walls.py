@@ -17,6 +17,9 @@ class Thresholds:
 
     min_names: int = 3  # A page often has two, such as an id and a slug.
     min_names_outside_the_layout: int = 2  # A proxy's or a firewall's page lacks the template.
+    min_values: int = 3  # Of one parameter. Two are often only two sources of visitors.
+    # Of: it looks like a wall, the parameter chooses other pages, and it never came without it.
+    min_signs: int = 2
     min_paths_of_a_body: int = 3  # These two are for crawls with only a digest of each body.
     min_queries_of_a_body: int = 5
 
@@ -53,52 +56,62 @@ def _hinted_answers(pages: Sequence[Visit]) -> dict[int, str]:
             # A long text with such words may be an article about them, and must not go.
             is_sure = content.traits.is_short or content.traits.kind == kinds.LIST
             hints[answer] = content.traits.hints if is_sure else kinds.WALL
-            asking[answer].add(_name_of(page))
+            asking[answer].add(_path_of(page))
     return {answer: hints[answer] for answer, names in asking.items() if len(names) > 1}
 
 
-def _kinds_in(group: list[Visit], errors: Mapping[int, str], choosing: set[str]) -> Iterator[str]:
+def _kinds_in(
+    group: list[Visit], errors: Mapping[int, str], choosing: Mapping[str, int]
+) -> Iterator[str]:
     """The group has one content. Yield "" for each URL whose page that is."""
     canonicals = {page.declared_canonical for page in group}
     is_declared = len(canonicals) == 1 and not canonicals & {""}
-    unexplained = [page for page in group if not _has_asked_for_it(page)]
-    is_generic = _is_generic(group, unexplained, is_declared)
-    asks_by_value = _asks_by_value(unexplained, group, choosing, is_declared)
+    is_generic = _is_generic(group, is_declared)
+    by_value = set() if is_declared else _asking_by_value(group, choosing)
     sign_in_names = {_name_of(page) for page in group if _is_sign_in_address(page)}
     for page in group:
         assert page.content
         traits = page.content.traits
         stock = traits.says or errors.get(traits.answer or page.content.digest, "")
         if traits.asks_for_password:
-            is_its_copy = _name_of(page) in sign_in_names and not asks_by_value
+            is_its_copy = _name_of(page) in sign_in_names and page.canonical not in by_value
             yield "" if _is_sign_in_address(page) or is_its_copy else kinds.WALL
+        elif page.canonical in by_value:
+            yield stock or kinds.WALL
         elif _has_asked_for_it(page) or (stock == kinds.MISSING and _is_home(page)):
             yield ""
         else:
-            yield stock or kinds.WALL * (is_generic or asks_by_value)
+            yield stock or kinds.WALL * is_generic
 
 
 def _has_asked_for_it(page: Visit) -> bool:
     assert page.content
-    return page.content.traits.matches_url or page.content.names_its_referrer
+    return page.content.traits.matches_path or _explains_its_query(page)
+
+
+def _explains_its_query(page: Visit) -> bool:
+    assert page.content
+    return page.content.traits.has_permalinks or page.content.names_its_referrer
 
 
 def _is_sign_in_address(page: Visit) -> bool:
     assert page.content
     traits = page.content.traits
     opened_from_menu = traits.is_in_the_menu and page.content.names_its_referrer
-    return bool(is_sign_in(page.canonical)) or traits.matches_url or opened_from_menu
+    return bool(is_sign_in(page.canonical)) or traits.matches_path or opened_from_menu
 
 
 def _is_home(page: Visit) -> bool:
     return page.url_without_tracking.count("/") == 3 and page.url_without_tracking.endswith("/")
 
 
-def _is_generic(group: list[Visit], unexplained: list[Visit], is_declared: bool) -> bool:
+def _is_generic(group: list[Visit], is_declared: bool) -> bool:
     """Say whether URLs that ask for different things all got this answer."""
     content = group[0].content
     assert content
-    names = len({_name_of(page) for page in unexplained})
+    unexplained = [page for page in group if not _has_asked_for_it(page)]
+    # `/item/1/details` and `/item/2/details` end alike too, so only a long text goes by that.
+    names = len(set(map(_path_of if content.traits.is_short else _name_of, unexplained)))
     is_named = is_declared or len(unexplained) < len(group) or any(map(_is_home, group))
     if not content.traits.is_short and (is_named or content.traits.kind == kinds.LIST):
         return False
@@ -109,35 +122,41 @@ def _is_generic(group: list[Visit], unexplained: list[Visit], is_declared: bool)
     return names >= THRESHOLDS.min_names
 
 
-def _asks_by_value(
-    unexplained: list[Visit], group: list[Visit], choosing: set[str], is_declared: bool
-) -> bool:
-    """Say whether a short answer came for several values of what may be an item's id."""
+def _asking_by_value(group: list[Visit], choosing: Mapping[str, int]) -> set[str]:
+    """Return the URLs that got this answer for several values of what may be an item's id."""
     content = group[0].content
     assert content
-    if not content.traits.is_short or is_declared:
-        return False
-    urls = {_identity(page) for page in group}
-    values = defaultdict[str, set[str]](set)
-    for page in unexplained:
-        for family, rest, pair in _families(_identity(page)):
-            if family in choosing or not (rest in urls or _is_a_plain_form_of(rest, urls)):
-                values[family].add(pair)
-    return any(len(own) > (1 if family in choosing else 2) for family, own in values.items())
+    looks_like_a_wall = content.traits.is_short or bool(content.traits.hints)
+    if content.traits.kind == kinds.LIST and not looks_like_a_wall:
+        return set()
+    urls, families = set(map(_identity, group)), defaultdict[str, dict[str, str]](dict)
+    for page in group:
+        for family, rest, pair in () if _explains_its_query(page) else _families(_identity(page)):
+            is_needed = not (rest in urls or _is_a_plain_form_of(rest, urls))
+            # Under one title, a long answer is rather a later page, or another day's.
+            chooses = choosing.get(family, 0) > (not looks_like_a_wall)
+            if looks_like_a_wall + chooses + is_needed >= THRESHOLDS.min_signs:
+                families[family][page.canonical] = pair
+    asking = set[str]()
+    for family, pairs in families.items():
+        is_likely = looks_like_a_wall and family in choosing
+        if len({*pairs.values()}) >= (2 if is_likely else THRESHOLDS.min_values):
+            asking.update(pairs)
+    return asking
 
 
 def _is_a_plain_form_of(rest: str, urls: set[str]) -> bool:
     return rest.partition("?")[0] in urls
 
 
-def _choosing_parameters(pages: Sequence[Visit]) -> set[str]:
-    """Return the families of URLs in which the one parameter's value chooses the page."""
-    contents = defaultdict[str, set[int]](set)
+def _choosing_parameters(pages: Sequence[Visit]) -> dict[str, int]:
+    """Return the families of URLs whose one parameter chooses the page, and their titles' count."""
+    contents = defaultdict[str, dict[int, str]](dict)
     for page in pages:
         if page.content:
             for family, _, _ in _families(_identity(page)):
-                contents[family].add(page.content.digest)
-    return {family for family, digests in contents.items() if len(digests) > 1}
+                contents[family][page.content.digest] = page.title
+    return {family: len({*own.values()}) for family, own in contents.items() if len(own) > 1}
 
 
 def _families(url: str) -> Iterable[tuple[str, str, str]]:
@@ -155,7 +174,11 @@ def _identity(page: Visit) -> str:
 
 def _name_of(page: Visit) -> str:
     """One item keeps the last segment of its path, under whichever category it is shown."""
-    return path_of(_identity(page)).rstrip("/").rpartition("/")[2].lower()
+    return _path_of(page).rpartition("/")[2]
+
+
+def _path_of(page: Visit) -> str:
+    return path_of(_identity(page)).rstrip("/").lower()
 
 
 def _is_generic_body(group: list[Visit]) -> bool:

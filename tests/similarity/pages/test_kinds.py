@@ -147,3 +147,32 @@ def test_a_long_wall_merges_no_pages(heading, paths):
     for path in paths:
         site.add(f"/{path}", f"<h1>{heading}</h1>{paragraphs('terms', 9)}", heading)
     assert (site.gone("content"), set(site.kinds().values())) == ({}, {"wall"})
+
+
+@pytest.mark.parametrize(
+    ("form", "main"),
+    [
+        ("/item/{}/details", UNKNOWN_WORDS),
+        ("/item?id={}", UNKNOWN_WORDS + '<a href="/item?id={}">Tena</a>'),
+        ("/item?id={}", "<h1>Item</h1><p>Haipatikani kwa sasa, jaribu tena baadaye.</p>"),
+        ("/item?id={}", paragraphs("join us", 9) + SIGN_IN),
+        ("/item?id={}", "<h1>Cookies</h1>" + paragraphs("terms", 9)),
+    ],
+)
+def test_a_wall_merges_no_items_however_it_fits_their_urls(form, main):
+    site = SmallSite()
+    for number in range(4):
+        site.add(form.format(number), main.format(number), "Item")
+    assert site.gone("content") == {}
+
+
+def test_a_long_answer_at_several_ids_is_a_wall_where_the_id_chooses_the_page():
+    site = SmallSite().add("/item?id=9", article("nine"), "Nine")
+    for number in range(3):
+        site.add(f"/item?id={number}", paragraphs("terms", 9), "Masharti")
+    assert site.gone() == {}
+
+
+def test_a_picture_is_not_missing_because_the_404_is_a_picture_too():
+    site = SmallSite().add("/x", '<img src="/404.png">', status=404)
+    assert site.add("/p?id=1", '<img src="/1.png">').gone() == {"/x": None}
