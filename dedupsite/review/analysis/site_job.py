@@ -1,6 +1,5 @@
 """The job that analyses one site, or some small ones, and stores what has changed."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -22,7 +21,6 @@ from dedupsite.catalog.records import (
     places_on_sites,
     sites_of_hosts,
 )
-from dedupsite.db import bulk
 from dedupsite.dedup.crawl import Crawl
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.analysis.store import PLACES_PER_STEP, Row, row_of, store_rows, update_list
@@ -49,7 +47,7 @@ class _Outdated(Exception):
 class _Findings:
     rows: Buckets[int, Row] = field(default_factory=Buckets)  # By the step that stores them.
     traps: list[FoundTrap] = field(default_factory=list)
-    counts: list[bulk.Row] = field(default_factory=list)
+    counts: list[HostCounts] = field(default_factory=list)
     too_large: bool = False
 
 
@@ -126,7 +124,13 @@ def _add_report(
 
     findings.rows.extend(rows())
     findings.counts += [
-        (host_key(host), *(own[sort] for sort in SORTS), searched, json.dumps(kinds[host]))
+        HostCounts(
+            keyspace_id=keyspace,
+            host_key=host_key(host),
+            searched_for_traps=searched,
+            kinds=dict(kinds[host]),
+            **{sort: own[sort] for sort in SORTS},
+        )
         for host, own in counts.items()
     ]
     findings.traps += [
@@ -149,8 +153,7 @@ def _store_findings(keyspace: Keyspace, sites: list[StoredSite], findings: _Find
     FoundTrap.objects.bulk_create(findings.traps, batch_size=50)
     hosts = [key for site in sites for key in site.host_keys]
     HostCounts.objects.filter(keyspace=keyspace, host_key__in=hosts).delete()
-    columns = " ".join(["host_key", *SORTS, "searched_for_traps", "kinds"])
-    bulk.insert(HostCounts, keyspace.pk, columns, sorted(findings.counts))
+    HostCounts.objects.bulk_create(findings.counts, batch_size=500)
     unjudged = {*keyspace.unjudged_sites} - names | (names if findings.too_large else set())
     own = Keyspace.objects.filter(pk=keyspace.pk)
     own.update(unjudged_sites=sorted(unjudged))
