@@ -41,7 +41,6 @@ TAG_LETTERS = {
     "textarea": "y",
     "noscript": "n",
 }
-HEADING = re.compile("[a-f]")
 
 HIDDEN_WORD = re.compile(f"[{LINK}{IMAGE}{FIELD}][^ \n]*+ ?")
 WHOLE_LINK = re.compile(f"{LINK}([^ ]*+) ([^{LINK_END}]*+){LINK_END}")

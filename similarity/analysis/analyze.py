@@ -90,7 +90,8 @@ def analyze(site: Site, options: Options) -> SiteReport:
         hidden = {
             visit.canonical: replace(site.visits[visit.canonical])
             for visit in visits
-            if visit.replaced and _met_a_wall(fetched[with_rules(visit.canonical, options.rules)])
+            if visit.replaced
+            and fetched[with_rules(visit.canonical, options.rules)].verdict.kind == WALL
         }
         if not hidden or walls_passed == MAX_REPLACED_PAGES:
             break
@@ -98,7 +99,3 @@ def analyze(site: Site, options: Options) -> SiteReport:
             visit.go_back()
         site = site._replace(visits={**site.visits, **hidden})
     return SiteReport(site, options, partitions, ranking, fetched, habits)
-
-
-def _met_a_wall(url: DistinctUrl) -> bool:
-    return url.verdict.kind == WALL

@@ -23,6 +23,11 @@ def parameter_names(page: Visit) -> set[str]:
     return {pair.partition("=")[0] for pair in own_address(page)[1]}
 
 
+def differing_pairs(a: Visit, b: Visit) -> set[str]:
+    """Return the `name=value` pairs that only one of the URLs has."""
+    return {*own_address(a)[1]} ^ {*own_address(b)[1]}
+
+
 def comparable_blocks(
     a: MainContent, b: MainContent, anywhere: bool = False
 ) -> tuple[list[Block], list[Block]]:

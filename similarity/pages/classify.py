@@ -48,8 +48,7 @@ Entry = list[Block]  # A heading that links to another page, and what stands und
 
 
 def traits_of(content: MainContent, reader: ContentReader) -> Traits:
-    repeats = reader.layout(content).repeats
-    blocks = [b for b in content.main if outlines.NAVIGATION not in b.path and not repeats(b)]
+    blocks = reader.own_blocks(content)
     kind, is_sure = _kind(content, _unwrapped(blocks), reader)
     shown = " ".join(filter(None, (shown_text(block.text) for block in blocks)))
     is_short = len(shown.encode()) <= THRESHOLDS.max_short_bytes and kind != kinds.LIST

@@ -1,10 +1,10 @@
 """Finds which of a site's pages have the same main content, in time linear in their number."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from filters.outlines import Block, visible_text
+from filters.outlines import visible_text
 from filters.urls.fingerprints import short_key
 from similarity.pages import kinds
 from similarity.pages.addresses import OWN_URL, own_address, value_of
@@ -64,16 +64,11 @@ def _summary(content: MainContent, reader: ContentReader) -> _Page | None:
 
 def _anchor(content: MainContent, reader: ContentReader) -> str:
     """Return the page's longest block that the site does not repeat."""
-    own = sorted(
-        (b for b in content.main if f" {OWN_URL} " not in b.text), key=_length, reverse=True
-    )
+    own = [block for block in content.main if f" {OWN_URL} " not in block.text]
+    own.sort(key=lambda block: weight(block.text), reverse=True)
     repeats, is_repeated = reader.layout(content).repeats, reader.template.texts.is_repeated
     unique = (b.text for b in own if not (repeats(b) or is_repeated(b.text)))
     return visible_text(next(unique, content.heading))
-
-
-def _length(block: Block) -> int:
-    return weight(block.text)
 
 
 def _preference(page: _Page) -> tuple[bool, int, str]:
@@ -104,7 +99,10 @@ class _Groups:
     def merge_alike(
         self, key: Callable[[_Page], Hashable], learn: bool = False, only_with_first: bool = False
     ) -> None:
-        sets = _sets_by(self._firsts.values(), lambda page: [(key(page), page.visit.is_html)])
+        alike = defaultdict[Hashable, list[_Page]](list)
+        for page in self._firsts.values():
+            alike[key(page), page.visit.is_html].append(page)
+        sets = [pages for pages in alike.values() if len(pages) > 1]
         if learn:
             sampled = spread(sets, MAX_GROUPS_FOR_COUNTERS)
             self._comparer.learn_counters(
@@ -131,7 +129,7 @@ class _Groups:
             values = [_value(page.visit, name) for page in pages]
             if any(page.traits.kind == kinds.CONTENT and not page.visit.noindex for page in pages):
                 continue
-            if not referrers.are_named(name, values, pages):
+            if not referrers.are_named(values, pages):
                 continue
             answers = self._answers(pages, values)
             if len(answers) == 1:
@@ -146,9 +144,10 @@ class _Groups:
         answers: dict[str, list[_Page]] = {}
         for page, value in zip(pages, values, strict=True):
             for first_value, own in answers.items():
-                pair = self._read(own[0].visit), self._read(page.visit)
                 is_same = self._group_of(page.digest) == self._group_of(own[0].digest)
-                if is_same or self._comparer.differs_only_in_values(*pair, [first_value, value]):
+                if is_same or self._comparer.differs_only_in_values(
+                    self._read(own[0].visit), self._read(page.visit), [first_value, value]
+                ):
                     own.append(page)
                     break
             else:
@@ -198,7 +197,7 @@ class _Referrers:
                 path, pairs = own_address(page.visit)
                 self._names.update([path.rstrip("/").rpartition("/")[2], *map(value_of, pairs)])
 
-    def are_named(self, name: str, values: list[str], pages: list[_Page]) -> bool:
+    def are_named(self, values: list[str], pages: list[_Page]) -> bool:
         if all(value.startswith(("/", "http://", "https://")) for value in values):
             return all(page.traits.kind == kinds.FORM for page in pages)
         named = sum(value.replace(" ", "_") in self._names for value in {*values})
@@ -207,13 +206,3 @@ class _Referrers:
 
 def _value(page: Visit, name: str) -> str:
     return next(value_of(pair) for pair in own_address(page)[1] if pair.startswith(f"{name}="))
-
-
-def _sets_by(
-    pages: Iterable[_Page], keys_of: Callable[[_Page], Iterable[Hashable]]
-) -> list[list[_Page]]:
-    sets = defaultdict[Hashable, list[_Page]](list)
-    for page in pages:
-        for key in keys_of(page):
-            sets[key].append(page)
-    return [members for members in sets.values() if len(members) > 1]

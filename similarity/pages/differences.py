@@ -17,6 +17,7 @@ from similarity.pages.blocks import (
     heading_level,
     is_link,
     link_targets,
+    shown_text,
     shows_a_choice,
     weight,
     wording,
@@ -229,7 +230,7 @@ def _steps(a: MainContent, b: MainContent) -> Iterator[tuple[Counted, int]]:
             for rank, (x, y) in enumerate(numbers):
                 if x != y:
                     whole = x.isdecimal() and y.isdecimal() and len(x + y) < 20
-                    shown = y in visible_text(that) and y not in asked
+                    shown = y in shown_text(that) and y not in asked
                     yield (words, rank), int(y) - int(x) if whole and shown else 0
 
 

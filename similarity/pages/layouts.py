@@ -59,7 +59,6 @@ class Sample(NamedTuple):
 class Layout:
     """What the pages that start alike have in common, outside their main region."""
 
-    pages: int = 0
     region: str | None = None
     branches: set[str] = field(default_factory=set)  # Elements beside the way to the region.
     teasers: set[str] = field(default_factory=set)  # Those that link to the site's like pages.
@@ -119,9 +118,9 @@ def learn_layout(
     pages: list[Sample], repeated: RepeatedTexts, is_fetched: Callable[[str], bool]
 ) -> Layout:
     if len(pages) < THRESHOLDS.min_pages:
-        return Layout(len(pages))
+        return Layout()
     region = _region(pages, repeated)
-    layout = Layout(len(pages), region)
+    layout = Layout(region)
     layout.constants = _on_most(pages, lambda page: (block.text for block in page))
     by_sort = defaultdict[str, list[Sample]](list)
     for page in pages:

@@ -10,6 +10,7 @@ from filters.outlines import (
     AROUND_THE_CONTENT,
     IMAGE,
     MOUNTED,
+    NAVIGATION,
     SCRIPTED,
     TAG_LETTERS,
     Block,
@@ -110,6 +111,11 @@ class ContentReader:
 
     def layout(self, content: MainContent) -> Layout:
         return self.template.layouts.get(content.layout) or Layout()
+
+    def own_blocks(self, content: MainContent) -> list[Block]:
+        """Return the main region without menus, and what every page has in that place."""
+        repeats = self.layout(content).repeats
+        return [b for b in content.main if NAVIGATION not in b.path and not repeats(b)]
 
     def is_blank(self, content: MainContent) -> bool:
         """Say whether it has too little of its own to be told from a page that scripts draw."""

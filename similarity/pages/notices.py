@@ -4,7 +4,7 @@ import re
 
 from filters import outlines
 from filters.outlines import FORM, IMAGE, STEP, WHOLE_LINK, Block, visible_text
-from similarity.pages.addresses import own_address, split_address, value_of
+from similarity.pages.addresses import split_address, value_of
 from similarity.pages.blocks import (
     has_digit,
     heading_level,
@@ -13,6 +13,7 @@ from similarity.pages.blocks import (
     shows_a_choice,
     weight,
 )
+from similarity.pages.carried import differing_pairs
 from similarity.pages.forms import asks_for_a_view
 from similarity.pages.main_content import MainContent
 
@@ -73,7 +74,7 @@ def _lines_about_the_version(a: MainContent, b: MainContent) -> set[str]:
 
 def _names_a_value(blocks: list[Block], a: MainContent, b: MainContent) -> bool:
     """Say whether they name what one of the URLs chose, as "Colour: red" does."""
-    pairs = {*own_address(a.visit)[1]} ^ {*own_address(b.visit)[1]}
+    pairs = differing_pairs(a.visit, b.visit)
     text = visible_text(WHOLE_LINK.sub("", " ".join(block.text for block in blocks))).lower()
     values = (value for pair in pairs if (value := value_of(pair).lower()))
     names = (pair.partition("=")[0].lower() for pair in pairs)

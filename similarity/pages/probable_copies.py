@@ -5,8 +5,15 @@ from collections import Counter
 
 from filters.outlines import IMAGE, visible_text
 from similarity.pages.addresses import own_address, value_of
-from similarity.pages.blocks import heading_level, is_link, shows_a_choice, weight, wording
-from similarity.pages.carried import comparable_blocks
+from similarity.pages.blocks import (
+    heading_level,
+    is_link,
+    shown_text,
+    shows_a_choice,
+    weight,
+    wording,
+)
+from similarity.pages.carried import comparable_blocks, differing_pairs
 from similarity.pages.differences import share_a_canonical
 from similarity.pages.main_content import MainContent
 
@@ -27,9 +34,7 @@ def is_probable_copy(a: MainContent, b: MainContent) -> bool:
         return False
     these, those = (Counter(block.text for block in own) for own in comparable_blocks(a, b))
     differing = [*(these - those), *(those - these)]
-    values = {
-        value_of(pair).lower() for pair in {*own_address(a.visit)[1]} ^ {*own_address(b.visit)[1]}
-    }
+    values = {value_of(pair).lower() for pair in differing_pairs(a.visit, b.visit)}
     words = set(re.findall(r"\w+", visible_text(" ".join(differing)).lower()))
     if (
         not differing
@@ -42,4 +47,4 @@ def is_probable_copy(a: MainContent, b: MainContent) -> bool:
 
 def _sentences(content: MainContent) -> set[str]:
     texts = (b.text for b in content.main if not (heading_level(b) or is_link(b.text)))
-    return {wording(visible_text(text)) for text in texts}
+    return {wording(shown_text(text)) for text in texts}

@@ -1,16 +1,12 @@
 """The text of a page's main content."""
 
-from filters import outlines
-from filters.outlines import visible_text
-from similarity.pages.blocks import has_price
+from similarity.pages.blocks import has_price, shown_text
 from similarity.pages.main_content import ContentReader, MainContent
 
 
 def main_text(content: MainContent, reader: ContentReader) -> str:
-    """Return a line for each block, without menus and what every page has in that place."""
-    repeats = reader.layout(content).repeats
-    own = (b for b in content.main if outlines.NAVIGATION not in b.path and not repeats(b))
-    return "\n".join(filter(None, (visible_text(block.text) for block in own)))
+    """Return a line for each of its own blocks."""
+    return "\n".join(filter(None, (shown_text(b.text) for b in reader.own_blocks(content))))
 
 
 def product_name(content: MainContent) -> str:

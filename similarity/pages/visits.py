@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from filters.responses import ODD, Response
+from filters.responses import NOT_MODIFIED, ODD, Response
 from similarity.pages.kinds import MISSING, WALL, Traits
 
 # Takes the numbers under which outlines were put aside, and yields those outlines in that order.
 Loader = Callable[[Iterable[int]], Iterator[str]]
 
 
-NOT_MODIFIED, _GONE = 304, (404, 410)
+_GONE = (404, 410)
 MAX_REPLACED_PAGES = 3
 
 
