@@ -24,7 +24,7 @@ from dedupsite.dedup.traps import traps_in
 from dedupsite.printable import printable_text, printable_urls
 from filters.messages import Message
 from similarity.analysis.results import Decisions, Removal
-from similarity.audit import redirects, robots
+from similarity.audit import apache, nginx, redirects, robots
 from similarity.audit.faults import faults_of
 from similarity.audit.survey import PAGES, SORTS, Survey, survey_of
 from similarity.traps.find import trap_row, without_traps
@@ -124,7 +124,7 @@ class _Surveyed(Table):
 
 
 class Redirects(_Surveyed):
-    columns = ["from", "to"]
+    columns = ["from", "to", "reason"]
 
     @cached_property
     def redirects(self) -> list[redirects.Redirect]:
@@ -137,15 +137,15 @@ class Redirects(_Surveyed):
         return found
 
     def objects(self) -> Iterator[dict[str, Any]]:
-        return ({"from": source, "to": target} for source, target, _ in self.redirects)
+        return ({"from": r.source, "to": r.target, "reason": r.reason} for r in self.redirects)
 
 
 def as_nginx(table: Redirects) -> Iterator[bytes]:
-    return map(str.encode, redirects.nginx_lines(table.redirects))
+    return map(str.encode, nginx.nginx_lines(table.redirects))
 
 
 def as_apache(table: Redirects) -> Iterator[bytes]:
-    return map(str.encode, redirects.apache_lines(table.redirects))
+    return map(str.encode, apache.apache_lines(table.redirects))
 
 
 class Robots(_Surveyed):

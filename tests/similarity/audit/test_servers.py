@@ -12,7 +12,9 @@ from ada_url import URL
 from dedupsite.stack.services import free_port
 from filters import canonical_url
 from filters.rules import Rules
-from similarity.audit.redirects import apache_lines, nginx_lines, redirects_of
+from similarity.audit.apache import apache_lines
+from similarity.audit.nginx import nginx_lines
+from similarity.audit.redirects import redirects_of
 from similarity.audit.survey import Survey
 from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
