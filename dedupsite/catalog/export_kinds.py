@@ -6,19 +6,14 @@ It needs no Django, so the code of each is only named: `module:name`, within `ex
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from dedupsite.writers import TABLES
 from filters.messages import Message, gettext_noop
 
 
 class What(NamedTuple):
     label: str
     table: str  # A subclass of Table.
-    formats: tuple[str, ...] = ("text", "csv", "jsonl", "xlsx")  # The first is the usual one.
-
-
-class Format(NamedTuple):
-    label: str
-    extension: str
-    writer: str  # Takes a Table, and yields bytes.
+    formats: tuple[str, ...] = ("text", *TABLES)  # The first is the usual one.
 
 
 WHAT = {
@@ -32,21 +27,14 @@ WHAT = {
     "redirects": What(
         gettext_noop("Redirect map"),
         "audits:Redirects",
-        ("csv", "jsonl", "nginx", "apache", "xlsx", "text"),
+        ("csv", "jsonl", "nginx", "apache", "xlsx", "parquet", "text"),
     ),
     "robots": What(gettext_noop("robots.txt lines"), "audits:Robots", ("text",)),
     "audit": What(gettext_noop("Audit"), "audits:Audit", ("html",)),
-    "hosts": What(gettext_noop("Hosts"), "audits:Hosts", ("csv", "jsonl", "xlsx", "text")),
-    "traps": What(gettext_noop("Traps"), "audits:Traps", ("jsonl", "csv", "xlsx", "text")),
-}
-FORMATS = {
-    "text": Format(gettext_noop("Text"), "txt", "writers:as_list"),
-    "csv": Format("CSV", "csv", "writers:as_csv"),
-    "jsonl": Format("JSON Lines", "jsonl", "writers:as_json_lines"),
-    "xlsx": Format("XLSX", "xlsx", "xlsx:as_xlsx"),
-    "nginx": Format("nginx", "nginx.conf", "audits:as_nginx"),
-    "apache": Format("Apache", "apache.conf", "audits:as_apache"),
-    "html": Format("HTML", "html", "writers:as_list"),
+    "hosts": What(gettext_noop("Hosts"), "audits:Hosts", (*TABLES, "text")),
+    "traps": What(
+        gettext_noop("Traps"), "audits:Traps", ("jsonl", "csv", "xlsx", "parquet", "text")
+    ),
 }
 
 

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from django.utils import timezone
 
-from dedupsite.catalog.export_kinds import FORMATS, WHAT, WrongFormat, format_for
+from dedupsite.catalog.export_kinds import WHAT, WrongFormat, format_for
 from dedupsite.cli.common.django_setup import (
     database,
     database_file,
@@ -16,6 +16,7 @@ from dedupsite.cli.common.errors import CommandFailed, PartialList
 from dedupsite.cli.common.options import add_scope_options, given_scope
 from dedupsite.cli.common.outputs import outputs
 from dedupsite.cli.common.terminal import say
+from dedupsite.writers import FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,8 +6,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from dedupsite.api.routes.clusters import Kind
 from dedupsite.api.routes.exports import NewExport
-from dedupsite.catalog.export_kinds import FORMATS, WHAT
+from dedupsite.catalog.export_kinds import WHAT
 from dedupsite.review.clustering.groups import KINDS
+from dedupsite.writers import FORMATS
 from tests.support.api import failure
 from tests.support.review import SITE, clustered, kept_paths, settle
 from tests.support.uploads import analyzed, imported, numbered

@@ -13,9 +13,10 @@ from dedupsite.api.errors import or_error
 from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.schemas import Body, Job
 from dedupsite.catalog import exports, models
-from dedupsite.catalog.export_kinds import FORMATS, WHAT, format_for
+from dedupsite.catalog.export_kinds import WHAT, format_for
 from dedupsite.catalog.exports import is_partial, opened_file, table_of
 from dedupsite.catalog.records import Selection
+from dedupsite.writers import FORMATS
 
 router = Router(tags=["Exports"], auth=Bearer(*BROWSE))
 

@@ -15,4 +15,4 @@ from dedupsite.catalog.exports.readiness import (
     unjudged_sites,
 )
 from dedupsite.catalog.exports.tables import table_of
-from dedupsite.catalog.exports.writers import csv_lines, export_pieces
+from dedupsite.catalog.exports.writers import export_pieces

@@ -21,10 +21,11 @@ from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.run import parsed_batches
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.dedup.traps import traps_in
-from dedupsite.printable import printable_text, printable_urls
+from dedupsite.printable import printable_text
+from dedupsite.writers.tables import tab_line
 from filters.messages import Message
 from similarity.analysis.results import Decisions, Removal
-from similarity.audit import apache, nginx, redirects, robots
+from similarity.audit import redirects, robots
 from similarity.audit.faults import faults_of
 from similarity.audit.survey import PAGES, SORTS, Survey, survey_of
 from similarity.traps.find import trap_row, without_traps
@@ -52,10 +53,7 @@ class _Surveyed(Table):
         return ([row[name] for name in self.header] for row in self.objects())
 
     def lines(self) -> Iterator[str]:
-        cells = (
-            (printable_urls(str(cell)).replace("\t", "%09") for cell in row) for row in self.rows()
-        )
-        return ("\t".join(own) + "\n" for own in cells)
+        return map(tab_line, self.rows())
 
     def nothing(self, why: str) -> None:
         empty = NOTHING_IN_SCOPE if self.scope else gettext_noop("It has no URLs.")
@@ -138,14 +136,6 @@ class Redirects(_Surveyed):
 
     def objects(self) -> Iterator[dict[str, Any]]:
         return ({"from": r.source, "to": r.target, "reason": r.reason} for r in self.redirects)
-
-
-def as_nginx(table: Redirects) -> Iterator[bytes]:
-    return map(str.encode, nginx.nginx_lines(table.redirects))
-
-
-def as_apache(table: Redirects) -> Iterator[bytes]:
-    return map(str.encode, apache.apache_lines(table.redirects))
 
 
 class Robots(_Surveyed):

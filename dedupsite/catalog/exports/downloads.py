@@ -11,7 +11,6 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from dedupsite.catalog.export_kinds import FORMATS
 from dedupsite.catalog.exports.readiness import (
     NotReady,
     Outdated,
@@ -28,6 +27,7 @@ from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease, LeaseLost
 from dedupsite.jobs.models import Job
+from dedupsite.writers import FORMATS
 from filters.temporary import temporary_file
 
 _PARTIAL = "partial"

@@ -1,12 +1,13 @@
 """What every export is made from: a table of rows about a collection, or about one upload."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar
 
+from django.conf import settings
 from django.db.models import Max, Min, QuerySet
 
 from dedupsite.catalog.export_kinds import WHAT, code_of
@@ -20,6 +21,8 @@ from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.printable import printable_urls
 from dedupsite.readers.limits import MAX_TABLE_COLUMNS
 from dedupsite.readers.parts import MAX_COLUMNS
+from dedupsite.writers import Destination
+from dedupsite.writers.tables import ColumnType
 
 
 @dataclass
@@ -31,6 +34,7 @@ class Table(ABC):
     asked_at: datetime | None = None
     scope: dict[str, Any] = field(default_factory=dict)  # What a Selection is given.
     note: str = ""  # Once it has been written: why it has nothing to report.
+    destination: Destination = field(default_factory=lambda: Destination(scratch=settings.HOME))
 
     decided: ClassVar[bool] = True  # Whether the analysis and decisions change it.
 
@@ -59,12 +63,16 @@ class Table(ABC):
         return self.records
 
     @property
+    def types(self) -> Mapping[str, ColumnType]:
+        return {}
+
+    @property
     @abstractmethod
     def header(self) -> list[str]: ...
 
     @abstractmethod
     def rows(self) -> Iterator[list[Any]]:
-        """For CSV and XLSX: yield a value for each name in the header."""
+        """For CSV, XLSX and Parquet: yield a value for each name in the header."""
 
     @abstractmethod
     def objects(self) -> Iterator[dict[str, Any]]:

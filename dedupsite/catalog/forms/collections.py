@@ -6,10 +6,11 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.collections import validate_name
-from dedupsite.catalog.export_kinds import FORMATS, WHAT
+from dedupsite.catalog.export_kinds import WHAT
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.pages import SWITCH_LABELS
 from dedupsite.language.wording import translate
+from dedupsite.writers import FORMATS
 from filters.rules import Rules
 from filters.rules.scopes import InvalidRule
 from filters.urls.fingerprints import fingerprint

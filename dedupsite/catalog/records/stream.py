@@ -32,15 +32,12 @@ from dedupsite.dedup.outcomes import NO_DETAIL
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.printable import printable_urls
 from dedupsite.readers import Batch, Detail
+from dedupsite.writers import ExportFailed
 from filters.batches import sliced
 
 CHANGED = gettext_noop("the collection changed during the export; ask for it again")
 _WINDOW = 2000
 _MOST_DETAIL_BYTES = 32 * 1024 * 1024
-
-
-class ExportFailed(Exception):
-    """What was written is incomplete. The message says why."""
 
 
 def kept_urls(

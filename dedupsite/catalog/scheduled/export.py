@@ -10,7 +10,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import live_collection_for_job
-from dedupsite.catalog.export_kinds import FORMATS, WrongFormat, format_for
+from dedupsite.catalog.export_kinds import WrongFormat, format_for
 from dedupsite.catalog.exports.downloads import write_when_ready
 from dedupsite.catalog.exports.readiness import partial_uploads, unjudged_sites
 from dedupsite.catalog.exports.tables import Table, table_of
@@ -19,6 +19,7 @@ from dedupsite.catalog.scheduled.folders import folder_named, ready_folder
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.schedules.registry import Result
 from dedupsite.language.wording import translate
+from dedupsite.writers import FORMATS
 from filters.messages import Message
 
 _MOST_NAME_BYTES = 180

@@ -6,13 +6,14 @@ from django import forms
 from django.db.models import F, Sum
 from django.utils.translation import gettext_lazy as _
 
-from dedupsite.catalog.export_kinds import FORMATS, WHAT
+from dedupsite.catalog.export_kinds import WHAT
 from dedupsite.catalog.exports import send
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.scheduled import changes, clear, export, inbox
 from dedupsite.catalog.scheduled.folders import FolderField
 from dedupsite.catalog.scope_field import ScopeField
 from dedupsite.jobs.schedules.registry import REGISTRY, Task
+from dedupsite.writers import FORMATS
 
 
 def register_tasks() -> None:
@@ -38,7 +39,7 @@ def register_tasks() -> None:
             _("Export the changes of each upload"),
             55,
             changes.export_changes,
-            lambda: _to_folder("changes", "jsonl", WHAT["kept"].formats),
+            lambda: _to_folder("changes", "jsonl", WHAT["distinct"].formats),
             check=export.check_apart_from_inbox,
         ),
         "send": Task(

@@ -1,10 +1,12 @@
 """The options that several commands share: how to read files, and by which rules."""
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from dedupsite.cli.common.errors import CommandFailed
+from dedupsite.cli.common.outputs import Target
 from dedupsite.dedup.scope import InvalidScope, Scope
 from dedupsite.readers.formats import FORMATS
 from dedupsite.readers.options import ReadOptions
@@ -13,6 +15,32 @@ from filters.rules import PRESETS, SWITCHES, Rules
 from similarity.keep import PREFERENCES
 
 FILE_HELP = "a file or folder, or - for standard input"
+# The formats of a list of URLs, and of a list of objects. The first is the usual one.
+URL_FORMATS = ("text", "csv", "jsonl", "xlsx", "parquet")
+ROW_FORMATS = ("jsonl", "csv", "xlsx", "parquet")
+
+
+def add_output_options(parser: ArgumentParser, formats: Sequence[str]) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "-o", "--output", metavar="PATH", help="write to this file, in the format of its extension"
+    )
+    group.add_argument("--output-format", type=str.lower, metavar="NAME", help=", ".join(formats))
+
+
+def given_target(arguments: Namespace, formats: Sequence[str]) -> Target:
+    """Call it before any work, since it refuses all but these formats. The first is the usual."""
+    path, named = None if arguments.output == "-" else arguments.output, arguments.output_format
+    if path is None and named is None:
+        return Target(None, formats[0])
+    if path == "":
+        raise CommandFailed("-o needs a file's name, or - for standard output")
+    from dedupsite.cli.common.formats import check_not_a_terminal, chosen_format
+
+    target = Target(path, chosen_format(path, named, formats))
+    if path is None:
+        check_not_a_terminal(target.format, sys.stdout.fileno())
+    return target
 
 
 def add_reading_options(parser: ArgumentParser) -> None:

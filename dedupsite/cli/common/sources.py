@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dedupsite.cli.common.inputs import are_long_lists, batches_of
 from dedupsite.cli.common.options import given_rules, given_scope, reading_options, shape_settings
-from dedupsite.cli.common.outputs import Output, outputs
+from dedupsite.cli.common.outputs import STANDARD_OUTPUT, Output, Results, Target, outputs
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.keys import CanonicalBatch
 from dedupsite.dedup.run import Outcomes, Run, parsed_batches
@@ -85,8 +85,10 @@ def opened_source(
     option: str = "--report",
     also_used: Mapping[str, str | None] | None = None,
     decided: bool = False,
-) -> Iterator[tuple[Source, Output, Output | None]]:
-    """Give it with the standard output and the output at `path`. Nothing is stored.
+    *,
+    target: Target = STANDARD_OUTPUT,
+) -> Iterator[tuple[Source, Results, Output | None]]:
+    """Give it with the output for the results, and the output at `path`. Nothing is stored.
 
     A command whose answer is `decided` waits for the decisions and policies under way.
     """
@@ -95,7 +97,7 @@ def opened_source(
     if arguments.files:
         rules = (given_rules(arguments) if "rules" in arguments else None) or Rules()
         options, long = reading_options(arguments), are_long_lists(arguments.files)
-        with outputs(arguments.files, path, option, used) as both:
+        with outputs(arguments.files, path, option, used, target) as both:
             batches = partial(batches_of, arguments.files, options)
             yield Source(batches, rules, options.base, scope, long=long), *both
         return
@@ -109,7 +111,7 @@ def opened_source(
 
         with (
             finished_collection(existing_collection(arguments.collection), None, decided) as found,
-            outputs((), path, option, used | database_file()) as both,
+            outputs((), path, option, used | database_file(), target) as both,
             unchanged(found, decided),
         ):
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.decisions import URLS
-from dedupsite.catalog.exports import NotReady, csv_lines, job_ahead, unchanged
+from dedupsite.catalog.exports import NotReady, job_ahead, unchanged
 from dedupsite.catalog.models import Collection, Record
 from dedupsite.catalog.records import ExportFailed
 from dedupsite.db import bulk
@@ -23,6 +23,7 @@ from dedupsite.review.queue.filters import (
 )
 from dedupsite.review.queue.members import Members, Shown
 from dedupsite.review.requests import analysis_ahead, unfinished_run
+from dedupsite.writers.lines import csv_lines
 from filters.batches import batched
 from filters.urls.spelling import mask_credentials, mask_in_prose
 from similarity.texts.nearness import text_cluster_json

@@ -1,4 +1,4 @@
-"""Writes an export as XLSX, in which no cell can run as a formula."""
+"""Writes XLSX, in which no cell can run as a formula."""
 
 import re
 from collections.abc import Iterator
@@ -6,15 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from django.conf import settings
-
-from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.exports.writers import XLSX_ROWS, as_text, headed_rows
-from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.readers.containers.chunks import file_chunks
+from dedupsite.writers.lines import headed_rows
+from dedupsite.writers.tables import ExportFailed, Listing, as_text
 from filters.messages import Message, gettext_noop
 from filters.temporary import naming_folder
 
+XLSX_ROWS = 1_048_576
 _XLSX_UNITS = 32_767  # Of UTF-16, in which an emoji takes two.
 # What XML cannot carry, and a `_` that would start an escape or end up in front of one.
 _XLSX_UNSAFE = re.compile(
@@ -22,11 +20,12 @@ _XLSX_UNSAFE = re.compile(
 )
 
 
-def as_xlsx(table: Table) -> Iterator[bytes]:
+def as_xlsx(table: Listing) -> Iterator[bytes]:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    with naming_folder(settings.HOME), TemporaryDirectory(dir=settings.HOME) as scratch:
+    folder = table.destination.scratch
+    with naming_folder(folder), TemporaryDirectory(dir=folder) as scratch:
         path = Path(scratch, "export.xlsx")
         book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet(table.what)
