@@ -19,6 +19,7 @@ COMMANDS = {
     "similar": "print clusters of similar URLs as JSON Lines, or the list thinned by them",
     "neardup": "print clusters of near-duplicate documents as JSON Lines, or the thinned records",
     "compare": "print what was added, is gone, has changed or has moved between two crawls",
+    "redirects": "print a redirect map for a crawl's copies, or from an old site to a new one",
     "traps": "print endless calendars and other traps for crawlers, as JSON Lines",
     "suggest": "print the rules that crawled pages bear out, as JSON Lines",
     "export": "print a collection's clean list, or its other records",

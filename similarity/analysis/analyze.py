@@ -1,16 +1,14 @@
 """Analyses one site. It is pure: the same records and options always give the same report."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import count
 
 from similarity.analysis.endpoints import one_for_each_endpoint
 from similarity.analysis.fetched import identify_visits, judge_fetched_urls
 from similarity.analysis.sites import DistinctUrl, Options, Site
 from similarity.analysis.unfetched import Partitions, judge_distinct_urls
-from similarity.pages.forms import origin_of, with_rules
+from similarity.pages.forms import origin_of, with_rules, without_noise
 from similarity.pages.kinds import WALL
 from similarity.pages.main_content import ContentReader
 from similarity.pages.ranking import Ranking
@@ -32,15 +30,8 @@ class SiteReport:
 
     def reader_of(self, visit: Visit) -> ContentReader | None:
         """Return what reads the main content of that page, unless its site has no markup."""
-        return self._readers.get(origin_of(visit.url_without_tracking))
-
-    @cached_property
-    def _readers(self) -> dict[str, ContentReader]:
-        pages = defaultdict[str, list[Visit]](list)
-        for url in self.fetched.values():
-            if url.visit and url.visit.outline and url.visit.is_page:
-                pages[origin_of(url.visit.url_without_tracking)].append(url.visit)
-        return {origin: ContentReader(own, self.site.load) for origin, own in pages.items()}
+        origin = origin_of(without_noise(visit.canonical))
+        return self.habits[origin].reader if origin in self.habits else None
 
     def urls(self) -> Iterator[DistinctUrl]:
         """Yield each distinct URL once, in no set order."""

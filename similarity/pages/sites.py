@@ -27,6 +27,7 @@ class Habits(NamedTuple):
 
     fetches: Fetches = Fetches([])
     twins: Twins = Twins()
+    reader: ContentReader | None = None  # If any page has markup or a text.
 
 
 def study_responses(visits: Sequence[Visit], load: Loader) -> dict[str, Habits]:
@@ -51,7 +52,9 @@ def _study_origin(visits: Sequence[Visit], load: Loader, targets: Targets) -> Ha
             visit.digest = "" if wordless else found.digest
             declared = targets.declared(visit)
             visit.declared_canonical = declared and without_noise(declared)
-    errors = _read_contents(visits, load)
+    readable = [visit for visit in pages if visit.outline]
+    reader = ContentReader(readable, load) if readable else None
+    errors = _read_contents(readable, visits, reader) if reader else {}
     _share_contents(pages)
     fetches = Fetches(pages)
     parameters = Parameters(pages, fetches)
@@ -63,14 +66,13 @@ def _study_origin(visits: Sequence[Visit], load: Loader, targets: Targets) -> Ha
     for visit, kind in zip(pages, kinds_of_pages(pages), strict=True):
         visit.kind = kind
     _weigh_canonicals(pages, parameters)
-    return Habits(fetches, Twins(visits))
+    return Habits(fetches, Twins(visits), reader)
 
 
-def _read_contents(visits: Sequence[Visit], load: Loader) -> dict[int, str]:
+def _read_contents(
+    pages: list[Visit], visits: Sequence[Visit], reader: ContentReader
+) -> dict[int, str]:
     """Give the pages their contents. Returns the kinds of the site's errors, by what they say."""
-    if not (pages := [visit for visit in visits if visit.outline and visit.is_page]):
-        return {}
-    reader = ContentReader(pages, load)
     for page, content in zip(pages, read_contents(pages, reader), strict=True):
         page.content = content
         if content is None:  # Pages that scripts draw have equal bodies too.

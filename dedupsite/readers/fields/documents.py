@@ -54,7 +54,8 @@ def with_column_document(record: Record, part: Part) -> Record:
     if part.responses and record.text:
         detail = detail._replace(response=response_in(detail.columns, html, text))
         record = record._replace(detail=detail)
-    if _is_unused(record, max(len(text), len(html)), part):
+    is_only_evidence = bool(part.responses and text and not detail.response)
+    if _is_unused(record, max(len(text), len(html)), part) and not is_only_evidence:
         return record._replace(detail=detail)
     part.meet(moved)
     if max(len(text), len(html)) > MAX_DOCUMENT_BYTES:

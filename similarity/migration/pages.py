@@ -1,0 +1,94 @@
+"""A page of either site, and the names by which it can be recognised."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from filters.responses import Response
+from filters.urls.canonical import canonical_url, host_of
+from similarity.pages.forms import without_noise
+from similarity.texts.characters import normalised
+
+# A part that fewer titles have may be a series' name, which tells its pages from others.
+MIN_SHARE_OF_SITE_NAME = 0.3
+
+_TITLE_SEPARATOR = re.compile(
+    r"\s+(?:[-/•·:]|::)\s+|\s*[|｜»›«–—]+\s*|(?<![ -~])[-_]|[-_](?![ -~])"
+)
+_WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7a3]|[^\W_\u2e80-\u9fff\uac00-\ud7a3]+")
+_PAGE_EXTENSION = re.compile(r"(?i)\.(?:[sx]?html?|php\d?|aspx?|jspx?|cfm|cgi|do|action)\Z")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+class Page(NamedTuple):
+    url: str  # Its best.
+    aliases: Sequence[str] = ()  # Its other addresses, among them those that redirect to it.
+    response: Response | None = None
+    title: str = ""
+    heading: str = ""
+    excerpt: str = ""  # The start of its main text.
+    is_answered: bool = True  # False if a wall or a failure stood in its place.
+    is_view: bool = False  # It is marked `noindex`, or declares another page as canonical.
+
+    @property
+    def file_type(self) -> str:
+        """Empty for HTML, and where the crawl does not tell."""
+        return self.response.type if self.response and not self.response.is_html else ""
+
+    @property
+    def file_digest(self) -> str:
+        return self.response.digest if self.response and self.file_type else ""
+
+
+class Names(NamedTuple):
+    """Each is normalised words, with single spaces between them."""
+
+    title: str  # Without the site's name.
+    address: str  # The path and the query's values.
+    # These are empty if another page of the site has the same, since they then identify none.
+    own_title: str
+    own_heading: str
+    own_slug: str  # The end of the address, if that has more than numbers.
+
+
+def names_of(pages: Sequence[Page]) -> list[Names]:
+    headings = [_words(page.heading) for page in pages]
+    titles = [title or heading for title, heading in zip(_titles(pages), headings, strict=True)]
+    slugs, addresses = zip(*(_slug_and_address(page.url) for page in pages), strict=True)
+    own = (_unless_shared(names, pages) for names in (titles, headings, slugs))
+    return [*map(Names, titles, addresses, *own)]
+
+
+def _unless_shared(names: Sequence[str], pages: Sequence[Page]) -> list[str]:
+    """A page's views do not take its name from it."""
+    counts = Counter(name for name, page in zip(names, pages, strict=True) if not page.is_view)
+    return [name * (counts[name] <= 1) for name in names]
+
+
+def _titles(pages: Sequence[Page]) -> Iterator[str]:
+    """Yield them without the parts that many pages of their host have."""
+    parts = [[*filter(None, map(_words, _TITLE_SEPARATOR.split(page.title)))] for page in pages]
+    hosts = [host_of(without_noise(canonical_url(page.url))) for page in pages]
+    counts, sizes = defaultdict[str, Counter[str]](Counter), Counter[str]()
+    for host, own in {(host, tuple(own)) for host, own in zip(hosts, parts, strict=True) if own}:
+        counts[host].update(set(own))
+        sizes[host] += 1
+    for host, words in zip(hosts, parts, strict=True):
+        most = max(2, MIN_SHARE_OF_SITE_NAME * sizes[host])
+        yield " ".join(part for part in words if counts[host][part] < most)
+
+
+def _slug_and_address(url: str) -> tuple[str, str]:
+    parts = urlsplit(without_noise(canonical_url(url)))
+    segments = _PAGE_EXTENSION.sub("", parts.path).split("/")
+    values = [pair.rpartition("=")[2] for pair in parts.query.split("&")]
+    pieces = [_words(_CAMEL_CASE.sub(" ", unquote(piece))) for piece in (*segments, *values)]
+    pieces = [piece for piece in pieces if piece]
+    has_letters = pieces and any(word.isalpha() for word in pieces[-1].split())
+    return pieces[-1] if has_letters else "", " ".join(pieces)
+
+
+def _words(text: str) -> str:
+    return " ".join(_WORD.findall(normalised(text)))
