@@ -1,124 +1,120 @@
-"""Lines for robots.txt that block copies and traps, and match no kept URL by RFC 9309."""
+"""Lines for robots.txt that block copies and traps, and no other URL that the crawl knows."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from urllib.parse import unquote
+from collections import defaultdict
 
 from ada_url import normalize_url
 
 from filters.messages import gettext_noop
+from filters.responses import REDIRECT_STATUSES
 from filters.rules.switches import bare_host
-from filters.traps import SEGMENTS
 from filters.urls.canonical import host_of
-from filters.urls.spelling import mask_in_prose
+from similarity.audit.redirects import redirects_of
+from similarity.audit.robots_choice import Choice, SiteTargets, choose_rules
 from similarity.audit.survey import Survey
+from similarity.pages.kinds import RESOURCE
+from similarity.pages.visits import Visit
 
 NOTHING_TO_BLOCK = gettext_noop(
     "There is nothing to block: the crawl shows no trap, and no copy other than redirects."
 )
 
-_MAX_RULES, _MAX_TRIED, _MAX_NAMED, _MIN_BLOCKED, _DEEPEST, _MAX_PAIRS = 20, 100, 5, 3, 4, 8
-_USABLE = re.compile(r"[^\s*$#]{1,200}").fullmatch
-_ENDINGS = re.compile(r"(?i);\w+=|[/._-]print\b|/amp\b")
-_DATED = re.compile(r".*?[=/](?:19|2[0-9])[0-9]{2}(?=[-/&]|\Z)").match
-
-Rule = tuple[str, ...]  # Its patterns: one, or two for a parameter, which follows ? or &.
+_HAS_RESOURCE_EXTENSION = re.compile(
+    r"(?i)[^?]*\.(?:css|[cm]?js|json|wasm|map|png|jpe?g|gif|svg|webp|avif|ico|bmp|woff2?|[ot]tf"
+    r"|eot|mp[34]|webm|ogg|vtt|webmanifest)(?:[?;]|\Z)"
+).match
 
 
 def robots_lines(survey: Survey, domains: tuple[str, ...] = ()) -> list[str]:
-    """Each site gets a part. Of those that `domains` take in, the ones that they name are meant."""
-    visits, wanted = survey.visits, defaultdict[str, list[int]](list)
-    # A crawler must fetch a redirect in order to learn of it.
-    for position in sorted({*(n for n, _ in survey.copies()), *survey.trapped}):
-        if visits[position].is_page:
-            wanted[_site(visits[position].canonical)].append(position)
-    sites = wanted.keys() & set(map(bare_host, domains)) or wanted.keys()
-    kept = defaultdict[str, list[int]](list)
-    for position, visit in enumerate(visits):
-        if position not in survey.dropped and (site := _site(visit.canonical)) in sites:
-            kept[site].append(position)
-    lines = ["# Each part is for its own host's robots.txt, and for no other.", ""] * (
-        len(sites) > 1
-    )
-    for site in sorted(sites, key=lambda site: (-len(wanted[site]), site)):
-        lines += [f"# {site}, with or without www.", *_part(survey, wanted[site], kept[site]), ""]
+    """Each site gets a part. Of those that `domains` take in, the ones that they name are meant.
+
+    A parser merges all groups for `*`, so only one site's rules are not commented out.
+    """
+    waste = _waste(survey)
+    sites = _targets_by_site(survey, waste)
+    names = waste.keys() & set(map(bare_host, domains)) or waste.keys()
+    lines: list[str] = []
+    has_group = False
+    for name in sorted(names, key=lambda name: (-len(waste[name]), name)):
+        choices = choose_rules(sites[name])
+        group = _group(choices)
+        if group and has_group:
+            group = [f"# For that host's own file, ask for it with --domain={name}."] + [
+                line if line.startswith("#") else f"# {line}" for line in group
+            ]
+        has_group = has_group or bool(group)
+        summary = _summary(survey, waste[name], choices)
+        lines += [f"# For {name}, with or without www., and for no other host.", *summary]
+        lines += [*group, ""]
     return [f"{line}\n" for line in lines[:-1]]
+
+
+def _waste(survey: Survey) -> dict[str, set[int]]:
+    """Return the positions of each site's copies and URLs in traps, except those that redirect."""
+    waste = defaultdict[str, set[int]](set)
+    for position in {*(position for position, _ in survey.copies()), *survey.trapped}:
+        if not _redirects(visit := survey.visits[position]):
+            waste[_site(visit.canonical)].add(position)
+    return waste
+
+
+def _targets_by_site(survey: Survey, waste: dict[str, set[int]]) -> dict[str, SiteTargets]:
+    """Whatever is not known to be waste is protected, in scope or not."""
+    sites, originals = {name: SiteTargets() for name in waste}, dict(survey.copies())
+    # A crawler must fetch a redirect in order to learn of it.
+    mapped = {redirect.source for redirect in redirects_of(survey)}
+    for position, visit in enumerate(survey.visits):
+        if (site := sites.get(name := _site(visit.canonical))) is None:
+            continue
+        target, is_kept = _target(visit.url), position not in survey.dropped
+        is_resource = not visit.is_html or visit.kind == RESOURCE or _HAS_RESOURCE_EXTENSION(target)
+        if is_kept or is_resource or position not in waste[name] or visit.url in mapped:
+            spellings = {target, _target(visit.canonical)}  # A crawler may meet either.
+            site.protected |= spellings
+            site.kept.update([target] if is_kept else ())
+            site.resources.update(spellings if is_resource else ())
+            continue
+        site.unwanted[target] += 1
+        if position in originals:
+            site.originals[target] = _target(survey.visits[originals[position]].url)
+        if position in survey.trapped:
+            site.traps[target] = survey.trapped[position].trap
+    return sites
+
+
+def _summary(survey: Survey, waste: set[int], choices: list[Choice]) -> list[str]:
+    blocked = sum(choice.blocked for choice in choices)
+    lines = [f"# Copies and URLs in traps, other than redirects: {len(waste):,}."]
+    lines.append(f"# Safe to block: {blocked:,}.")
+    if kept := sum(position not in survey.dropped for position in waste):
+        lines.append(f"# In traps, but kept until you exclude those traps: {kept:,}.")
+    return lines
+
+
+def _group(choices: list[Choice]) -> list[str]:
+    """`Allow` lines come first, for the parsers that obey the first match and not the longest."""
+    if not choices:
+        return []
+    lines = ["User-agent: *"]
+    if allowed := sorted({target for choice in choices for target in choice.allowed}):
+        lines.append("# These must stay open, though a rule below matches them.")
+        lines += [f"Allow: {target}$" for target in allowed]
+    for number, choice in enumerate(choices):
+        lines.append(f"# Blocks {choice.blocked:,} {'more ' if number else ''}of them.")
+        lines += [f"Disallow: {pattern}" for pattern in choice.disallowed]
+    return lines
+
+
+def _redirects(visit: Visit) -> bool:
+    response = visit.response
+    return bool(response and (response.redirect or response.status in REDIRECT_STATUSES))
 
 
 def _site(canonical: str) -> str:
     return bare_host(host_of(canonical))
 
 
-def _path(url: str) -> str:
+def _target(url: str) -> str:
+    """Return the path and query, as a crawler sends them."""
     address = str(normalize_url(url)).partition("#")[0]
     return address[address.index("/", address.index("//") + 2) :]
-
-
-def _part(survey: Survey, wanted: list[int], kept: list[int]) -> Iterator[str]:
-    paths = {position: _path(survey.visits[position].url) for position in {*wanted, *kept}}
-    # A crawler may meet a kept URL in any of these spellings.
-    spellings = ({paths[n], _path(survey.visits[n].canonical)} for n in kept)
-    guarded = "\n".join("\n".join(own | {unquote(path) for path in own}) for own in spellings)
-    costs = Counter(rule for n in kept for rule in _rules_for(survey, n, paths[n]))
-    gains: defaultdict[Rule, set[int]] = defaultdict(set)
-    for position in wanted:
-        for rule in _rules_for(survey, position, paths[position]):
-            gains[rule].add(position)
-    left, rules = set(wanted), 0
-    safe = {
-        rule: own for rule, own in gains.items() if len(own) >= _MIN_BLOCKED and not costs[rule]
-    }
-    yield "User-agent: *"
-    for _ in range(_MAX_TRIED):
-        # Of rules that block as many, the narrowest is the safest for pages that were not crawled.
-        best = max(safe, key=lambda rule: (len(safe[rule] & left), len(rule[0])), default=None)
-        if best is None or len(safe.pop(best) & left) < _MIN_BLOCKED or rules == _MAX_RULES:
-            break
-        if not (matches := _matcher(best))(guarded):
-            blocked = {position for position in left if matches(paths[position])}
-            trapped = len(blocked & survey.trapped.keys())
-            left, rules = left - blocked, rules + 1
-            yield f"# Blocks {len(blocked):,} URLs, of which {trapped:,} in traps."
-            yield from (f"Disallow: {pattern}" for pattern in best)
-    if left:
-        yield f"# Left unblocked: {len(left):,} of {len(wanted):,} copies and URLs in traps."
-    # Those that block little else are worth naming.
-    others = Counter(
-        rule for n in set(kept) - set(wanted) for rule in _rules_for(survey, n, paths[n])
-    )
-    risky = {
-        rule: own for rule, own in gains.items() if costs[rule] and len(own) > 3 * others[rule]
-    }
-    for _ in range(_MAX_NAMED):
-        rule = max(risky, key=lambda each: (len(risky[each] & left), -costs[each]), default=())
-        if not rule or len(own := risky[rule] & left) < _MIN_BLOCKED:
-            break
-        left -= own
-        yield f"#   {rule[0]} would block {len(own):,} of them, but also {costs[rule]:,} kept."
-
-
-def _rules_for(survey: Survey, position: int, target: str) -> set[Rule]:
-    path, _, query = target.partition("?")
-    folders = [path[: slash.end()] for slash in re.finditer("/", path)][:_DEEPEST]
-    starts = [folder for folder in folders if _USABLE(folder)]
-    rules: set[Rule] = {(folder,) for folder in starts[1:]}
-    for pair in query.split("&")[:_MAX_PAIRS]:
-        for part in filter(_USABLE, {pair, "".join(pair.partition("=")[:2])}):
-            rules.update((f"{start}*?{part}", f"{start}*&{part}") for start in starts)
-    rules.update((f"{start}*{ending}",) for ending in _ENDINGS.findall(path) for start in starts)
-    if (dated := _DATED(target)) and _USABLE(dated[0]):
-        rules.add((dated[0],))
-    if (found := survey.trapped.get(position)) and found.trap.kind == SEGMENTS:
-        start = "/" + found.trap.pattern.split("/", 3)[3].removesuffix("/…")
-        if _USABLE(start):
-            rules.add((start.replace("/…/", "/*/"),))
-    return {rule for rule in rules if mask_in_prose(rule[0]) == rule[0]}
-
-
-def _matcher(rule: Rule) -> Callable[[str], object]:
-    """It searches lines, each a path with its query."""
-    patterns = {*rule, *map(unquote, rule)}
-    return re.compile(
-        "|".join("^" + ".*".join(map(re.escape, each.split("*"))) for each in patterns), re.M
-    ).search

@@ -22,10 +22,13 @@ def _process_stays_as_it_is(monkeypatch):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_no_page_is_lost_and_no_proven_copy_is_left(case, capfd):
-    command, file, *options = case["args"]
+def test_no_page_is_lost_and_no_proven_copy_is_left(case, capfd, tmp_path):
+    # Standard error is a plain file here, which no output may overwrite.
+    (side := tmp_path / "stderr").touch()
+    command, file, *options = (str(side) if arg == "/dev/stderr" else arg for arg in case["args"])
     status = main([command, str(FOLDER / file), *options])
     output, errors = capfd.readouterr()
+    errors += side.read_text("utf-8")
     assert status == 0, errors
     lines = output.splitlines()
     faults = [
@@ -33,5 +36,6 @@ def test_no_page_is_lost_and_no_proven_copy_is_left(case, capfd):
         *(f"left {url}" for url in case.get("drop", ()) if url in lines),
         *(f"lacks {text}" for text in case.get("stdout_has", ()) if text not in output),
         *(f"has {text}" for text in case.get("stdout_lacks", ()) if text in output),
+        *(f"has {text}" for text in case.get("stderr_lacks", ()) if text in errors),
     ]
     assert faults == [], case["why"]

@@ -52,7 +52,6 @@ def test_robots_lines_block_copies_and_no_kept_url(tmp_path):
     assert len(blocked) >= 50
     counts = [int(line.split()[2]) for line in lines.splitlines() if line.startswith("# Blocks")]
     assert sum(counts) == len(blocked)
-    assert "/*?via= would block" in lines
     (tmp_path / "crawl").write_bytes(warc(crawl))
     dedupsite("suggest", tmp_path / "crawl", "--match=*[?]*", f"--robots={tmp_path}/robots")
     assert (tmp_path / "robots").read_text() == lines
@@ -107,7 +106,7 @@ def test_the_audit_and_the_hosts_count_each_url_once():
 def test_a_format_that_an_export_lacks_is_named():
     imported([SITE])
     result = dedupsite("export", "c", "--format=nginx")
-    assert (result.returncode, "can be text, csv, jsonl, xlsx, not nginx" in result.stderr) == (
+    assert (result.returncode, "xlsx, parquet, sitemap, not nginx" in result.stderr) == (
         1,
         True,
     )
