@@ -17,7 +17,7 @@ class What(NamedTuple):
 
 
 WHAT = {
-    "kept": What(gettext_noop("Clean list"), "kept:KeptUrls"),
+    "kept": What(gettext_noop("Clean list"), "kept:KeptUrls", ("text", *TABLES, "sitemap")),
     "distinct": What(gettext_noop("Distinct URLs"), "kept:DistinctUrls"),
     "documents": What(gettext_noop("Kept documents"), "kept:KeptDocuments"),
     "dropped": What(gettext_noop("Dropped URLs"), "reports:Dropped"),

@@ -2,10 +2,13 @@
 
 import gc
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.options import (
+    URL_FORMATS,
     add_apply_option,
+    add_output_options,
     add_prefer_option,
     add_reading_options,
     add_rule_options,
@@ -13,17 +16,23 @@ from dedupsite.cli.common.options import (
     add_shape_options,
     add_source_options,
     check_source,
+    given_target,
     shape_settings,
 )
+from dedupsite.cli.common.outputs import Results
 from dedupsite.cli.common.sources import opened_source, save_settings
 from dedupsite.cli.common.terminal import say, summarise
-from dedupsite.dedup.clean_list import CleanList, Summary
+from dedupsite.dedup.clean_list import CleanList, Listed, Summary
 from dedupsite.dedup.outcomes import Outcome
+from filters.responses import Response
+from filters.urls.absolute import absolute_url
 from similarity.keep import PURPOSES
 from similarity.pages.evidence import TWIN
 from similarity.pages.kinds import CONTENT
 
 _KEPT_FOR = {"pages": "page", "content": "content page", "endpoints": "endpoint"}
+_FORMATS = (*URL_FORMATS, "sitemap")
+_COLUMNS = {"url": str, "status": int, "kind": str, "title": str, "type": str, "method": str}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,6 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--report", metavar="PATH", help="write what became of each record, and why"
     )
+    add_output_options(parser, _FORMATS)
     add_scope_options(parser)
     add_shape_options(parser)
     add_reading_options(parser)
@@ -42,11 +52,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     check_source(arguments)
+    target = given_target(arguments, _FORMATS)
     if arguments.apply:
         given = {"purpose": arguments.purpose, "prefer": arguments.prefer}
         settings = {name: v for name, v in given.items() if v} | shape_settings(arguments)
         save_settings(arguments, lambda _: settings)
-    with opened_source(arguments, arguments.report, decided=True) as (source, out, report):
+    with opened_source(arguments, arguments.report, decided=True, target=target) as opened:
+        source, out, report = opened
         options = source.options(arguments)
         if arguments.files and any(options.shapes) and options.purpose != "endpoints":
             raise CommandFailed("--significant, --slugs and --languages need --for endpoints")
@@ -57,8 +69,34 @@ def run(arguments: Namespace) -> None:
             summarise(clean.totals)
             if report:
                 report.write_json(map(Outcome.report_line, clean.outcomes()))
-            out.write_urls(clean.urls())
+            _print(clean, out)
         _summarise(options.purpose, clean.summary)
+
+
+def _print(clean: CleanList, out: Results) -> None:
+    if out.format == "text":
+        out.write_urls(clean.urls())
+        return
+    from dedupsite.writers import Page
+
+    pages = (
+        Page(absolute_url(url.text, url.base), url.response, url.kind, bool(url.method))
+        for url in clean.listed()
+    )
+    out.write_rows("clean", _COLUMNS, map(_row, clean.listed()), pages=pages)
+
+
+def _row(url: Listed) -> dict[str, Any]:
+    response = url.response or Response()
+    cells = (
+        url.text,
+        response.status,
+        url.kind,
+        response.title,
+        response.type,
+        url.method or "GET",
+    )
+    return {name: cell or None for name, cell in zip(_COLUMNS, cells, strict=True)}
 
 
 def _summarise(purpose: str, summary: Summary) -> None:

@@ -2,8 +2,9 @@
 
 import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.inputs import (
@@ -12,19 +13,26 @@ from dedupsite.cli.common.inputs import (
 )
 from dedupsite.cli.common.options import (
     FILE_HELP,
+    URL_FORMATS,
+    add_output_options,
     add_reading_options,
     add_rule_options,
     add_scope_options,
     given_rules,
     given_scope,
+    given_target,
     reading_options,
 )
-from dedupsite.cli.common.outputs import Output, outputs
+from dedupsite.cli.common.outputs import Output, Results, outputs
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.outcomes import Outcome
 from dedupsite.dedup.run import Outcomes, Run
 from dedupsite.readers.batch import Batch
 from filters.rules import Rules
+
+if TYPE_CHECKING:
+    from dedupsite.dedup.deferred_filter import DeferredFilter
+    from filters.seen.base import SeenFilter
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,6 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--report", metavar="PATH", help="write what became of each record, as JSON Lines"
     )
+    add_output_options(parser, URL_FORMATS)
     add_scope_options(parser)
     add_reading_options(parser)
     add_rule_options(parser)
@@ -49,6 +58,9 @@ def run(arguments: Namespace) -> None:
         raise CommandFailed("--background needs --collection")
     if arguments.background and arguments.report:
         raise CommandFailed("--report cannot be written with --background, which only queues")
+    if arguments.background and (arguments.output or arguments.output_format):
+        raise CommandFailed("--background only queues, so there is no output for -o or a format")
+    target = given_target(arguments, URL_FORMATS)
     if arguments.filter is not None and arguments.collection is not None:
         raise CommandFailed("give either --filter or --collection")
     options, rules, scope = (
@@ -64,21 +76,27 @@ def run(arguments: Namespace) -> None:
         with database():
             from dedupsite.cli.common.uploading import into_collection
 
-            into_collection(arguments, options, rules, scope)
+            into_collection(arguments, options, rules, scope, target)
         return
     used = {"the rules file": arguments.rules}
     if arguments.filter is not None:
         from filters.seen.opening import filter_path
 
         used["the filter"] = filter_path(arguments.filter)
-    with outputs(arguments.files, arguments.report, also_used=used) as (out, report):
+    with (
+        ExitStack() as afterwards,
+        outputs(arguments.files, arguments.report, also_used=used, target=target) as (out, report),
+    ):
         dedup = Run(rules or Rules(), options.base, bool(report), scope)
         batches = batches_of(arguments.files, options, texts=False, responses=scope.needs_responses)
-        if arguments.filter is not None:
-            _through_filter(dedup, batches, arguments.filter, out, report)
-        else:
-            for outcomes in dedup.in_memory(batches, are_long_lists(arguments.files)):
-                _print(outcomes, out, report)
+        with out.collecting_urls():
+            if arguments.filter is not None:
+                _through_filter(dedup, batches, arguments.filter, out, report, afterwards)
+            else:
+                for outcomes in dedup.in_memory(batches, are_long_lists(arguments.files)):
+                    _print(outcomes, out, report)
+        if arguments.filter is not None and not out.is_immediate:
+            out.sync()
         summarise(dedup.totals)
 
 
@@ -89,25 +107,47 @@ def _print(outcomes: Outcomes, out: Output, report: Output | None) -> None:
 
 
 def _through_filter(
-    dedup: Run, batches: Iterable[tuple[str, Batch]], url: str, out: Output, report: Output | None
+    dedup: Run,
+    batches: Iterable[tuple[str, Batch]],
+    url: str,
+    out: Results,
+    report: Output | None,
+    afterwards: ExitStack,
 ) -> None:
-    """A URL is added to the filter only after it was printed."""
+    """A URL is added to the filter only after it was printed, or its file has taken its name.
+
+    `afterwards` ends after the outputs.
+    """
+    with ExitStack() as stack:
+        seen: SeenFilter | DeferredFilter
+        if out.is_immediate:
+            seen = stack.enter_context(_opened_filter(url))
+        else:
+            from dedupsite.dedup.deferred_filter import deferred
+
+            seen = afterwards.enter_context(deferred(afterwards.enter_context(_opened_filter(url))))
+        for outcomes in stack.enter_context(closing(dedup.through_filter(batches, seen))):
+            _print(outcomes, out, report)
+            if out.cut and report:  # Going on for its sake would record what nobody gets.
+                cause = f"the list's reader stopped early, so {report.name} was not completed"
+                say(f"dedupsite: {cause}")
+                raise BrokenPipeError
+            if outcomes.new and out.is_immediate:
+                out.sync()
+
+
+@contextmanager
+def _opened_filter(url: str) -> Iterator["SeenFilter"]:
     from filters import FilterError, open_filter
 
     try:
-        with warnings.catch_warnings(), ExitStack() as stack:
+        with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
             try:
-                seen = stack.enter_context(open_filter(url))
+                seen = open_filter(url)
             except ValueError as error:
                 raise CommandFailed(f"--filter: {error}") from None
-            for outcomes in stack.enter_context(closing(dedup.through_filter(batches, seen))):
-                _print(outcomes, out, report)
-                if out.cut and report:  # Going on for its sake would record what nobody gets.
-                    cause = f"the list's reader stopped early, so {report.name} was not completed"
-                    say(f"dedupsite: {cause}")
-                    raise BrokenPipeError
-                if outcomes.new:
-                    out.sync()
+            with seen:
+                yield seen
     except FilterError as error:
         raise CommandFailed(str(error)) from None

@@ -1,6 +1,5 @@
 """`dedupsite export`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from django.utils import timezone
@@ -13,7 +12,12 @@ from dedupsite.cli.common.django_setup import (
     existing_upload,
 )
 from dedupsite.cli.common.errors import CommandFailed, PartialList
-from dedupsite.cli.common.options import add_scope_options, given_scope
+from dedupsite.cli.common.options import (
+    add_output_options,
+    add_scope_options,
+    given_scope,
+    given_target,
+)
 from dedupsite.cli.common.outputs import outputs
 from dedupsite.cli.common.terminal import say
 from dedupsite.writers import FORMATS
@@ -22,18 +26,22 @@ from dedupsite.writers import FORMATS
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("--what", choices=WHAT, default="kept")
-    parser.add_argument("--format", choices=FORMATS, help="default: text, or the export's own")
+    parser.add_argument("--format", choices=FORMATS, help="the same as --output-format")
     parser.add_argument("--upload", help="only this upload, by number or file name")
+    add_output_options(parser, list(FORMATS))
     add_scope_options(parser)
 
 
 def run(arguments: Namespace) -> None:
-    try:
-        arguments.format = format_for(arguments.what, arguments.format)
-    except WrongFormat as error:
-        raise CommandFailed(str(error)) from None
-    if arguments.format == "xlsx" and sys.stdout.isatty():
-        raise CommandFailed("XLSX is not text; send it to a file, as in `> urls.xlsx`")
+    if arguments.format:
+        try:
+            named = format_for(arguments.what, arguments.format)
+        except WrongFormat as error:
+            raise CommandFailed(str(error)) from None
+        if arguments.output_format not in (None, named):
+            raise CommandFailed("--format and --output-format name different formats; give one")
+        arguments.output_format = named
+    target = given_target(arguments, WHAT[arguments.what].formats)
     scope = given_scope(arguments).to_json()
     with database():
         from dedupsite.catalog.exports import export_pieces, table_of, unjudged_sites
@@ -45,9 +53,10 @@ def run(arguments: Namespace) -> None:
         table.asked_at = timezone.now()
         with (
             finished_collection(collection, upload, table.decided) as table.collection,
-            outputs(also_used=database_file()) as (out, _),
+            outputs(also_used=database_file(), target=target) as (out, _),
+            out.receiving(table.destination),
         ):
-            for piece in export_pieces(table, arguments.format):
+            for piece in export_pieces(table, target.format):
                 out.write(piece)
             if table.note:
                 say(table.note)

@@ -1,13 +1,16 @@
 """`dedupsite neardup`. On files nothing is stored, and Django is never loaded."""
 
 import gc
+import json
 from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.options import (
+    ROW_FORMATS,
     add_apply_option,
+    add_output_options,
     add_prefer_option,
     add_reading_options,
     add_scope_options,
@@ -15,8 +18,9 @@ from dedupsite.cli.common.options import (
     at_least,
     check_keep_options,
     check_source,
+    given_target,
 )
-from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.outputs import Output, Results
 from dedupsite.cli.common.sources import Source, opened_source, save_settings
 from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.documents import Documents, counts
@@ -33,6 +37,14 @@ if TYPE_CHECKING:
     from similarity.texts.cluster import TextCluster
 
 WITHOUT_TEXT = "no text"
+_COLUMNS = {
+    "cluster": int,
+    "id": None,
+    "url": str,
+    "representative": None,
+    "similarity": float,
+    "distance": None,
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -55,6 +67,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--report", metavar="PATH", help="with --keep: write what went, and why")
     add_prefer_option(parser, "a crawl's best page, or else the cluster's representative")
+    add_output_options(parser, ROW_FORMATS)
     add_scope_options(parser)
     add_reading_options(parser)
 
@@ -66,9 +79,10 @@ def run(arguments: Namespace) -> None:
 
     check_source(arguments)
     check_keep_options(arguments)
+    target = given_target(arguments, ROW_FORMATS)
     if arguments.apply:
         save_settings(arguments, settings)
-    with opened_source(arguments, arguments.report) as opened:
+    with opened_source(arguments, arguments.report, target=target) as opened:
         _print(arguments, *opened)
 
 
@@ -84,7 +98,7 @@ def _chosen_method(arguments: Namespace, settings: Mapping[str, Any]) -> Method:
         raise CommandFailed(str(error)) from None
 
 
-def _print(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
+def _print(arguments: Namespace, source: Source, out: Results, report: Output | None) -> None:
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
     method = _chosen_method(arguments, source.settings)
     with (
@@ -95,7 +109,8 @@ def _print(arguments: Namespace, source: Source, out: Output, report: Output | N
         clusters = _clusters(records, crawl, method, of_files=bool(arguments.files))
         summary = describe_clusters("text", len(clusters), sum(len(c.members) for c in clusters))
         if not arguments.keep:
-            out.write_json(_line(cluster, records) for cluster in clusters)
+            lines = (_line(cluster, records) for cluster in clusters)
+            out.write_json_rows("clusters", _COLUMNS, lines, _member_rows)
             say(summary)
             return
         source.warn_that_decisions_are_not_heeded("export --what documents")
@@ -113,11 +128,35 @@ def _print(arguments: Namespace, source: Source, out: Output, report: Output | N
             )
             report.write_json(map(Outcome.report_line, outcomes))
         gone = thinning.dropped.keys() | records.without_text
-        left = (records.at(n, with_text=True) for n in range(len(records)) if n not in gone)
-        out.write_json(record_line(record.sighting) for record in left if counts(record))
+        _print_records(records, gone, out)
         kept = records.counts.total() - records.counts["excluded"] - len(gone)
         skipped = f"{len(records.without_text):,} without text, " if records.without_text else ""
         say(f"{summary}: {len(thinning.dropped):,} dropped, {skipped}{kept:,} kept")
+
+
+def _print_records(records: Documents, gone: set[int], out: Results) -> None:
+    def lines() -> Iterator[str]:
+        left = (records.at(n, with_text=True) for n in range(len(records)) if n not in gone)
+        return (record_line(record.sighting) for record in left if counts(record))
+
+    # A table's header needs a pass of its own, since any record may bring a new field.
+    names = (name for line in lines() for name in json.loads(line))
+    columns = {} if out.format == "jsonl" else dict.fromkeys(names) or {"url": str}
+    out.write_json_rows("records", columns, lines())
+
+
+def _member_rows(clusters: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for number, cluster in enumerate(clusters, 1):
+        for member in cluster["members"]:
+            named = isinstance(member["id"], str) and member["id"].startswith(
+                ("http://", "https://")
+            )
+            url = member["id"] if named else None  # A line leaves out a URL that is the id.
+            yield {
+                "cluster": number,
+                "representative": cluster["representative"],
+                "url": url,
+            } | member
 
 
 def _read(

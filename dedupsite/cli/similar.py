@@ -6,11 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.options import (
+    ROW_FORMATS,
+    URL_FORMATS,
     add_apply_option,
+    add_output_options,
     add_prefer_option,
     add_reading_options,
     add_rule_options,
@@ -20,9 +23,10 @@ from dedupsite.cli.common.options import (
     at_least,
     check_keep_options,
     check_source,
+    given_target,
     shape_settings,
 )
-from dedupsite.cli.common.outputs import Output
+from dedupsite.cli.common.outputs import Output, Results
 from dedupsite.cli.common.sources import Source, opened_source, save_settings
 from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.by_host import find_templates
@@ -37,6 +41,9 @@ from similarity.pages.verdicts import Verdict, verdict_on
 from similarity.urls.cluster import Cluster, Found, cluster_json, find_clusters, largest_first
 from similarity.urls.kinds import KINDS
 from similarity.urls.shapes import ShapeOptions, Shaper, own_shape
+
+_COLUMNS = {"cluster": int, "kind": str, "pattern": str, "url": str, "representative": str}
+_VERDICT_COLUMNS = {"verdict": str, "evidence": str}
 
 
 class _Read(NamedTuple):
@@ -65,6 +72,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="print the unclustered URLs, and N from each cluster",
     )
     parser.add_argument("--report", metavar="PATH", help="with --keep: write what went, and why")
+    add_output_options(parser, URL_FORMATS)
     add_scope_options(parser)
     add_reading_options(parser)
     add_rule_options(parser)
@@ -76,14 +84,15 @@ def run(arguments: Namespace) -> None:
     for name in ("slugs", "languages"):
         if getattr(arguments, name) and arguments.files and arguments.by != "template":
             raise CommandFailed(f"--{name} needs --by template")
+    target = given_target(arguments, URL_FORMATS if arguments.keep else ROW_FORMATS)
     if arguments.apply:
         kinds = {"near_urls": True} if arguments.by == "simhash" else {}
         save_settings(arguments, lambda _: shape_settings(arguments) | kinds)
-    with opened_source(arguments, arguments.report) as opened:
+    with opened_source(arguments, arguments.report, target=target) as opened:
         _print(arguments, *opened)
 
 
-def _print(arguments: Namespace, source: Source, out: Output, report: Output | None) -> None:
+def _print(arguments: Namespace, source: Source, out: Results, report: Output | None) -> None:
     gc.disable()  # Millions of objects and no cycles: collecting would only cost time.
     kind, options = arguments.by, replace(source.options(arguments), purpose="pages")
     urls, canonicals, reported, verdicts, ranks = _read(arguments, source, options)
@@ -95,7 +104,9 @@ def _print(arguments: Namespace, source: Source, out: Output, report: Output | N
         found = find_clusters(canonicals, kind, options.shapes, options.rules)
     summary = describe_clusters(kind, len(found), sum(len(cluster.members) for cluster in found))
     if not arguments.keep:
-        out.write_json(_line(kind, cluster, urls, verdicts) for cluster in found)
+        lines = (_line(kind, cluster, urls, verdicts) for cluster in found)
+        columns = _COLUMNS | (_VERDICT_COLUMNS if verdicts else {})
+        out.write_json_rows("clusters", columns, lines, _member_rows)
         say(summary)
         return
     source.warn_that_decisions_are_not_heeded("export")
@@ -105,7 +116,8 @@ def _print(arguments: Namespace, source: Source, out: Output, report: Output | N
     if report:
         report.write_json(map(Outcome.report_line, _thinned(reported, thinning)))
     kept = thinning.kept(range(len(urls)))
-    out.write_urls(map(urls.__getitem__, kept))
+    with out.collecting_urls():
+        out.write_urls(map(urls.__getitem__, kept))
     say(f"{summary}: {len(thinning.dropped):,} dropped, {len(kept):,} kept")
 
 
@@ -147,6 +159,13 @@ def _line(kind: str, found: Found, urls: list[str], verdicts: dict[int, Verdict]
     listed = ((urls[n], *verdict_on(verdicts[n], verdicts[first])) for n in members if n != first)
     cluster = Cluster(kind, pattern, urls[first], [urls[member] for member in members])
     return cluster_json(cluster, listed if verdicts else None) + "\n"
+
+
+def _member_rows(clusters: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for number, cluster in enumerate(clusters, 1):
+        verdicts = {each["url"]: each for each in cluster.get("verdicts", ())}
+        for url in cluster["members"]:
+            yield cluster | {"cluster": number, "url": url} | verdicts.get(url, {})
 
 
 def _thinned(outcomes: list[Outcome], thinning: Thinning) -> Iterator[Outcome]:

@@ -8,13 +8,17 @@ from dataclasses import asdict
 from typing import Any
 
 from dedupsite.cli.common.options import (
+    ROW_FORMATS,
+    add_output_options,
     add_reading_options,
     add_rule_options,
     add_scope_options,
     add_source_options,
     check_source,
+    given_target,
 )
 from dedupsite.cli.common.outputs import Output, outputs
+from dedupsite.cli.common.overlaps import check_apart
 from dedupsite.cli.common.sources import Source, opened_source
 from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.crawl import Crawl
@@ -27,11 +31,20 @@ from similarity.audit.robots import NOTHING_TO_BLOCK, robots_lines
 from similarity.audit.survey import survey_of
 from similarity.suggestions.findings import Finding
 
+_COLUMNS = {
+    **dict.fromkeys(["host", "path", "parameter", "switch"], str),
+    "verified": bool,
+    **dict.fromkeys(["saves", "pages", "same", "nearly", "different"], int),
+    "hint": str,
+    **dict.fromkeys(["examples", "counter_examples"]),
+}
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_source_options(parser)
     parser.add_argument("--save", metavar="PATH", help="write the verified ones as a rules file")
     parser.add_argument("--robots", metavar="PATH", help="write robots.txt lines against copies")
+    add_output_options(parser, ROW_FORMATS)
     add_scope_options(parser)
     add_reading_options(parser)
     add_rule_options(parser)
@@ -39,11 +52,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     check_source(arguments)
+    target = given_target(arguments, ROW_FORMATS)
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
     # The rules file may be the one that is saved, since what it holds is saved too.
     others, decided = {"--robots": arguments.robots}, bool(arguments.robots)
+    if target.path:
+        check_apart((), target.path, "-o", {"the rules file": arguments.rules})
     with (
-        opened_source(arguments, arguments.save, "--save", others, decided) as (source, out, saved),
+        opened_source(arguments, arguments.save, "--save", others, decided, target=target) as (
+            source,
+            out,
+            saved,
+        ),
         outputs(
             arguments.files,
             arguments.robots,
@@ -63,7 +83,10 @@ def run(arguments: Namespace) -> None:
         verified = [each.difference.rules for each in findings if each.verified]
         if saved:
             _save(saved, arguments.save, source.rules, verified)
-        out.write_json(json.dumps(_row(finding), ensure_ascii=False) + "\n" for finding in findings)
+        lines = (json.dumps(_row(finding), ensure_ascii=False) + "\n" for finding in findings)
+        out.write_json_rows(
+            "rules", _COLUMNS, lines, lambda rows: (r | r["evidence"] for r in rows)
+        )
         hints = len(findings) - len(verified)
         say(f"Verified rules: {len(verified):,}. Unverified hints: {hints:,}.")
 

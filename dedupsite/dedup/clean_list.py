@@ -5,12 +5,14 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.keys import CanonicalBatch, is_request, memory_keys
 from dedupsite.dedup.outcomes import Drop, Outcome, Sighting, Totals
 from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import Spool
+from filters.responses import Response
 from filters.rules import Rules
 from similarity.analysis.results import Decisions, analyze_sites, judged_urls
 from similarity.analysis.sites import DistinctUrl, Options
@@ -37,6 +39,14 @@ class Summary:
     probable_copies: Counter[str] = field(default_factory=Counter)  # By the pattern of their URLs.
 
 
+class Listed(NamedTuple):
+    text: str
+    base: str | None
+    response: Response | None
+    kind: str
+    method: str  # Empty for a plain GET.
+
+
 @dataclass
 class _Unanalyzed:
     """A request other than a plain GET, or a document with no URL. Only a decision drops it."""
@@ -60,13 +70,15 @@ class CleanList(Crawl):
         self._states, self._pointers = bytearray(), array("i")
         self._reasons, self._scope_reasons = array("i"), array("i")
         self._kinds = bytearray()
+        self._kept_visits: dict[int, Visit] = {}
+        self._methods: dict[int, str] = {}  # Of the requests that are no plain GETs.
 
     def read(self, batches: Iterable[tuple[str, CanonicalBatch]]) -> None:
         for name, parsed in batches:
             batch, base = parsed.batch, parsed.batch.base or self._base
             self._note_unanalyzed(name, parsed)
             self.add(parsed)
-            self._texts.append(pickle.dumps(batch.texts))
+            self._texts.append(pickle.dumps((batch.texts, base)))
             for index in range(len(batch)) if self._explains else ():
                 sighting = Sighting.in_batch(name, batch, index, base)
                 self._sightings.append(pickle.dumps((sighting, batch.rejections.get(index))))
@@ -89,10 +101,21 @@ class CleanList(Crawl):
 
     def urls(self) -> Iterator[str]:
         """Yield the list as written, in input order."""
-        texts = (t for n in range(len(self._texts)) for t in pickle.loads(self._texts.read(n)))
+        texts = (t for n in range(len(self._texts)) for t in pickle.loads(self._texts.read(n))[0])
         for number, (text, state) in enumerate(zip(texts, self._states, strict=True)):
             if state == _KEPT and not (self._scope_reasons and self._scope_reasons[number]):
                 yield text
+
+    def listed(self) -> Iterator[Listed]:
+        """Yield the URLs of `urls`, each with what is known of it."""
+        batches = (pickle.loads(self._texts.read(n)) for n in range(len(self._texts)))
+        records = ((text, base) for texts, base in batches for text in texts)
+        for number, (text, base) in enumerate(records):
+            is_excluded = self._scope_reasons and self._scope_reasons[number]
+            if text and self._states[number] == _KEPT and not is_excluded:
+                visit, kind = self._kept_visits.get(number), _KINDS[self._kinds[number]]
+                response, method = visit.response if visit else None, self._methods.get(number, "")
+                yield Listed(text, base, response, kind, method)
 
     def outcomes(self) -> Iterator[Outcome]:
         reasons = list(self._reason_numbers)
@@ -119,6 +142,8 @@ class CleanList(Crawl):
                 own = _Unanalyzed([], Visit(url, canonical), bool(detail.body))
                 own = self._unanalyzed.setdefault(keys[index], own)
                 own.records.append(self.records + index)
+                if canonical:
+                    self._methods[own.records[0]] = detail.method
                 if detail.response and canonical:
                     merge_response(own.visit, url, detail.response, 0, self.rules)
 
@@ -148,6 +173,10 @@ class CleanList(Crawl):
         routes = () if removal else url.routes
         for number in routes:
             self._states[number] = _KEPT
+        if url.visit and not removal:
+            self._kept_visits[url.listed] = url.visit
+            for route in (url.visit.routes or {}).values():
+                self._kept_visits[route.response_record] = route
         if out_of_scope:
             self.totals.excluded[out_of_scope] += 1 + len(url.duplicates)
             for number in (url.id, *url.duplicates):

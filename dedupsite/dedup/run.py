@@ -12,6 +12,7 @@ from filters.rules import Rules
 from filters.seen.unique import firsts_of, new_indexes
 
 if TYPE_CHECKING:  # A plain run starts sooner without it.
+    from dedupsite.dedup.deferred_filter import DeferredFilter
     from dedupsite.dedup.narrowing import Narrowing
     from filters.seen.base import SeenFilter
 
@@ -94,7 +95,7 @@ class Run:
             yield self._counted(outcomes)
 
     def through_filter(
-        self, batches: Iterable[tuple[str, Batch]], seen: "SeenFilter"
+        self, batches: Iterable[tuple[str, Batch]], seen: "SeenFilter | DeferredFilter"
     ) -> Generator[Outcomes, None, None]:
         """A batch is added to the filter only once the next is asked for."""
         from dedupsite.dedup.seen_filter import recorded_after

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from dedupsite.dedup.keys import KeyedBatch, is_request
 from filters.seen.base import Item, SeenFilter
 from filters.seen.unique import new_indexes
 
+if TYPE_CHECKING:
+    from dedupsite.dedup.deferred_filter import DeferredFilter
+
 
 @contextmanager
-def recorded_after(keyed: KeyedBatch, seen: SeenFilter) -> Iterator[list[int]]:
+def recorded_after(keyed: KeyedBatch, seen: "SeenFilter | DeferredFilter") -> Iterator[list[int]]:
     """Give the indexes of the new records, and add them to the filter once the block ends well.
 
     So a killed run loses none, and two runs at once may both get one.

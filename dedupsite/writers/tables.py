@@ -39,7 +39,9 @@ class Destination:
     write_beside: Callable[[str, Iterable[bytes]], None] | None = None
     scratch: Path | None = None  # For temporary files, in place of the system's folder.
     is_zipped: bool = False
-    summary: list[str] = field(default_factory=list)  # Sentences on what was left out.
+    summary: list[str] = field(
+        default_factory=list
+    )  # Messages on what went where, or was left out.
 
 
 class Listing(Protocol):

@@ -36,6 +36,7 @@ class Export(Schema):
     ready: bool = Field(description="Whether the file can be fetched.")
     partial: bool = Field(description="It lacks the rest of an upload that stopped midway.")
     note: str = Field(description="If it is ready and has nothing to report, why.")
+    summary: str = Field(description="What a sitemap holds, and what it leaves out.")
     size: int
     job: Job | None
 

@@ -39,12 +39,14 @@ def file_name(table: Table, format_name: str) -> str:
     words += [table.what, *["narrowed"] * bool(table.scope)]
     unjudged = table.needs_analysis and unjudged_sites(table.collection)
     words += [_PARTIAL] if unjudged or partial_uploads(table.collection, upload) else []
-    return f"{'-'.join(words)}.{FORMATS[format_name].extension}"
+    extension = "zip" if table.destination.is_zipped else FORMATS[format_name].extension
+    return f"{'-'.join(words)}.{extension}"
 
 
 def is_partial(export: Export) -> bool:
     """Say whether it lacks the rest of an upload that stopped midway, or a site's verdicts."""
-    return export.name.removesuffix(f".{FORMATS[export.format].extension}").endswith(f"-{_PARTIAL}")
+    extensions = (FORMATS[export.format].extension, "zip")
+    return export.name.endswith(tuple(f"-{_PARTIAL}.{each}" for each in extensions))
 
 
 def opened_file(export: Export) -> File | None:
@@ -99,6 +101,7 @@ def write_export(lease: Lease, export_id: int) -> None:
                 size=size,
                 name=file_name(table, export.format),
                 note=table.note,
+                summary=table.summary,
             ):
                 raise JobFailed(gettext_noop("the export was deleted"))
             job.position = {}

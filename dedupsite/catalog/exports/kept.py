@@ -8,9 +8,15 @@ from dedupsite.catalog.decisions import DOCUMENTS, listed_among
 from dedupsite.catalog.exports.tables import RecordTable
 from dedupsite.catalog.models import Document, Url
 from dedupsite.catalog.records.entries import Entry
+from dedupsite.catalog.records.responses import has_responses, visits_of
 from dedupsite.catalog.records.stream import kept_urls, whole_entries
 from dedupsite.db import bulk
+from dedupsite.dedup.keys import is_request
 from dedupsite.printable import printable_urls
+from dedupsite.writers import Page
+from filters.batches import batched
+
+_PAGES_A_QUERY = 500
 
 
 class _Kept(RecordTable):
@@ -85,6 +91,26 @@ class KeptUrls(DistinctUrls):
 
     def _entries(self) -> Iterator[Entry]:
         return whole_entries(self.collection, self.upload, self.progress, listed_among)
+
+    @property
+    def pages(self) -> Iterator[Page]:
+        """For a sitemap. Each has the response that its own spelling got."""
+        fetched = has_responses(self.collection)
+        listed = (
+            (
+                (entry.first or entry).place,
+                entry.sighting.address,
+                entry.kind,
+                is_request(entry.detail),
+            )
+            for entry in self.entries()
+            if entry.text
+        )
+        for some in batched(listed, _PAGES_A_QUERY):
+            urls = {place: url for place, url, _, _ in some}
+            visits = visits_of(self.collection, urls, True, same_spelling=True) if fetched else {}
+            for place, url, kind, request in some:
+                yield Page(url, visits[place].response if fetched else None, kind, request)
 
 
 class KeptDocuments(_Kept):

@@ -23,6 +23,7 @@ from dedupsite.readers.limits import MAX_TABLE_COLUMNS
 from dedupsite.readers.parts import MAX_COLUMNS
 from dedupsite.writers import Destination
 from dedupsite.writers.tables import ColumnType
+from filters.messages import Message
 
 
 @dataclass
@@ -61,6 +62,12 @@ class Table(ABC):
     def length(self) -> int:
         """How many rows the export has at most."""
         return self.records
+
+    @property
+    def summary(self) -> str:
+        """Once it has been written: what a sitemap holds, and what it leaves out."""
+        lines = self.destination.summary
+        return Message("{causes}.", causes=lines) if lines else ""
 
     @property
     def types(self) -> Mapping[str, ColumnType]:

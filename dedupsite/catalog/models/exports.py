@@ -7,6 +7,7 @@ from django.db import models
 
 from dedupsite.catalog.models.collections import Collection
 from dedupsite.catalog.models.uploads import Upload
+from dedupsite.db.fields import MessageField
 from dedupsite.jobs.models import Job
 
 
@@ -21,6 +22,7 @@ class Export(models.Model):
     format = models.CharField(max_length=10)
     scope = models.JSONField(default=dict)
     note = models.CharField(max_length=200, blank=True)  # Why it has nothing to report.
+    summary = MessageField(blank=True, default="")  # What a sitemap holds, and leaves out.
     name = models.CharField(max_length=300)
     # Set only once the file is whole.
     file = models.FileField(upload_to=stored_name, blank=True)

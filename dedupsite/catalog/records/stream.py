@@ -32,7 +32,7 @@ from dedupsite.dedup.outcomes import NO_DETAIL
 from dedupsite.jobs.models import UNFINISHED
 from dedupsite.printable import printable_urls
 from dedupsite.readers import Batch, Detail
-from dedupsite.writers import ExportFailed
+from dedupsite.writers import ExportFailed as ExportFailed
 from filters.batches import sliced
 
 CHANGED = gettext_noop("the collection changed during the export; ask for it again")

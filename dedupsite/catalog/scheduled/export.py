@@ -20,6 +20,7 @@ from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.schedules.registry import Result
 from dedupsite.language.wording import translate
 from dedupsite.writers import FORMATS
+from dedupsite.writers.beside import FilesBeside
 from filters.messages import Message
 
 _MOST_NAME_BYTES = 180
@@ -39,8 +40,7 @@ def export_to_folder(
     results = [write_to_folder(lease, table, folder, format_for(what, format), ending)]
     if results[0].problem:
         return results
-    if table.note:
-        results.append(Result(table.note))
+    results += [Result(said) for said in (table.note, table.summary) if said]
     for upload in partial_uploads(table.collection, None):
         lack = Message("The list is not whole, because {name} stopped midway.", name=upload.name)
         results.append(Result(lack, problem=True))
@@ -74,6 +74,8 @@ def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:
     for abandoned in path.parent.glob(escape(f".{path.name}.{lease.job.pk}.") + "*.part"):
         abandoned.unlink(missing_ok=True)
     draft = path.with_name(f".{path.name}.{lease.job.pk}.{lease.job.token}.part")
+    beside = FilesBeside(path)
+    table.destination.name, table.destination.write_beside = path.name, beside.write
     try:
         with draft.open("xb") as file:
             write_when_ready(lease, table, format_name, file)
@@ -81,8 +83,10 @@ def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:
             os.fsync(file.fileno())
         with lease.step():
             pass  # A worker that has lost the job must not put an older list over a newer one.
-        draft.replace(path)
+        with beside.in_place():
+            draft.replace(path)
     finally:
+        beside.discard()
         draft.unlink(missing_ok=True)
 
 

@@ -86,14 +86,14 @@ class Results(Output):
     """A command's list, in the format that was asked for."""
 
     format = "text"
-    is_draft = False  # It goes to a file that takes its name only at the end.
+    file_name = ""  # If it goes to a file that takes this name only at the end.
     write_beside: Callable[[str, Iterable[bytes]], None] | None = None
     _waiting: "Spool | None" = None
 
     @property
     def is_immediate(self) -> bool:
         """Say whether URLs have been delivered once `write_urls` returns."""
-        return self.format in ("text", "jsonl") and not self.is_draft
+        return self.format in ("text", "jsonl") and not self.file_name
 
     def write_urls(self, urls: Iterable[str]) -> None:
         """It can be called many times. A table is written when the output ends."""
@@ -151,8 +151,7 @@ class Results(Output):
         from dedupsite.cli.common.formats import refusing_more_files
 
         destination.write_beside = self.write_beside or refusing_more_files(self.name)
-        if self.is_draft:
-            destination.name = os.path.basename(self.name.removeprefix("-o "))
+        destination.name = self.file_name or destination.name
         yield
         for line in destination.summary:
             say(line)
@@ -217,8 +216,9 @@ def _results(
         descriptor = stack.enter_context(_opened(path, lambda: True, beside))
         check_not_a_terminal(target.format, descriptor)
         out = Results(f"-o {path}", descriptor, others_read)
-        out.format, out.is_draft = target.format, is_draft
-        out.write_beside = write_beside if is_draft else None
+        out.format = target.format
+        if is_draft:
+            out.file_name, out.write_beside = os.path.basename(path), write_beside
         yield out
 
 

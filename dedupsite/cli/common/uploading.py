@@ -17,7 +17,7 @@ from dedupsite.cli.common.django_setup import database_file
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.following import imported
 from dedupsite.cli.common.inputs import name_of, say_warnings, stored_copy
-from dedupsite.cli.common.outputs import Output, outputs
+from dedupsite.cli.common.outputs import Output, Results, Target, outputs
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.outcomes import Outcome, Totals
 from dedupsite.dedup.scope import Scope
@@ -29,12 +29,13 @@ Files = Sequence[tuple[str, File]]
 
 
 def into_collection(
-    arguments: Namespace, options: ReadOptions, rules: Rules | None, scope: Scope
+    arguments: Namespace, options: ReadOptions, rules: Rules | None, scope: Scope, target: Target
 ) -> None:
     validate_name(arguments.collection)
     used = {"the rules file": arguments.rules} | database_file()
     with ExitStack() as stack:
-        with outputs(arguments.files, arguments.report, also_used=used) as (out, report):
+        with outputs(arguments.files, arguments.report, also_used=used, target=target) as both:
+            out, report = both
             # Every file is checked before the first is stored.
             files = [(name_of(path), _checked(stack, path, options)) for path in arguments.files]
             collection = _collection(arguments.collection, rules)
@@ -45,7 +46,10 @@ def into_collection(
                 return
             stack.enter_context(_turn(collection))
             printing = Printing(collection)
-            _Run(printing, scope, out, report).run(files, options)
+            with out.collecting_urls():
+                totals = _Run(printing, scope, out, report).run(files, options)
+            out.sync()
+            summarise(totals)
         printing.finish()
 
 
@@ -81,12 +85,12 @@ def _turn(collection: Collection) -> Iterator[None]:
 
 class _Run:
     def __init__(
-        self, printing: Printing, scope: Scope, out: Output, report: Output | None
+        self, printing: Printing, scope: Scope, out: Results, report: Output | None
     ) -> None:
         self._printing, self._scope, self._out, self._report = printing, scope, out, report
         self._totals = Totals()
 
-    def run(self, files: Files, options: ReadOptions) -> None:
+    def run(self, files: Files, options: ReadOptions) -> Totals:
         waiting = []
         for name, file in files:
             upload = imported(self._printing.add_upload(file, name, options))
@@ -101,8 +105,7 @@ class _Run:
             self._totals.add_rejections(entry.outcome for entry in first_rejections(upload))
         for upload, overdue in waiting:
             self._print_in_scope(upload, overdue)
-        self._out.sync()
-        summarise(self._totals)
+        return self._totals
 
     def _print_all(self, upload: Upload, overdue: dict[int, int]) -> None:
         # A reader that has had enough must not keep the remaining files from being stored.
@@ -111,7 +114,10 @@ class _Run:
                 entries = all_entries(upload.collection, upload)
                 self._report.write_json(_outcome(each, overdue).report_line() for each in entries)
             for piece in self._printing.urls(upload, overdue):
-                self._out.write(piece.encode())
+                if self._out.format == "text":
+                    self._out.write(piece.encode())
+                else:
+                    self._out.write_urls(piece.split("\n"))
 
     def _print_in_scope(self, upload: Upload, overdue: dict[int, int]) -> None:
         selection = Selection(upload.collection, self._scope.to_json())

@@ -164,3 +164,12 @@ def test_a_collections_schedules_go_with_it(inbox):
     start_deletion(current())
     settle()
     assert (Schedule.objects.count(), TakenFile.objects.count()) == (0, 0)
+
+
+def test_a_scheduled_sitemap_has_a_file_for_each_host(inbox):
+    imported(["url,status", "https://a.example/,200", "https://b.example/,200"])
+    schedule = scheduled({"export": {"folder": "out", "format": "sitemap"}})
+    assert "URLs in the sitemap: 2 of 2" in " ".join(ran(schedule))
+    files = {file.name: file.read_text() for file in (inbox.parent / "out").iterdir()}
+    assert "<loc>https://a.example/</loc>" in files.pop(f"{current().name}.xml")
+    assert list(files) == [f"{current().name}-b.example_https.xml"]

@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import pytest
 
 from dedupsite.catalog.models import Export
@@ -33,3 +35,14 @@ def test_a_large_export_is_offered_only_when_whole(admin_client, monkeypatch, fo
     file = Export.objects.get().file
     admin_client.post(f"{download}delete/")
     assert not file.storage.exists(file.name)
+
+
+def test_a_sitemap_is_listed_with_its_summary_and_several_files_are_zipped(admin_client):
+    rows = ["https://a.example/,200", "https://a.example/x,500", "https://b.example/,200"]
+    page = address("collection_exports", imported(["url,status", *rows]).collection_id)
+    admin_client.post(page, {"what": "kept", "format": "sitemap"})
+    work_until_idle()
+    assert "2 of 3; 1 left out: a status other than 200" in words(admin_client.get(page))
+    export = Export.objects.get()
+    assert export.name.endswith("-kept.zip")
+    assert ZipFile(export.file).namelist() == ["sitemap.xml", "sitemap-b.example_https.xml"]
