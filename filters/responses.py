@@ -23,6 +23,7 @@ class Response(NamedTuple):
     partial: bool = False
     outline: str = ""  # See `filters.outlines`.
     permanent: bool = False  # Says so of a redirect whose status is a success.
+    may_hide_redirect: bool = False  # Its crawler follows redirects, and does not say so.
 
     @property
     def succeeded(self) -> bool:

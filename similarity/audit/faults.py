@@ -5,28 +5,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from filters import traps
-from filters.rules.switches import is_known_noise
-from filters.urls.canonical import split_canonical
+from similarity.audit.cures import Cure, Cures
 from similarity.audit.survey import COPIES, ERRORS, PAGES, TRAPS, Survey
 from similarity.pages import evidence
-from similarity.pages.forms import is_print, origin_of
+from similarity.pages.forms import origin_of
 from similarity.pages.redirects import LONGEST_CHAIN, Targets
 from similarity.pages.verdicts import differ
 
 _MAX_EXAMPLES = 10
 _CURES = {
-    "Redirects": "Link straight to the URL that each leads to.",
-    "Copies with a tracker or session id": "Keep these out of the site's own links, hold sessions "
-    "in a cookie, and declare the clean URL as canonical.",
-    "Print versions": "Use a print style sheet, or declare the main page as canonical.",
-    "Copies with a parameter that changes nothing": "Leave the parameter out of links, and "
-    "redirect or declare a canonical.",
-    "Copies under another scheme or host": "Redirect all of http, and the other form of the host "
-    "name, with 301.",
-    "Copies at another path": "Choose one path for each page, and redirect the others with 301.",
     "Pages that were not found": "Correct or remove the links to them.",
     "Server errors and refusals": "Look these up in the server's log.",
-    "Redirect chains": "Point the first redirect at the last URL.",
+    "Redirect chains": "Where every step is permanent, point the first at the last URL.",
     "Redirect loops": "Nobody can open these. Make each end at a page.",
     "Canonicals that point at a different page": "Search engines may drop these pages. Let each "
     "name itself.",
@@ -69,50 +59,39 @@ class Fault(NamedTuple):
 
 
 def faults_of(survey: Survey) -> list[Fault]:
-    visits, faults, targets = survey.visits, [], Targets(survey.visits, survey.rules)
+    visits, faults, cures = survey.visits, [], Cures(survey)
     for found in survey.traps:
         examples = [[visits[position].url] for position in found.members[:_MAX_EXAMPLES]]
         faults.append(
             Fault(*_TRAPS[found.trap.kind], len(found.members), examples, True, found.trap.pattern)
         )
-    for is_waste, cases in ((True, _waste(survey)), (False, _others(survey, targets))):
-        grouped: defaultdict[str, list[list[str]]] = defaultdict(list)
-        for title, example in cases:
-            grouped[title].append(example)
+    others = ((_cure(title), example) for title, example in _others(survey, cures.targets))
+    for is_waste, cases in ((True, _waste(survey, cures)), (False, others)):
+        grouped: defaultdict[Cure, list[list[str]]] = defaultdict(list)
+        for cure, example in cases:
+            grouped[cure].append(example)
         faults += (
-            Fault(t, _CURES[t], len(own), own[:_MAX_EXAMPLES], is_waste)
-            for t, own in grouped.items()
+            Fault(cure.title, cure.advice, len(own), own[:_MAX_EXAMPLES], is_waste)
+            for cure, own in grouped.items()
         )
     return sorted(faults, key=lambda fault: -fault.urls)
 
 
-def _waste(survey: Survey) -> Iterator[tuple[str, list[str]]]:
+def _cure(title: str) -> Cure:
+    return Cure(title, _CURES[title])
+
+
+def _waste(survey: Survey, cures: Cures) -> Iterator[tuple[Cure, list[str]]]:
     for position in survey.shown:
         visit, sort = survey.visits[position], survey.sorts[position]
         page, reason, *_ = survey.verdicts[position]
         if sort == ERRORS:
             gone = reason == evidence.GONE
-            yield "Pages that were not found" if gone else "Server errors and refusals", [visit.url]
+            title = "Pages that were not found" if gone else "Server errors and refusals"
+            yield _cure(title), [visit.url]
         elif sort == COPIES:
-            best = survey.visits[page]
-            if visit.is_page:
-                yield _cause(visit.canonical, best.canonical), [visit.url, best.url]
-            else:
-                yield "Redirects", [visit.url] + [best.url] * (page != position)
-
-
-def _cause(copy: str, page: str) -> str:
-    own, best = split_canonical(copy), split_canonical(page)
-    more = {*own.pairs} - {*best.pairs}
-    if is_print(copy):
-        return "Print versions"
-    if any(map(is_known_noise, more)) or (";" in own.path and ";" not in best.path):
-        return "Copies with a tracker or session id"
-    if own.path != best.path:
-        return "Copies at another path"
-    if more or origin_of(copy) == origin_of(page):
-        return "Copies with a parameter that changes nothing"
-    return "Copies under another scheme or host"
+            cure = cures.of_copy(position, page) if visit.is_page else cures.of_redirect(position)
+            yield cure, [visit.url] + [survey.visits[page].url] * (page != position)
 
 
 def _others(survey: Survey, targets: Targets) -> Iterator[tuple[str, list[str]]]:

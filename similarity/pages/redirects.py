@@ -170,6 +170,11 @@ def _is_detour(here: Visit, there: Visit) -> bool:
     return here.response.status not in _PERMANENT and not _have_one_path(here, there)
 
 
+def is_permanent(visit: Visit) -> bool:
+    """Say whether its redirect is meant for good."""
+    return _is_final(visit) or bool(visit.response and visit.response.status in _PERMANENT)
+
+
 def _is_final(visit: Visit) -> bool:
     """A static site can only redirect by a refresh, and means it for good."""
     return bool(visit.response and visit.response.permanent)

@@ -16,7 +16,7 @@ ROWS = [
     {"url": f"{site}/{n}{query}", "status": 200, "html": f"<h1>{n}</h1><p>{article(n, 60)}"}
     for site in (SITE, "https://other.example")
     for n in range(8)
-    for query in ("", "?ref=a", "?ref=b", f"?{NEXT}")
+    for query in ("", "/", "?ref=a", "?ref=b", f"?{NEXT}")
 ] + [{"url": f"{SITE}/events/{2040 + n // 12}/{n % 12 + 1}"} for n in range(48)]
 
 

@@ -127,11 +127,7 @@ class Redirects(_Surveyed):
     @cached_property
     def redirects(self) -> list[redirects.Redirect]:
         if not (found := redirects.redirects_of(self.survey)):
-            self.nothing(
-                gettext_noop(
-                    "There is no redirect: no URL has been dropped in favour of the same page."
-                )
-            )
+            self.nothing(redirects.NO_REDIRECT)
         return found
 
     def objects(self) -> Iterator[dict[str, Any]]:

@@ -46,6 +46,8 @@ _STATUS = re.compile(r"\s*(?:HTTP\S*\s+)?([1-5][0-9]{2})(?:\s|\Z)")
 _MEDIA_TYPE = re.compile(r"(?:text|application|image|audio|video|font)/[\w.+-]+(?:;.{0,60})?")
 _DECIMAL = re.compile(r"\d{1,9}\.0+|\d(?:\.\d{1,15})?[Ee]\+?0?\d")
 _PERMANENT = {"301", "308"}
+# It follows redirects, and files the last answer under the URL that it asked for.
+_KATANA = {"request.method", "response.status_code"}
 _REVISIT = "warc/revisit"
 _CANONICAL_LINK = re.compile(r"""(?i)<([^<>]*+)>[^<]{0,200}?rel\s*=\s*["']?canonical\b""")
 _HTML = re.compile(r"(?i)\s*<(?:!doctype\s+html|html|head|body|\?xml|!--)")
@@ -95,11 +97,21 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
         chain = " ".join(f"{columns[name]}" for name in roles.get("chain", ()))
         hops = set(re.findall(r"\d{3}", chain)[:-1])
         response = response._replace(redirect=final, permanent=bool(hops) and hops <= _PERMANENT)
+    elif response.succeeded and columns.keys() >= _KATANA:
+        response = response._replace(may_hide_redirect=True)
     response = with_refresh(response, first("refresh"))
     cut = any(_is_set(columns[name]) for name in roles.get("truncated", ()))
     if status == 206 or (cut and status != NOT_MODIFIED and first("type") != _REVISIT):
         response = as_partial(response)
     return with_page(response, html) if html else with_text(response, text or first("text"))
+
+
+def title_in(columns: Mapping[str, Any]) -> str:
+    """Return the title that a table gives a URL, with or without a response."""
+    titles = (columns[name] for name in _roles(tuple(columns)).get("title", ()))
+    return one_line(
+        next((title for title in titles if title and type(title) is str), ""), TITLE_CHARS
+    )
 
 
 def _whole_number(written: str) -> str:

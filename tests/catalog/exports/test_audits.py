@@ -23,11 +23,13 @@ def exported(what, *options):
     return result.stdout
 
 
-def test_the_map_joins_each_copy_to_its_kept_url():
+def test_the_map_has_the_copies_that_a_redirect_cures_and_the_audit_has_the_others():
     imported(warc(site()))
     imported(warc([ONLY_URL]))
     rows = [json.loads(line) for line in exported("redirects", "--format=jsonl").splitlines()]
-    assert rows == [{"from": f.url, "to": f.page} for f in site() if f.url != f.page]
+    moved = [f for f in site() if f.status == 301]
+    assert rows == [{"from": f.url, "to": f.page, "reason": "redirects to it"} for f in moved]
+    assert "Copies with another query" in exported("audit")
     assert list(csv.DictReader(exported("redirects").lstrip("\ufeff").splitlines())) == rows
     assert exported("redirects", "--format=jsonl", "--match=/old/*").count("\n") == sum(
         "/old/" in f.url for f in site()

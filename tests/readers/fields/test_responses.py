@@ -48,7 +48,7 @@ def response_of(content, **wanted):
                     "body": PAGE,
                 }
             },
-            {"type": "text/html", "title": "T & t", "canonical": TO},
+            {"type": "text/html", "title": "T & t", "canonical": TO, "may_hide_redirect": True},
         ),
         (
             f" CDX N b a m s k r\ncom,example)/a 20260105102030 {URL} text/html 301 {BASE32} {TO}",

@@ -110,6 +110,7 @@ def test_the_redirect_map_is_the_same_for_content_as_for_pages():
         return list(table_of(current(), None, "redirects").objects())
 
     stored()
+    analyzed(rows(("/a/history/", {"html": HISTORY})))
     for_pages = redirects()
     change_settings(current(), purpose="content")
     analyze()

@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from urllib.parse import unquote
 
@@ -10,53 +10,85 @@ import pytest
 from ada_url import URL
 
 from dedupsite.stack.services import free_port
-from filters import canonical_url
-from filters.rules import Rules
 from similarity.audit.apache import apache_lines
 from similarity.audit.nginx import nginx_lines
-from similarity.audit.redirects import redirects_of
-from similarity.audit.survey import Survey
-from similarity.pages.verdicts import Verdict
-from similarity.pages.visits import Visit
+from similarity.audit.redirects import Redirect
+from similarity.audit.servers import count_left_out
 from tests.support.commands import wait_for
 
 SITE = "https://example.com"
 MAP = {
     f"{SITE}/A": f"{SITE}/a",
+    f"{SITE}/Case": f"{SITE}/upper",
+    f"{SITE}/case": f"{SITE}/lower",
     "http://example.com/a": f"{SITE}/a",
     "https://www.example.com/a": f"{SITE}/a",
+    "http://example.com/two": f"{SITE}/plain",
+    f"{SITE}/two": f"{SITE}/secure",
+    "http://example.com/plain-old": "http://example.com/plain-new",
     f"{SITE}/a?x=1&y=(2)*+": f"{SITE}/a",
     f"{SITE}/a.b": f"{SITE}/b?q=%20%1&r",
-    f"{SITE}/旧 页": f"{SITE}/新",
+    f"{SITE}/it's?q=it's": f"{SITE}/its?q=it's",
+    f"{SITE}/旧 页?词=值": f"{SITE}/新#节",
+    "https://例子.test/%e6%97%a7": "https://new.test/",
     f'{SITE}/c?$host${{HOME}}%{{x}}\\"; }} return 500; #': f"{SITE}/d?$host${{HOME}}%{{x}}$1\\\";'",
     f"{SITE}/e%2Ff;g=1": f"{SITE}/e",
+    f"{SITE}/why%3F?to=%3f,x:y\\": f"{SITE}/why?q=why?",
     "http://example.com:8080/e": f"{SITE}/e",
+    "http://[2001:db8::1]:8080/e": f"{SITE}/e",
+    f"{SITE}/{'long' * 200}": f"{SITE}/a",
+    f"{SITE}/{'长' * 300}": f"{SITE}/{'x' * 3000}",
 }
+REFUSED = [
+    (f"{SITE}/app#/route", f"{SITE}/a"),
+    (f"{SITE}/{'long' * 2000}", f"{SITE}/a"),
+    (f"{SITE}/down", "http://example.com/down"),
+    (f"{SITE}/self", f"{SITE}/self#top"),
+    (f"{SITE}/empty", f"{SITE}/empty?"),
+    (f"{SITE}/amp?x", f"{SITE}/amp?x&"),
+    (f"{SITE}/%e9%a1%b5", f"{SITE}/页"),
+    (f"{SITE}/ping", f"{SITE}/pong"),
+    (f"{SITE}/pong", f"{SITE}/ping"),
+    (f"{SITE}/upper", f"{SITE}/lower"),
+    (f"{SITE}/A", f"{SITE}/second-answer"),
+    ("https://ann@example.com/private", f"{SITE}/a"),
+    ("ftp://example.com/file", f"{SITE}/a"),
+    ("no URL", f"{SITE}/a"),
+]
 UNTOUCHED = [
     *MAP.values(),
-    f"{SITE}/aXb",
-    f"{SITE}/A?x",
-    f"{SITE}/A/",
-    f"{SITE}/app",
+    *(f"{SITE}/{path}" for path in ("aXb", "A?x", "A/", "CASE", "app", "down", "self")),
+    *(f"{SITE}/{path}" for path in ("empty", "ping", "pong", "private")),
+    f"{SITE}/plain-old",
+    f"{SITE}/strict",
+    "http://example.com:8080/strict",
     "https://other.test/A",
 ]
-NGINX = """daemon off; master_process off; pid {0}/pid; error_log stderr; events {{}}
-http {{ access_log off; client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0};
-uwsgi_temp_path {0}; scgi_temp_path {0};
-server {{ listen 127.0.0.1:{1}; include {0}/map; location / {{ return 404; }} }} }}"""
+NGINX = """daemon off; master_process off; pid {folder}/pid; events {{}}
+error_log {folder}/log warn;
+http {{ access_log off; client_body_temp_path {folder}; proxy_temp_path {folder};
+fastcgi_temp_path {folder}; uwsgi_temp_path {folder}; scgi_temp_path {folder};
+map_hash_bucket_size 32; map_hash_max_size 16; map $uri $own {{ /own 1; }}
+server {{ listen 127.0.0.1:{port}; {lines}
+if ($own) {{ return 302 https://own.test/; }}
+error_page 403 /missing; location = /missing {{ return 404; }} location / {{ return 403; }} }}
+include {folder}/*.map; }}"""
 APACHE = """LoadModule mpm_event_module /usr/lib/apache2/modules/mod_mpm_event.so
 LoadModule authz_core_module /usr/lib/apache2/modules/mod_authz_core.so
 LoadModule rewrite_module /usr/lib/apache2/modules/mod_rewrite.so
 ServerName localhost
 User nobody
 Group nogroup
-Listen 127.0.0.1:{1}
-PidFile {0}/pid
-ErrorLog {0}/log
-DocumentRoot {0}
+Listen 127.0.0.1:{port}
+PidFile {folder}/pid
+ErrorLog {folder}/log
+DocumentRoot {folder}
+MaxKeepAliveRequests 0
 <VirtualHost *>
 AllowEncodedSlashes NoDecode
-Include {0}/map
+Include {folder}/*.map
+RewriteRule ^/own$ https://own.test/ [R=302,L]
+RewriteRule ^ - [R=404]
 </VirtualHost>
 """
 SERVERS = {
@@ -65,47 +97,85 @@ SERVERS = {
 }
 
 
-def redirects():
-    pairs = MAP | {f"{SITE}/app#/route": f"{SITE}/a", f"{SITE}/{'long' * 2000}": f"{SITE}/a"}
-    urls = list(dict.fromkeys([*pairs, *pairs.values()]))
-    visits = [Visit(url, canonical_url(url)) for url in urls]
-    pages = [urls.index(pairs.get(url, url)) for url in urls]
-    verdicts = [Verdict(page, "", page, "") for page in pages]
-    dropped = {urls.index(url): urls.index(to) for url, to in pairs.items()}
-    return redirects_of(Survey(visits, verdicts, Rules(), range(len(urls)), dropped))
+def redirects(pairs):
+    return [Redirect(source, target, "", False) for source, target in pairs]
 
 
-def location(port, url):
-    url, server = URL(url), HTTPConnection("127.0.0.1", port)
-    headers = {"Host": url.host, "X-Forwarded-Proto": url.protocol[:-1]}
-    server.request("GET", url.pathname + url.search, headers=headers)
-    response = server.getresponse()
-    server.close()
-    assert response.status in (301, 403, 404)
-    return response.headers["Location"] or ""
-
-
-@pytest.mark.parametrize("name", SERVERS)
-def test_a_server_redirects_as_the_map_says_and_nothing_else(name, tmp_path):
+@contextmanager
+def serving(name, folder, *maps):
+    """Install each map as its first lines say, and yield a connection to the server."""
     if not (program := shutil.which(name, path="/usr/sbin:/usr/local/sbin:/usr/bin")):
         pytest.skip(f"{name} is not installed")
     (config, spell, options), port = SERVERS[name], free_port("127.0.0.1", 0)
-    (tmp_path / "map").write_text("".join(spell(redirects())))
-    (tmp_path / "config").write_text(config.format(tmp_path, port))
+    texts = ["".join(spell(each)) for each in maps]
+    for number, text in enumerate(texts):
+        (folder / f"{number}.map").write_text(text)
+    lines = [line[1:] for text in texts for line in text.splitlines() if line.startswith("#    ")]
+    (folder / "config").write_text(config.format(folder=folder, port=port, lines="".join(lines)))
 
     def is_up():
-        assert server.poll() is None
+        assert server.poll() is None, (folder / "log").read_text()
         with suppress(ConnectionError):
-            return location(port, SITE) == ""
+            connection.connect()
+            return True
 
-    with subprocess.Popen(
-        [program, *options, tmp_path / "config"], start_new_session=True
-    ) as server:
+    with (
+        subprocess.Popen([program, *options, folder / "config"], start_new_session=True) as server,
+        closing(HTTPConnection("127.0.0.1", port)) as connection,
+    ):
         try:
             wait_for(is_up)
-            for source, target in MAP.items():
-                assert unquote(location(port, source)) == unquote(URL(target).href), source
-            assert [url for url in UNTOUCHED if location(port, url)] == []
+            yield connection
         finally:
             server.kill()
-    assert (tmp_path / "map").read_text().endswith("cannot tell them apart: 2.\n")
+
+
+def location(server, url, method="GET", path="", host=""):
+    url = URL(url)
+    headers = {"Host": host or url.host, "X-Forwarded-Proto": url.protocol[:-1]}
+    server.request(method, path or url.pathname + url.search, headers=headers)
+    response = server.getresponse()
+    response.read()
+    assert response.status in (301, 404) or url.pathname == "/own"
+    assert response.headers["Vary"] is None
+    return response.headers["Location"] or ""
+
+
+@pytest.mark.parametrize("more", [0, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", SERVERS)
+def test_a_server_redirects_as_the_map_says_and_nothing_else(name, more, tmp_path):
+    pairs = MAP | {f"{SITE}/old/{'n' * (n % 4)}{n}": f"{SITE}/new/{n}" for n in range(more)}
+    given = redirects([*pairs.items(), *REFUSED, *MAP.items()])
+    given.append(Redirect("http://example.com/strict", f"{SITE}/a", "", True))
+    other = {f"https://second.test/{n}": f"https://second.test/{n}/" for n in range(more + 1)}
+    with serving(name, tmp_path, given, redirects(other.items())) as server:
+        for source, target in (pairs | other | {given[-1].source: given[-1].target}).items():
+            assert unquote(to := location(server, source)) == unquote(URL(target).href), source
+            assert location(server, to) == ""
+        for source in MAP:
+            assert location(server, source, "HEAD")
+            assert not any(location(server, source, m) for m in ("POST", "PUT", "DELETE"))
+        assert [url for url in UNTOUCHED if location(server, url)] == []
+        assert location(server, SITE, path="/it's?q=it's") == f"{SITE}/its?q=it%27s"
+        assert location(server, "https://例子.test/旧") == "https://new.test/"
+        assert location(server, f"{SITE}/two", host="EXAMPLE.com.:443") == f"{SITE}/secure"
+        assert location(server, "http://example.com:81/A") == f"{SITE}/a"
+        for number in range(20):  # Whichever part of the map a request passes through.
+            assert location(server, f"https://{number}.test/own") == "https://own.test/"
+    assert "warn" not in (tmp_path / "log").read_text()
+    assert count_left_out(given) == len(REFUSED)
+    assert (tmp_path / "0.map").read_text().endswith(f": {len(REFUSED)}.\n")
+
+
+@pytest.mark.parametrize("name", SERVERS)
+def test_an_empty_map_loads(name, tmp_path):
+    with serving(name, tmp_path, []) as server:
+        assert location(server, SITE) == ""
+
+
+def test_a_newer_nginx_file_needs_no_new_line_in_the_server_block():
+    def start(count, **options):
+        pairs = [(f"{SITE}/{n}", f"{SITE}/{n}/") for n in range(count)]
+        return next(nginx_lines(redirects(pairs), **options))
+
+    assert start(1) == start(100) != start(1, label="migration")
