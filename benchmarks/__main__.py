@@ -31,6 +31,7 @@ BENCHMARKS = {
     "similar": 300_000,
     "clean": 0,
     "pages": 0,
+    "migration": 0,
     "analysis": 0,
     "texts": 0,
     "documents": 0,

@@ -121,8 +121,13 @@ class _SitePages(Crawl):
         title, heading, text = visit.title if visit else "", "", ""
         if described := [n for n in (best.id, *best.duplicates) if n in self._described]:
             title, heading, text = pickle.loads(self._spool.read(self._described[described[0]]))
-        excerpt, is_view = text[:EXCERPT_CHARACTERS], self._is_view(best)
-        return page._replace(title=title, heading=heading, excerpt=excerpt, is_view=is_view), text
+        return page._replace(
+            title=title,
+            heading=heading,
+            excerpt=text[:EXCERPT_CHARACTERS],
+            kind=best.verdict.kind if visit and visit.content else "",
+            is_view=self._is_view(best),
+        ), text
 
     def _is_view(self, url: DistinctUrl) -> bool:
         if not url.response:

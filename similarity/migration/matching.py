@@ -36,11 +36,13 @@ class Thresholds:
     confident: float = 0.5
     # How much of the distance each sign takes away when it is equal. None takes all, so that the
     # others can still decide between products that share a description.
-    text: float = 0.98
+    text: float = 0.95
     title: float = 0.9
     slug: float = 0.7
     similar_title: float = 0.7
     similar_address: float = 0.4
+    # A product's review form can be nearer to its old text than its edited page is.
+    other_kind: float = 2.0
     # With nothing else in common, a lower cosine may be that of two pages of a series.
     min_text_alone: float = 0.55
     # Two old pages with one title and this much of a new page's text are versions of it.
@@ -153,6 +155,8 @@ class _Vectors:
             LIMITS.similar_address * address**2,
         )
         distance = (1 - shares[0]) * (1 - shares[1]) * (1 - shares[2]) * (1 - shares[3])
+        if len({self._pages[old].kind, self._pages[new].kind} - {""}) > 1:
+            distance = min(1.0, LIMITS.other_kind * distance)
         has_texts = len(these[0]) and len(those[0])
         return _Pair(distance, old, new, text if has_texts else None, title, address)
 

@@ -15,7 +15,7 @@ from similarity.texts.characters import normalised
 MIN_SHARE_OF_SITE_NAME = 0.3
 
 _TITLE_SEPARATOR = re.compile(
-    r"\s+(?:[-/•·:]|::)\s+|\s*[|｜»›«–—]+\s*|(?<![ -~])[-_]|[-_](?![ -~])"
+    r"\s+(?:[-/•·:]|::)\s+|\s*[|｜»›«–—\[\]]+\s*|(?<![ -~])[-_]|[-_](?![ -~])"
 )
 _WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7a3]|[^\W_\u2e80-\u9fff\uac00-\ud7a3]+")
 _PAGE_EXTENSION = re.compile(r"(?i)\.(?:[sx]?html?|php\d?|aspx?|jspx?|cfm|cgi|do|action)\Z")
@@ -29,6 +29,7 @@ class Page(NamedTuple):
     title: str = ""
     heading: str = ""
     excerpt: str = ""  # The start of its main text.
+    kind: str = ""  # Only of a page whose content was read.
     is_answered: bool = True  # False if a wall or a failure stood in its place.
     is_view: bool = False  # It is marked `noindex`, or declares another page as canonical.
 
