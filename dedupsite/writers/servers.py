@@ -9,12 +9,14 @@ from similarity.audit.redirects import Redirect
 
 
 class RedirectMap(Protocol):
+    what: str  # A site can have a map of its copies and one of its migration.
+
     @property
     def redirects(self) -> Iterable[Redirect]: ...
 
 
 def as_nginx(table: RedirectMap) -> Iterator[bytes]:
-    return map(str.encode, nginx_lines(list(table.redirects)))
+    return map(str.encode, nginx_lines(list(table.redirects), table.what))
 
 
 def as_apache(table: RedirectMap) -> Iterator[bytes]:

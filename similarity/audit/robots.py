@@ -8,6 +8,7 @@ from ada_url import normalize_url
 from filters.messages import gettext_noop
 from filters.responses import REDIRECT_STATUSES
 from filters.rules.switches import bare_host
+from filters.traps import Traps, parts_of, session_in
 from filters.urls.canonical import host_of
 from similarity.audit.redirects import redirects_of
 from similarity.audit.robots_choice import Choice, SiteTargets, choose_rules
@@ -32,6 +33,7 @@ def robots_lines(survey: Survey, domains: tuple[str, ...] = ()) -> list[str]:
     """
     waste = _waste(survey)
     sites = _targets_by_site(survey, waste)
+    _protect_links(survey, sites)
     names = waste.keys() & set(map(bare_host, domains)) or waste.keys()
     lines: list[str] = []
     has_group = False
@@ -80,6 +82,28 @@ def _targets_by_site(survey: Survey, waste: dict[str, set[int]]) -> dict[str, Si
         if position in survey.trapped:
             site.traps[target] = survey.trapped[position].trap
     return sites
+
+
+def _protect_links(survey: Survey, sites: dict[str, SiteTargets]) -> None:
+    """Add what kept pages embed, and what they link to unless it is known to be waste."""
+    traps = Traps(found.trap for found in survey.traps)
+    patterns = {found.trap.pattern for found in survey.traps}
+    crawled = {visit.canonical for visit in survey.visits}
+
+    def is_in_trap(url: str) -> bool:
+        sessions = session_in(*parts_of(url)) if patterns else ()
+        is_twin = any(pattern in patterns and rest in crawled for pattern, rest in sessions)
+        return is_twin or bool(traps.catching(url))
+
+    for url, is_embedded in survey.links.items():
+        if (site := sites.get(_site(url))) is None:
+            continue
+        target = _target(url)
+        if is_embedded or _HAS_RESOURCE_EXTENSION(target):
+            site.resources.add(target)
+        elif target in site.unwanted or is_in_trap(url):
+            continue
+        site.protected.add(target)
 
 
 def _summary(survey: Survey, waste: set[int], choices: list[Choice]) -> list[str]:

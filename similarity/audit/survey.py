@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from filters.responses import ODD
 from filters.rules import Rules
 from filters.urls.canonical import host_of
+from similarity.analysis.analyze import SiteReport
 from similarity.analysis.results import Decisions, analyze_sites, judged_urls
 from similarity.analysis.sites import DistinctUrl, Options, Source
+from similarity.audit.links import links_of
 from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 from similarity.traps.find import Found, narrowed_traps
@@ -38,6 +40,7 @@ class Survey:
     dropped: Mapping[int, int | None]  # Those not kept, each with any stand-in.
     traps: Sequence[Found] = ()
     sorts: Sequence[str] = ()
+    links: Mapping[str, bool] = field(default_factory=dict)  # Of kept pages. True if embedded.
 
     @cached_property
     def trapped(self) -> dict[int, Found]:
@@ -69,11 +72,17 @@ def survey_of(
     decisions: Decisions,
 ) -> Survey:
     """It holds every distinct URL in memory, at about a kilobyte each."""
-    reports = list(analyze_sites(source, options))
+    all_traps: list[Found] = []
+
+    def noting_traps(report: SiteReport) -> SiteReport:
+        all_traps.extend(report.traps())
+        return report
+
+    reports = map(noting_traps, analyze_sites(source, options))
     urls = sorted(judged_urls(reports, options), key=lambda url: url.id)
     positions = {url.id: position for position, url in enumerate(urls)}
     shown = {url.id: position for position, url in enumerate(urls) if is_shown(url)}
-    traps = narrowed_traps((found for report in reports for found in report.traps()), shown)
+    traps = narrowed_traps(all_traps, shown)
     trapped = {member for found in traps for member in found.members}
     stand_ins = {
         url.id: removal.stand_in
@@ -94,4 +103,5 @@ def survey_of(
         {positions[number]: kept_for(number) for number in stand_ins},
         [found._replace(members=[positions[n] for n in found.members]) for found in traps],
         [sort_of(url, url.id in trapped) for url in urls],
+        links_of(source, (url.visit for url in urls if url.visit and url.id not in stand_ins)),
     )

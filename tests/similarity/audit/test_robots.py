@@ -22,6 +22,7 @@ from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 from similarity.traps.find import Found
 from tests.support.crawls import crawl_of
+from tests.support.small_sites import NAMES, SmallSite, article
 
 CASES = Path(__file__).parents[2] / "cli" / "cases"
 PAGES = [f"/{name}" for name in ("ash", "box", "elm", "fir", "oak", "yew")]
@@ -206,3 +207,14 @@ def test_on_random_sites_nothing_needed_is_blocked_and_every_line_counts():
         assert len(blocked(text, plain)) <= stated <= len(blocked(text, copies)), seed
         assert f"Safe to block: {stated}." in text
     assert min(seen["Allow"], seen["Disallow"]) > 0
+
+
+@pytest.mark.parametrize("markup", ['<a href="new?ref=a">New</a>', '<img src="/trees/new?ref=a">'])
+def test_what_a_kept_page_refers_to_stays_open(markup):
+    site = SmallSite().add("/trees/yew", article("yew") + markup, "Yew")
+    copies = [f"/trees/{name}?ref={value}" for name in NAMES for value in "abc"]
+    for copy in copies:
+        name = copy.removeprefix("/trees/").partition("?")[0]
+        site.add(copy, article(name), name.title())
+    urls = ["/trees/new?ref=a", "/trees/fir?ref=b"]
+    assert blocked(of_crawl(site.warc), urls) == ["/trees/fir?ref=b"]
