@@ -15,6 +15,7 @@ from ninja import Schema, errors
 from dedupsite.api.answers import KeyReused
 from dedupsite.catalog.collections import CollectionBusy, CollectionUnusable
 from dedupsite.catalog.export_kinds import WrongFormat
+from dedupsite.catalog.exports import WrongCorrection
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.records import ExportFailed
 from dedupsite.dedup.scope import InvalidScope
@@ -55,7 +56,7 @@ def _explained(error: Exception) -> tuple[int, str]:
             return 422, _faults(map(_by_field, error.errors))
         case exceptions.ValidationError():
             return 422, error.messages[0]
-        case InvalidScope() | WrongFormat():
+        case InvalidScope() | WrongFormat() | WrongCorrection():
             return 422, str(error)
         case KeyReused():
             return 422, "this Idempotency-Key was used for other URLs; each batch needs its own"

@@ -22,6 +22,7 @@ from dedupsite.api.routes import (
     comparisons,
     decisions,
     exports,
+    maps,
     records,
     traps,
     uploads,
@@ -72,6 +73,7 @@ for routes in (
     traps,
     exports,
     comparisons,
+    maps,
 ):
     api.add_router("", routes.router)
 

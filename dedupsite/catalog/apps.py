@@ -11,7 +11,7 @@ class CatalogConfig(AppConfig):
 
     def ready(self) -> None:
         from dedupsite.catalog import deletion
-        from dedupsite.catalog.exports import comparisons, send
+        from dedupsite.catalog.exports import comparisons, maps, send
         from dedupsite.catalog.exports.downloads import write_export
         from dedupsite.catalog.rules import change, preview
         from dedupsite.catalog.scheduled.tasks import register_tasks
@@ -35,6 +35,7 @@ class CatalogConfig(AppConfig):
         register(gettext_noop("change rules"), Kind(change.rekey))
         register(gettext_noop("export"), Kind(write_export, quick=True))
         register(comparisons.KIND, Kind(comparisons.write_comparison))
+        register(maps.KIND, Kind(maps.write_map))
         register(send.KIND, Kind(send.send))
         register(
             gettext_noop("delete collection"), Kind(deletion.delete_collection, cancellable=False)

@@ -3,6 +3,7 @@
 from dedupsite.catalog import signals
 from dedupsite.catalog.exports.comparisons import comparisons_of
 from dedupsite.catalog.exports.downloads import delete_export
+from dedupsite.catalog.exports.maps import empty_maps, maps_of
 from dedupsite.catalog.models import (
     BestSpelling,
     ChangedHost,
@@ -54,6 +55,7 @@ def start_deletion(collection: Collection) -> None:
             *collection.uploads.values_list("job", flat=True),
             *collection.exports.values_list("job", flat=True),
             *comparisons_of(collection.uploads.all()).values_list("job", flat=True),
+            *maps_of(collection.uploads.all()).values_list("job", flat=True),
             collection.rekey_job_id,
         ]
         for job in Job.objects.unfinished():
@@ -77,6 +79,7 @@ def delete_collection(lease: Lease, collection_id: int) -> None:
     details = (Rejection, Response, Document, Text, RecordDetail)
     for stored in (Pair, Forgotten, Printed, *details, Record, TakenFile):
         empty(lease, stored, collection_id)
+    empty_maps(lease, collection.uploads.all())
     for upload in collection.uploads.all():
         upload.file.delete(save=False)
     for export in collection.exports.all():

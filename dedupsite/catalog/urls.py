@@ -7,6 +7,7 @@ from dedupsite.catalog.views import (
     comparisons,
     exports,
     home,
+    maps,
     reading,
     records,
     rules,
@@ -61,6 +62,11 @@ _UPLOAD = [
         comparisons.download,
         name="catalog_upload_changes",
     ),
+    path("<key:pk>/map/", maps.start, name="catalog_upload_map_start"),
+    path("<key:pk>/map/<key:map_id>/", maps.detail, name="catalog_upload_map"),
+    path("<key:pk>/map/<key:map_id>/correct/", maps.correct, name="catalog_upload_map_correct"),
+    path("<key:pk>/map/<key:map_id>/undo/", maps.undo, name="catalog_upload_map_undo"),
+    path("<key:pk>/map/<key:map_id>/download/", maps.download, name="catalog_upload_map_download"),
     path("<key:pk>/retry/", uploads.retry, name="catalog_upload_retry"),
 ]
 pages = admin_pages("catalog/collection/", _COLLECTION) + admin_pages("catalog/upload/", _UPLOAD)

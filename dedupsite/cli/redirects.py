@@ -17,6 +17,7 @@ from dedupsite.cli.common.options import (
     add_rule_options,
     add_scope_options,
     add_source_options,
+    check_own_options,
     check_source,
     given_rules,
     given_scope,
@@ -32,7 +33,7 @@ from dedupsite.dedup.run import Run
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from filters.rules import Rules
 from filters.urls.canonical import canonical_url, host_of
-from similarity.audit.redirects import Redirect, redirects_of
+from similarity.audit.redirects import NO_REDIRECT, Redirect, redirects_of
 from similarity.audit.servers import count_left_out
 from similarity.audit.survey import survey_of
 
@@ -43,7 +44,6 @@ if TYPE_CHECKING:
 _SERVERS = ("nginx", "apache")
 _FORMATS = (*ROW_FORMATS, "text", *_SERVERS)
 _MAX_NAMED_HOSTS = 3
-NO_REDIRECTS = "There is no redirect."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,7 +53,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="FILE",
-        help="a crawl of the new site: map each old page to its address there",
+        help="a crawl of the new site: map each old page to its address there; "
+        "with --collection, both are uploads, by number or file name",
     )
     add_output_options(parser, _FORMATS)
     add_scope_options(parser)
@@ -64,6 +65,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     target = given_target(arguments, _FORMATS)
     gc.disable()  # Many objects and no cycles: collecting would only cost time.
+    if arguments.to and arguments.collection is not None:
+        _map_uploads(arguments, target)
+        return
     if arguments.to:
         _map_files(arguments, target)
         return
@@ -86,7 +90,7 @@ def run(arguments: Namespace) -> None:
         if found:
             _summarise_redirects(found, out)
         else:
-            say(NOTHING_IN_SCOPE if source.scope and not survey.shown else NO_REDIRECTS)
+            say(NOTHING_IN_SCOPE if source.scope and not survey.shown else NO_REDIRECT)
 
 
 def _map_files(arguments: Namespace, target: Target) -> None:
@@ -109,6 +113,28 @@ def _map_files(arguments: Namespace, target: Target) -> None:
         _print_moves(moves, out)
 
 
+def _map_uploads(arguments: Namespace, target: Target) -> None:
+    """With the corrections that people made on the site."""
+    from dedupsite.cli.common import django_setup
+
+    if len(arguments.files) != 1 or len(arguments.to) != 1:
+        raise CommandFailed("with --collection, give one upload before --to, and one after it")
+    check_own_options(arguments)
+    scope, names = given_scope(arguments), [*arguments.files, *arguments.to]
+    with django_setup.database():
+        from dedupsite.catalog.exports import corrected_moves
+        from dedupsite.cli.common.following import finished_collection
+
+        collection = django_setup.existing_collection(arguments.collection)
+        old, new = (django_setup.existing_upload(collection, name) for name in names)
+        with (
+            finished_collection(collection, old),
+            finished_collection(collection, new),
+            outputs(also_used=django_setup.database_file(), target=target) as (out, _),
+        ):
+            _print_moves(corrected_moves(old, new, scope), out)
+
+
 def _pages(arguments: Namespace, paths: list[str], rules: Rules) -> Iterator["PageWithText"]:
     from dedupsite.dedup.migration import site_pages
 
@@ -124,7 +150,7 @@ def _print_moves(moves: Sequence["Move"], out: Results) -> None:
 
     found = [redirect for move in moves for redirect in move.redirects()]
     rows = (row for move in moves for row in move.rows())
-    out.write_rows("redirects", COLUMNS, rows, redirects=found)
+    out.write_rows("migration", COLUMNS, rows, redirects=found)
     mapped = [move for move in moves if move.to]
     staying = sum(move.reason == SAME_ADDRESS for move in mapped)
     say(

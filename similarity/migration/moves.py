@@ -1,17 +1,21 @@
 """The migration map: where each old address should lead, and which of them a server redirects."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from filters import canonical_url
 from filters.messages import gettext_noop
 from filters.urls.canonical import host_of, split_canonical
 from filters.urls.spelling import mask_credentials
 from similarity.audit.redirects import Redirect
-from similarity.migration.matching import Match
-from similarity.migration.pages import Page
 from similarity.pages.forms import without_tracking
+
+if TYPE_CHECKING:  # They load numpy and numba, which reading a stored map does not need.
+    from similarity.migration.matching import Match
+    from similarity.migration.pages import Page
 
 SAME_ADDRESS = gettext_noop("the address still gives this page")
 ADDRESS_IN_USE = gettext_noop("the address now gives another page")
@@ -44,7 +48,7 @@ class Move(NamedTuple):
     confidence: float
     reason: str
 
-    def corrected(self, to: str | None) -> "Move":
+    def corrected(self, to: str | None) -> Move:
         """Return it with the target that a person chose, or with none."""
         return self._replace(to=to, confidence=1.0 if to else 0.0, reason=BY_HAND)
 

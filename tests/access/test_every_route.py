@@ -9,7 +9,7 @@ from django.contrib.auth.models import Group, User
 from django.contrib.contenttypes.models import ContentType
 
 from dedupsite.api.tokens import create_token
-from dedupsite.catalog.exports import start_comparison
+from dedupsite.catalog.exports import start_comparison, start_map, url_key
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Dropped, host_key
@@ -171,6 +171,11 @@ ROUTES = {
         compare=Route(change=VIEWER, data={"other": "{later_upload}"}),
         comparison=Route(VIEWER),
         changes=Route(VIEWER),
+        map_start=Route(change=VIEWER, data={"old": "{later_upload}"}),
+        map=Route(VIEWER),
+        map_correct=Route(change=REVIEWER, data={"page": "{old_page_key}", "choice": "none"}),
+        map_undo=Route(change=REVIEWER, data={"page": "{old_page_key}"}),
+        map_download=Route(VIEWER),
         reading=Route(VIEWER, OPERATOR, {"encoding": "utf-8"}),
         cancel=Route(change=OPERATOR, subject="waiting_upload"),
         retry=Route(change=OPERATOR, subject="stopped_upload"),
@@ -236,6 +241,16 @@ ROUTES = {
         start_comparison=Route(change=VIEWER, data=both_uploads, json=True),
         get_comparison=Route(VIEWER, subject="comparison_id"),
         list_changes=Route(VIEWER, subject="comparison_id"),
+        start_map=Route(change=VIEWER, data=both_uploads, json=True),
+        get_map=Route(VIEWER, subject="map_id"),
+        list_mapped_pages=Route(VIEWER, subject="map_id"),
+        correct_map=Route(
+            change=REVIEWER, subject="map_id", data={"url": "{old_page}", "to": None}, json=True
+        ),
+        undo_map_correction=Route(
+            change=REVIEWER, subject="map_id", data={"url": "{old_page}"}, json=True
+        ),
+        download_map=Route(VIEWER, subject="map_id"),
         list_traps=Route(VIEWER),
         exclude_trap=Route(change=REVIEWER, subject="trap_id"),
         get_rules=Route(VIEWER),
@@ -250,7 +265,7 @@ def world(transactional_db, tmp_path):
     upload, owner = imported(urls, name=PRIVATE), User.objects.create_user("owner")
     export = start_export(table_of(upload.collection, upload, "report"), "csv", owner)
     later = imported([f"https://example.com/{PRIVATE}/a/a/a/a"], name=PRIVATE)
-    comparison = start_comparison(upload, upload)
+    comparison, migration_map = start_comparison(upload, upload), start_map(upload, upload)
     preview = start_preview(upload.collection, Rules.of("aggressive"))
     settle()
     decision = decided(queue()[0])
@@ -278,6 +293,9 @@ def world(transactional_db, tmp_path):
         "host_key": host_key("example.com"),
         "job_id": preview.pk,
         "later_upload": later.pk,
+        "map_id": migration_map.pk,
+        "old_page": urls[0],
+        "old_page_key": url_key(urls[0]).hex(),
         "trap_id": listed_traps(current())[0][0],
         "name": "c",
         "place": Dropped.objects.get().place,

@@ -33,6 +33,7 @@ def test_generated_requests_get_documented_answers_and_never_a_500(api):
     export = api.post("/collections/c/exports", {}).json()
     both = {"old": upload.pk, "new": upload.pk}
     comparison = api.post("/collections/c/comparisons", both).json()
+    migration_map = api.post("/collections/c/migration-maps", both).json()
     settle()
     first, second = queue()
     # Random names and numbers alone would get no further than a 404.
@@ -41,6 +42,7 @@ def test_generated_requests_get_documented_answers_and_never_a_500(api):
         "decisions": decided(first).pk,
         "collections": second.pk,
         "comparisons": comparison["id"],
+        "migration-maps": migration_map["id"],
     }
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", application)
     headers = {"Authorization": f"Bearer {api.secret}", "Host": "localhost"}

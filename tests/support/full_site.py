@@ -4,7 +4,7 @@ from django.contrib.auth.models import Group, User
 from django.test import Client
 
 from dedupsite.api.tokens import create_token
-from dedupsite.catalog.exports import start_comparison
+from dedupsite.catalog.exports import correct_move, start_comparison, start_map, url_key
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import host_key
@@ -20,7 +20,7 @@ from dedupsite.review.models import Action, Decision
 from dedupsite.review.queue.filters import Filter, current_clustering, members_of
 from dedupsite.review.suggestions.search import request_search
 from filters.rules import Rules
-from tests.support.crawls import rows
+from tests.support.crawls import SITE, rows
 from tests.support.schedules import work_without_pauses
 from tests.support.texts import article, edited
 from tests.support.uploads import current, fresh, queued
@@ -51,12 +51,15 @@ def fill_site(settings, folder):
     work_without_pauses()
     request_search(old.collection_id)
     comparison = start_comparison(fresh(old), fresh(new))
+    migration_map = start_map(old, new)
     preview = start_preview(listed.collection, Rules.of("aggressive"))
     start_export(table_of(listed.collection, None, "report"), "csv", users["Viewer"])
     _decide(current("商店"), users["Reviewer"])
     _schedule(settings, listed.collection_id, folder)
     work_without_pauses()
 
+    migration_map.refresh_from_db()
+    correct_move(migration_map, url_key(f"{SITE}/1"), None, users["Reviewer"])
     with open_queue(f"disk://{folder}/queue", name="队列") as crawling:
         crawling.put("https://example.com/")
     CrawlQueue.objects.create(name="队列", url=f"disk://{folder}/queue")
@@ -66,6 +69,7 @@ def fill_site(settings, folder):
     return users, {
         "Viewer": [
             comparison.get_absolute_url(),
+            migration_map.get_absolute_url(),
             f"{shop}?q=item",
             f"{shop}hosts/{host_key('example.com')}/",
             *(f"{listed.get_absolute_url()}?show={show}" for show in ("duplicate", "rejected")),

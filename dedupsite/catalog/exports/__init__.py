@@ -7,6 +7,19 @@ from dedupsite.catalog.exports.comparisons import (
     start_comparison,
 )
 from dedupsite.catalog.exports.downloads import is_partial, opened_file, start_export
+from dedupsite.catalog.exports.map_corrections import WrongCorrection, correct_move, undo_correction
+from dedupsite.catalog.exports.map_pages import (
+    MAP_DOWNLOADS,
+    MapCounts,
+    MapEntry,
+    map_counts,
+    map_entries,
+    map_file,
+    pages_in,
+    url_key,
+    whole_counts,
+)
+from dedupsite.catalog.exports.maps import corrected_moves, map_is_current, start_map
 from dedupsite.catalog.exports.readiness import (
     NotReady,
     job_ahead,

@@ -38,11 +38,7 @@ def compare_uploads(
     old_id: int, new_id: int, progress: Callable[[int, int], None] | None = None
 ) -> compare.Comparison:
     """Raises ExportFailed unless both are whole, and stay so while they are read."""
-    found = Upload.objects.live().select_related("collection").in_bulk([old_id, new_id])
-    if found.keys() != {old_id, new_id}:
-        raise ExportFailed(gettext_noop("the upload was removed"))
-    old, new = found[old_id], found[new_id]
-    _check(old, new)
+    old, new = checked_pair(old_id, new_id)
     total, rules = old.records + new.records, new.collection.rules
 
     def side(upload: Upload, before: int) -> Iterator[Outcomes]:
@@ -51,6 +47,14 @@ def compare_uploads(
 
     with unchanged(new.collection):
         return compare.Comparison(side(old, 0), side(new, old.records), rules)
+
+
+def checked_pair(old_id: int, new_id: int) -> tuple[Upload, Upload]:
+    found = Upload.objects.live().select_related("collection").in_bulk([old_id, new_id])
+    if found.keys() != {old_id, new_id}:
+        raise ExportFailed(gettext_noop("the upload was removed"))
+    _check(found[old_id], found[new_id])
+    return found[old_id], found[new_id]
 
 
 def _check(old: Upload, new: Upload) -> None:
@@ -72,7 +76,7 @@ def start_comparison(old: Upload, new: Upload) -> Comparison:
         if (known := same.first()) and is_current(known) and not _has_stopped(known):
             return known
         delete_comparisons(same)
-        comparison = Comparison.objects.create(old=old, new=new, state=_state_of(old, new))
+        comparison = Comparison.objects.create(old=old, new=new, state=state_of(old, new))
         comparison.job = enqueue(
             KIND, f"{old.name} → {new.name}"[:255], {"comparison_id": comparison.pk}
         )
@@ -81,10 +85,10 @@ def start_comparison(old: Upload, new: Upload) -> Comparison:
 
 
 def is_current(comparison: Comparison) -> bool:
-    return comparison.state == _state_of(comparison.old, comparison.new)
+    return comparison.state == state_of(comparison.old, comparison.new)
 
 
-def _state_of(old: Upload, new: Upload) -> str:
+def state_of(old: Upload, new: Upload) -> str:
     return f"{new.collection.keyspace_id} {old.records} {new.records}"
 
 

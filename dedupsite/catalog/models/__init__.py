@@ -35,6 +35,7 @@ from dedupsite.catalog.models.derived import (
 )
 from dedupsite.catalog.models.documents import Document, Text
 from dedupsite.catalog.models.exports import Export
+from dedupsite.catalog.models.maps import MapCorrection, MappedPage, MapTarget, MigrationMap
 from dedupsite.catalog.models.printing import Printed, UnprintedUpload
 from dedupsite.catalog.models.records import Forgotten, Record, RecordDetail, Rejection, Response
 from dedupsite.catalog.models.uploads import Span, TakenFile, Upload

@@ -7,6 +7,7 @@ from dedupsite.catalog import signals
 from dedupsite.catalog.collections import lock_collection, take_turn
 from dedupsite.catalog.exports.comparisons import comparisons_of, delete_comparisons
 from dedupsite.catalog.exports.downloads import delete_export
+from dedupsite.catalog.exports.maps import empty_maps
 from dedupsite.catalog.models import Upload
 from dedupsite.catalog.records.erase import erase_records
 from dedupsite.catalog.uploads.accept import queue_import
@@ -53,6 +54,7 @@ def withdraw_upload(
     if upload is None:
         return
     lease.job.total = lease.job.done + upload.records
+    empty_maps(lease, [upload])
     while span := upload.spans.order_by("last_place").last():
         with lease.step() as job:
             collection = take_turn(upload.collection_id).collection

@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.urls import reverse
 
 from dedupsite.catalog import urls as catalog
-from dedupsite.catalog.exports import start_comparison
+from dedupsite.catalog.exports import start_comparison, start_map
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Collection, Upload, host_key
@@ -36,7 +36,7 @@ def upload():
 def pages(upload, admin_user):
     export = start_export(table_of(upload.collection, upload, "report"), "csv", admin_user)
     preview = start_preview(upload.collection, Rules.of("aggressive"))
-    comparison = start_comparison(upload, upload)
+    comparison, migration_map = start_comparison(upload, upload), start_map(upload, upload)
     work_until_idle()
     found = []
     cluster = Cluster.objects.first()
@@ -53,6 +53,7 @@ def pages(upload, admin_user):
             "cluster_id": cluster.pk,
             "decision_id": decision.pk,
             "format_name": "csv",
+            "map_id": migration_map.pk,
             "trap_id": listed_traps(upload.collection)[0][0],
         }
         stock = (
@@ -70,6 +71,7 @@ def pages(upload, admin_user):
     ]
     found.append(reverse("admin:review_cluster_queue", args=[upload.collection_id]) + "?state=any")
     found.append(upload.collection.get_absolute_url() + f"?q=img&exclude={MARKUP}")
+    found.append(migration_map.get_absolute_url() + "?show=confident")
     jobs = reverse("admin:jobs_job_changelist")
     return {*found, reverse("admin:index"), jobs, f"{jobs}{upload.job_id}/change/"}
 
