@@ -84,16 +84,16 @@ def _checked_target(found: MigrationMap, move: Move, url: str) -> str:
     known = {own.url_key: own for own in MapTarget.objects.filter(map=found, url_key__in=keys)}
     target = next((known[key] for key in keys if key in known), None)
     if target is None:
-        raise WrongCorrection(Message("{url} is not in the new upload", url=shown))
+        raise WrongCorrection(Message("“{url}” is not in the new upload", url=shown))
     if not target.page:
-        raise WrongCorrection(Message("{url} gives no page in the new upload", url=shown))
+        raise WrongCorrection(Message("“{url}” gives no page in the new upload", url=shown))
     if target.redirects:
         is_loop = canonical_url(target.page) in (canonical_url(a.url) for a in move.addresses)
         raise WrongCorrection(
-            Message("{url} redirects back to this page, so that would make a loop", url=shown)
+            Message("“{url}” redirects back to this page, so that would make a loop", url=shown)
             if is_loop
             else Message(
-                "{url} redirects to {page}, so that would make a chain; choose the latter",
+                "“{url}” redirects to {page}, so that would make a chain; choose the latter",
                 url=shown,
                 page=_shown(target.page),
             )
