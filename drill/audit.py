@@ -31,7 +31,7 @@ from dedupsite.review.queue.filters import current_clustering
 from drill import DrillFailed
 from drill.site import DEDUPSITE
 from drill.work import PRESET, Round, files
-from similarity.pages.changes import CHANGES
+from similarity.changes.kinds import CHANGES
 
 Outcome = dict[str, object]
 

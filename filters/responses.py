@@ -7,6 +7,12 @@ NOT_MODIFIED = 304  # Also that of a revisit which has no status of its own.
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 
 
+def forbids_indexing(robots: str) -> bool:
+    """Say whether a robots tag or header does. `none` stands for `noindex, nofollow`."""
+    words = robots.lower()
+    return "noindex" in words or "none" in map(str.strip, words.split(","))
+
+
 class Response(NamedTuple):
     """What the file does not tell is empty, or None."""
 
@@ -24,6 +30,7 @@ class Response(NamedTuple):
     outline: str = ""  # See `filters.outlines`.
     permanent: bool = False  # Says so of a redirect whose status is a success.
     may_hide_redirect: bool = False  # Its crawler follows redirects, and does not say so.
+    data: str = ""  # The body of JSON or XML. Like the outline, it is not kept in memory.
 
     @property
     def succeeded(self) -> bool:
@@ -36,3 +43,9 @@ class Response(NamedTuple):
     @property
     def is_html(self) -> bool:
         return not self.type or "html" in self.type
+
+    @property
+    def is_data(self) -> bool:
+        return self.type.endswith(("/json", "+json", "/xml", "+xml")) and not (
+            self.is_html or self.type.startswith("image/")
+        )

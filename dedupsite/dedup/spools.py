@@ -43,7 +43,10 @@ class Outlines(Spool):
         return self.append(outline.encode()) + 1 if outline else 0
 
     def load(self, numbers: Iterable[int]) -> Iterator[str]:
-        return (self.read(number - 1).decode() for number in numbers)
+        return map(self.text, numbers)
+
+    def text(self, number: int) -> str:
+        return self.read(number - 1).decode()
 
 
 class DistinctTexts(Spool):

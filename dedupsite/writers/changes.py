@@ -5,6 +5,13 @@ from typing import Any
 from dedupsite.printable import printable_urls
 
 COLUMNS = dict.fromkeys(["url", "change", "to", "method", "note", "diff"], str)
+PAGE_COLUMNS = {**COLUMNS, "aliases": [str]}
+SITE_COLUMNS = {
+    **dict.fromkeys(["site", "what", "old", "new"], str),
+    "pages": int,
+    "varies": bool,
+    "example": str,
+}
 
 
 def change_cells(change: dict[str, Any]) -> dict[str, Any]:

@@ -9,14 +9,9 @@ from urllib.parse import unquote, urlsplit
 from filters.responses import Response
 from filters.urls.canonical import canonical_url, host_of
 from similarity.pages.forms import without_noise
+from similarity.pages.titles import site_names, title_parts
 from similarity.texts.characters import normalised
 
-# A part that fewer titles have may be a series' name, which tells its pages from others.
-MIN_SHARE_OF_SITE_NAME = 0.3
-
-_TITLE_SEPARATOR = re.compile(
-    r"\s+(?:[-/•·:]|::)\s+|\s*[|｜»›«–—\[\]]+\s*|(?<![ -~])[-_]|[-_](?![ -~])"
-)
 _WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7a3]|[^\W_\u2e80-\u9fff\uac00-\ud7a3]+")
 _PAGE_EXTENSION = re.compile(r"(?i)\.(?:[sx]?html?|php\d?|aspx?|jspx?|cfm|cgi|do|action)\Z")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -70,15 +65,13 @@ def _unless_shared(names: Sequence[str], pages: Sequence[Page]) -> list[str]:
 
 def _titles(pages: Sequence[Page]) -> Iterator[str]:
     """Yield them without the parts that many pages of their host have."""
-    parts = [[*filter(None, map(_words, _TITLE_SEPARATOR.split(page.title)))] for page in pages]
     hosts = [host_of(without_noise(canonical_url(page.url))) for page in pages]
-    counts, sizes = defaultdict[str, Counter[str]](Counter), Counter[str]()
-    for host, own in {(host, tuple(own)) for host, own in zip(hosts, parts, strict=True) if own}:
-        counts[host].update(set(own))
-        sizes[host] += 1
-    for host, words in zip(hosts, parts, strict=True):
-        most = max(2, MIN_SHARE_OF_SITE_NAME * sizes[host])
-        yield " ".join(part for part in words if counts[host][part] < most)
+    titles = defaultdict[str, list[str]](list)
+    for host, page in zip(hosts, pages, strict=True):
+        titles[host].append(page.title)
+    names = {host: site_names(own) for host, own in titles.items()}
+    for host, page in zip(hosts, pages, strict=True):
+        yield _words(" ".join(p for p in title_parts(page.title) if p not in names[host]))
 
 
 def _slug_and_address(url: str) -> tuple[str, str]:

@@ -1,10 +1,11 @@
 """Tells a clock, which follows the time of the fetch, from a time that a page states."""
 
 import re
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from similarity.pages.blocks import NUMBER
+from similarity.pages.blocks import NUMBER, wording
 from similarity.pages.visits import Visit
 
 # How far a clock may be from the fetch, apart from its time zone. A date or a count of seconds
@@ -33,6 +34,24 @@ _AGE = re.compile(f"(?i){_BEFORE}{_SPAN}|{_SPAN}{_AFTER}")
 _MAY_HAVE_AN_AGE = re.compile("(?i)ago|vor |il y a|hace|há| fa|geleden|назад|前").search
 _AMOUNT_AND_UNIT = re.compile(f"(?i)({_AMOUNT}) ?(?:{'|'.join(f'({u})' for u in _UNITS.values())})")
 
+_IS_A_SPAN = re.compile(f"(?i){_SPAN}").fullmatch
+
+MAX_CHARACTERS, MAX_DATE_CHARACTERS = 5000, 30  # Of a text with a clock in it, and of a date.
+_MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+_NAME, _ORDINAL = r"[^\W\d_\u2e80-\u9fff]{3,10}\.?", r"[0-9]{1,2}(?:st|nd|rd|th|er|\.)?"
+_WEEKDAY = r"(?:[A-Z][a-z]{1,5}(?:day|tag|woch)|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[^\W\d_]{2,12}(?=,))"
+_DAYS = (
+    "[0-9]{4} ?[-/.年] ?[0-9]{1,2} ?[-/.月] ?[0-9]{1,2} ?日?",
+    "[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}",
+    rf"{_ORDINAL} (?:de |of )?{_NAME},? (?:de )?[0-9]{{4}}",
+    rf"\b{_NAME} {_ORDINAL},? [0-9]{{4}}",
+)
+_DATE = re.compile(
+    rf"(?:\b{_WEEKDAY},? )?(?<![0-9])(?P<day>{'|'.join(_DAYS)})(?: ?(?:星期|周).)?"
+    r"(?:[ ,T]{0,2}(?:at |um |à )?(?P<time>[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?)"
+    r"(?i: ?[ap]\.?m\b\.?)?)?"
+)
+
 Reading = tuple[str, str, Visit]  # A number, the text that it is in, and the page.
 
 
@@ -44,9 +63,72 @@ def fetch_time(page: Visit) -> datetime | None:
         return None
 
 
+def _day_of(page: Visit) -> str:
+    return page.response.time[:8] if page.response else ""
+
+
 def are_clocks(first: Reading, second: Reading) -> bool:
     """Say whether each shows the time of its own fetch, in one time zone."""
     return (zone := _time_zone(*first)) is not None and zone == _time_zone(*second)
+
+
+def only_time_has_passed(first: tuple[str, Visit], second: tuple[str, Visit]) -> bool:
+    """Say whether two texts differ only in clocks, the day's date, and ages that have grown."""
+    (this, a), (that, b) = first, second
+    if not (this and that and fetch_time(a) and fetch_time(b)):
+        return False
+    if max(len(this), len(that)) > MAX_CHARACTERS:
+        return False
+    if are_ages(first, second) or _has_become_a_date(first, that):
+        return True
+    if _IS_A_SPAN(this) and _IS_A_SPAN(that):  # A table's column of ages has no "ago".
+        return _day_of(a) != _day_of(b) and are_ages((f"{this} ago", a), (f"{that} ago", b))
+    if wording(this) == wording(that):
+        pairs = zip(NUMBER.findall(this), NUMBER.findall(that), strict=False)
+        if all(x == y or are_clocks((x, this, a), (y, that, b)) for x, y in pairs):
+            return True
+    rests = _without_today(this, a), _without_today(that, b)
+    return rests[0] == rests[1] and rests != (this, that)
+
+
+def _without_today(text: str, page: Visit) -> str:
+    """Take out the dates of the fetch's day, each with any time that is the fetch's too."""
+    fetched = fetch_time(page)
+    assert fetched
+
+    def kept(date: re.Match[str]) -> str:
+        numbers = [int(number) for number in re.findall("[0-9]+", date["day"])]
+        days = [fetched + timedelta(days=offset) for offset in (-1, 0, 1)]
+        spellings = [
+            own for day in days for own in ([day.year, day.month, day.day], [day.year, day.day])
+        ]
+        is_today = sorted(numbers) in map(sorted, spellings) and _fits_month(date["day"], days)
+        is_now = not date["time"] or _time_zone(date["time"], date[0], page) is not None
+        return "#" if is_today and is_now else date[0]
+
+    return _DATE.sub(kept, text)
+
+
+def _fits_month(date: str, days: list[datetime]) -> bool:
+    """Only an English name of a month is known to be another one."""
+    named = {n for n, month in enumerate(_MONTHS, 1) if re.search(rf"\b{month}", date)}
+    return not named or any(day.month in named for day in days)
+
+
+def _has_become_a_date(first: tuple[str, Visit], that: str) -> bool:
+    """Many sites give the age of a recent post, and the date of an older one."""
+    this, page = first
+    ages = [*_AGE.finditer(this)] if _MAY_HAVE_AN_AGE(this) else []
+    if len(ages) != 1 or without_ages(that) != that:
+        return False
+    before, after = this[: ages[0].start()], this[ages[0].end() :]
+    date = that.removeprefix(before).removesuffix(after)
+    if before + date + after != that or len(date) > MAX_DATE_CHARACTERS:
+        return False
+    earliest, latest = next(_times_of_birth(this, page))
+    days = range(int(earliest) - _HALF_A_DAY, int(latest) + 3 * _HALF_A_DAY, 2 * _HALF_A_DAY)
+    named = {int(number) for number in re.findall("[0-9]+", _TIME_OF_DAY.sub("", date))}
+    return any(time.gmtime(day).tm_mday in named for day in days[:31] if day > 0)
 
 
 def without_clock(text: str, page: Visit) -> str:

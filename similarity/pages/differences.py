@@ -16,7 +16,6 @@ from similarity.pages.blocks import (
     has_price,
     heading_level,
     is_link,
-    link_targets,
     shown_text,
     shows_a_choice,
     weight,
@@ -28,6 +27,7 @@ from similarity.pages.forms import is_paging, is_print
 from similarity.pages.layouts import sort_of
 from similarity.pages.main_content import ContentReader, MainContent
 from similarity.pages.notices import only_notices
+from similarity.pages.teasers import are_teasers, sections
 from similarity.pages.visits import Visit
 
 
@@ -36,12 +36,9 @@ class Thresholds:
     max_label_bytes: int = 100  # Of a line that a print layout adds. A longer one says something.
     min_counted_pages: int = 3  # On fewer, a number that rises by one may be a size or a step.
     max_moving_characters: int = 2000  # Of a block with a clock or a counter in it.
-    max_teasers: int = 20  # More are a list's entries.
 
 
 THRESHOLDS = Thresholds()
-
-_ELLIPSIS = re.compile(r"\W+\Z")
 
 Counted = tuple[str, int]  # A block's wording, and the rank of a number in it.
 
@@ -180,28 +177,13 @@ class Comparer:
         rests = []
         for own, blocks in ((a, these), (b, those)):
             rest: list[Block] = []
-            for section in _sections(blocks):
-                if not (rest and self._are_teasers(own, section)):
+            for section in sections(blocks):
+                if not (rest and are_teasers(section, own, self._reader)):
                     if any(block.text not in shared for block in section):
                         return False
                     rest += section
             rests.append(rest)
         return self._are_equal(a, b, *rests)
-
-    def _are_teasers(self, own: MainContent, section: list[Block]) -> bool:
-        """Say whether it only quotes pages that have such a section too, as lists do not."""
-        heading, *entries = section
-        addresses = list(dict.fromkeys(link_targets(entries)))
-        if heading_level(heading) < 2 or not 0 < len(addresses) <= THRESHOLDS.max_teasers:
-            return False
-        found = (self._reader.page_at(address, own.visit) for address in addresses)
-        targets = [self._reader.read(page) for page in found if page]
-        others = [target for target in targets if target.visit.title != own.visit.title]
-        if 2 * sum(heading.text in target.texts for target in others) <= len(addresses):
-            return False
-        quoted = visible_text(" ".join(text for target in others for text in target.texts))
-        shown = (visible_text(block.text) for block in entries if not is_link(block.text))
-        return all(_ELLIPSIS.sub("", text) in quoted for text in shown)
 
 
 def _only_toolbars_differ(
@@ -272,14 +254,3 @@ def _stands_apart(block: Block, own: MainContent, other: MainContent) -> bool:
     paths = [each.path for each in own.blocks if each.text in shared]
     container = common_path(paths[0][:-STEP], paths[-1][:-STEP]) if paths else ""
     return not block.path.startswith(container)
-
-
-def _sections(blocks: list[Block]) -> Iterator[list[Block]]:
-    section: list[Block] = []
-    for block in blocks:
-        if section and heading_level(block) and not is_link(block.text):
-            yield section
-            section = []
-        section.append(block)
-    if section:
-        yield section

@@ -77,16 +77,14 @@ class MainContent:
 class ContentReader:
     """It learns the template from the pages, which all have an outline and are of one site."""
 
-    def __init__(self, pages: Sequence[Visit], load: Loader, later: Sequence[Visit] = ()) -> None:
-        """`later` has another crawl's pages, which are no twins of the first's."""
-        self._pages, self._load = [*pages, *later], load
+    def __init__(self, pages: Sequence[Visit], load: Loader) -> None:
+        self._pages, self._load = pages, load
         self._cache, self._cached_characters = dict[int, MainContent](), 0
         self.template = Template(
             self._sample(), lambda link: split_address(link) in self._by_address
         )
         self.volatile = Volatile()
-        twins = [*self._twins(pages), *self._twins(later)]
-        self.volatile = learn_volatile(twins, self.template.texts.is_repeated)
+        self.volatile = learn_volatile(self._twins(pages), self.template.texts.is_repeated)
         self._cache.clear()
 
     def read(self, page: Visit) -> MainContent:
@@ -97,8 +95,8 @@ class ContentReader:
         *counted, template, dates = self.template.split(page.title, blocks, values)
         if session := session_tokens(template):
             counted = [[Block(p, without_tokens(t, session)) for p, t in own] for own in counted]
-        before, main, after = map(self._without_volatile, counted)
-        dates = self._without_volatile(dates)
+        before, main, after = map(self.without_volatile, counted)
+        dates = self.without_volatile(dates)
         heading = visible_text(self._heading(main))
         found = MainContent(
             page, layout_of(blocks), flags, before, main, after, template, dates, heading
@@ -108,6 +106,9 @@ class ContentReader:
             self._cache, self._cached_characters = {}, 0
         self._cache[page.outline] = found
         return found
+
+    def sample_pages(self) -> list[Visit]:
+        return spread(self._pages, MAX_SAMPLED_PAGES)
 
     def layout(self, content: MainContent) -> Layout:
         return self.template.layouts.get(content.layout) or Layout()
@@ -149,7 +150,7 @@ class ContentReader:
         (outline,) = self._load([page.outline])
         return resolved_outline(page, outline)
 
-    def _without_volatile(self, blocks: list[Block]) -> list[Block]:
+    def without_volatile(self, blocks: list[Block]) -> list[Block]:
         if not self.volatile:
             return blocks
         kept: list[Block] = []
@@ -163,7 +164,7 @@ class ContentReader:
 
     def _sample(self) -> list[Sample]:
         sample, size = dict[tuple[str, str, str], Sample](), 0
-        for page in spread(self._pages, MAX_SAMPLED_PAGES):
+        for page in self.sample_pages():
             if blocks := self._outline(page).blocks:
                 sample.setdefault(_rough_identity(page, blocks), Sample(page.title, blocks))
             if (size := size + sum(len(text) for _, text in blocks)) > MAX_SAMPLED_CHARACTERS:

@@ -57,7 +57,7 @@ def merge_response(
         target = ""
     redirect = target or response.redirect * (not response.succeeded)
     fetch = Fetch(
-        response._replace(redirect=redirect, outline=""),
+        response._replace(redirect=redirect, outline="", data=""),
         outline,
         visit.response_record if record is None else record,
     )

@@ -13,7 +13,7 @@ from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.paging import Paging, cursor_in
 from dedupsite.api.schemas import Body, Job, Page
 from dedupsite.catalog import exports, models
-from similarity.pages.changes import CHANGES
+from similarity.changes.kinds import CHANGES
 
 router = Router(tags=["Comparisons"], auth=Bearer(*BROWSE, "catalog.view_upload"))
 

@@ -26,7 +26,8 @@ from dedupsite.jobs.lease import Lease
 from dedupsite.printable import printable_urls
 from filters.batches import batched
 from filters.messages import Message
-from similarity.pages.changes import CHANGES
+from similarity.changes.ignored_text import IgnoredText
+from similarity.changes.kinds import CHANGES
 
 KIND = gettext_noop("compare")
 MOST_RECORDS = 5_000_000  # In both together, since it is done in memory.
@@ -35,7 +36,10 @@ _COLUMNS = ["url", "change", "to", "method", "note", "diff"]
 
 
 def compare_uploads(
-    old_id: int, new_id: int, progress: Callable[[int, int], None] | None = None
+    old_id: int,
+    new_id: int,
+    progress: Callable[[int, int], None] | None = None,
+    ignored: Iterable[str] = (),
 ) -> compare.Comparison:
     """Raises ExportFailed unless both are whole, and stay so while they are read."""
     old, new = checked_pair(old_id, new_id)
@@ -46,7 +50,7 @@ def compare_uploads(
         return Run(rules).in_memory(stored_batches(new.collection, upload, False, True, report))
 
     with unchanged(new.collection):
-        return compare.Comparison(side(old, 0), side(new, old.records), rules)
+        return compare.Comparison(side(old, 0), side(new, old.records), rules, IgnoredText(ignored))
 
 
 def checked_pair(old_id: int, new_id: int) -> tuple[Upload, Upload]:

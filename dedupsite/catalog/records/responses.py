@@ -19,6 +19,7 @@ from similarity.pages.redirects import merge_response
 from similarity.pages.visits import Visit
 
 _PLACES_A_QUERY = 5000
+_DATA = "data\n"  # JSON or XML is stored after this, in place of an outline. None starts so.
 
 PackedResponse = tuple[str, bytearray]
 
@@ -30,9 +31,10 @@ def pack_responses(keyed: KeyedBatch) -> dict[int, PackedResponse]:
 
 
 def packed(response: Response) -> PackedResponse:
-    usual, own = Response._field_defaults, response._replace(outline="")._asdict()
+    usual, own = Response._field_defaults, response._replace(outline="", data="")._asdict()
     facts = {name: value for name, value in own.items() if value != usual[name]}
-    return json.dumps(facts, ensure_ascii=False), compressed(response.outline)
+    body = _DATA + response.data if response.data else response.outline
+    return json.dumps(facts, ensure_ascii=False), compressed(body)
 
 
 def store_responses(collection_id: int, responses: Mapping[int, PackedResponse]) -> None:
@@ -57,14 +59,16 @@ def responses_at(collection_id: int, places: Several[int]) -> dict[int, Response
     """Return those records' own responses, with their outlines."""
     rows = bulk.rows_at(models.Response, collection_id, places, "facts", "outline", "version")
     return {
-        place: Response(**json.loads(facts), outline=_upgraded(decompressed(outline), version))
+        place: _unpacked(Response(**json.loads(facts)), decompressed(outline), version)
         for place, facts, outline, version in rows
     }
 
 
-def _upgraded(outline: str, version: int) -> str:
-    """An old one stays only where the upload's file is lost."""
-    return from_version_1(outline) if version == 1 else outline
+def _unpacked(facts: Response, body: str, version: int) -> Response:
+    """An old outline stays only where the upload's file is lost."""
+    if body.startswith(_DATA):
+        return facts._replace(data=body.removeprefix(_DATA))
+    return facts._replace(outline=from_version_1(body) if version == 1 else body)
 
 
 def has_responses(collection: Collection) -> bool:

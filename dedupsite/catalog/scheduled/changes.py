@@ -17,7 +17,7 @@ from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.schedules.registry import Result
 from filters.messages import as_stored, from_stored
 from filters.urls.fingerprints import fingerprint_of_fields
-from similarity.pages.changes import UNCHANGED
+from similarity.changes.kinds import UNCHANGED
 
 
 def export_changes(

@@ -20,7 +20,7 @@ from dedupsite.catalog.models import Comparison
 from dedupsite.catalog.pages import live_upload, render_page, say_why_not, text_download
 from dedupsite.catalog.records.stream import ExportFailed
 from dedupsite.db import cursors
-from similarity.pages.changes import CHANGES, UNCHANGED
+from similarity.changes.kinds import CHANGES, UNCHANGED
 
 may_compare = permission_required(
     ["catalog.view_collection", "catalog.view_upload", "catalog.view_record"], raise_exception=True

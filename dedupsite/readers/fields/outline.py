@@ -13,6 +13,7 @@ from dedupsite.readers.fields.html_blocks import address_word, block_lines
 from dedupsite.readers.fields.html_tags import parsable
 from dedupsite.readers.fields.html_text import text_between_tags
 from filters.outlines import MOUNTED, SCRIPTED, outline_of_text
+from filters.responses import forbids_indexing
 from filters.urls.fingerprints import fingerprint
 
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root"
@@ -68,7 +69,7 @@ def read_markup(page: str) -> Markup:
         " ".join(html.unescape(re.sub(r"&#\d{20,}", "", title)).split()),
         _resolved(canonicals.pop(), base_url) if len(canonicals) == 1 else "",
         _resolved(refresh_target(refresh), base_url),
-        any("noindex" in meta.getattr("content", "").lower() for meta in robots),
+        any(forbids_indexing(meta.getattr("content", "")) for meta in robots),
     )
 
 

@@ -13,8 +13,9 @@ from dedupsite.readers.fields.urls import is_full_url, is_path
 from dedupsite.readers.limits import TITLE_CHARS
 from dedupsite.readers.storable import one_line, storable_text, utf8_size
 from filters.outlines import outline_of_text
-from filters.responses import NOT_MODIFIED, ODD, REDIRECT_STATUSES, Response
+from filters.responses import NOT_MODIFIED, ODD, REDIRECT_STATUSES, Response, forbids_indexing
 
+MAX_DATA_CHARACTERS = 2_000_000  # Longer JSON or XML is compared by its digest.
 # Each as `plain_name` spells it, and the surest first.
 _NAMES = {
     "status": "statuscode httpstatuscode httpstatus responsecode httpcode fetchstatus 状态码 "
@@ -76,7 +77,7 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
             return None
         status = -1
     words = _whole_number(first("words")).replace(",", "")
-    robots = " ".join(f"{columns[name]}".lower() for name in roles.get("robots", ()))
+    robots = ",".join(f"{columns[name] or ''}".lower() for name in roles.get("robots", ()))
     response = Response(
         None if status < 0 else status,
         media_type(first("type") or _old_type(columns)),
@@ -84,7 +85,7 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
         address(first("canonical")) or canonical_in(first("link")),
         digest_of(first("digest")),
         one_line(first("title"), TITLE_CHARS),
-        "noindex" in robots or "true" in robots,
+        forbids_indexing(robots) or "true" in robots,
         time_of(first("time")),
         int(words) if words.isdecimal() and len(words) < 10 else None,
     )
@@ -103,6 +104,8 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
     cut = any(_is_set(columns[name]) for name in roles.get("truncated", ()))
     if status == 206 or (cut and status != NOT_MODIFIED and first("type") != _REVISIT):
         response = as_partial(response)
+    if response.is_data:
+        return with_data(response, text or first("text") or html or first("body"))
     return with_page(response, html) if html else with_text(response, text or first("text"))
 
 
@@ -155,7 +158,7 @@ def _roles(names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
 
 
 def as_partial(response: Response) -> Response:
-    return response._replace(partial=True, digest="", outline="")
+    return response._replace(partial=True, digest="", outline="", data="")
 
 
 def with_refresh(response: Response, instruction: str) -> Response:
@@ -195,6 +198,11 @@ def with_text(response: Response, text: str) -> Response:
     if not (fits and response.succeeded) or response.partial:
         return response
     return response._replace(outline=outline_of_text(text))
+
+
+def with_data(response: Response, body: str) -> Response:
+    fits = len(body) <= MAX_DATA_CHARACTERS and response.succeeded and not response.partial
+    return response._replace(data=storable_text(body)) if fits else response
 
 
 def media_type(written: str) -> str:

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from dedupsite.readers.batch import UNKNOWN_BODY, Detail
 from dedupsite.readers.detect.page_encoding import page_text
 from dedupsite.readers.fields.requests import BAD_METHOD, body_bytes, header_in, method_named
-from dedupsite.readers.fields.responses import media_type, response_in
+from dedupsite.readers.fields.responses import media_type, response_in, with_data
 from dedupsite.readers.formats.json_stream import OVERSIZED
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import TOO_LARGE, Record, sampled
@@ -44,6 +44,8 @@ def _with_response(record: Record, entry: Any, part: Part) -> Record:
     columns["digest"] = hashlib.sha1(body, usedforsecurity=False).hexdigest()
     kind = str(columns.get("type", ""))
     response = response_in(columns, page_text(body, kind) if body and "html" in kind else "")
+    if body and response and response.is_data:
+        response = with_data(response, page_text(body, kind))
     return record._replace(detail=record.detail._replace(response=response))
 
 

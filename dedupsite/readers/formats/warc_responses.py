@@ -14,22 +14,25 @@ from warcio.statusandheaders import (
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail
 from dedupsite.readers.containers.chunks import CHUNK_BYTES
 from dedupsite.readers.detect.encoding import is_text
+from dedupsite.readers.detect.page_encoding import page_text
 from dedupsite.readers.fields.digests import digest_of
 from dedupsite.readers.fields.documents import looks_like_page, too_large, with_page_document
 from dedupsite.readers.fields.http_bodies import Payload, Undecodable, decoded_payload
 from dedupsite.readers.fields.large_pages import noted, unjudged
 from dedupsite.readers.fields.responses import (
+    MAX_DATA_CHARACTERS,
     address,
     as_partial,
     canonical_in,
     media_type,
+    with_data,
     with_refresh,
 )
 from dedupsite.readers.fields.times import time_of
 from dedupsite.readers.parts import Part
 from dedupsite.readers.records import Record
 from filters.messages import gettext_noop
-from filters.responses import NOT_MODIFIED, ODD, REDIRECT_STATUSES, Response
+from filters.responses import NOT_MODIFIED, ODD, REDIRECT_STATUSES, Response, forbids_indexing
 
 # Room for the largest document with its headers, in chunks of a few bytes.
 MAX_BLOCK_BYTES = 2 * MAX_DOCUMENT_BYTES
@@ -89,6 +92,9 @@ def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part
         record = record._replace(detail=(detail := unjudged(detail, part)))
     elif response and not content:
         return record._replace(detail=detail._replace(response=response._replace(digest="")))
+    elif response and response.is_data and len(content) <= MAX_DATA_CHARACTERS:
+        response = with_data(response, page_text(content, content_type))
+        return record._replace(detail=detail._replace(response=response))
     if not (is_page and content and (media or looks_like_page(content[:4096].decode("latin-1")))):
         return record
     if not is_text(content, content_type):
@@ -128,7 +134,7 @@ def _response(
         address(http.get_header("Location") or "") if code in REDIRECT_STATUSES else "",
         canonical_in(header("link")),
         digest_of(digest),
-        noindex="noindex" in header("x-robots-tag").lower(),
+        noindex=forbids_indexing(header("x-robots-tag")),
         time=time_of(found.get("time", "")),
     )
     response = with_refresh(response, header("refresh"))

@@ -1,0 +1,1 @@
+"""What changed between two crawls of a site. No URL is ever requested."""
