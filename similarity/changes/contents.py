@@ -10,7 +10,7 @@ from similarity.changes.edits import MAX_SHOWN_EDITS, Edit, Line, diff_lines, ed
 from similarity.changes.ignored_text import IgnoredText
 from similarity.changes.kinds import SiteChange
 from similarity.changes.site_wide import TEASERS, Group, SiteWide
-from similarity.pages.blocks import shows_a_choice, weight
+from similarity.pages.blocks import is_link, shows_a_choice, weight
 from similarity.pages.clocks import only_time_has_passed
 from similarity.pages.main_content import ContentReader
 from similarity.pages.teasers import Teasers
@@ -75,7 +75,10 @@ class SiteComparison:
         if not (version.reader and version.visit.outline):
             return None
         content = version.reader.read(version.visit)
-        texts = [visible_text(block.text) for block in version.reader.own_blocks(content)]
+        blocks = version.reader.own_blocks(content)
+        texts = [visible_text(text) for _, text in blocks if not is_link(text)]
+        if sum(map(weight, texts)) < MIN_BYTES_TO_MOVE:  # A list has nothing but its links.
+            texts = [visible_text(text) for _, text in blocks]
         return hash(tuple(texts)) if sum(map(weight, texts)) >= MIN_BYTES_TO_MOVE else None
 
     def _both_lines(

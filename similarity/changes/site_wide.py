@@ -1,7 +1,7 @@
 """Finds the edits that belong to a site and not to each of its pages, and lists each once.
 
-Such an edit never changes a word of the main content. It is in the template, or it is a counter,
-a parameter of links or a field of data that moves on many pages.
+Such an edit never changes a word of a page's own text. It is in the template, or it is a counter,
+a list of teasers, a parameter of links or a field of data that moves on many pages.
 """
 
 import re
@@ -101,8 +101,10 @@ class SiteWide:
                 if own.what == kinds.COUNTER:
                     self._counts[own, readable(line.text)].add(page)
         groups: list[Group | None] = []
+        listed = _minor_link_lists(lines) if edits and shape is None else set()
         for edit in edits:
-            group, values = _group_of_edit(edit, shape) or (None, ("", ""))
+            beside = edit._replace(is_main=False) if edit.place in listed else edit
+            group, values = _group_of_edit(beside, shape) or (None, ("", ""))
             groups.append(group)
             if group:
                 seen = self._note(group, page, url, edit)
@@ -168,7 +170,18 @@ def is_usual(count: int, among: int) -> bool:
     return count >= max(LIMITS.min_pages, LIMITS.usual * among)
 
 
-_BESIDE = "beside"  # Links outside the main region that the template did not claim, as teasers.
+_BESIDE = "beside"  # Links beside a page's text that the template did not claim, as teasers.
+
+
+def _minor_link_lists(lines: list[Line]) -> set[str]:
+    """Return the places of the lists that its text outweighs. On a list page, the links do."""
+    sizes, counts, text = Counter[str](), Counter(line.place for line in lines), 0
+    for line in lines:
+        if is_link(line.text):
+            sizes[line.place] += weight(line.text)
+        else:
+            text += weight(line.text)
+    return {place for place in sizes if counts[place] > 1} if text > sizes.total() else set()
 
 
 def _groups_of_line(line: Line, shape: str | None) -> Iterator[Group]:
@@ -176,7 +189,7 @@ def _groups_of_line(line: Line, shape: str | None) -> Iterator[Group]:
     if shape is not None:
         yield Group(kinds.FIELD, line.place, shape)
         return
-    if not line.is_main:
+    if not line.is_main or is_link(line.text):
         yield Group(_BESIDE, line.place)
     if label := _label(line.text):
         yield _counter(line.place, label)
@@ -191,7 +204,7 @@ def _group_of_edit(edit: Edit, shape: str | None) -> tuple[Group, tuple[str, str
     if shape is not None:
         is_free = edit.place in FEED_FIELDS or _only_values_differ(edit)
         return (Group(kinds.FIELD, edit.place, shape), ("", "")) if is_free else None
-    if (label := _label(old)) and label == _label(new):
+    if (label := _label(old)) and label == _label(new) and _same_addresses(old, new):
         numbers = ([re.sub(r"\D", "", n) for n in _numbers(text)] for text in (old, new))
         if moved := [pair for pair in zip(*numbers, strict=False) if pair[0] != pair[1]]:
             return _counter(edit.place, label), moved[0]
@@ -201,6 +214,10 @@ def _group_of_edit(edit: Edit, shape: str | None) -> tuple[Group, tuple[str, str
     if not edit.is_main and all(is_link(text) and not shows_a_choice(text) for text in texts):
         return Group(_BESIDE, edit.place), ("", "")
     return None
+
+
+def _same_addresses(old: str, new: str) -> bool:
+    return ADDRESS.findall(old) == ADDRESS.findall(new)
 
 
 def _counter(place: str, label: str) -> Group:

@@ -25,8 +25,8 @@ def _process_stays_as_it_is(monkeypatch):
 def test_no_page_is_lost_and_no_proven_copy_is_left(case, capfd, tmp_path):
     # Standard error is a plain file here, which no output may overwrite.
     (side := tmp_path / "stderr").touch()
-    command, file, *options = (str(side) if arg == "/dev/stderr" else arg for arg in case["args"])
-    status = main([command, str(FOLDER / file), *options])
+    paths = {"/dev/stderr": side} | {file.name: file for file in FOLDER.iterdir()}
+    status = main([str(paths.get(word, word)) for word in case["args"]])
     output, errors = capfd.readouterr()
     errors += side.read_text("utf-8")
     assert status == 0, errors
