@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
-from dedupsite.catalog.exports import changes_after
+from dedupsite.catalog.exports import BY_PAGE, BY_SITE, BY_URL, changes_after, counts_by
 from dedupsite.catalog.models import (
     BestSpelling,
     Collection,
@@ -31,7 +31,6 @@ from dedupsite.review.queue.filters import current_clustering
 from drill import DrillFailed
 from drill.site import DEDUPSITE
 from drill.work import PRESET, Round, files
-from similarity.changes.kinds import CHANGES
 
 Outcome = dict[str, object]
 
@@ -59,7 +58,12 @@ def outcome_of(round_: Round) -> Outcome:
         ),
         "traps": FoundTrap.objects.filter(**keyed).values_list("pattern", "urls"),
         "decisions": Decision.objects.filter(**own).values_list("action", "dropped"),
-        "changes": [row for change in CHANGES for row in changes_after(comparison, change, 0)],
+        "changes": [
+            row
+            for by in (BY_URL, BY_PAGE, BY_SITE)
+            for change in counts_by(comparison, by) or ()
+            for row in changes_after(comparison, change, 0, by)
+        ],
         "clusters": Cluster.objects.filter(**clustered).values_list(
             "kind", "pattern", "representative", "size", "kept", "undecided", "twin"
         ),

@@ -62,6 +62,11 @@ _UPLOAD = [
         comparisons.download,
         name="catalog_upload_changes",
     ),
+    path(
+        "<key:pk>/compare/<key:comparison_id>/ignore/",
+        comparisons.ignore_text,
+        name="catalog_upload_ignore_text",
+    ),
     path("<key:pk>/map/", maps.start, name="catalog_upload_map_start"),
     path("<key:pk>/map/<key:map_id>/", maps.detail, name="catalog_upload_map"),
     path("<key:pk>/map/<key:map_id>/correct/", maps.correct, name="catalog_upload_map_correct"),

@@ -48,6 +48,9 @@ NEEDS = {
     "exclude_trap": [*REVIEW, "add_decision"],
     "get_rules": BROWSE,
     "list_changes": [*BROWSE, "view_upload"],
+    "list_site_changes": [*BROWSE, "view_upload"],
+    "get_ignored_text": BROWSE,
+    "change_ignored_text": [*BROWSE, "change_collection"],
 }
 TOKENS = "admin:api_token_changelist"
 

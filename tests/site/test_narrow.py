@@ -57,9 +57,13 @@ def test_compare_two_uploads(page, processes, tmp_path):
     expect(page.get_by_label("Compare with…")).to_contain_text("old.warc")
     page.get_by_role("button", name="Compare").click()
     page.get_by_role("link", name="Changed 1").click()
-    page.get_by_text("The difference").click()
-    expect(page.locator("ins")).to_contain_text("by the lake")
+    expect(page.locator("ins mark")).to_have_text("lake")
+    expect(page.locator("ins")).to_be_visible()
     assert "/b,gone" in downloaded(page, page.get_by_role("link", name="Download all changes"))
+    page.get_by_text("Text to ignore").click()
+    page.get_by_label("One regular expression a line").fill("lake|river")
+    page.get_by_role("button", name="Save and compare again").click()
+    page.get_by_role("link", name="Changed 0").wait_for()
 
 
 @pytest.mark.slow

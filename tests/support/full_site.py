@@ -69,6 +69,7 @@ def fill_site(settings, folder):
     return users, {
         "Viewer": [
             comparison.get_absolute_url(),
+            f"{comparison.get_absolute_url()}?by=url&show=gone",
             migration_map.get_absolute_url(),
             f"{shop}?q=item",
             f"{shop}hosts/{host_key('example.com')}/",

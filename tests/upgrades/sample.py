@@ -131,6 +131,7 @@ def review_crawl():
     page = client.get(comparison.get_absolute_url())
     assert page.status_code == 200
     assert b"/only-on-tuesday" in page.content
+    assert comparison.format > 1 or b"Compare again</button>" in page.content
     decisions = list(Decision.objects.filter(collection=crawl).order_by("pk"))
     for decision in decisions:
         assert client.get(decision.get_absolute_url()).status_code == 200, decision.pk

@@ -13,6 +13,7 @@ from dedupsite.api.lookups import Id, collection_named, numbered
 from dedupsite.api.paging import Paging, cursor_in
 from dedupsite.api.schemas import Body, Job, Page
 from dedupsite.catalog import exports, models
+from dedupsite.catalog.ignored_text import save_ignored_text
 from similarity.changes.kinds import CHANGES
 
 router = Router(tags=["Comparisons"], auth=Bearer(*BROWSE, "catalog.view_upload"))
@@ -27,8 +28,17 @@ class Comparison(Schema):
     id: int
     old: int = Field(validation_alias="old_id")
     new: int = Field(validation_alias="new_id")
-    counts: dict[str, int] | None = Field(description="By change. Null until its job is done.")
-    current: bool = Field(description="False if the rules or the uploads have changed since.")
+    counts: dict[str, int] | None = Field(
+        description="Of URLs, by change. Null until its job is done."
+    )
+    page_counts: dict[str, int] | None = Field(
+        description="The same of pages. Null too if it has no list by page."
+    )
+    site_changes: int | None = Field(description="How many site-wide changes it has.")
+    current: bool = Field(
+        description="False if the rules, the uploads or the text to ignore have changed since,"
+        " or an earlier version worked it out."
+    )
     job: Job | None
 
     @staticmethod
@@ -38,6 +48,7 @@ class Comparison(Schema):
 
 class ChangePaging(Paging):
     change: Literal[CHANGES] | None = None  # type: ignore[valid-type]
+    by: Literal["url", "page"] = "url"
 
 
 class Change(Schema):
@@ -49,10 +60,29 @@ class Change(Schema):
     diff: list[str] = Field(
         [], description="The lines that went, after `- `, and came, after `+ `."
     )
+    aliases: list[str] = Field([], description="Only by page: the page's other URLs.")
 
 
 class Changes(Page):
     results: list[Change]
+
+
+class SiteChange(Schema):
+    site: str
+    what: str = Field(description="`template`, `counter`, `link parameter` or `field`.")
+    old: str
+    new: str
+    pages: int
+    varies: bool = Field(description="Its pages have other texts there, and these are an example.")
+    example: str = Field(description="The URL of one of the pages.")
+
+
+class SiteChanges(Page):
+    results: list[SiteChange]
+
+
+class IgnoredText(Body):
+    patterns: list[str] = Field(description="Regular expressions.", examples=[[r"\d+ views"]])
 
 
 @router.post("/collections/{name}/comparisons", response=or_error(Comparison, 400, 409, status=202))
@@ -71,16 +101,56 @@ def get_comparison(request: HttpRequest, id: Id) -> models.Comparison:
 @router.get("/comparisons/{id}/changes", response=or_error(Changes, 409), exclude_unset=True)
 def list_changes(request: HttpRequest, id: Id, paging: Query[ChangePaging]) -> dict[str, Any]:
     """Those of one kind, or of each kind in turn. It gives 409 until the job is done."""
-    comparison = _comparison(id)
-    if not comparison.counts:
-        raise HttpError(409, f"its job is {comparison.job.state if comparison.job else 'gone'}")
+    return _listed(_comparison(id), paging.by, paging.change, paging)
+
+
+@router.get("/comparisons/{id}/site-changes", response=or_error(SiteChanges, 409))
+def list_site_changes(request: HttpRequest, id: Id, paging: Query[Paging]) -> dict[str, Any]:
+    """What changed in a template or on many pages, and so counts for no page."""
+    return _listed(_comparison(id), exports.BY_SITE, None, paging)
+
+
+@router.get(
+    "/collections/{name}/ignored-text", auth=Bearer(*BROWSE), response=or_error(IgnoredText)
+)
+def get_ignored_text(request: HttpRequest, name: str) -> dict[str, Any]:
+    """What the collection's comparisons leave out."""
+    return {"patterns": collection_named(name).ignored_text}
+
+
+@router.post(
+    "/collections/{name}/ignored-text",
+    auth=Bearer(*BROWSE, "catalog.change_collection"),
+    response=or_error(IgnoredText, 400, 409),
+)
+def change_ignored_text(request: HttpRequest, name: str, body: IgnoredText) -> dict[str, Any]:
+    """Replace the list. Comparisons made with another are then not `current`."""
+    return {"patterns": save_ignored_text(collection_named(name).pk, body.patterns)}
+
+
+def _listed(
+    comparison: models.Comparison, by: str, only: str | None, paging: Paging
+) -> dict[str, Any]:
+    if not (counts := exports.counts_by(comparison, by)):
+        raise HttpError(409, _why_no_list(comparison))
     (passed,), results, total = cursor_in(paging, 1) or (0,), list[dict[str, Any]](), 0
-    for change in [paging.change] if paging.change else CHANGES:
-        rows = exports.changes_after(comparison, change, max(0, passed - total))
+    for change in [only] if only else counts if by == exports.BY_SITE else CHANGES:
+        rows = exports.changes_after(comparison, change, max(0, passed - total), by)
         results += islice(rows, paging.limit - len(results))
-        total += comparison.counts[change]
+        total += counts[change]
     passed = max(0, passed) + len(results)
     return {"results": results, "next": str(passed) if passed < total else None}
+
+
+def _why_no_list(comparison: models.Comparison) -> str:
+    if not comparison.counts:
+        if (job := comparison.job) and job.state == "failed":
+            return f"its job failed: {job.message}"
+        return f"its job is {job.state if job else 'gone'}"
+    if comparison.format < exports.COMPARISON_FORMAT:
+        return "an earlier version stored it, with lists by URL only; compare the uploads again"
+    most = exports.MAX_BARE_URLS_BY_PAGE
+    return f"over {most:,} of its URLs have no response, so it has lists by URL only"
 
 
 def _comparison(pk: int) -> models.Comparison:

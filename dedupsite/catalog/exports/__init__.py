@@ -1,7 +1,15 @@
 """Results going out: which records, as what rows, in which format, and as a download."""
 
-from dedupsite.catalog.exports.comparisons import (
+from dedupsite.catalog.exports.change_lists import (
+    BY_PAGE,
+    BY_SITE,
+    BY_URL,
     changes_after,
+    counts_by,
+)
+from dedupsite.catalog.exports.comparisons import (
+    COMPARISON_FORMAT,
+    MAX_BARE_URLS_BY_PAGE,
     compare_uploads,
     is_current,
     start_comparison,

@@ -1,21 +1,17 @@
-"""Compares two uploads in a job, and reads its lists back."""
+"""Compares two uploads, and stores the result in a job."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import lock_collection
+from dedupsite.catalog.exports.change_lists import BY_PAGE, BY_SITE, BY_URL, SITE_WIDE, packed_lists
 from dedupsite.catalog.exports.readiness import Outdated, unchanged, wait_until_ready
-from dedupsite.catalog.exports.tables import Table
-from dedupsite.catalog.models import ChangeList, Comparison, Upload
-from dedupsite.catalog.records.documents import compressed, decompressed
-from dedupsite.catalog.records.stream import CHANGED, ExportFailed, stored_batches
+from dedupsite.catalog.models import ChangeList, Comparison, Response, Upload
+from dedupsite.catalog.records.stream import ExportFailed, stored_batches
 from dedupsite.db.transactions import short_transaction
 from dedupsite.dedup import compare
 from dedupsite.dedup.run import Outcomes, Run
@@ -23,16 +19,23 @@ from dedupsite.dedup.scope import Scope
 from dedupsite.jobs.control import cancel, enqueue
 from dedupsite.jobs.execution import JobFailed, Postponed
 from dedupsite.jobs.lease import Lease
-from dedupsite.printable import printable_urls
 from filters.batches import batched
-from filters.messages import Message
-from similarity.changes.ignored_text import IgnoredText
+from filters.messages import Message, about
+from filters.urls.fingerprints import fingerprint
+from similarity.changes.ignored_text import BadPattern, IgnoredText
 from similarity.changes.kinds import CHANGES
 
 KIND = gettext_noop("compare")
 MOST_RECORDS = 5_000_000  # In both together, since it is done in memory.
-_CHARACTERS_A_LIST, _LISTS_A_STEP = 200_000, 10
-_COLUMNS = ["url", "change", "to", "method", "note", "diff"]
+# 1 had only the lists by URL. Raise it with any change to what is stored or counts as a change.
+COMPARISON_FORMAT = 2
+# Beyond it, a list by page would double the time and the space, only to fold tracking away.
+MAX_BARE_URLS_BY_PAGE = 100_000
+_LISTS_A_STEP = 10
+
+
+class PatternFailed(ExportFailed):
+    """The same uploads could be compared with other text to ignore."""
 
 
 def compare_uploads(
@@ -41,7 +44,10 @@ def compare_uploads(
     progress: Callable[[int, int], None] | None = None,
     ignored: Iterable[str] = (),
 ) -> compare.Comparison:
-    """Raises ExportFailed unless both are whole, and stay so while they are read."""
+    """`ignored` adds to the collection's text to ignore.
+
+    Raises ExportFailed unless both have URLs, are whole, and stay so while they are read.
+    """
     old, new = checked_pair(old_id, new_id)
     total, rules = old.records + new.records, new.collection.rules
 
@@ -49,8 +55,14 @@ def compare_uploads(
         report = (lambda done: progress(before + done, total)) if progress else None
         return Run(rules).in_memory(stored_batches(new.collection, upload, False, True, report))
 
-    with unchanged(new.collection):
-        return compare.Comparison(side(old, 0), side(new, old.records), rules, IgnoredText(ignored))
+    try:
+        patterns = IgnoredText(dict.fromkeys([*new.collection.ignored_text, *ignored]))
+        with unchanged(new.collection):
+            return compare.Comparison(side(old, 0), side(new, old.records), rules, patterns)
+    except compare.NothingToCompare as error:
+        raise ExportFailed(about((old, new)[error.side].name, error)) from None
+    except BadPattern as error:
+        raise PatternFailed(Message("in the text to ignore, {cause}", cause=error)) from None
 
 
 def checked_pair(old_id: int, new_id: int) -> tuple[Upload, Upload]:
@@ -80,7 +92,9 @@ def start_comparison(old: Upload, new: Upload) -> Comparison:
         if (known := same.first()) and is_current(known) and not _has_stopped(known):
             return known
         delete_comparisons(same)
-        comparison = Comparison.objects.create(old=old, new=new, state=state_of(old, new))
+        comparison = Comparison.objects.create(
+            old=old, new=new, state=_state_with_patterns(old, new), format=COMPARISON_FORMAT
+        )
         comparison.job = enqueue(
             KIND, f"{old.name} → {new.name}"[:255], {"comparison_id": comparison.pk}
         )
@@ -89,7 +103,12 @@ def start_comparison(old: Upload, new: Upload) -> Comparison:
 
 
 def is_current(comparison: Comparison) -> bool:
-    return comparison.state == state_of(comparison.old, comparison.new)
+    state = _state_with_patterns(comparison.old, comparison.new)
+    return (comparison.format, comparison.state) == (COMPARISON_FORMAT, state)
+
+
+def _state_with_patterns(old: Upload, new: Upload) -> str:
+    return f"{state_of(old, new)} {fingerprint(json.dumps(new.collection.ignored_text)).hex()}"
 
 
 def state_of(old: Upload, new: Upload) -> str:
@@ -126,74 +145,38 @@ def write_comparison(lease: Lease, comparison_id: int) -> None:
     waiting = Comparison.objects.filter(pk=comparison_id, counts__isnull=True)
     if (comparison := waiting.first()) is None:
         return
+    old, new = comparison.old, comparison.new
+    state = _state_with_patterns(old, new)  # It may have changed while the job waited.
     try:
-        lines = compared_in_job(lease, comparison.old, comparison.new).lines(Scope(), True)
+        found = compared_in_job(lease, old, new)
     except ExportFailed as error:
         raise JobFailed(str(error)) from None
-    counts = Counter(dict.fromkeys(CHANGES, 0))
+
+    def store(by: str, lines: Iterable[tuple[str, str]]) -> Counter[str]:
+        counts = Counter(dict.fromkeys(CHANGES, 0))
+        for some in batched(packed_lists(comparison, by, lines, counts), _LISTS_A_STEP):
+            with lease.step(advances=False):
+                ChangeList.objects.bulk_create(some)
+        return counts
+
     with lease.step(advances=False):
         comparison.lists.all().delete()
-    for some in batched(_lists(comparison, lines, counts), _LISTS_A_STEP):
-        with lease.step(advances=False):
-            ChangeList.objects.bulk_create(some)
+    counts, page_counts = store(BY_URL, found.lines(Scope(), True)), None
+    if counts.total() - _responses_in(old) - _responses_in(new) <= MAX_BARE_URLS_BY_PAGE:
+        page_counts = store(BY_PAGE, found.page_lines(Scope(), True))
+    site_changes = found.site_changes(Scope())
+    store(BY_SITE, ((SITE_WIDE, json.dumps(each._asdict()) + "\n") for each in site_changes))
     with lease.step():
-        waiting.update(counts=counts)
+        waiting.update(
+            counts=counts,
+            page_counts=page_counts,
+            site_changes=len(site_changes),
+            format=COMPARISON_FORMAT,
+            state=state,
+        )
 
 
-def _lists(
-    comparison: Comparison, lines: Iterable[tuple[str, str]], counts: Counter[str]
-) -> Iterator[ChangeList]:
-    held, sizes = defaultdict[str, list[str]](list), dict.fromkeys(CHANGES, 0)
-
-    def closed(change: str) -> ChangeList:
-        counts[change] += len(own := held.pop(change))
-        sizes[change], packed = 0, compressed("".join(own))
-        return ChangeList(comparison=comparison, change=change, last=counts[change], lines=packed)
-
-    for change, line in lines:
-        held[change].append(line)
-        sizes[change] += len(line)
-        if sizes[change] > _CHARACTERS_A_LIST:
-            yield closed(change)
-    yield from map(closed, list(held))
-
-
-def changes_after(comparison: Comparison, change: str, rank: int) -> Iterator[dict[str, Any]]:
-    """Yield the URLs of one change, but for the first `rank`."""
-    assert comparison.counts
-    while rank < comparison.counts[change]:
-        part = comparison.lists.filter(change=change, last__gt=rank).order_by("last").first()
-        if part is None:
-            raise ExportFailed(CHANGED)
-        lines = decompressed(part.lines).split("\n")[:-1]
-        yield from map(json.loads, islice(lines, len(lines) - (part.last - rank), None))
-        rank = part.last
-
-
-@dataclass
-class ChangeTable(Table):
-    """For the writers of exports. It can be gone through once."""
-
-    changes: Iterable[dict[str, Any]] = ()
-    decided = False
-
-    @property
-    def length(self) -> int:
-        return 0  # The writer notices if it has too many.
-
-    @property
-    def header(self) -> list[str]:
-        return _COLUMNS
-
-    def rows(self) -> Iterator[list[Any]]:
-        for row in self.changes:
-            cells = row | {"diff": "\n".join(row.get("diff", ()))}
-            yield [cells.get(name) for name in _COLUMNS]
-
-    def objects(self) -> Iterator[dict[str, Any]]:
-        return iter(self.changes)
-
-    def lines(self) -> Iterator[str]:
-        for row in self.changes:
-            urls = (printable_urls(row[name]) for name in ("url", "to") if name in row)
-            yield "\t".join([row["change"], *urls]) + "\n"
+def _responses_in(upload: Upload) -> int:
+    ends = upload.spans.aggregate(first=Min("first_place"), last=Max("last_place"))
+    places = ends["first"] or 0, ends["last"] or 0
+    return Response.objects.filter(collection=upload.collection_id, place__range=places).count()

@@ -117,6 +117,8 @@ class Collection(models.Model):
     )
     rekey_job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
     purpose = models.CharField(max_length=10, default="pages", editable=False)
+    # Regular expressions, whose matches its comparisons leave out.
+    ignored_text = models.JSONField(default=list, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     objects = CollectionQuerySet.as_manager()

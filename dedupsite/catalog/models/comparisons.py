@@ -10,8 +10,11 @@ from dedupsite.jobs.models import Job
 class Comparison(models.Model):
     old = models.ForeignKey(Upload, models.CASCADE, related_name="+")
     new = models.ForeignKey(Upload, models.CASCADE, related_name="comparisons")
-    state = models.CharField(max_length=100)  # Of the uploads and rules, when asked for.
-    counts = models.JSONField(null=True)  # By change. Set only once its lists are whole.
+    state = models.CharField(max_length=100)  # Of the uploads, the rules and the text to ignore.
+    format = models.SmallIntegerField(default=1)  # The version of its stored form.
+    counts = models.JSONField(null=True)  # Of URLs, by change. Set once its lists are whole.
+    page_counts = models.JSONField(null=True)  # Null if it has no lists by page.
+    site_changes = models.BigIntegerField(null=True)  # How many. Null in format 1.
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -23,9 +26,10 @@ class Comparison(models.Model):
 
 
 class ChangeList(models.Model):
-    """Some consecutive URLs of one change. `last` is the rank of the last among those, from 1."""
+    """Some consecutive lines of one change. `last` is the rank of the last among those, from 1."""
 
     comparison = models.ForeignKey(Comparison, models.CASCADE, related_name="lists", db_index=False)
+    by = models.CharField(max_length=4, default="url")  # As in `compare --by`.
     change = models.CharField(max_length=10)
     last = models.BigIntegerField()
     lines = models.BinaryField()  # Those of `compare --diff`, as UTF-8 in zlib.

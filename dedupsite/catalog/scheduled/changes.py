@@ -7,7 +7,8 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job
-from dedupsite.catalog.exports.comparisons import ChangeTable, compared_in_job
+from dedupsite.catalog.exports.change_lists import BY_SITE, ChangeTable
+from dedupsite.catalog.exports.comparisons import PatternFailed, compared_in_job
 from dedupsite.catalog.exports.readiness import wait_until_ready
 from dedupsite.catalog.models import TakenFile, Upload
 from dedupsite.catalog.records.stream import ExportFailed
@@ -15,7 +16,7 @@ from dedupsite.catalog.scheduled.export import not_exported, write_to_folder
 from dedupsite.dedup.scope import Scope
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.schedules.registry import Result
-from filters.messages import as_stored, from_stored
+from filters.messages import Message, as_stored, from_stored
 from filters.urls.fingerprints import fingerprint_of_fields
 from similarity.changes.kinds import UNCHANGED
 
@@ -36,21 +37,37 @@ def export_changes(
     done = (
         n for n in reversed(range(len(pairs))) if taken.filter(digest=mark(pairs[n][1])).exists()
     )
-    problems = []
+    problems: list[Result] = []
     for old, new in pairs[next(done, len(pairs) - 2) + 1 :]:
         try:
-            lines = compared_in_job(lease, old, new).lines(Scope.of(scope or {}), True)
+            results = _export_pair(lease, old, new, folder, format, Scope.of(scope or {}))
+        except PatternFailed as error:
+            problems.append(not_exported(folder, error))
+            break
         except ExportFailed as error:  # No later run could do better.
-            result = not_exported(folder, error)
+            results = [not_exported(folder, error)]
         else:
-            changes = (json.loads(line) for change, line in lines if change != UNCHANGED)
-            table = ChangeTable(collection, new, "changes", changes=changes)
-            result = write_to_folder(lease, table, folder, format, f"-changes-{new.pk}")
-            if result.problem:
-                problems.append(result)
+            if problems := [result for result in results if result.problem]:
                 break
         with lease.step():
             TakenFile.objects.get_or_create(collection=collection, digest=mark(new))
-            state.setdefault("said", []).append([as_stored(result.message), result.problem])
+            state.setdefault("said", []).extend([as_stored(r.message), r.problem] for r in results)
     said = [Result(from_stored(message), problem) for message, problem in state.get("said", ())]
     return said + problems or [Result(gettext_noop("There is no new upload to compare."))]
+
+
+def _export_pair(
+    lease: Lease, old: Upload, new: Upload, folder: str, format_name: str, scope: Scope
+) -> list[Result]:
+    """Site-wide changes are written first, so whoever finds the rows can find those too."""
+    found, beside = compared_in_job(lease, old, new), []
+    if site_changes := [change._asdict() for change in found.site_changes(scope)]:
+        table = ChangeTable(new.collection, new, "site-changes", changes=site_changes, by=BY_SITE)
+        result = write_to_folder(lease, table, folder, format_name, f"-site-changes-{new.pk}")
+        if result.problem:
+            return [result]
+        number = f"{len(site_changes):,}"
+        beside = [Result(Message("Site-wide changes: {number}.", number=number)), result]
+    changes = (json.loads(line) for change, line in found.lines(scope, True) if change != UNCHANGED)
+    table = ChangeTable(new.collection, new, "changes", changes=changes)
+    return [write_to_folder(lease, table, folder, format_name, f"-changes-{new.pk}"), *beside]

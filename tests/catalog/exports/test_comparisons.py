@@ -3,20 +3,24 @@ import json
 
 import pytest
 
+from benchmarks.inputs.warcs import SITE, Fetch
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.exports import comparisons
+from dedupsite.catalog.exports import change_lists, comparisons
+from dedupsite.catalog.ignored_text import save_ignored_text
 from dedupsite.catalog.models import ChangeList, Comparison
 from dedupsite.catalog.records import forget_url
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
+from dedupsite.dedup.scope import Scope
 from dedupsite.jobs.models import Schedule
 from filters.rules import Rules
+from similarity.changes import ignored_text
 from tests.support.api import Caller, failure
 from tests.support.commands import dedupsite
 from tests.support.crawls import PROSE, fetch, warc
 from tests.support.pages import address, body, link, words
 from tests.support.review import settle
-from tests.support.schedules import ran, scheduled
+from tests.support.schedules import ran, scheduled, work_without_pauses
 from tests.support.uploads import current, imported, numbered, queued
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -24,7 +28,7 @@ pytestmark = pytest.mark.usefixtures("transactional_db")
 
 @pytest.fixture
 def uploads(monkeypatch):
-    monkeypatch.setattr(comparisons, "_CHARACTERS_A_LIST", 2000)
+    monkeypatch.setattr(change_lists, "_CHARACTERS_A_LIST", 2000)
     return imported(numbered(130), name="old.txt"), imported(numbered(130, 120), name="new.txt")
 
 
@@ -129,3 +133,118 @@ def test_a_schedules_form_checks_and_keeps_its_scope(admin_client, settings, tmp
         admin_client.post("/admin/jobs/schedule/add/", form, follow=True)
     )
     assert ran(Schedule.objects.get())[-1] == "The scope matches nothing."
+
+
+def shop(notice, price):
+    """Five pages, each with the notice in its template. The first has the price and an alias."""
+    pages = {f"/{n}": f"<h1>Mug {name}</h1><p>{name} {PROSE[3:]}" for n, name in enumerate("ABCDE")}
+    pages["/0"] = pages["/0?utm_source=x"] = pages["/0"] + f"<p>It costs {price} today.</p>"
+    frame = "<!doctype html><title>Mug {}</title><main>{}</main><footer><p>{}</p></footer>"
+    return warc(
+        Fetch(SITE + path, frame.format(path[1], own, notice)) for path, own in pages.items()
+    )
+
+
+@pytest.fixture
+def shops():
+    return (
+        imported(shop("We ship on Monday", "$10"), name="a.warc"),
+        imported(shop("We ship on &lt;never&gt;", "$12"), name="b.warc"),
+    )
+
+
+def compared(old, new):
+    comparisons.start_comparison(old, new)
+    settle()
+    return Comparison.objects.get()
+
+
+def test_pages_come_first_under_the_site_wide_changes(admin_client, admin_user, shops):
+    comparison = compared(*shops)
+    page = admin_client.get(comparison.get_absolute_url())
+    assert "Site-wide changes 1" in words(page)
+    assert page.text.index("<mark>&lt;never&gt;</mark>") < page.text.index("<mark>12</mark>")
+    assert "Changed 1 Moved 0 Unchanged 4" in words(page)
+    assert "1 other URL of this page" in words(page)
+    assert "Changed 2" in words(admin_client.get(comparison.get_absolute_url(), {"by": "url"}))
+
+    download = address("upload_changes", comparison.new_id, comparison.pk)
+    pages, site = (
+        list(csv.DictReader(body(admin_client.get(download, {"by": by})).splitlines(True)))
+        for by in ("page", "site")
+    )
+    assert [json.loads(row["aliases"]) for row in pages] == [[f"{SITE}/0?utm_source=x"]]
+    assert [(row["old"], row["pages"]) for row in site] == [("We ship on Monday", "5")]
+
+    api, path = Caller(admin_user), f"/comparisons/{comparison.pk}"
+    shown = api.get(path).json()
+    assert (shown["counts"]["changed"], shown["page_counts"]["changed"]) == (2, 1)
+    assert len(api.everything(f"{path}/changes")) == 6
+    assert len(api.everything(f"{path}/changes", by="page", limit=2)) == 5
+    assert [row["new"] for row in api.everything(f"{path}/site-changes")] == ["We ship on <never>"]
+
+
+def test_a_long_bare_list_is_stored_only_by_url(monkeypatch, admin_user, uploads):
+    monkeypatch.setattr(comparisons, "MAX_BARE_URLS_BY_PAGE", 0)
+    answer = Caller(admin_user).get(f"/comparisons/{compared(*uploads).pk}/changes", by="page")
+    assert failure(answer)[0] == 409
+    assert set(ChangeList.objects.values_list("by", flat=True)) == {"url"}
+
+
+def test_the_first_format_opens_by_url_and_can_be_compared_again(admin_client, admin_user, uploads):
+    first = compared(*uploads)
+    ChangeList.objects.exclude(by="url").delete()
+    Comparison.objects.update(format=1, page_counts=None, site_changes=None)
+    shown = words(admin_client.get(first.get_absolute_url()))
+    assert "Compare again" in shown
+    assert "Added 120" in shown
+    assert "By page" not in shown
+    assert "earlier" in failure(Caller(admin_user).get(f"/comparisons/{first.pk}/site-changes"))[1]
+    assert compared(*uploads).page_counts["added"] == 120
+
+
+def test_text_to_ignore_is_checked_saved_and_applied(admin_client, admin_user, shops):
+    first, api = compared(*shops), Caller(admin_user)
+    form = address("upload_ignore_text", first.new_id, first.pk)
+    refused = admin_client.post(form, {"patterns": "ok\r\n(open"})
+    assert "(open is no regular expression" in words(refused)
+    for bad in ("(open", "a\nb"):
+        assert failure(api.post("/collections/c/ignored-text", {"patterns": [bad]}))[0] == 422
+    assert current().ignored_text == []
+
+    admin_client.post(form, {"patterns": "\\$\\d+\r\n\r\n"})
+    settle()
+    assert api.get("/collections/c/ignored-text").json() == {"patterns": [r"\$\d+"]}
+    second = api.get(f"/comparisons/{Comparison.objects.get().pk}").json()
+    assert (second["counts"]["changed"], second["site_changes"], second["current"]) == (0, 1, True)
+    found = comparisons.compare_uploads(first.old_id, first.new_id, ignored=["ship on .*"])
+    assert found.site_changes(Scope()) == []
+    assert {change for change, _ in found.lines(Scope(), False)} == {"unchanged"}
+
+    api.post("/collections/c/ignored-text", {"patterns": []})
+    assert not api.get(f"/comparisons/{second['id']}").json()["current"]
+
+
+def test_an_upload_with_no_urls_is_named(admin_user):
+    texts = imported([json.dumps({"id": "one", "text": PROSE})], name="texts.jsonl")
+    comparison = comparisons.start_comparison(texts, imported(numbered(2)))
+    work_without_pauses()
+    assert failure(Caller(admin_user).get(f"/comparisons/{comparison.pk}/changes")) == (
+        409,
+        "its job failed: texts.jsonl: it has no URLs, and only URLs can be compared",
+    )
+
+
+def test_a_schedule_waits_for_a_mended_pattern_and_writes_site_wide_changes(
+    monkeypatch, settings, tmp_path, shops
+):
+    settings.FILES_ROOT = tmp_path
+    schedule = scheduled({"changes": {"folder": "out", "format": "text"}})
+    monkeypatch.setattr(ignored_text, "MAX_SECONDS", 0)
+    save_ignored_text(current().pk, ["(.|..)+@"])
+    assert ran(schedule)[-1].endswith("the pattern (.|..)+@ takes too long")
+    save_ignored_text(current().pk, [])
+    assert "Site-wide changes: 1." in ran(schedule)
+    rows, site = (tmp_path / f"out/c-{n}changes-{shops[1].pk}.txt" for n in ("", "site-"))
+    assert rows.read_text() == f"changed\t{SITE}/0\nchanged\t{SITE}/0?utm_source=x\n"
+    assert "\tWe ship on Monday\tWe ship on <never>\t" in site.read_text()
