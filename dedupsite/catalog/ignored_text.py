@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from dedupsite.catalog.collections import lock_collection
 from dedupsite.db.transactions import short_transaction
 from dedupsite.language.wording import translate
-from similarity.changes.ignored_text import BadPattern, IgnoredText
+from similarity.changes.ignored_text import IgnoredText
 
 
 def save_ignored_text(collection_id: int, patterns: Iterable[str]) -> list[str]:
@@ -18,7 +18,7 @@ def save_ignored_text(collection_id: int, patterns: Iterable[str]) -> list[str]:
         raise ValidationError(_("A pattern cannot hold a line break or a null character."))
     try:
         IgnoredText(given)
-    except BadPattern as error:
+    except ValueError as error:  # BadPattern, or flags that contradict each other.
         raise ValidationError(translate(error)) from None
     with short_transaction():
         collection = lock_collection(collection_id).collection

@@ -208,7 +208,7 @@ def test_text_to_ignore_is_checked_saved_and_applied(admin_client, admin_user, s
     form = address("upload_ignore_text", first.new_id, first.pk)
     refused = admin_client.post(form, {"patterns": "ok\r\n(open"})
     assert "(open is no regular expression" in words(refused)
-    for bad in ("(open", "a\nb"):
+    for bad in ("(open", "(?au)x", "a\nb"):
         assert failure(api.post("/collections/c/ignored-text", {"patterns": [bad]}))[0] == 422
     assert current().ignored_text == []
 
