@@ -30,6 +30,7 @@ class Response(NamedTuple):
     outline: str = ""  # See `filters.outlines`.
     permanent: bool = False  # Says so of a redirect whose status is a success.
     may_hide_redirect: bool = False  # Its crawler follows redirects, and does not say so.
+    language: str = ""  # That which the page declares, without its region.
     data: str = ""  # The body of JSON or XML. Like the outline, it is not kept in memory.
 
     @property

@@ -15,6 +15,7 @@ COMMANDS = {
     "serve": "run the site and its workers",
     "move": "copy the embedded mode's data into an empty MySQL or MariaDB database",
     "clean": "print one URL for each page or endpoint, as written and in input order",
+    "documents": "print each content page once, with its main text, as JSON Lines",
     "dedup": "print the new URLs as written, in input order",
     "similar": "print clusters of similar URLs as JSON Lines, or the list thinned by them",
     "neardup": "print clusters of near-duplicate documents as JSON Lines, or the thinned records",

@@ -14,6 +14,7 @@ from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import Spool
 from filters.responses import Response
 from filters.rules import Rules
+from similarity.analysis.analyze import SiteReport
 from similarity.analysis.results import Decisions, analyze_sites, judged_urls
 from similarity.analysis.sites import DistinctUrl, Options
 from similarity.pages.evidence import PROBABLE_COPY
@@ -59,6 +60,8 @@ class _Unanalyzed:
 class CleanList(Crawl):
     """Call `read`, then `judge`. Only with `explains` can it give the outcomes."""
 
+    keeps_responses = True  # For `listed`.
+
     def __init__(self, rules: Rules, base: str | None, explains: bool) -> None:
         super().__init__(rules, base)
         self.totals, self.summary = Totals(), Summary()
@@ -69,7 +72,7 @@ class CleanList(Crawl):
         # By record. A duplicate points at the listed record, and a dropped URL at its stand-in.
         self._states, self._pointers = bytearray(), array("i")
         self._reasons, self._scope_reasons = array("i"), array("i")
-        self._kinds = bytearray()
+        self._kinds, self._decisions = bytearray(), Decisions()
         self._kept_visits: dict[int, Visit] = {}
         self._methods: dict[int, str] = {}  # Of the requests that are no plain GETs.
 
@@ -93,7 +96,7 @@ class CleanList(Crawl):
         self._states, self._kinds = bytearray(self.records), bytearray(self.records)
         self._pointers, self._reasons = (array("i", [0]) * self.records for _ in range(2))
         self._scope_reasons = array("i", [0]) * (self.records if scope else 0)
-        narrows = bool(scope)
+        self._decisions, narrows = decisions, bool(scope)
         for url, has_body in self._distinct(options):
             self._record(
                 url, decisions, scope.reason(url.url, url.response, has_body) if narrows else ""
@@ -147,9 +150,12 @@ class CleanList(Crawl):
                 if detail.response and canonical:
                     merge_response(own.visit, url, detail.response, 0, self.rules)
 
+    def _reports(self, options: Options) -> Iterator[SiteReport]:
+        return analyze_sites(self, options)
+
     def _distinct(self, options: Options) -> Iterator[tuple[DistinctUrl, bool]]:
         """Yield each with whether it has a body."""
-        for url in judged_urls(analyze_sites(self, options), options):
+        for url in judged_urls(self._reports(options), options, self.redirect_targets):
             yield url, False
         for own in self._unanalyzed.values():
             (first, *later), visit = own.records, own.visit
@@ -173,7 +179,7 @@ class CleanList(Crawl):
         routes = () if removal else url.routes
         for number in routes:
             self._states[number] = _KEPT
-        if url.visit and not removal:
+        if url.visit and not removal and self.keeps_responses:
             self._kept_visits[url.listed] = url.visit
             for route in (url.visit.routes or {}).values():
                 self._kept_visits[route.response_record] = route
@@ -198,10 +204,26 @@ class CleanList(Crawl):
     def _number_of(self, reason: str) -> int:
         return self._reason_numbers.setdefault(reason, len(self._reason_numbers))
 
-    def _kept_for(self, number: int) -> Sighting | None:
-        while number != _NO_RECORD and self._states[number] != _KEPT:
+    def _kept(self) -> Iterator[int]:
+        """Yield the records that are on the list."""
+        for number, state in enumerate(self._states):
+            if state == _KEPT and not (self._scope_reasons and self._scope_reasons[number]):
+                yield number
+
+    def _drop(self, number: int, stand_in: int, reason: str) -> None:
+        """Take a record off the list after `judge`."""
+        self._states[number], self._pointers[number] = _REMOVED, stand_in
+        self._reasons[number] = self._number_of(reason)
+        self.summary.kept -= 1
+        self.summary.drops[reason] += 1
+
+    def _kept_number(self, number: int) -> int | None:
+        while number != _NO_RECORD and self._states[number] not in (_KEPT, _REJECTED):
             number = self._pointers[number]
-        return None if number == _NO_RECORD else self._sighting(number)
+        return None if number == _NO_RECORD or self._states[number] == _REJECTED else number
+
+    def _kept_for(self, number: int) -> Sighting | None:
+        return None if (kept := self._kept_number(number)) is None else self._sighting(kept)
 
     def _sighting(self, number: int) -> Sighting:
         sighting: Sighting = pickle.loads(self._sightings.read(number))[0]

@@ -18,7 +18,6 @@ from similarity.lsh.methods import Method
 from similarity.pages import kinds
 from similarity.pages.ranking import Rank
 from similarity.pages.texts import main_text, product_name
-from similarity.pages.visits import Visit
 
 if TYPE_CHECKING:
     from similarity.texts.cluster import TextCluster
@@ -61,8 +60,8 @@ class CrawledPages(Crawl):
             number = self.texts.number_of(text) if text else NO_TEXT
             yield position, Page(rank, number, f"{report.site.name} {name}" if name else "")
 
-    def _add_response(self, visits: dict[str, Visit], record: Record, response: Response) -> int:
-        self._outline_numbers[record[0]] = outline = super()._add_response(visits, record, response)
+    def _add_response(self, site: str, record: Record, response: Response) -> int:
+        self._outline_numbers[record[0]] = outline = super()._add_response(site, record, response)
         return outline
 
 

@@ -19,7 +19,8 @@ MAX_ITEMS_IN_MEMORY = 300_000  # About 100 MB of URLs.
 class Buckets(Generic[K, T]):
     """Each bucket keeps its items in the order of adding, and can be read any number of times."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_in_memory: int | None = None) -> None:
+        self._max_in_memory = max_in_memory or MAX_ITEMS_IN_MEMORY
         self._in_memory: defaultdict[K, list[T]] = defaultdict(list)
         self._count_in_memory = 0
         self._on_disk: defaultdict[K, list[tuple[int, int]]] = defaultdict(list)  # Size, offset.
@@ -29,7 +30,7 @@ class Buckets(Generic[K, T]):
         for key, item in items:
             self._in_memory[key].append(item)
             self._count_in_memory += 1
-            if self._count_in_memory >= MAX_ITEMS_IN_MEMORY:
+            if self._count_in_memory >= self._max_in_memory:
                 self._move_to_disk()
 
     def used_keys(self) -> list[K]:

@@ -66,7 +66,7 @@ def judge_fetched_urls(
             visit.canonical,
             verdict.renumbered(ids),
             visit,
-            redirects_to_site=_other_site(targets.unfetched_end(visit), site.name),
+            redirects_to_site=_other_site(targets.unfetched_end(visit), site),
             routes=routes.get(n, ()),
         )
         for n, (number, visit, verdict) in enumerate(zip(ids, listed, verdicts, strict=True))
@@ -93,9 +93,10 @@ def _routes(visit: Visit) -> list[int]:
     return sorted(records)
 
 
-def _other_site(canonical: str, own: str) -> str:
-    site = site_of(host_of(canonical)) if canonical else own
-    return "" if site == own else site
+def _other_site(canonical: str, own: Site) -> str:
+    """Another part of a site counts as another site."""
+    site = site_of(host_of(canonical)) if canonical else ""
+    return "" if site == own.name and (not own.holds or own.holds(canonical)) else site
 
 
 def _with_rules(visit: Visit, rules: Rules) -> Visit:

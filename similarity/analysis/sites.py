@@ -35,6 +35,7 @@ class Site(NamedTuple):
     requests: Sequence[Record]  # The other requests, which count only for traps.
     visits: Mapping[str, Visit]  # The fetched URLs, by their canonical form with no rules.
     load: Loader
+    holds: Callable[[str], bool] | None = None  # If it is only a part: says so of its URLs.
 
 
 class Source(Protocol):

@@ -14,6 +14,7 @@ from similarity.pages.blocks import is_link, shows_a_choice, weight
 from similarity.pages.clocks import only_time_has_passed
 from similarity.pages.main_content import ContentReader
 from similarity.pages.teasers import Teasers
+from similarity.pages.texts import product_name
 from similarity.pages.titles import site_names, title_parts
 from similarity.pages.visits import Visit
 from similarity.pages.volatile import place_of
@@ -75,7 +76,9 @@ class SiteComparison:
         if not (version.reader and version.visit.outline):
             return None
         content = version.reader.read(version.visit)
-        blocks = version.reader.own_blocks(content)
+        # A renamed page has another heading, but that may be all that tells two products apart.
+        heading = None if product_name(content) else content.heading
+        blocks = [b for b in version.reader.own_blocks(content) if visible_text(b.text) != heading]
         texts = [visible_text(text) for _, text in blocks if not is_link(text)]
         if sum(map(weight, texts)) < MIN_BYTES_TO_MOVE:  # A list has nothing but its links.
             texts = [visible_text(text) for _, text in blocks]

@@ -25,14 +25,18 @@ def resolved_outline(page: Visit, outline: str) -> Outline:
     """An address on the page's own site becomes a path. Trackers and session ids are left out."""
     if " http" in outline:
         outline = _SPELLED_OUT_LINK.sub(rf"\1 {OWN_URL}", outline)
-    base = outline.partition("\n")[0].partition("\t")[2]
-    folder = _joined(_joined(page.url, base) if base else page.url, ".")
+    folder = _joined(base_url(page, outline), ".")
     host = origin_of(page.url_without_tracking).partition("//")[2]
     outline = ADDRESS.sub(
         lambda word: _resolved(word[0], folder, host), without_url(outline, page.url)
     )
     known = {t for t in tokens_in(page.canonical) if t not in page.url_without_tracking}
     return parse_outline(without_tokens(outline, known))
+
+
+def base_url(page: Visit, outline: str) -> str:
+    base = outline[: outline.find("\n")].partition("\t")[2] if "\n" in outline else ""
+    return _joined(page.url, base) if base else page.url
 
 
 @lru_cache(maxsize=50_000)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
+from filters.outlines import LINK_END
 from similarity.pages.blocks import NUMBER, wording
 from similarity.pages.visits import Visit
 
@@ -26,7 +27,7 @@ _UNITS = {
     31557600: "year|yr|jahr|an|año|jaar|год|лет|年",
 }
 _DRIFT = 0.02  # Months and years differ in length.
-_AMOUNT = r"[0-9]{1,4}|\b(?:an?|one|une?|eine[mr]|una?|uma?) "
+_AMOUNT = r"[0-9]{1,4}(?:\.[0-9]{1,2})?|\b(?:an?|one|une?|eine[mr]|una?|uma?) "
 _ANY_UNIT = rf"(?:{_AMOUNT}) ?(?:{'|'.join(_UNITS.values())})[a-zа-я]{{0,6}}"
 _SPAN = rf"{_ANY_UNIT}(?:,? ?{_ANY_UNIT})?"
 _BEFORE, _AFTER = r"\b(?:vor|il y a|hace|há) ", r" ?(?:ago\b|fa\b|geleden|назад|[以之]?前)"
@@ -171,7 +172,7 @@ def _names_the_day(text: str, fetched: datetime) -> bool:
 
 def are_ages(first: tuple[str, Visit], second: tuple[str, Visit]) -> bool:
     """Say whether two texts differ only in ages, each grown by the time between the fetches."""
-    (this, a), (that, b) = first, second
+    (this, a), (that, b) = ((text.replace(LINK_END, ""), page) for text, page in (first, second))
     if without_ages(this) != without_ages(that) or not (fetch_time(a) and fetch_time(b)):
         return False
     spans = zip(_times_of_birth(this, a), _times_of_birth(that, b), strict=True)
@@ -188,7 +189,10 @@ def _times_of_birth(text: str, page: Visit) -> Iterator[tuple[float, float]]:
     assert fetched
     for age in _AGE.finditer(text):
         parts = [
-            (int(found[1]) if found[1].isdecimal() else 1, list(_UNITS)[(found.lastindex or 2) - 2])
+            (
+                float(found[1]) if found[1][0].isdecimal() else 1,
+                list(_UNITS)[(found.lastindex or 2) - 2],
+            )
             for found in _AMOUNT_AND_UNIT.finditer(age[0])
         ]
         seconds = sum(amount * unit for amount, unit in parts)

@@ -18,6 +18,7 @@ from filters.outlines import (
     visible_text,
 )
 from similarity.pages.addresses import (
+    base_url,
     own_address,
     resolved_outline,
     session_tokens,
@@ -49,6 +50,7 @@ class MainContent:
     after: list[Block]
     template: list[Block]
     dates: list[Block]
+    outline: list[Block]  # All of them, in the page's order.
     heading: str  # The text of its highest heading that is its own.
 
     @cached_property
@@ -93,19 +95,36 @@ class ContentReader:
         flags, _, blocks = self._outline(page)
         values = map(value_of, own_address(page)[1])
         *counted, template, dates = self.template.split(page.title, blocks, values)
-        if session := session_tokens(template):
-            counted = [[Block(p, without_tokens(t, session)) for p, t in own] for own in counted]
-        before, main, after = map(self.without_volatile, counted)
-        dates = self.without_volatile(dates)
+        session = session_tokens(template)
+        if session or self.volatile:
+            masked: dict[int, Block] = {}
+            counted = [self._masked(own, session, masked) for own in counted]
+            dates = self.without_volatile(dates)
+            blocks = [masked.get(id(block), block) for block in blocks]
+        before, main, after = counted
         heading = visible_text(self._heading(main))
         found = MainContent(
-            page, layout_of(blocks), flags, before, main, after, template, dates, heading
+            page, layout_of(blocks), flags, before, main, after, template, dates, blocks, heading
         )
         self._cached_characters += sum(len(path) + len(text) for path, text in blocks)
         if self._cached_characters > MAX_CACHED_CHARACTERS:
             self._cache, self._cached_characters = {}, 0
         self._cache[page.outline] = found
         return found
+
+    def as_written(self, content: MainContent, blocks: list[Block]) -> list[Block]:
+        """Return some of its blocks, in order, with nothing in them respelled or masked."""
+        (outline,) = self._load([content.visit.outline])
+        lines = outline.split("\n")
+        numbers = {id(block): number for number, block in enumerate(content.outline, 1)}
+        return [
+            Block(block.path, lines[numbers[id(block)]][len(block.path) + 1 :]) for block in blocks
+        ]
+
+    def base_of(self, page: Visit) -> str:
+        """Return the URL against which its links are resolved."""
+        (outline,) = self._load([page.outline])
+        return base_url(page, outline)
 
     def sample_pages(self) -> list[Visit]:
         return spread(self._pages, MAX_SAMPLED_PAGES)
@@ -151,13 +170,17 @@ class ContentReader:
         return resolved_outline(page, outline)
 
     def without_volatile(self, blocks: list[Block]) -> list[Block]:
-        if not self.volatile:
-            return blocks
+        return self._masked(blocks, set(), {}) if self.volatile else blocks
+
+    def _masked(self, blocks: list[Block], tokens: set[str], made: dict[int, Block]) -> list[Block]:
+        """`made` gets each new block, under the id of the one that it replaces."""
         kept: list[Block] = []
         for block, following in pairwise([*blocks, None]):
             assert block
-            if text := self.volatile.masked(place_of(block.path), block.text):
-                kept.append(Block(block.path, text))
+            text = without_tokens(block.text, tokens) if tokens else block.text
+            if text := self.volatile.masked(place_of(block.path), text) if self.volatile else text:
+                made[id(block)] = block if text is block.text else Block(block.path, text)
+                kept.append(made[id(block)])
             elif kept and heading_level(kept[-1]) > 1 and _ends_section(following):
                 kept.pop()  # A page with nothing to put under that heading lacks it.
         return kept

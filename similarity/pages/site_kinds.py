@@ -35,14 +35,32 @@ def kinds_of_pages(pages: Sequence[Visit]) -> list[str]:
     # A site that is kept out of search engines as a whole still has content.
     heeds_noindex = any(page.is_html and not page.noindex for page in content)
     originals = {page.url_without_tracking: page for page in content if page.is_html}
+    indexed = (
+        Counter(url_pattern(url) for url, page in originals.items() if not page.noindex)
+        if any(page.noindex for page in content)
+        else Counter[str]()
+    )
     for position, page in enumerate(pages):
         if found[position] != kinds.CONTENT:
             continue
-        if (heeds_noindex and page.noindex) or _is_view_of(page, originals):
+        if (heeds_noindex and page.noindex and not _is_held_back(page, indexed)) or _is_view_of(
+            page, originals
+        ):
             found[position] = kinds.VIEW
         elif _only_adds_a_form(page, originals):
             found[position] = kinds.FORM
     return found
+
+
+def _is_held_back(page: Visit, indexed: Counter[str]) -> bool:
+    """Say whether it is an article like the others. Wikis mark one `noindex` while it is fresh."""
+    is_article = bool(page.content and page.content.traits.is_sure)
+    is_original = page.declared_canonical == page.url_without_tracking
+    return (
+        is_article
+        and is_original
+        and indexed[url_pattern(page.declared_canonical)] >= MIN_CONTENT_PAGES
+    )
 
 
 def _own_kind(page: Visit) -> str:

@@ -10,6 +10,7 @@ from filters.outlines import IMAGE, STEP, Block, visible_text
 from similarity.pages.blocks import common_path, heading_level, is_link, link_targets, wording
 from similarity.pages.main_content import ContentReader, MainContent
 from similarity.pages.visits import Visit
+from similarity.pages.volatile import place_of
 
 MAX_TEASERS = 20  # More are a list's entries.
 MIN_SECTIONS, MAX_TRIED_SECTIONS = 3, 20  # Under one heading.
@@ -26,6 +27,7 @@ class Teasers:
     """
 
     def __init__(self, reader: ContentReader) -> None:
+        self._volatile = reader.volatile.places  # Twins have shown that these never stay the same.
         cards = defaultdict[str, list[tuple[list[Block], Visit]]](list)
         for page in reader.sample_pages():
             for section in _later_sections(reader.read(page)):
@@ -41,7 +43,11 @@ class Teasers:
         found: set[Block] = set()
         for heading, *entries in _later_sections(content) if self._headings else ():
             if heading.text in self._headings:
-                found.update([heading, *_up_to_the_last_card(entries)])
+                found.update([heading, *_up_to_the_last_card(entries, entries)])
+        for section in sections(content.outline) if self._volatile else ():
+            changing = [block for block in section if place_of(block.path) in self._volatile]
+            if heading_level(section[0]) > 1 and any(is_link(text) for _, text in changing):
+                found.update([section[0], *_up_to_the_last_card(section[1:], changing)])
         return found
 
 
@@ -54,9 +60,9 @@ def _has_cards(section: list[Block]) -> bool:
     return any(map(is_link, entries)) and any(IMAGE in t or not is_link(t) for t in entries)
 
 
-def _up_to_the_last_card(entries: list[Block]) -> list[Block]:
+def _up_to_the_last_card(entries: list[Block], cards: list[Block]) -> list[Block]:
     """What follows the element that holds the links is the page's again."""
-    links = [block.path for block in entries if is_link(block.text)]
+    links = [block.path for block in cards if is_link(block.text)]
     holder = common_path(links[0][:-STEP], links[-1][:-STEP]) if links else None
     return [block for block in entries if holder is not None and block.path.startswith(holder)]
 

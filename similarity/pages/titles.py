@@ -20,3 +20,13 @@ def site_names(titles: Iterable[str]) -> set[str]:
     counts = Counter(part for title in distinct for part in {*title_parts(title)})
     least = max(2, MIN_SHARE_OF_SITE_NAME * len(distinct))
     return {part for part, count in counts.items() if count >= least}
+
+
+def own_title(title: str, names: set[str]) -> str:
+    """Return it as written, without the site's names at its ends. It may then be empty."""
+    own = [part for part in title_parts(title) if part not in names]
+    if not own or len(own) == len(title_parts(title)):
+        return title if own else ""
+    start, end = title.index(own[0]), title.rindex(own[-1]) + len(own[-1])
+    rest = title[start:end]
+    return rest + "]" * (rest.count("[") > rest.count("]"))

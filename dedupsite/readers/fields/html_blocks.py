@@ -23,7 +23,8 @@ _ATTRIBUTE = re.compile(r' ([^ ]+?)="([^"]*)"')
 _DIGITS = re.compile("[0-9]")
 _LINE_START = re.compile(r"\n([ \t]*)")
 _PIXEL_SIZES = ("0", "1", "2")
-_PREFORMATTED = outlines.TAG_LETTERS["pre"]
+_PREFORMATTED, _CELL = outlines.TAG_LETTERS["pre"], outlines.TAG_LETTERS["td"]
+_GAP = re.compile("(?<=[^ \n] ) +")
 _NOTHING, _OPEN_BLOCK, _CLOSE_BLOCK, _OPEN_LINK, _CLOSE_LINK = range(5)
 _MEDIA = frozenset(["img", "embed", "video", "audio", "source", "object", "frame"])
 _ROLES_OF_TAGS = {
@@ -72,7 +73,8 @@ def block_lines(serialized: str) -> list[str]:
             run = link = link if _is_short(link) else f"{LINK} "
             if action == _OPEN_BLOCK:
                 outer.append((path, ranks))
-                rank = ranks[value] = ranks.get(value, -1) + 1
+                like = _CELL if value[0] == _CELL else value  # A cell's rank is its column.
+                rank = ranks[like] = ranks.get(like, -1) + 1
                 if len(outer) <= MAX_PATH_STEPS:
                     path, ranks = f"{path}{value}{rank % 10}", {}
             elif outer:
@@ -88,6 +90,7 @@ def _line(path: str, run: str, open_link: str) -> str:
     if "&" in run:
         run = _unescaped(run)
     if _PREFORMATTED in path:
+        run = _GAP.sub(lambda gap: INDENT * len(gap[0]), run.strip()) if "  " in run else run
         run = _LINE_START.sub(lambda n: LINE_BREAK + INDENT * len(n[1].expandtabs(4)), run.strip())
     text = " ".join(run.split())
     return f"{path}\t{text}" if text else ""

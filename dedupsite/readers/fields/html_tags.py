@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+"""
-_UNSEEN = "script|style|title|textarea|select|iframe|noembed|noframes|template"
+_UNSEEN = "script|style|title|textarea|select|iframe|noembed|noframes|template|datalist"
 # Each branch takes all that it looks at, even where its end is missing, so nothing is read twice.
 TOKEN = re.compile(
     rf"<(?:(?P<unseen>{_UNSEEN})(?=[\s/>]){ATTRIBUTES}"

@@ -23,6 +23,7 @@ _NOSCRIPT = re.compile(r"(?is)<noscript[\s>].*?(?:</noscript>|\Z)")
 _REFRESH = re.compile(
     r"(?is)\s*+(?=[\d.])(\d*+)[\d.]*+(?:\Z|(?=[;,\s])\s*+[;,]?+\s*+(?:url\s*+=\s*+)?+(.*))"
 )
+_LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})(?![A-Za-z])")
 _ROOTED = re.compile(r"(?i)/|[a-z][a-z0-9+.-]*:")
 
 
@@ -32,6 +33,7 @@ class Markup(NamedTuple):
     canonical: str = ""
     refresh: str = ""  # Where the page sends its reader at once.
     noindex: bool = False
+    language: str = ""
 
 
 def read_markup(page: str) -> Markup:
@@ -70,7 +72,14 @@ def read_markup(page: str) -> Markup:
         _resolved(canonicals.pop(), base_url) if len(canonicals) == 1 else "",
         _resolved(refresh_target(refresh), base_url),
         any(forbids_indexing(meta.getattr("content", "")) for meta in robots),
+        _language(root),
     )
+
+
+def _language(root: Any) -> str:
+    element = root.query_selector("html[lang]")
+    found = _LANGUAGE.match(element.getattr("lang")) if element else None
+    return found[1].lower() if found else ""
 
 
 def refresh_target(instruction: str) -> str:

@@ -189,6 +189,7 @@ def with_page(response: Response, html: str) -> Response:
         canonical=address(markup.canonical) or response.canonical,
         title=one_line(markup.title, TITLE_CHARS) or response.title,
         noindex=response.noindex or markup.noindex,
+        language=markup.language,
         outline=markup.outline * (whole or response.is_error),
     )
 

@@ -1,0 +1,174 @@
+"""Picks a document's blocks out of its main content.
+
+The main content errs towards keeping, since it must tell pages apart. A document also does without
+the forms, buttons and teasers in it, which the site's other documents show to be the template's.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from filters import outlines
+from filters.outlines import IMAGE, LINK, LINK_END, STEP, TAG_LETTERS, Block, without_ranks
+from similarity.pages.blocks import has_price, heading_level, is_link, shown_text, weight, wording
+from similarity.pages.clocks import without_ages
+from similarity.pages.forms import url_pattern
+from similarity.pages.layouts import TIME_OF_DAY
+from similarity.pages.main_content import ContentReader, MainContent, spread
+from similarity.pages.teasers import Teasers
+from similarity.pages.visits import Visit
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    max_sampled: int = 100
+    min_documents: int = 4  # Fewer cannot show what a site repeats.
+    min_documents_for_a_paragraph: int = 8  # Among fewer, variants may share their description.
+    min_documents_of_a_pattern: int = 10  # Among fewer, one author may have written all.
+    max_label_bytes: int = 80
+    # Of the documents with like URLs. The template is on all, so few lines are near this limit.
+    repeated_share: float = 0.8
+    max_form_share: float = 0.5  # A form with more of the text is a framework's, around the page.
+
+
+LIMITS = Thresholds()
+
+_Key = tuple[str, str]
+
+_IN_CODE_OR_CELL = re.compile(f"[{TAG_LETTERS['pre']}{TAG_LETTERS['td']}]").search
+_NO_TEXT_OF_THE_PAGE = re.compile(
+    f"[{outlines.NAVIGATION}{TAG_LETTERS['noscript']}{TAG_LETTERS['textarea']}]"
+)
+_ONLY_JUMPS = re.compile(rf"(?:[\W\d]*{LINK} [^{LINK_END}]*{LINK_END})+\W*").fullmatch
+# A heading's permalink, a link back from a footnote, and a wiki's "[edit]".
+_CONTROL = re.compile(
+    rf" ?{LINK}(?: [^\w{LINK_END}{IMAGE}]{{0,4}}|[^ ]+ +[¶§#🔗] ?){LINK_END}"
+    rf"|(?<=.) ?\[ ?(?:{LINK}[^ ]+ [^\d{LINK_END}]{{1,20}}{LINK_END}[ |]*)+\]\Z"
+)
+
+
+class DocumentReader:
+    """It learns from one origin's content pages, each of which it is given once."""
+
+    def __init__(self, reader: ContentReader, pages: Sequence[Visit]) -> None:
+        self._reader = reader
+        sample = [*map(reader.read, spread(pages, LIMITS.max_sampled))]
+        self._teasers = Teasers(reader)
+        by_pattern = defaultdict[str, list[set[_Key]]](list)
+        for content in sample:
+            keys = {key for block in content.blocks for key in _keys(block)}
+            for pattern in ("", url_pattern(content.visit.url_without_ignored_params)):
+                by_pattern[pattern].append(keys)
+        self._fixtures = _fixtures(sample)
+        self._everywhere = _repeated(by_pattern.pop("", []))
+        self._repeated = {
+            pattern: _repeated(own) | self._everywhere
+            for pattern, own in by_pattern.items()
+            if len(own) >= LIMITS.min_documents_of_a_pattern
+        }
+
+    def blocks(self, page: Visit) -> list[Block]:
+        """Return them as the page has them, with its own addresses and numbers."""
+        content = self._reader.read(page)
+        pattern = url_pattern(page.url_without_ignored_params)
+        repeated = self._repeated.get(pattern, self._everywhere)
+        own = _without_repeated([*self._without_controls(content, repeated)], repeated)
+        if not any(shown_text(block.text) for block in own if not heading_level(block)):
+            own = [b for b in content.main if not _NO_TEXT_OF_THE_PAGE.search(b.path)]
+        written = self._reader.as_written(content, own)
+        return [
+            Block(path, _CONTROL.sub("", text) if LINK in text else text) for path, text in written
+        ]
+
+    def _without_controls(self, content: MainContent, repeated: set[_Key]) -> Iterator[Block]:
+        """Leave out menus, forms, teasers, tables of contents and the links beside the region."""
+        dropped, forms = self._teasers.blocks_of(content), _small_forms(content.blocks)
+        for block in (*content.before, *content.after):
+            is_dated = (
+                TIME_OF_DAY.search(block.text) and (without_ranks(block.path), "") in repeated
+            )
+            if is_dated or (is_link(block.text) and not heading_level(block)):
+                dropped.add(block)
+        for block in content.blocks:
+            path, text = block
+            if block in dropped or _NO_TEXT_OF_THE_PAGE.search(path):
+                continue
+            in_a_form = outlines.FORM in path and _outermost(outlines.FORM, path) in forms
+            only_jumps = _ONLY_JUMPS(text) and not (heading_level(block) or _IN_CODE_OR_CELL(path))
+            is_fixture = (key := _keys(block)[0]) in self._fixtures and (
+                key in repeated or is_link(text)
+            )
+            if not (only_jumps or is_fixture or (in_a_form and not has_price(text))):
+                yield block
+
+
+def _keys(block: Block) -> tuple[_Key, _Key]:
+    """Return its place with its words, and its place alone."""
+    shape, text = without_ranks(block.path), shown_text(block.text)
+    return (shape, (wording(without_ages(text)) if LINK in block.text else text) or IMAGE), (
+        shape,
+        "",
+    )
+
+
+def _fixtures(sample: list[MainContent]) -> set[_Key]:
+    """Return the lines that have a place to themselves, as a button or a byline's label has."""
+    counts = Counter(
+        key
+        for content in sample
+        for key in {_keys(block)[0] for block in content.blocks if _may_be_a_fixture(block)}
+    )
+    places = Counter(shape for shape, _ in {_keys(b)[0] for own in sample for b in own.blocks})
+    return {key for key, n in counts.items() if places[key[0]] == 1 and n >= LIMITS.min_documents}
+
+
+def _may_be_a_fixture(block: Block) -> bool:
+    path, text = block
+    return not (heading_level(block) or _IN_CODE_OR_CELL(path) or has_price(text) or IMAGE in text)
+
+
+def _repeated(documents: list[set[_Key]]) -> set[_Key]:
+    least = max(LIMITS.min_documents, LIMITS.repeated_share * len(documents))
+    has_enough = len(documents) >= LIMITS.min_documents_for_a_paragraph
+    return {
+        key
+        for key, count in Counter(key for keys in documents for key in keys).items()
+        if count >= least and (has_enough or len(key[1].encode()) <= LIMITS.max_label_bytes)
+    }
+
+
+def _without_repeated(blocks: list[Block], repeated: set[_Key]) -> list[Block]:
+    """Drop what is repeated above and below the page's own text, and repeated links within it.
+
+    Other repeated lines within it are its labels and headings.
+    """
+
+    def is_repeated(block: Block) -> bool:
+        path, text = block
+        is_fact = has_price(text) or IMAGE in text
+        is_data = _IN_CODE_OR_CELL(path) and not is_link(text)
+        return not (is_fact or is_data) and _keys(block)[0] in repeated
+
+    flags = [*map(is_repeated, blocks)]
+    own = [n for n, flag in enumerate(flags) if not flag]
+    if not own:
+        return []
+    first = min([own[0], *(n for n in range(own[0]) if heading_level(blocks[n]) > 1)])
+    return [
+        block
+        for block, flag in zip(blocks[first : own[-1] + 1], flags[first:], strict=False)
+        if not (flag and is_link(block.text) and not heading_level(block))
+    ]
+
+
+def _small_forms(blocks: list[Block]) -> set[str]:
+    sizes = Counter[str]()
+    for path, text in blocks:
+        sizes[_outermost(outlines.FORM, path)] += weight(text)
+    return {form for form, size in sizes.items() if size <= LIMITS.max_form_share * sizes.total()}
+
+
+def _outermost(letter: str, path: str) -> str:
+    """Return the path of the element with that tag or role, or "" if there is none."""
+    return path[: (path.find(letter) // STEP + 1) * STEP]
