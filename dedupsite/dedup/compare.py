@@ -101,7 +101,7 @@ class Comparison:
             if not scope or any(crawl.is_in(key, scope) for key in keys)
         }
         found = (change for change in self._site_changes if change.site in sites)
-        return sorted(found, key=lambda change: (change.varies, -change.pages))
+        return sorted(found, key=lambda change: (-change.pages, change.varies))
 
     def _compare_site(self, name: str) -> None:
         old, new = self._old.judge_site(name), self._new.judge_site(name)

@@ -52,7 +52,7 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
 
     try:
         return regex.compile(pattern)
-    except (regex.error, RecursionError, OverflowError) as error:
+    except (regex.error, ValueError, KeyError, RecursionError, OverflowError) as error:
         raise BadPattern(
             Message(
                 "{pattern} is no regular expression: {error}", pattern=pattern, error=str(error)

@@ -38,7 +38,7 @@ class Thresholds:
     min_rising: float = 0.5  # Of a counter's edits. What mostly falls may be a stock.
     # Of the pages that had a count. With fewer going to one new count, they shared it by chance.
     min_following: float = 0.3
-    min_share_for_a_row: float = 0.2  # Of the pages edited in a place. Rarer edits share a row.
+    min_share_for_a_row: float = 0.4  # Of the pages edited in a place. Rarer edits share a row.
 
 
 LIMITS = Thresholds()

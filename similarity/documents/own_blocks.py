@@ -28,7 +28,7 @@ class Thresholds:
     min_documents_of_a_pattern: int = 10  # Among fewer, one author may have written all.
     max_label_bytes: int = 80
     # Of the documents with like URLs. The template is on all, so few lines are near this limit.
-    repeated_share: float = 0.8
+    repeated_share: float = 0.95
     max_form_share: float = 0.5  # A form with more of the text is a framework's, around the page.
 
 
