@@ -34,6 +34,7 @@ BENCHMARKS = {
     "migration": 0,
     "analysis": 0,
     "texts": 0,
+    "clustering": 0,
     "documents": 0,
     "growth": 0,
     "memory": 0,
@@ -62,6 +63,9 @@ def parsed_arguments() -> argparse.Namespace:
         action="append",
         metavar="FOLDER",
         help="a labelled crawl, for `pages`; repeatable",
+    )
+    parser.add_argument(
+        "--warc", action="append", metavar="PATH", help="a crawl, for `documents`; repeatable"
     )
     arguments = parser.parse_args()
     for name in set(arguments.names) - BENCHMARKS.keys():
@@ -110,6 +114,8 @@ def run(arguments: argparse.Namespace, folder: Path) -> list[str]:
             inputs = [real or generated("lists", arguments.lines or lines, folder / "list.txt")]
         elif name == "pages":
             inputs = arguments.crawl or []
+        elif name == "documents":
+            inputs = arguments.warc or []
         elif name == "texts":
             inputs = [arguments.texts or generated("corpus", 10_000, folder / "texts.jsonl")]
         print(f"\n## {name}\n", flush=True)

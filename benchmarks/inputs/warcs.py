@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 SITE = "https://gazette.example.org"
 _SYLLABLES = [a + b for a in "bdfgklmnprstvz" for b in "aeiou"]
-_WORDS = ["".join(random.Random(n).choices(_SYLLABLES, k=1 + n % 4)) for n in range(5000)]
+WORDS = ["".join(random.Random(n).choices(_SYLLABLES, k=1 + n % 4)) for n in range(5000)]
 
 
 class Fetch(NamedTuple):
@@ -39,7 +39,7 @@ def framed(title: str, own: str, chance: random.Random, for_print: bool = False)
     head = f"<!doctype html><html><head><title>{title}</title><script src=/a.js></script></head>"
     if for_print:
         return f"{head}<body><center>On paper</center><div class=paper>{own}</div></body></html>"
-    menu = "".join(f'<li><a href="/{word}/">{word}</a></li>' for word in _WORDS[:12])
+    menu = "".join(f'<li><a href="/{word}/">{word}</a></li>' for word in WORDS[:12])
     teasers = "".join(
         f'<li><a href="/story/{chance.randrange(999)}">{_words(chance, 4)}</a></li>' for _ in "abc"
     )
@@ -51,14 +51,14 @@ def framed(title: str, own: str, chance: random.Random, for_print: bool = False)
 
 
 def _words(chance: random.Random, number: int) -> str:
-    return " ".join(chance.choices(_WORDS, k=number))
+    return " ".join(chance.choices(WORDS, k=number))
 
 
 def fetches(paragraphs: int = 40, seed: int = 1) -> Iterator[Fetch]:
     """Yield without end. A copy often comes before the URL that should be kept."""
     chance = random.Random(seed)
     for number in count():
-        title, url = _words(chance, 5), f"{SITE}/{_WORDS[number % 12]}/{number}"
+        title, url = _words(chance, 5), f"{SITE}/{WORDS[number % 12]}/{number}"
         own = f"<h1>{title}</h1>" + "".join(
             f'<p>{_words(chance, 30)} <a href="/story/{n}">{_words(chance, 2)}</a> '
             f"<em>{_words(chance, 2)}</em> {_words(chance, 15)}</p>"

@@ -142,17 +142,19 @@ class DocumentChanges(Spool):
             dict[int, tuple[str, list[Group | None]]](),
         )
         unedited = array("i")
-        for position, (row, _) in enumerate(self._documents.documents()):
+        for position, (row, record) in enumerate(self._documents.documents()):
             if partners[position] == _NONE or not row["url"]:
                 continue
             if (old := self._old(partners[position]))["hash"] == row["hash"]:
                 unedited.append(partners[position])
                 continue
+            common = self._documents.common_lines.get(record, ())
             before, after, then, now = _lines(old), _lines(row), _visit(old), _visit(row)
             edits = [
                 edit
                 for edit in edits_between(before, after)
                 if not only_time_has_passed((edit.old, then), (edit.new, now))
+                and ((edit.old and edit.new) or (edit.old or edit.new).lstrip("-> ") not in common)
             ]
             groups = sites[_host(row)].add(partners[position], "", before, edits, None)
             if None not in groups:
@@ -197,7 +199,7 @@ def _text_keys(row: Row) -> tuple[int, int]:
 
 
 def _lines(row: Row) -> list[Line]:
-    return [Line("", line) for line in row["text"].split("\n")]
+    return [Line("", line) for line in row["text"].split("\n") if line]
 
 
 def _host(row: Row) -> str:

@@ -75,6 +75,8 @@ class DocumentList(CleanList):
         self._spool, self._addresses = self.enter_context(Spool()), self.enter_context(Spool())
         self._own_texts = array("i")  # These two are by record, and number pieces of the spool.
         self._listed_texts = array("i")
+        # Of earlier documents, by `Document.record`: the lines that may be the template's.
+        self.common_lines: dict[int, tuple[str, ...]] = {}
         # Both take a URL. An earlier document stays one, although it may now look like a list.
         self.was_a_document: Callable[[str], bool] = lambda _: False
         self.on_judged: Callable[[DistinctUrl], None] = lambda _: None
@@ -177,6 +179,12 @@ class DocumentList(CleanList):
                     product_name(content),
                 )
                 self._own_texts[record] = self._spool.append(pickle.dumps(tuple(text)))
+                if self.was_a_document(page.canonical):
+                    lines = (
+                        markdown([block], resolve) if self._as_markdown else plain_text([block])
+                        for block in own.common_blocks(page)
+                    )
+                    self.common_lines[page.response_record] = tuple(map(sys.intern, lines))
 
     def _keep_column_text(self, parsed: CanonicalBatch, index: int) -> None:
         """A record that came with a text and no response is a document as it stands."""

@@ -29,6 +29,7 @@ class Thresholds:
     max_label_bytes: int = 80
     # Of the documents with like URLs. The template is on all, so few lines are near this limit.
     repeated_share: float = 0.95
+    common_share: float = 0.8  # With this much, another crawl may well have found it repeated.
     max_form_share: float = 0.5  # A form with more of the text is a framework's, around the page.
 
 
@@ -61,6 +62,9 @@ class DocumentReader:
             for pattern in ("", url_pattern(content.visit.url_without_ignored_params)):
                 by_pattern[pattern].append(keys)
         self._fixtures = _fixtures(sample)
+        self._common = {
+            key for own in by_pattern.values() for key in _repeated(own, LIMITS.common_share)
+        }
         self._everywhere = _repeated(by_pattern.pop("", []))
         self._repeated = {
             pattern: _repeated(own) | self._everywhere
@@ -80,6 +84,17 @@ class DocumentReader:
         return [
             Block(path, _CONTROL.sub("", text) if LINK in text else text) for path, text in written
         ]
+
+    def common_blocks(self, page: Visit) -> list[Block]:
+        """Return those that one crawl may keep and another drop, although the page is the same."""
+        content = self._reader.read(page)
+        keys = ((_keys(block)[0], block) for block in content.blocks if not _is_own(block))
+        common = [
+            b
+            for key, b in keys
+            if key in self._common or (key in self._fixtures and is_link(b.text))
+        ]
+        return self._reader.as_written(content, common)
 
     def _without_controls(self, content: MainContent, repeated: set[_Key]) -> Iterator[Block]:
         """Leave out menus, forms, teasers, tables of contents and the links beside the region."""
@@ -123,13 +138,18 @@ def _fixtures(sample: list[MainContent]) -> set[_Key]:
     return {key for key, n in counts.items() if places[key[0]] == 1 and n >= LIMITS.min_documents}
 
 
-def _may_be_a_fixture(block: Block) -> bool:
+def _is_own(block: Block) -> bool:
+    """Say whether it stays, however many pages have it."""
     path, text = block
-    return not (heading_level(block) or _IN_CODE_OR_CELL(path) or has_price(text) or IMAGE in text)
+    return has_price(text) or IMAGE in text or bool(_IN_CODE_OR_CELL(path) and not is_link(text))
 
 
-def _repeated(documents: list[set[_Key]]) -> set[_Key]:
-    least = max(LIMITS.min_documents, LIMITS.repeated_share * len(documents))
+def _may_be_a_fixture(block: Block) -> bool:
+    return not (heading_level(block) or _IN_CODE_OR_CELL(block.path) or _is_own(block))
+
+
+def _repeated(documents: list[set[_Key]], share: float = LIMITS.repeated_share) -> set[_Key]:
+    least = max(LIMITS.min_documents, share * len(documents))
     has_enough = len(documents) >= LIMITS.min_documents_for_a_paragraph
     return {
         key
@@ -143,14 +163,7 @@ def _without_repeated(blocks: list[Block], repeated: set[_Key]) -> list[Block]:
 
     Other repeated lines within it are its labels and headings.
     """
-
-    def is_repeated(block: Block) -> bool:
-        path, text = block
-        is_fact = has_price(text) or IMAGE in text
-        is_data = _IN_CODE_OR_CELL(path) and not is_link(text)
-        return not (is_fact or is_data) and _keys(block)[0] in repeated
-
-    flags = [*map(is_repeated, blocks)]
+    flags = [not _is_own(block) and _keys(block)[0] in repeated for block in blocks]
     own = [n for n, flag in enumerate(flags) if not flag]
     if not own:
         return []

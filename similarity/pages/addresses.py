@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import quote, unquote, unquote_plus
 
 from ada_url import join_url
 
+from filters.caches import per_text
 from filters.outlines import IMAGE, LINK, LINK_END, Block, Outline, parse_outline
 from filters.tokens import TOKEN
 from similarity.pages.blocks import ADDRESS, link_targets
@@ -27,11 +29,33 @@ def resolved_outline(page: Visit, outline: str) -> Outline:
         outline = _SPELLED_OUT_LINK.sub(rf"\1 {OWN_URL}", outline)
     folder = _joined(base_url(page, outline), ".")
     host = origin_of(page.url_without_tracking).partition("//")[2]
-    outline = ADDRESS.sub(
-        lambda word: _resolved(word[0], folder, host), without_url(outline, page.url)
-    )
-    known = {t for t in tokens_in(page.canonical) if t not in page.url_without_tracking}
-    return parse_outline(without_tokens(outline, known))
+    outline = without_url(outline, page.url)
+    if known := {t for t in tokens_in(page.canonical) if t not in page.url_without_tracking}:
+        return parse_outline(without_tokens(_with_resolved(outline, folder, host), known))
+    head, *lines = outline.split("\n")
+    flags, _, base = head.partition("\t")
+    shared = map(_shared_blocks(host), lines)
+    blocks = [
+        block or Block._make(_with_resolved(line, folder, host).split("\t", 1))
+        for line, block in zip(lines, shared, strict=True)
+    ]
+    return Outline(flags, base, blocks)
+
+
+@lru_cache(maxsize=2)
+def _shared_blocks(host: str) -> Callable[[str], Block | None]:
+    """A line with no relative address is the same block on each of the site's pages."""
+
+    def block_of(line: str) -> Block | None:
+        if any(_IS_RELATIVE(word, 1) for word in ADDRESS.findall(line)):
+            return None
+        return Block._make(_with_resolved(line, "", host).split("\t", 1))
+
+    return per_text(block_of)
+
+
+def _with_resolved(text: str, folder: str, host: str) -> str:
+    return ADDRESS.sub(lambda word: _resolved(word[0], folder, host), text)
 
 
 def base_url(page: Visit, outline: str) -> str:

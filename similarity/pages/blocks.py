@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import lru_cache
 
+from filters.caches import per_text
 from filters.outlines import (
     FIELD,
     IMAGE,
@@ -28,64 +29,40 @@ has_digit = re.compile("[0-9]").search
 _CURRENCY = r"(?:[$€£¥￥₹₽₩₺₪฿₫元円원]|(?:USD|EUR|GBP|CNY|RMB|CHF|JPY|kr|zł|Kč|Ft|lei|руб)\b)"
 _PRICE = re.compile(rf"{_CURRENCY}\.? ?[0-9]|[0-9] ?{_CURRENCY}")
 _HEADING_LEVELS = {TAG_LETTERS[f"h{level}"]: level for level in range(1, 7)}
-_MAX_MEASURED_CHARACTERS, _CHARACTERS_OF_AN_ENTRY = 2_000_000, 100
 _MIN_LINK_SHARE = 0.5  # With less, it is a sentence that has links in it.
 
 
+@per_text
 def wording(text: str) -> str:
     """Return the text with a `#` for each number."""
     return NUMBER.sub("#", text) if has_digit(text) else text
 
 
-class _Measures(NamedTuple):
-    shown: str
-    weight: int
-    outside_links: int
-
-
-class _RecentMeasures(dict[str, _Measures]):
-    """Several stages measure each block, and a template's blocks are on every page."""
-
-    _characters = 0
-
-    def __missing__(self, text: str) -> _Measures:
-        if self._characters > _MAX_MEASURED_CHARACTERS:
-            self.clear()
-            self._characters = 0
-        self._characters += len(text) + _CHARACTERS_OF_AN_ENTRY
-        shown = visible_text(text)
-        size = len(shown.encode())
-        linked = [label for _, label in WHOLE_LINK.findall(text)] if LINK in text else ()
-        in_links = len(visible_text("".join(linked)).encode()) if linked else 0
-        measures = self[text] = _Measures(shown, size, max(0, size - in_links))
-        return measures
-
-
-_measures = _RecentMeasures()
-
-
+@per_text
 def shown_text(text: str) -> str:
     """As `visible_text`, for one block."""
-    return _measures[text].shown
+    return visible_text(text)
 
 
+@per_text
 def weight(text: str) -> int:
     """Return the bytes that are shown. Unlike characters, they say as much in any script."""
-    return _measures[text].weight
+    return len(shown_text(text).encode())
 
 
+@per_text
 def weight_outside_links(text: str) -> int:
-    return _measures[text].outside_links
+    linked = "".join(label for _, label in WHOLE_LINK.findall(text)) if LINK in text else ""
+    return max(0, weight(text) - len(visible_text(linked).encode()))
 
 
+@per_text
 def is_link(text: str) -> bool:
     """Say whether the block is there to lead elsewhere, as an entry of a menu or a list is."""
-    if LINK not in text:
-        return False
-    _, size, outside = _measures[text]
-    return outside <= (1 - _MIN_LINK_SHARE) * size
+    return LINK in text and weight_outside_links(text) <= (1 - _MIN_LINK_SHARE) * weight(text)
 
 
+@per_text
 def has_price(text: str) -> bool:
     return bool(has_digit(text) and _PRICE.search(shown_text(text)))
 
@@ -105,9 +82,15 @@ def heading_level(block: Block) -> int:
 
 
 def link_targets(blocks: Iterable[Block]) -> list[str]:
-    return [found[1] for block in blocks for found in WHOLE_LINK.finditer(block.text)]
+    return [address for _, text in blocks if LINK in text for address in _link_targets(text)]
 
 
+@per_text
+def _link_targets(text: str) -> tuple[str, ...]:
+    return tuple(found[1] for found in WHOLE_LINK.finditer(text))
+
+
+@lru_cache(maxsize=20_000)
 def common_path(first: str, second: str) -> str:
     """Return the path of the innermost element that holds both."""
     length = min(len(first), len(second))

@@ -125,6 +125,8 @@ def _is_listed(block: Block) -> bool:
 
 def _prose_in(block: Block) -> int:
     path, text = block
+    if weight(text) < THRESHOLDS.min_sentence_bytes:
+        return 0
     if heading_level(block) or _TEXT_AREA in path or is_link(text):
         return 0
     in_a_form = outlines.FORM in path

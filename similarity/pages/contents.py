@@ -22,7 +22,7 @@ MAX_PARAMETERS = 10
 # With fewer values, equal answers can be chance. A return address needs no such support.
 MIN_ECHOED_VALUES = 3
 
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_DIGITS = b"0123456789"
 
 
 class _Page(NamedTuple):
@@ -55,7 +55,7 @@ def _summary(content: MainContent, reader: ContentReader) -> _Page | None:
     return _Page(
         content.visit,
         short_key(f"{content.visit.title}\n{content.visit.is_html}\n{whole}\n{dates}"),
-        hash(content.shown.translate(_NO_DIGITS)),
+        hash(content.shown.encode().translate(None, _DIGITS)),
         hash(_anchor(content, reader)),
         content.layout == reader.template.usual_layout,
         traits_of(content, reader),

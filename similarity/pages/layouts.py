@@ -8,10 +8,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 from filters import outlines
+from filters.caches import per_text
 from filters.outlines import LINK, STEP, Block, visible_text, without_ranks
 from similarity.pages.blocks import (
     ADDRESS,
@@ -190,19 +191,23 @@ def _teasers(outside: Iterable[Block], region: str, is_fetched: Callable[[str], 
     return set(+fetched)
 
 
+@per_text
 def _short_wording(text: str) -> str:
     return wording(text) if weight(text) <= THRESHOLDS.max_line_bytes else text
 
 
+@per_text
 def _has_a_timing(text: str) -> bool:
     return weight(text) <= THRESHOLDS.max_line_bytes and bool(TIMING.search(text))
 
 
+@per_text
 def _own_weight(text: str) -> int:
     outside = weight_outside_links(text)
     return outside + int(THRESHOLDS.link_weight * (weight(text) - outside))
 
 
+@per_text
 def _enclosing(path: str) -> list[str]:
     return [path[:end] for end in range(0, len(path) + 1, STEP)]
 
@@ -229,19 +234,26 @@ def sort_of(main: Iterable[str]) -> str:
     return "text"
 
 
+@per_text
 def _is_around(path: str) -> bool:
     """Say whether the markup puts it in a menu, a header, a footer or a sidebar of the site."""
     found = outlines.AROUND_THE_CONTENT.search(path)
     return bool(found and not CONTENT_ELEMENT.search(path, 0, found.start()))
 
 
+@lru_cache(maxsize=20_000)
 def branch_of(path: str, region: str) -> str:
     """Return the outermost element that holds the block and not the region."""
     return without_ranks(path[: len(common_path(path, region)) + STEP])
 
 
 def shape_and_wording(block: Block) -> tuple[str, str]:
-    return without_ranks(block.path), _short_wording(ADDRESS.sub(LINK, block.text))
+    return without_ranks(block.path), _wording_without_addresses(block.text)
+
+
+@per_text
+def _wording_without_addresses(text: str) -> str:
+    return _short_wording(ADDRESS.sub(LINK, text))
 
 
 def _dated(blocks: Iterable[Block]) -> Iterator[tuple[str, str]]:

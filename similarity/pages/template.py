@@ -7,9 +7,11 @@ unless the markup or the site's other pages show that it is the template.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from filters import outlines
+from filters.caches import per_text
 from filters.outlines import IMAGE, STEP, Block, visible_text, without_ranks
 from similarity.pages.blocks import (
     has_digit,
@@ -54,6 +56,7 @@ class Template:
             name: learn_layout(pages, self.texts, is_fetched) for name, pages in by_layout.items()
         }
         self.usual_layout = max(by_layout, key=lambda name: len(by_layout[name]), default="")
+        self._landmarks = lru_cache(maxsize=20)(partial(_landmark_test, self.layouts))
 
     def split(self, title: str, blocks: list[Block], own_values: Iterable[str]) -> Parts:
         """`own_values` are those of the parameters in the page's URL."""
@@ -63,9 +66,10 @@ class Template:
         # One page alone does not show how far the content reaches, unless its markup says so.
         region = _element_with(outlines.MAIN, marked) if layout.region is None else layout.region
         parts = Parts([], [], [], [], [])
+        is_around = self._landmarks(layout_of(blocks), heading)
         for block in blocks:
             path, text = block
-            if outlines.BREADCRUMBS in path or _is_landmark(path, heading, layout):
+            if is_around(path):
                 parts.template.append(block)
             elif path.startswith(region):
                 is_timing = (
@@ -79,6 +83,16 @@ class Template:
             else:
                 (parts.after if parts.main else parts.before).append(block)
         return parts if parts.main else parts._replace(before=[], main=parts.before)
+
+
+def _landmark_test(
+    layouts: dict[str, Layout], name: str, heading: str | None
+) -> Callable[[str], bool]:
+    """Most pages have their heading in one place, and so share the answers."""
+    layout = layouts.get(name) or Layout()
+    return per_text(
+        lambda path: outlines.BREADCRUMBS in path or _is_landmark(path, heading, layout)
+    )
 
 
 def _element_with(role: str, path: str) -> str:
