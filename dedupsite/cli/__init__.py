@@ -2,10 +2,11 @@
 
 import signal
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from importlib import import_module
 from typing import NoReturn
 
+from dedupsite import __version__
 from dedupsite.cli.common.errors import CommandFailed, Stopped
 from dedupsite.cli.common.terminal import checked_stdout, say
 from filters.lazy import loading
@@ -69,7 +70,20 @@ def _run(words: list[str]) -> None:
             signal.signal(number, _stop)
     with loading():
         arguments = _parser_for(words or ["serve"]).parse_args(words or ["serve"])
-    arguments.run(arguments)
+    try:
+        arguments.run(arguments)
+    except CommandFailed as error:
+        if hint := _output_format_hint(arguments, str(error)):
+            raise CommandFailed(f"{error}. {hint}") from None
+        raise
+
+
+def _output_format_hint(arguments: Namespace, cause: str) -> str:
+    """In many other tools, `--format` is that of the output."""
+    named, writable = (vars(arguments).get(name) for name in ("format", "output_formats"))
+    if "--format" not in cause or named not in (writable or ()) or arguments.output_format:
+        return ""
+    return f"--format says how to read; to write {named}, use --output-format {named}"
 
 
 def _parser_for(words: list[str]) -> ArgumentParser:
@@ -78,6 +92,7 @@ def _parser_for(words: list[str]) -> ArgumentParser:
         description="Remove duplicate URLs, and say why each one went.",
         epilog="Django's own commands work too: `dedupsite help` lists them.",
     )
+    parser.add_argument("--version", action="version", version=f"dedupsite {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     given = next((word for word in words if not word.startswith("-")), None)
     for name, does in COMMANDS.items():

@@ -24,6 +24,7 @@ from dedupsite.cli.common.sources import opened_source, save_settings
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.clean_list import CleanList, Listed, Summary
 from dedupsite.dedup.outcomes import Outcome
+from dedupsite.interface.steps import Task, clean_list
 from filters.responses import Response
 from filters.urls.absolute import absolute_url
 from similarity.keep import PURPOSES
@@ -63,9 +64,9 @@ def run(arguments: Namespace) -> None:
         if arguments.files and any(options.shapes) and options.purpose != "endpoints":
             raise CommandFailed("--significant, --slugs and --languages need --for endpoints")
         gc.disable()  # Millions of objects and no cycles: collecting would only cost time.
-        with CleanList(source.rules, source.base, explains=bool(report)) as clean:
-            clean.read(source.parsed(texts=False))
-            clean.judge(options, source.decisions(clean.places), source.scope)
+        batches = source.parsed(texts=False)
+        task = Task(batches, source.base, options, source.scope, bool(report), source.decisions)
+        with clean_list(task) as clean:
             summarise(clean.totals)
             if report:
                 report.write_json(map(Outcome.report_line, clean.outcomes()))

@@ -21,7 +21,7 @@ from dedupsite.cli.common.options import (
     reading_options,
 )
 from dedupsite.cli.common.outputs import Results, Target, outputs
-from dedupsite.cli.common.terminal import say, summarise
+from dedupsite.cli.common.terminal import has_piped_input, say, summarise
 from dedupsite.dedup.compare import Comparison, NothingToCompare
 from dedupsite.dedup.run import Outcomes, Run
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE, Scope
@@ -37,7 +37,10 @@ _MAX_SUMMARISED, _MAX_QUOTED = 10, 120
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD", help="a file or folder, or - for standard input")
-    parser.add_argument("new", metavar="NEW", help="the same, of the later crawl")
+    new = parser.add_argument(
+        "new", default="-", metavar="NEW", help="the same, of the later crawl; or pipe it in"
+    )
+    new.required = not has_piped_input()  # With nargs="?", it could not follow an option.
     parser.add_argument(
         "--collection", metavar="NAME", help="OLD and NEW are its uploads, by number or file name"
     )
@@ -99,6 +102,8 @@ def _in_collection(arguments: Namespace, ignored: IgnoredText, target: Target) -
     from dedupsite.cli.common import django_setup
 
     check_own_options(arguments)
+    if arguments.new == "-":
+        raise CommandFailed("with --collection, OLD and NEW must both name uploads")
     scope = given_scope(arguments)
     with django_setup.database():
         from dedupsite.catalog.exports import compare_uploads

@@ -24,7 +24,7 @@ from dedupsite.cli.common.options import (
     reading_options,
 )
 from dedupsite.cli.common.outputs import Output, Results, outputs
-from dedupsite.cli.common.terminal import say, summarise
+from dedupsite.cli.common.terminal import has_piped_input, say, summarise
 from dedupsite.dedup.outcomes import Outcome
 from dedupsite.dedup.run import Outcomes, Run
 from dedupsite.readers.batch import Batch
@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help=FILE_HELP)
+    files = parser.add_argument("files", nargs="+", default=["-"], metavar="FILE", help=FILE_HELP)
+    files.required = not has_piped_input()
     parser.add_argument(
         "--collection", metavar="NAME", help="check against this collection, and add to it"
     )

@@ -1,14 +1,11 @@
 """`dedupsite documents`. Nothing is stored, and on files Django is never loaded."""
 
 import gc
-import os
 from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dedupsite.cli.common.errors import CommandFailed
-from dedupsite.cli.common.inputs import opened
 from dedupsite.cli.common.options import (
     ROW_FORMATS,
     add_output_options,
@@ -23,8 +20,10 @@ from dedupsite.cli.common.outputs import Results, Target, outputs
 from dedupsite.cli.common.sources import opened_source
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.clean_list import Summary
-from dedupsite.dedup.document_list import COLUMNS, DocumentList
+from dedupsite.dedup.document_list import COLUMNS
 from dedupsite.dedup.outcomes import Outcome
+from dedupsite.interface.steps import Task, document_list, earlier_file, near_copy_method
+from dedupsite.readers import InputError
 from similarity.lsh.methods import Method
 
 if TYPE_CHECKING:
@@ -76,17 +75,15 @@ def run(arguments: Namespace) -> None:
         source, out, report = stack.enter_context(
             opened_source(arguments, arguments.report, also_used=used, decided=True, target=target)
         )
-        found = stack.enter_context(
-            DocumentList(source.rules, source.base, bool(report), arguments.markdown)
-        )
-        changes = None
-        if arguments.since:
-            changes = stack.enter_context(_read_earlier(arguments.since, found))
-        found.read(source.parsed(texts=bool(source.collection)))
-        options = replace(source.options(arguments), purpose="content")
-        found.judge(options, source.decisions(found.places), source.scope)
-        if method:
-            found.drop_near_copies(method)
+        batches, options = source.parsed(texts=bool(source.collection)), source.options(arguments)
+        task = Task(batches, source.base, options, source.scope, bool(report), source.decisions)
+        earlier = earlier_file(arguments.since) if arguments.since else None
+        try:
+            found, changes = stack.enter_context(
+                document_list(task, arguments.markdown, method, earlier)
+            )
+        except InputError as error:  # The crawl's own errors have been given their file's name.
+            raise CommandFailed(f"--since {arguments.since}: {error}") from None
         summarise(found.totals)
         if report:
             report.write_json(map(Outcome.report_line, found.outcomes()))
@@ -99,7 +96,7 @@ def run(arguments: Namespace) -> None:
 
 def _method(threshold: float | None) -> Method | None:
     try:
-        return None if threshold is None else Method.of("combined", threshold)
+        return near_copy_method(threshold)
     except ValueError as error:
         raise CommandFailed(str(error)) from None
 
@@ -111,16 +108,6 @@ def _state_output(arguments: Namespace) -> AbstractContextManager[tuple[Results,
         raise CommandFailed("--state needs --since: without it, the output is the full list")
     target = Target(arguments.state, chosen_format(arguments.state, None, _STATE_FORMATS))
     return outputs(arguments.files, also_used={"the rules file": arguments.rules}, target=target)
-
-
-def _read_earlier(path: str, found: DocumentList) -> "DocumentChanges":
-    from dedupsite.dedup.document_changes import DocumentChanges
-    from dedupsite.dedup.earlier_documents import earlier_rows
-
-    if os.path.exists(path) and not os.path.isfile(path) and not os.path.samefile(path, os.devnull):
-        raise CommandFailed(f"--since {path}: it must be a file, not a pipe or a folder")
-    with opened(os.path.join(".", path) if path == "-" else path) as file:
-        return DocumentChanges(earlier_rows(file), found)
 
 
 def _print_changes(changes: "DocumentChanges", out: Results, state: Results | None) -> None:

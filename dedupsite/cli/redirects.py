@@ -23,6 +23,7 @@ from dedupsite.cli.common.options import (
     given_scope,
     given_target,
     reading_options,
+    take_piped_input,
 )
 from dedupsite.cli.common.outputs import Results, Target, outputs
 from dedupsite.cli.common.sources import opened_source
@@ -96,6 +97,7 @@ def run(arguments: Namespace) -> None:
 def _map_files(arguments: Namespace, target: Target) -> None:
     from dedupsite.dedup.migration import NothingToMap, migration_map
 
+    take_piped_input(arguments)
     if not arguments.files:
         raise CommandFailed("give the old crawl before --to, and the new one after it")
     if (paths := [*arguments.files, *arguments.to]).count("-") > 1:

@@ -73,7 +73,7 @@ def test_background_only_queues_and_work_finishes_in_order(transactional_db):
         ("dedup monday.txt --background", "needs --collection"),
         ("dedup monday.txt --collection a/b", "slash"),
         ("dedup monday.txt - --collection c", "stdin: the file is empty"),
-        ("dedup", "required: FILE"),
+        ("dedup", "stdin: the file is empty"),
         ("stats nothing", "no collection 'nothing'"),
         ("dedupe monday.txt", "no command 'dedupe'"),
     ],

@@ -71,7 +71,7 @@ def test_loose_files_are_documents(tmp_path):
         (["-"], "no record has a document"),
         (["-", "--threshold=3"], "similarity from 0.1 to 1"),
         (["-", "--keep=0"], "must be from 1"),
-        ([], "either files or --collection"),
+        (["-", "--collection=c"], "either files or --collection"),
     ],
 )
 def test_unusable_input_gives_a_one_line_cause(words, cause):

@@ -49,7 +49,7 @@ def test_keep_thins_the_list_and_the_report_accounts_for_every_record(similar, t
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("", "either files"),
+        ("", "stdin: the file is empty"),
         ("- --keep=0", "must be from 1"),
         ("- --significant=a=1", "one parameter"),
     ],

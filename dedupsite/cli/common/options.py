@@ -7,6 +7,7 @@ from typing import Any
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.outputs import Target
+from dedupsite.cli.common.terminal import has_piped_input
 from dedupsite.dedup.scope import InvalidScope, Scope
 from dedupsite.readers.formats import FORMATS
 from dedupsite.readers.options import ReadOptions
@@ -14,13 +15,14 @@ from filters import InvalidRule
 from filters.rules import PRESETS, SWITCHES, Rules
 from similarity.keep import PREFERENCES
 
-FILE_HELP = "a file or folder, or - for standard input"
+FILE_HELP = "a file or folder, or - for standard input; piped input needs none"
 # The formats of a list of URLs, and of a list of objects. The first is the usual one.
 URL_FORMATS = ("text", "csv", "jsonl", "xlsx", "parquet")
 ROW_FORMATS = ("jsonl", "csv", "xlsx", "parquet")
 
 
 def add_output_options(parser: ArgumentParser, formats: Sequence[str]) -> None:
+    parser.set_defaults(output_formats=formats)
     group = parser.add_argument_group("output")
     group.add_argument(
         "-o", "--output", metavar="PATH", help="write to this file, in the format of its extension"
@@ -45,12 +47,20 @@ def given_target(arguments: Namespace, formats: Sequence[str]) -> Target:
 
 def add_reading_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading, where the content leaves a doubt")
-    group.add_argument("--format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
+    group.add_argument(
+        "--format", type=_input_format, choices=FORMATS, metavar="NAME", help=", ".join(FORMATS)
+    )
     group.add_argument("--encoding", metavar="NAME", help="such as gb18030, big5 or windows-1252")
     group.add_argument(
         "--column", metavar="NAME", help="the URL's header, number from 1, or dotted JSON field"
     )
     group.add_argument("--base", metavar="URL", help="resolve relative URLs against this one")
+
+
+def _input_format(name: str) -> str:
+    if name in ("nginx", "apache"):
+        raise ArgumentTypeError(f"it says how to read; to write {name}, use --output-format")
+    return name
 
 
 def reading_options(arguments: Namespace) -> ReadOptions:
@@ -128,8 +138,15 @@ def check_keep_options(arguments: Namespace) -> None:
         raise CommandFailed("--prefer needs --keep or --by page")
 
 
+def take_piped_input(arguments: Namespace) -> None:
+    """With neither files nor a collection, read what is piped in."""
+    if not arguments.files and arguments.collection is None and has_piped_input():
+        arguments.files = ["-"]
+
+
 def check_source(arguments: Namespace) -> None:
     """For a command that takes either files or a collection."""
+    take_piped_input(arguments)
     if bool(arguments.files) == (arguments.collection is not None):
         raise CommandFailed("give either files or --collection")
     if not arguments.files:

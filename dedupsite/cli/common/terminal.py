@@ -1,6 +1,7 @@
 """The standard streams, and the progress and summaries that go to standard error."""
 
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -31,6 +32,14 @@ def checked_stdout() -> Iterator[None]:
         except OSError:
             _silence(sys.stdout)
             raise
+
+
+def has_piped_input() -> bool:
+    """Say whether standard input is a pipe or a file. A terminal and /dev/null are no input."""
+    try:
+        return sys.stdin is not None and not stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)
+    except (OSError, ValueError):
+        return False
 
 
 def say(line: object) -> None:

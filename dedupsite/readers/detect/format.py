@@ -63,6 +63,9 @@ def read_text(chunks: Iterator[str], part: Part, live: bool) -> Iterator[Batch]:
         return
     evident = structured_format(lines)
     kind = part.options.format or evident
+    # A table may look like JSON by its quotes, and whoever names its column has looked at it.
+    if kind == "csv" and evident and lines[0][0] != '"' and not part.options.column:
+        raise wrong_format(kind, evident)
     if kind is None or kind == "csv":
         from dedupsite.readers.detect.list_or_table import read_list_or_table
 

@@ -1,0 +1,1 @@
+"""The Python interface, and the steps that the commands share with it."""
