@@ -1,8 +1,8 @@
 """`documents` beside trafilatura: their time, the template text left and the main text lost.
 
-Neither program judges the other. A line is the template's if it shows on half of the crawl's
-different pages. A paragraph, a piece of code or a cell is a page's own if no page with another
-title shows it. Both are counted on the pages that `documents` prints.
+Neither program judges the other. A line is the template's if half of the crawl's different pages
+show it, and it is not in the page's title. A paragraph, a piece of code or a cell is a page's own
+if no page with another title shows it. Both are counted on the pages that `documents` prints.
 """
 
 import argparse
@@ -84,8 +84,8 @@ def faults(path: str, outputs: list[dict[str, str]]) -> Iterator[tuple[float, fl
         sizes, with_template = Counter[bool](), 0
         for url in urls:
             lines = {*map(squeezed, texts.get(url, "").split("\n"))}
-            text = squeezed(texts.get(url, ""))
-            with_template += any(line in lines for line in template)
+            text, title = squeezed(texts.get(url, "")), squeezed(pages[url].title)
+            with_template += any(line in lines and line not in title for line in template)
             for own in pages[url].paragraphs:
                 if len(own) >= MIN_OWN_CHARACTERS and len(titles[own]) == 1:
                     sizes[own in text] += len(own)
@@ -118,9 +118,7 @@ def many_pages(count: int, folder: Path) -> None:
             row = {"url": f"https://example.org/story/{n}", "status": 200, "html": page}
             file.write(json.dumps(row) + "\n")
     run = measure(*DEDUPSITE, "documents", str(path))
-    print(
-        f"\n{run.lines:,} documents of one site took {run.seconds:.0f} s and {run.megabytes:.0f} MB."
-    )
+    print(f"\n{run.lines:,} documents of one site: {run.seconds:.0f} s, {run.megabytes:.0f} MB.")
 
 
 def main() -> None:

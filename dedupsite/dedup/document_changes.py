@@ -68,7 +68,7 @@ class DocumentChanges(Spool):
 
     def _rows(self) -> Iterator[tuple[str, Row, str | None]]:
         partners, taken = self._partners
-        for position, (row, _) in enumerate(self._documents.documents()):
+        for position, (row, *_) in enumerate(self._documents.documents()):
             if (number := partners[position]) == _NONE:
                 yield ADDED, row | {"id": self._unused(row["id"])}, None
                 continue
@@ -111,7 +111,7 @@ class DocumentChanges(Spool):
             if number is not None and partners[position] == _NONE and not taken[number]:
                 partners[position], taken[number] = number, True
 
-        for position, (row, _) in enumerate(self._documents.documents()):
+        for position, (row, *_) in enumerate(self._documents.documents()):
             partners.append(_NONE)
             keys = [_key(url, self._rules) for url in (row["url"], *row["aliases"]) if url]
             take(position, self._by_url.get(keys[0]) if keys else self._by_id.get(row["id"]))
@@ -142,7 +142,7 @@ class DocumentChanges(Spool):
             dict[int, tuple[str, list[Group | None]]](),
         )
         unedited = array("i")
-        for position, (row, record) in enumerate(self._documents.documents()):
+        for position, (row, record, _) in enumerate(self._documents.documents()):
             if partners[position] == _NONE or not row["url"]:
                 continue
             if (old := self._old(partners[position]))["hash"] == row["hash"]:

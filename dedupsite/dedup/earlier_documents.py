@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import IO, Any
 
-from dedupsite.dedup.document_list import COLUMNS, text_hash
+from dedupsite.dedup.document_list import COLUMNS
 from dedupsite.readers import InputError
 from dedupsite.writers import ExportFailed, check_installed
+from dedupsite.writers.lines import without_guard
 
 _NEEDED = ("id", "url", "text", "hash")
 
@@ -55,10 +56,7 @@ def _csv_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:
     for row in csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", newline="")):
         with suppress(KeyError):
             row["aliases"] = json.loads(row["aliases"] or "[]")
-        # A cell that a spreadsheet would take for a formula was written after an apostrophe.
-        if (text := row.get("text") or "")[:1] == "'" and text_hash(text[1:]) == row.get("hash"):
-            row["text"] = text[1:]
-        yield row
+        yield {name: without_guard(c) if isinstance(c, str) else c for name, c in row.items()}
 
 
 def _parquet_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:

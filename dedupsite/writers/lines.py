@@ -62,3 +62,8 @@ def _inert(value: Any) -> str:
             printable_urls(text) if is_full_url(text) and "\n" not in text else printable_text(text)
         )
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def without_guard(cell: str) -> str:
+    """Return a CSV cell's text without the apostrophe that kept it from being a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell

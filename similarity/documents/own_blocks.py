@@ -38,6 +38,9 @@ LIMITS = Thresholds()
 _Key = tuple[str, str]
 
 _IN_CODE_OR_CELL = re.compile(f"[{TAG_LETTERS['pre']}{TAG_LETTERS['td']}]").search
+_LINKS_TO_A_FILE = re.compile(
+    rf"(?i){LINK}[^ ?]*\.(?:pdf|docx?|xlsx?|pptx?|csv|epub|zip|gz|mp[34])[ ?]"
+).search
 _NO_TEXT_OF_THE_PAGE = re.compile(
     f"[{outlines.NAVIGATION}{TAG_LETTERS['noscript']}{TAG_LETTERS['textarea']}]"
 )
@@ -56,27 +59,29 @@ class DocumentReader:
         self._reader = reader
         sample = [*map(reader.read, spread(pages, LIMITS.max_sampled))]
         self._teasers = Teasers(reader)
-        by_pattern = defaultdict[str, list[set[_Key]]](list)
+        by_pattern: dict[str, list[set[_Key]]] = defaultdict(list)
         for content in sample:
             keys = {key for block in content.blocks for key in _keys(block)}
             for pattern in ("", url_pattern(content.visit.url_without_ignored_params)):
                 by_pattern[pattern].append(keys)
-        self._fixtures = _fixtures(sample)
-        self._common = {
-            key for own in by_pattern.values() for key in _repeated(own, LIMITS.common_share)
-        }
-        self._everywhere = _repeated(by_pattern.pop("", []))
-        self._repeated = {
-            pattern: _repeated(own) | self._everywhere
+        by_pattern = {
+            pattern: own
             for pattern, own in by_pattern.items()
-            if len(own) >= LIMITS.min_documents_of_a_pattern
+            if not pattern or len(own) >= LIMITS.min_documents_of_a_pattern
         }
+        self._repeated = {pattern: _repeated(own) for pattern, own in by_pattern.items()}
+        self._common = {
+            k for own in by_pattern.values() for k in _repeated(own, LIMITS.common_share)
+        }
+        self._fixtures = _fixtures(sample)
+        self._labels = {text for keys in self._repeated.values() for _, text in keys}
+        self._common_labels = {text for _, text in self._common}
 
     def blocks(self, page: Visit) -> list[Block]:
         """Return them as the page has them, with its own addresses and numbers."""
         content = self._reader.read(page)
         pattern = url_pattern(page.url_without_ignored_params)
-        repeated = self._repeated.get(pattern, self._everywhere)
+        repeated = self._repeated[""] | self._repeated.get(pattern, set())
         own = _without_repeated([*self._without_controls(content, repeated)], repeated)
         if not any(shown_text(block.text) for block in own if not heading_level(block)):
             own = [b for b in content.main if not _NO_TEXT_OF_THE_PAGE.search(b.path)]
@@ -88,11 +93,11 @@ class DocumentReader:
     def common_blocks(self, page: Visit) -> list[Block]:
         """Return those that one crawl may keep and another drop, although the page is the same."""
         content = self._reader.read(page)
-        keys = ((_keys(block)[0], block) for block in content.blocks if not _is_own(block))
         common = [
-            b
-            for key, b in keys
-            if key in self._common or (key in self._fixtures and is_link(b.text))
+            block
+            for block in content.blocks
+            if not _is_own(block)
+            and (_keys(block)[0] in self._common or self._is_fixture(block, self._common_labels))
         ]
         return self._reader.as_written(content, common)
 
@@ -111,17 +116,28 @@ class DocumentReader:
                 continue
             in_a_form = outlines.FORM in path and _outermost(outlines.FORM, path) in forms
             only_jumps = _ONLY_JUMPS(text) and not (heading_level(block) or _IN_CODE_OR_CELL(path))
-            is_fixture = (key := _keys(block)[0]) in self._fixtures and (
-                key in repeated or is_link(text)
-            )
+            is_fixture = self._is_fixture(block, self._labels)
             if not (only_jumps or is_fixture or (in_a_form and not has_price(text))):
                 yield block
+
+    def _is_fixture(self, block: Block, labels: set[str]) -> bool:
+        """Say whether it has a place to itself, and is a link or one of the site's labels."""
+        key = _keys(block)[0]
+        return (
+            key in self._fixtures
+            and not _is_own(block)
+            and (key[1] in labels or is_link(block.text))
+        )
 
 
 def _keys(block: Block) -> tuple[_Key, _Key]:
     """Return its place with its words, and its place alone."""
     shape, text = without_ranks(block.path), shown_text(block.text)
-    return (shape, (wording(without_ages(text)) if LINK in block.text else text) or IMAGE), (
+    return (
+        shape,
+        (wording(without_ages(text)) if LINK in block.text and not heading_level(block) else text)
+        or IMAGE,
+    ), (
         shape,
         "",
     )
@@ -141,7 +157,8 @@ def _fixtures(sample: list[MainContent]) -> set[_Key]:
 def _is_own(block: Block) -> bool:
     """Say whether it stays, however many pages have it."""
     path, text = block
-    return has_price(text) or IMAGE in text or bool(_IN_CODE_OR_CELL(path) and not is_link(text))
+    is_data = _IN_CODE_OR_CELL(path) and not is_link(text)
+    return bool(has_price(text) or IMAGE in text or is_data or _LINKS_TO_A_FILE(text))
 
 
 def _may_be_a_fixture(block: Block) -> bool:
