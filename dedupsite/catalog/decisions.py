@@ -311,6 +311,15 @@ def decided_drops(collection: Collection, places: Several[int]) -> dict[int, tup
     }
 
 
+def decided_texts(collection: Collection) -> set[int]:
+    """Return the records whose document a decision dropped, with those that repeat them."""
+    keys = DocumentKey.objects.filter(keyspace=collection.keyspace_id)
+    drops = DroppedDocument.objects.filter(keyspace=collection.keyspace_id)
+    decided = drops.exclude(decision=BY_ANALYSIS).values("place")
+    digests = keys.filter(place__in=decided).values("digest")
+    return set(keys.filter(digest__in=digests).values_list("place", flat=True))
+
+
 def decision_reason(decision: int, evidence: str) -> str:
     named = f"decision {decision}"
     return f"{mask_in_prose(evidence)} ({named})" if evidence else named

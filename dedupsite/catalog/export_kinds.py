@@ -19,7 +19,12 @@ class What(NamedTuple):
 WHAT = {
     "kept": What(gettext_noop("Clean list"), "kept:KeptUrls", ("text", *TABLES, "sitemap")),
     "distinct": What(gettext_noop("Distinct URLs"), "kept:DistinctUrls"),
-    "documents": What(gettext_noop("Kept documents"), "kept:KeptDocuments"),
+    "documents": What(gettext_noop("Kept documents"), "documents:Documents"),
+    "documents-markdown": What(
+        gettext_noop("Kept documents, as Markdown"),
+        "documents:MarkdownDocuments",
+        ("jsonl", "csv", "xlsx", "parquet", "text"),
+    ),
     "dropped": What(gettext_noop("Dropped URLs"), "reports:Dropped"),
     "duplicates": What(gettext_noop("Duplicates"), "reports:Duplicates"),
     "rejections": What(gettext_noop("Rejections"), "reports:Rejections"),

@@ -19,3 +19,6 @@ deleting_collection = Signal()
 # job that would change what is kept, or by None. The second's answer changes with every decision.
 deciding_job_asked = Signal()
 decisions_version_asked = Signal()
+# Sent with the `places` of some records. The answer is the options and the decisions by which an
+# analysis finds their documents.
+judging_asked = Signal()

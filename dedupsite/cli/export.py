@@ -22,10 +22,15 @@ from dedupsite.cli.common.outputs import outputs
 from dedupsite.cli.common.terminal import say
 from dedupsite.writers import FORMATS
 
+_MARKDOWN = "documents-markdown"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
-    parser.add_argument("--what", choices=WHAT, default="kept")
+    parser.add_argument("--what", choices=WHAT, help="by default, the clean list")
+    parser.add_argument(
+        "--markdown", action="store_true", help="export the documents, with their text as Markdown"
+    )
     parser.add_argument("--format", choices=FORMATS, help="the same as --output-format")
     parser.add_argument("--upload", help="only this upload, by number or file name")
     add_output_options(parser, list(FORMATS))
@@ -33,6 +38,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.markdown and arguments.what not in (None, "documents", _MARKDOWN):
+        raise CommandFailed(f"--markdown is for --what documents, not {arguments.what}")
+    arguments.what = _MARKDOWN if arguments.markdown else arguments.what or "kept"
     if arguments.format:
         try:
             named = format_for(arguments.what, arguments.format)

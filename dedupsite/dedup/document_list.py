@@ -12,6 +12,7 @@ from ada_url import join_url
 
 from dedupsite.dedup.clean_list import CleanList
 from dedupsite.dedup.keys import CanonicalBatch, is_request
+from dedupsite.dedup.moves import Moves
 from dedupsite.dedup.outcomes import Sighting
 from dedupsite.dedup.spools import Spool
 from dedupsite.readers.fields.responses import title_in
@@ -34,6 +35,7 @@ from similarity.pages.titles import own_title, site_names
 
 NO_TEXT = gettext_noop("the crawl has no text of it")
 NOT_TEXT = gettext_noop("it is neither HTML nor text")
+TEXT_DROPPED = gettext_noop("a decision dropped its text")
 NEAR_COPY = gettext_noop("a near-duplicate")
 COLUMNS = {
     "id": str,
@@ -59,6 +61,7 @@ class _Text(NamedTuple):
 class Document(NamedTuple):
     row: dict[str, Any]  # It has COLUMNS.
     record: int  # The id of the record that gave its text.
+    listed: int  # That of the record whose URL it has.
 
 
 class DocumentList(CleanList):
@@ -71,7 +74,7 @@ class DocumentList(CleanList):
         self, rules: Rules, base: str | None, explains: bool, as_markdown: bool = False
     ) -> None:
         super().__init__(rules, base, explains)
-        self._as_markdown = as_markdown
+        self._as_markdown, self._moves = as_markdown, Moves()
         self._spool, self._addresses = self.enter_context(Spool()), self.enter_context(Spool())
         self._own_texts = array("i")  # These two are by record, and number pieces of the spool.
         self._listed_texts = array("i")
@@ -80,6 +83,10 @@ class DocumentList(CleanList):
         # Both take a URL. An earlier document stays one, although it may now look like a list.
         self.was_a_document: Callable[[str], bool] = lambda _: False
         self.on_judged: Callable[[DistinctUrl], None] = lambda _: None
+
+    def _note_unanalyzed(self, name: str, parsed: CanonicalBatch) -> None:
+        self._moves.add(name, parsed.batch)
+        super()._note_unanalyzed(name, parsed)
 
     def add(self, parsed: CanonicalBatch, left_out: Container[int] = ()) -> None:
         batch, base = parsed.batch, parsed.batch.base or self._base
@@ -126,16 +133,17 @@ class DocumentList(CleanList):
                 next_alias[number], first_alias[kept] = first_alias[kept], number
         for number in self._kept():
             url, text, alias = self._address(number), self._text_of(number), first_alias[number]
-            aliases = {url: None}
+            aliases, records = {url: None}, [number]
             while alias != _NONE:
+                records.append(alias)
                 aliases[self._address(alias)], alias = None, next_alias[alias]
-            cells = (
-                *(text.id, url or None, [*filter(None, [*aliases][1:])], text.title or None),
-                *(text.language, text.text, text_hash(text.text), _timestamp(text.fetched)),
-            )
-            yield Document(dict(zip(COLUMNS, cells, strict=True)), text.record)
+            if origin := self._moves.origin(records, self._address):
+                text = text._replace(id=_id_of(origin))
+            yield Document(_row(text, url, [*filter(None, [*aliases][1:])]), text.record, number)
 
     def _reports(self, options: Options) -> Iterator[SiteReport]:
+        for record in self._decisions.dropped_texts:
+            self._own_texts[record] = _NONE
         for report in super()._reports(options):
             pages = defaultdict[ContentReader, list[DistinctUrl]](list)
             for url in report.fetched.values():
@@ -165,6 +173,8 @@ class DocumentList(CleanList):
             routes = (v for v in (visit.routes or {}).values() if v.response_record in url.routes)
             for record, page in ((url.id, visit), *((v.response_record, v) for v in routes)):
                 assert page.response
+                if page.response_record in self._decisions.dropped_texts:
+                    continue
                 blocks, content = own.blocks(page), reader.read(page)
                 if not (plain := plain_text(blocks)) or reader.is_blank(content):
                     continue
@@ -206,7 +216,9 @@ class DocumentList(CleanList):
             if verdict.page == url.id and verdict.stand_in is None:
                 verdict = verdict._replace(stand_in=url.id, reason="")
         elif not decisions.removal(url.id, verdict.stand_in, verdict.reason):
-            verdict, decisions = verdict._replace(stand_in=None, reason=_lack(url)), Decisions()
+            source = url.visit.response_record if url.visit and url.response else url.id
+            reason = TEXT_DROPPED if source in decisions.dropped_texts else _lack(url)
+            verdict, decisions = verdict._replace(stand_in=None, reason=reason), Decisions()
         routes = [number for number in url.routes if self._own_texts[number] != _NONE]
         for number in routes:
             self._listed_texts[number] = self._own_texts[number]
@@ -217,6 +229,22 @@ class DocumentList(CleanList):
 
     def _text_of(self, listed: int) -> _Text:
         return _Text(*pickle.loads(self._spool.read(self._listed_texts[listed])))
+
+
+def text_row(sighting: Sighting) -> dict[str, Any]:
+    """Return the row of a text that is not its URL's document. Its hash is its id."""
+    document, title = sighting.detail.document, title_in(sighting.detail.columns)
+    text = document.text if document else ""
+    own = _Text(text_hash(text), title, language_of(text), text, "", _NONE)
+    return _row(own, sighting.address, [])
+
+
+def _row(text: _Text, url: str, aliases: list[str]) -> dict[str, Any]:
+    cells = (
+        *(text.id, url or None, aliases, text.title or None),
+        *(text.language, text.text, text_hash(text.text), _timestamp(text.fetched)),
+    )
+    return dict(zip(COLUMNS, cells, strict=True))
 
 
 def text_hash(text: str) -> str:

@@ -12,6 +12,7 @@ class ReviewConfig(AppConfig):
         from dedupsite.jobs.kinds import Kind, register
         from dedupsite.review import deletion, protected, requests, run
         from dedupsite.review.analysis import run as analysis
+        from dedupsite.review.analysis.decisions import judging
         from dedupsite.review.analysis.site_job import analyze_changed_sites
         from dedupsite.review.clustering import near_urls, parts, text_run
         from dedupsite.review.decisions import bulk, undo
@@ -38,5 +39,6 @@ class ReviewConfig(AppConfig):
         signals.pairs_restored.connect(protected.follow_chosen)
         signals.deciding_job_asked.connect(export.deciding_job)
         signals.decisions_version_asked.connect(export.decisions_version)
+        signals.judging_asked.connect(judging)
         signals.collection_hidden.connect(deletion.cancel_runs)
         signals.deleting_collection.connect(deletion.delete_review)

@@ -19,6 +19,7 @@ class Decisions(NamedTuple):
 
     dropped: Mapping[int, Removal] = {}
     kept: Collection[int] = ()
+    dropped_texts: Collection[int] = ()  # Records that give no document, though their URL may stay.
 
     def removal(self, number: int, stand_in: int | None, reason: str) -> Removal | None:
         """Return why a URL with this verdict is off the clean list. A decision always wins."""

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from dedupsite.catalog.decisions import DOCUMENTS, listed_among
+from dedupsite.catalog.decisions import listed_among
 from dedupsite.catalog.exports.tables import RecordTable
-from dedupsite.catalog.models import Document, Url
+from dedupsite.catalog.models import Url
 from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.responses import has_responses, visits_of
 from dedupsite.catalog.records.stream import kept_urls, whole_entries
@@ -19,9 +19,13 @@ from filters.batches import batched
 _PAGES_A_QUERY = 500
 
 
-class _Kept(RecordTable):
+class OwnColumns(RecordTable):
     @cached_property
     def header(self) -> list[str]:
+        return self._own_header
+
+    @property
+    def _own_header(self) -> list[str]:
         names = [self._url_column] if self._url_column == "url" else []
         for upload in self.uploads:
             column = upload.reading.get("column")
@@ -29,25 +33,25 @@ class _Kept(RecordTable):
                 self._url_column if n == column else n for n in upload.reading.get("columns", [])
             ]
         names += [self._url_column, *self._other_columns]
-        return list(dict.fromkeys([*names, *self._request_columns, *self._text_columns]))
+        return list(dict.fromkeys([*names, *self._request_columns]))
 
     def objects(self) -> Iterator[dict[str, Any]]:
-        ranks = {name: n for n, name in enumerate(self.header)}
         for entry in self.entries():
             cells = self._cells(entry)
             if not entry.text:
                 del cells[self._url_column]
-            yield {n: cells[n] for n in sorted(cells, key=lambda n: ranks.get(n, len(ranks)))}
+            yield self._in_order(cells)
+
+    def _in_order(self, cells: dict[str, Any]) -> dict[str, Any]:
+        ranks = self._ranks
+        return {n: cells[n] for n in sorted(cells, key=lambda n: ranks.get(n, len(ranks)))}
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        return {name: n for n, name in enumerate(self.header)}
 
     def _cells(self, entry: Entry) -> dict[str, Any]:
-        cells = self._request(entry) | self._columns(entry) | {self._url_column: entry.text}
-        if (document := entry.detail.document) and not document.text_column:
-            cells |= dict.fromkeys(self._text_columns, document.text)
-        return cells
-
-    @property
-    def _text_columns(self) -> list[str]:
-        return []
+        return self._request(entry) | self._columns(entry) | {self._url_column: entry.text}
 
     @cached_property
     def _url_column(self) -> str:
@@ -60,7 +64,7 @@ class _Kept(RecordTable):
         return name
 
 
-class DistinctUrls(_Kept):
+class DistinctUrls(OwnColumns):
     """Every URL but exact duplicates, as first written. Of an upload, those that were new in it."""
 
     decided = False
@@ -111,21 +115,3 @@ class KeptUrls(DistinctUrls):
             visits = visits_of(self.collection, urls, True, same_spelling=True) if fetched else {}
             for place, url, kind, request in some:
                 yield Page(url, visits[place].response if fetched else None, kind, request)
-
-
-class KeptDocuments(_Kept):
-    @property
-    def length(self) -> int:
-        return sum(upload.documents for upload in self.uploads)
-
-    def _entries(self) -> Iterator[Entry]:
-        return whole_entries(self.collection, self.upload, self.progress, DOCUMENTS.kept_among)
-
-    @cached_property
-    def _text_columns(self) -> list[str]:
-        """The place for a text that stood in no column, as that of a WARC."""
-        documents = Document.objects.filter(collection=self.collection, text_column="")
-        if not documents.exists():
-            return []
-        # A record with a column of that name has its document there, and so needs no other.
-        return ["text"]

@@ -59,6 +59,11 @@ class Table(ABC):
         return sum(upload.records for upload in self.uploads)
 
     @property
+    def work(self) -> int:
+        """How long it takes, as a number of plain records."""
+        return self.records
+
+    @property
     def length(self) -> int:
         """How many rows the export has at most."""
         return self.records

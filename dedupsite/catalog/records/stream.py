@@ -104,13 +104,17 @@ def whole_entries(
     for window in place_windows(collection, upload, progress):
         for part in _light_parts(collection, window):
             places = kept(collection.keyspace_id, part) if kept else part
-            sizes = dict(bulk.rows_at(Document, collection.pk, places, "characters"))
-            for lot in light_batches([(place, sizes.get(place, 0)) for place in sorted(places)]):
-                documents = documents_at(collection.pk, sizes.keys() & lot)
-                for entry in entries_at(collection, lot):
-                    if document := documents.get(entry.place):
-                        entry.detail = entry.detail._replace(document=document)
-                    yield entry
+            yield from whole_entries_at(collection, sorted(places))
+
+
+def whole_entries_at(collection: Collection, places: Sequence[int]) -> Iterator[Entry]:
+    """Yield those entries with their documents, in that order."""
+    for lot in _light_batches_of(collection, places):
+        documents = documents_at(collection.pk, lot)
+        for entry in entries_at(collection, lot):
+            if document := documents.get(entry.place):
+                entry.detail = entry.detail._replace(document=document)
+            yield entry
 
 
 def stored_batches(
@@ -119,6 +123,7 @@ def stored_batches(
     texts: bool,
     responses: bool,
     progress: Callable[[int], None] | None = None,
+    last_place: int | None = None,
 ) -> Iterator[tuple[str, Batch]]:
     """Yield the records as their files gave them, with each file's name, for an in-memory run.
 
@@ -127,6 +132,8 @@ def stored_batches(
     for window in place_windows(collection, upload, progress):
         forgotten = set() if upload else {*bulk.rows_at(Forgotten, collection.pk, window)}
         places = [place for place in window if (place,) not in forgotten] if forgotten else window
+        if last_place is not None:
+            places = places[: bisect_right(places, last_place)]
         yield from batches_at(collection, places, texts, responses)
 
 

@@ -84,7 +84,7 @@ def delete(request: HttpRequest, pk: int, export_id: int) -> HttpResponseBase:
 
 def _export(request: HttpRequest, table: Table, format_name: str) -> HttpResponseBase:
     # A sitemap is listed with its summary, which a file that is sent at once could not show.
-    if table.records <= SMALL and format_name != "sitemap":
+    if table.work <= SMALL and format_name != "sitemap":
         with suppress(NotReady, Outdated):  # A job can wait, as a request cannot.
             return _at_once(table, format_name)
     start_export(table, format_name, cast(User, request.user))

@@ -75,12 +75,16 @@ def existing_upload(collection: "Collection", number_or_name: str) -> "Upload":
     uploads = list(collection.uploads.order_by("pk"))
     found = [upload for upload in uploads if str(upload.pk) == number_or_name]
     found = found or [upload for upload in uploads if upload.name == number_or_name]
+    found = found or [each for each in uploads if os.path.basename(each.name) == number_or_name]
     if len(found) == 1:
         return found[0]
-    choices = ", ".join(f"{upload.pk} ({upload.name})" for upload in (found or uploads)[-10:])
-    fault = "several uploads named" if found else "no upload"
+    choices = ", ".join(f"{upload.pk} ({upload.name})" for upload in found or uploads[-10:])
+    if found:
+        raise CommandFailed(
+            f"the collection has several uploads named {number_or_name!r}: {choices}; give a number"
+        )
     raise CommandFailed(
-        f"the collection has {fault} {number_or_name!r}; the latest are {choices or 'none'}"
+        f"the collection has no upload {number_or_name!r}; the latest are {choices or 'none'}"
     )
 
 

@@ -4,17 +4,19 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection as Several
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import F
 
-from dedupsite.catalog.decisions import URLS, decided_drops, kept_by_pairs, take_back
+from dedupsite.catalog.decisions import URLS, decided_drops, decided_texts, kept_by_pairs, take_back
 from dedupsite.catalog.models import NO_STAND_IN, Collection, Dropped, Pair, UrlVerdict
 from dedupsite.catalog.verdicts import verdicts_at
 from dedupsite.db import bulk
-from dedupsite.review.models import Action, Decision
+from dedupsite.review.models import Action, Decision, Review
 from dedupsite.review.protected import picked, taken_out
 from filters.batches import batched
 from similarity.analysis.results import Decisions, Removal
+from similarity.analysis.sites import Options
 from similarity.pages.kinds import CONTENT
 from similarity.pages.verdicts import may_be_another_page
 
@@ -37,7 +39,7 @@ def all_decisions(collection: Collection, places: Sequence[int]) -> Decisions:
     """As `decisions_at` for the whole collection, with numbers that are positions in `places`."""
     decided = Pair.objects.filter(collection=collection).values_list("place", flat=True).distinct()
     urls = {*URLS.firsts(collection.keyspace_id, list(decided)).values()}
-    dropped, kept = decisions_at(collection, urls)
+    dropped, kept, _ = decisions_at(collection, urls)
 
     def position(place: int) -> int:
         at = bisect_left(places, place)
@@ -46,7 +48,15 @@ def all_decisions(collection: Collection, places: Sequence[int]) -> Decisions:
     return Decisions(
         {position(p): Removal(to and position(to), why) for p, (to, why) in dropped.items()},
         set(map(position, kept)),
+        set(map(position, decided_texts(collection))) - {-1},
     )
+
+
+def judging(collection: Collection, places: Sequence[int], **_: Any) -> tuple[Options, Decisions]:
+    """Return what an analysis of these records needs in order to find their documents."""
+    review = Review.objects.filter(collection=collection).first() or Review()
+    options = Options(collection.rules, "content", review.prefer, review.shape_options)
+    return options, all_decisions(collection, places)
 
 
 def release_different_pages(collection: Collection, places: Several[int]) -> list[int]:
