@@ -8,6 +8,7 @@ from io import IOBase
 from typing import Any
 
 from dedupsite.readers import InputError
+from dedupsite.readers.detect.page_encoding import page_text
 
 
 def items_of(given: Any) -> Iterator[Any]:
@@ -47,6 +48,14 @@ def json_row(item: Any, number: int) -> dict[str, Any] | str | None:
     return row
 
 
+def _decoded(content: bytes) -> str:
+    """A page that is not in UTF-8 is decoded as one in a crawl is. A URL is never guessed at."""
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return page_text(content) if b"<" in content else content.decode(errors="surrogateescape")
+
+
 def _json_value(value: Any) -> Any:
     if value is None or isinstance(value, str | int):
         return value
@@ -55,7 +64,7 @@ def _json_value(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(_json_value(name)): _json_value(own) for name, own in value.items()}
     if isinstance(value, bytes | bytearray | memoryview):
-        return bytes(value).decode(errors="surrogateescape")
+        return _decoded(bytes(value))
     if hasattr(value, "_asdict"):
         return _json_value(value._asdict())
     if is_dataclass(value):

@@ -122,6 +122,12 @@ def test_the_values_of_a_data_frame_are_read():
     assert [row.line for row in found.rejected] == [3]
 
 
+def test_a_page_in_bytes_is_decoded_by_what_it_declares():
+    text = "这只杯子是手工上釉的，在河边的作坊里烧了两次。"
+    html = f"<meta charset=gbk><p>{text}</p>".encode("gbk")
+    assert dedupsite.documents([{"url": A, "status": 200, "html": html}])[0]["text"] == text
+
+
 class Table(list):
     columns = ("url",)
 
