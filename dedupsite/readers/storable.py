@@ -17,7 +17,7 @@ def storable_text(text: str) -> str:
     r"""Spell out NULs, undecodable bytes and lone surrogates, as `\x00`, `\xff` and `\ud800`."""
     # On a long text, encoding finds a surrogate many times faster than the pattern does.
     with suppress(UnicodeError):
-        if b"\0" not in text.encode():
+        if "\0" not in text and (text.isascii() or text.encode("utf-16")):
             return text
     return _UNSTORABLE.sub(_spelled, text)
 

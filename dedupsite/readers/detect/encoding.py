@@ -42,7 +42,7 @@ _SUPERSETS = {
 _USUAL_NAMES = {"cp950": "big5", "cp1252": "windows-1252"}
 _NOT_FOR_FILES = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined"}
 WIDE = ("utf-16", "utf-32")
-_NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_NOT_TEXT = bytes(byte for byte in range(32) if byte not in b"\t\n\v\f\r\x1b")
 _XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^<>]{0,99}?encoding\s*=\s*["']([\w.:-]+)""").match
 _LOOK_AHEAD_BYTES = 4 * MIB
 
@@ -74,7 +74,8 @@ def codec_named(name: str) -> str:
 
 
 def is_binary(head: bytes) -> bool:
-    return len(_NOT_TEXT.findall(head)) > len(head) / 20 and not re.search(rb"(?m)^\w+://", head)
+    controls = len(head) - len(head.translate(None, _NOT_TEXT))
+    return controls > len(head) / 20 and not re.search(rb"(?m)^\w+://", head)
 
 
 def is_text(content: bytes, content_type: str = "") -> bool:

@@ -6,20 +6,23 @@ quoted. That is ten times as fast as visiting the nodes from Python.
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 
 from dedupsite.readers.fields.form_fields import field_words
 from dedupsite.readers.fields.html_tags import BLOCKS
+from dedupsite.readers.fields.memo import Memo
 from filters import outlines
 from filters.outlines import IMAGE, INDENT, LINE_BREAK, LINK, LINK_END, MARKERS, step_of
 from filters.urls.fingerprints import fingerprint
 
 MAX_ADDRESS_LENGTH = 2000
 MAX_PATH_STEPS = 32  # Deeper blocks share their ancestor's path.
-MAX_CACHED_TAG_LENGTH = MAX_REPEATED_LINK_LENGTH = 300
+MAX_REPEATED_LINK_LENGTH = 300
 
 _TAG = re.compile("<([^>]*)>")
 _ATTRIBUTE = re.compile(r' ([^ ]+?)="([^"]*)"')
+# A page is cut before the commonest blocks. Most of the pieces are on other pages of its site too.
+_CUT = re.compile("<(?=(?:div|li|p|ul|tr|td|dt|h2|h3)[ >])")
+_MARKERS = MARKERS.findall("".join(map(chr, range(32))))  # One by one, they are found faster.
 _DIGITS = re.compile("[0-9]")
 _LINE_START = re.compile(r"\n([ \t]*)")
 _PIXEL_SIZES = ("0", "1", "2")
@@ -50,15 +53,51 @@ _ROLES_OF_NAMES = {
 _BACKGROUND = re.compile(r"""url\(\s*+(?:&quot;|')?((?:(?!&quot;)[^')\s]){1,2000})""")
 
 
+# The text after a block's tag: the step that the tag opens, or else _END or _NO_TAG, then the text
+# with its white space, and the text as the end of a line.
+_Run = tuple[str, str, str]
+_END, _NO_TAG = "/", ""
+
+
 def block_lines(serialized: str) -> list[str]:
-    first, *pieces = _TAG.split(MARKERS.sub("", serialized))
+    if any(marker in serialized for marker in _MARKERS):
+        serialized = MARKERS.sub("", serialized)
     lines: list[str] = []
     outer: list[tuple[str, dict[str, int]]] = []
-    # A link can span blocks, and then starts again in each.
-    path, ranks, link, run = "", dict[str, int](), "", first
-    for tag, text in zip(pieces[::2], pieces[1::2], strict=True):
-        read = _read_cached_tag if len(tag) <= MAX_CACHED_TAG_LENGTH else _read_tag
-        action, value, words = read(tag)
+    path, ranks = "", dict[str, int]()
+    for step, spaced, text in _runs_by_pieces(serialized):
+        if step == _END:
+            if outer:
+                path, ranks = outer.pop()
+        elif step:
+            outer.append((path, ranks))
+            like = _CELL if step[0] == _CELL else step  # A cell's rank is its column.
+            rank = ranks[like] = ranks.get(like, -1) + 1
+            if len(outer) <= MAX_PATH_STEPS:
+                path, ranks = f"{path}{step}{'0123456789'[rank % 10]}", {}
+        if text:
+            lines.append(f"{path}\t{_preformatted(spaced) if _PREFORMATTED in path else text}")
+    return lines
+
+
+def _runs_by_pieces(serialized: str) -> list[_Run]:
+    first, *pieces = _CUT.split(serialized)
+    runs, link, is_cut_in_tag = _runs(first)
+    for piece in pieces:
+        if is_cut_in_tag:  # The name of a tag or an attribute may hold a bracket.
+            return _runs(serialized)[0]
+        own, link, is_cut_in_tag = _runs(f"<{piece}", link, False) if link else _known_runs[piece]
+        runs += own
+    return runs
+
+
+def _runs(markup: str, link: str = "", starts_page: bool = True) -> tuple[list[_Run], str, bool]:
+    """Return its runs, the link that is open after it, and whether it ends within a tag."""
+    run, *parts = _TAG.split(markup)
+    runs: list[_Run] = []
+    step, is_wanted = _NO_TAG, starts_page
+    for tag, text in zip(parts[::2], parts[1::2], strict=True):
+        action, value, words = _known_tags[tag]
         if action == _NOTHING:
             pass
         elif action == _OPEN_LINK:
@@ -68,32 +107,29 @@ def block_lines(serialized: str) -> list[str]:
             run += LINK_END if link else ""
             link = ""
         else:
-            if run and not run.isspace() and (line := _line(path, run, link)):
-                lines.append(line)
-            run = link = link if _is_short(link) else f"{LINK} "
-            if action == _OPEN_BLOCK:
-                outer.append((path, ranks))
-                like = _CELL if value[0] == _CELL else value  # A cell's rank is its column.
-                rank = ranks[like] = ranks.get(like, -1) + 1
-                if len(outer) <= MAX_PATH_STEPS:
-                    path, ranks = f"{path}{value}{rank % 10}", {}
-            elif outer:
-                path, ranks = outer.pop()
+            if is_wanted:
+                runs.append(_run(step, run, link) if run and not run.isspace() else (step, "", ""))
+            step, is_wanted = value or _END, True
+            # A link can span blocks, and then starts again in each.
+            run = link = link if not link or _is_short(link) else f"{LINK} "
         run += words + text
-    return [*lines, line] if (line := _line(path, run, link)) else lines
+    runs.append(_run(step, run, link))
+    return runs, link, markup.rfind("<") > markup.rfind(">")
 
 
-def _line(path: str, run: str, open_link: str) -> str:
+def _run(step: str, run: str, open_link: str) -> _Run:
     if open_link:  # Where it has no text yet, the next block has it.
         before, _, text = run.rpartition(open_link)
         run = before if _is_short(open_link) and not text.strip() else run + LINK_END
     if "&" in run:
         run = _unescaped(run)
-    if _PREFORMATTED in path:
-        run = _GAP.sub(lambda gap: INDENT * len(gap[0]), run.strip()) if "  " in run else run
-        run = _LINE_START.sub(lambda n: LINE_BREAK + INDENT * len(n[1].expandtabs(4)), run.strip())
-    text = " ".join(run.split())
-    return f"{path}\t{text}" if text else ""
+    return step, run, " ".join(run.split())
+
+
+def _preformatted(run: str) -> str:
+    run = _GAP.sub(lambda gap: INDENT * len(gap[0]), run.strip()) if "  " in run else run
+    run = _LINE_START.sub(lambda n: LINE_BREAK + INDENT * len(n[1].expandtabs(4)), run.strip())
+    return " ".join(run.split())
 
 
 def _is_short(link: str) -> bool:
@@ -122,7 +158,8 @@ def _read_tag(tag: str) -> tuple[int, str, str]:
     return _NOTHING, "", "\n" if name in ("br", "hr") else words
 
 
-_read_cached_tag = lru_cache(maxsize=20_000)(_read_tag)
+_known_tags = Memo(_read_tag)
+_known_runs = Memo(lambda piece: _runs(f"<{piece}", "", False))
 
 
 def _step(tag: str, attributes: dict[str, str]) -> str:

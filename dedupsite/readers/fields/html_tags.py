@@ -5,7 +5,10 @@ closed, and on thousands of attributes or options. It cannot be interrupted once
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable
+
+from dedupsite.readers.fields.memo import Memo
 
 ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+"""
 _UNSEEN = "script|style|title|textarea|select|iframe|noembed|noframes|template|datalist"
@@ -17,6 +20,11 @@ TOKEN = re.compile(
     r"|!(?=--).*?(?:--!?>|\Z)|[!?/][^>]*+>?)",
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
+# TOKEN is slow, and is needed only where one of these matches. Elsewhere a tag ends at its first >.
+_NO_PLAIN_TAG = re.compile(rf"<(?=[!?]|/(?![a-zA-Z])|(?i:{_UNSEEN}))", re.ASCII)
+_QUOTED_BRACKET = re.compile(r"""=(?=\s*+(?:"[^">]*+>|'[^'>]*+>))""", re.ASCII)
+_PLAIN_TAG = re.compile("<(/?[a-zA-Z][^>]*+)")
+_NAME = re.compile(r"/?[^\s/>]++", re.ASCII)
 _ATTRIBUTE = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|\S*+))?""", re.ASCII)
 
 
@@ -32,6 +40,7 @@ BLOCKS = _TABLE_PARTS | _names(
 )
 _VOID = _names("area base br col embed hr img input link meta param source track wbr")
 _FORMATTING = _names("b big code em font i nobr s small strike strong tt u")
+_DRAWN = _names("path use circle rect line polygon stop")
 _BARRIERS = _TABLE_PARTS | _names("applet marquee object foreignobject desc")
 # What a start tag closes, where pages leave the end tags out.
 CLOSES = {
@@ -48,6 +57,7 @@ _MAX_ATTRIBUTES = 200
 _MAX_NAMES = 2000
 _MAX_WORK = 3_000_000
 _WORK_OF_AN_ELEMENT = 15
+_REWRITTEN, _TOO_MANY_ATTRIBUTES = "!", "?"  # They stand among the names of a page's tags.
 
 
 def parsable(page: str, rewrite: Callable[[str, str], str] | None = None) -> str | None:
@@ -57,53 +67,92 @@ def parsable(page: str, rewrite: Callable[[str, str], str] | None = None) -> str
     to put in its place.
     """
     kept: list[str] = []
-    stack: list[str] = []
-    counts: dict[str, int] = {}
-    start = work = unclosed = 0
-    for token in TOKEN.finditer(page):
-        unseen, end, name, attributes = token.groups()
-        if name is None:
+    tags: list[str] = []
+    start = read = 0  # How far the page is in `kept`, and in `tags`.
+    for place in _places_for_tokens(page):
+        if place < read:
+            continue
+        plain_end = max(page.rfind(">", read, place) + 1, read)
+        tags += _PLAIN_TAG.findall(page, read, plain_end)
+        if not (token := TOKEN.search(page, plain_end)):
+            read = len(page)
+            break
+        read = token.end()
+        if token["name"]:
+            tags.append(page[token.start() + 1 : token.end("attributes")])
+        else:
             # The parser must not find tags in what was skipped here, nor join the two sides.
             kept += page[start : token.start()], "<!>"
-            if unseen and rewrite:
-                kept.append(rewrite(unseen.lower(), token[0]))
-                work += _WORK_OF_AN_ELEMENT * (1 + unclosed) + len(stack)
-            start = token.end()
-            continue
-        name = name.lower()
-        if len(attributes) > 2 * _MAX_ATTRIBUTES and _has_too_many(attributes):
-            return None
-        if end:
+            if token["unseen"] and rewrite:
+                kept.append(rewrite(token["unseen"].lower(), token[0]))
+                tags.append(_REWRITTEN)
+            start = read
+    tags += _PLAIN_TAG.findall(page, read)
+    names = list(map(_names_of_tags.__getitem__, tags))
+    return "".join(kept) + page[start:] if _is_affordable(names) else None
+
+
+def _places_for_tokens(page: str) -> list[int]:
+    patterns = _NO_PLAIN_TAG, _QUOTED_BRACKET
+    return sorted(found.start() for pattern in patterns for found in pattern.finditer(page))
+
+
+def _name_of(tag: str) -> str:
+    """An end tag's name starts with a slash, and that of a shape that closes itself ends in one."""
+    found = _NAME.match(tag)
+    assert found
+    name, attributes = found[0].lower(), tag[found.end() :]
+    if len(attributes) > 2 * _MAX_ATTRIBUTES and _has_too_many(attributes):
+        return _TOO_MANY_ATTRIBUTES
+    return f"{name}/" if name in _DRAWN and attributes.endswith("/") else name
+
+
+_names_of_tags = Memo(_name_of)
+
+
+def _is_affordable(names: list[str]) -> bool:
+    counts = Counter(names)
+    if counts[_TOO_MANY_ATTRIBUTES] or any(counts[name] > most for name, most in _MOST.items()):
+        return False
+    starts = [name for name in counts if name[0] not in ("/", _REWRITTEN)]
+    if len({name.rstrip("/") for name in starts}) > _MAX_NAMES:
+        return False
+    # Most pages would pass even if they closed nothing.
+    depth = sum(counts[name] for name in starts if name not in _VOID)
+    unclosed = sum(counts[name] for name in starts if name in _FORMATTING)
+    work = len(names) * (_WORK_OF_AN_ELEMENT * (1 + unclosed) + depth)
+    return (depth <= _MAX_DEPTH and work <= _MAX_WORK) or _nests_affordably(names)
+
+
+def _nests_affordably(names: list[str]) -> bool:
+    stack: list[str] = []
+    work = unclosed = 0
+    for name in names:
+        if name[0] == "/":
+            name = name[1:]
             if stack and stack[-1] == name:
                 stack.pop()
                 unclosed -= name in _FORMATTING
             elif _close(name, stack):
                 unclosed -= name in _FORMATTING
         else:
-            counts[name] = counts.get(name, 0) + 1
             while name in CLOSES and stack and stack[-1] in CLOSES[name]:
                 stack.pop()
-            if name not in _VOID and not (attributes.endswith("/") and _is_drawn(name, stack)):
+            if name[-1] == "/":  # Only in a drawing does `<name/>` close itself.
+                stack += [] if "svg" in stack else [name[:-1]]
+            elif name not in _VOID and name != _REWRITTEN:
                 stack.append(name)
                 unclosed += name in _FORMATTING
             # Unclosed formatting is copied into every block that follows.
             work += _WORK_OF_AN_ELEMENT * (1 + unclosed)
         work += len(stack)
         if work > _MAX_WORK or len(stack) > _MAX_DEPTH:
-            return None
-    too_many = any(counts.get(name, 0) > most for name, most in _MOST.items())
-    if too_many or len(counts) > _MAX_NAMES or work > _MAX_WORK:
-        return None
-    return "".join(kept) + page[start:]
+            return False
+    return True
 
 
 def _has_too_many(attributes: str) -> bool:
     return _ATTRIBUTE.subn("", attributes, _MAX_ATTRIBUTES)[1] == _MAX_ATTRIBUTES
-
-
-def _is_drawn(name: str, stack: list[str]) -> bool:
-    """Only in a drawing does `<name/>` close itself."""
-    return name in ("path", "use", "circle", "rect", "line", "polygon", "stop") and "svg" in stack
 
 
 def _close(name: str, stack: list[str]) -> bool:

@@ -1,8 +1,11 @@
 """Parses a page into its outline, and reads what its head declares."""
 
+import hashlib
 import html
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
@@ -12,11 +15,13 @@ from dedupsite.readers.fields.form_fields import flattened
 from dedupsite.readers.fields.html_blocks import address_word, block_lines
 from dedupsite.readers.fields.html_tags import parsable
 from dedupsite.readers.fields.html_text import text_between_tags
+from dedupsite.readers.fields.memo import Store
 from filters.outlines import MOUNTED, SCRIPTED, outline_of_text
 from filters.responses import forbids_indexing
 from filters.urls.fingerprints import fingerprint
 
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root"
+_MOUNT_ID = re.compile('id="(?i:root|app|__next|__nuxt|___gatsby)"')
 _MAX_PLACEHOLDER_LENGTH = 60
 _END_OF_HEAD = re.compile(r"(?i)</head[\s>]")
 _NOSCRIPT = re.compile(r"(?is)<noscript[\s>].*?(?:</noscript>|\Z)")
@@ -36,8 +41,30 @@ class Markup(NamedTuple):
     language: str = ""
 
 
+def digest_of_page(page: str) -> bytes:
+    """A crawler's own digest will not do: it may be wrong, and says nothing of the encoding."""
+    return hashlib.sha256(page.encode()).digest()
+
+
+def parse_markup(page: str, digest: bytes) -> Markup:
+    """A page that was parsed a short while ago is not parsed again."""
+    if not (markup := _pages.get(digest)):
+        markup = _parsed(page)
+        _pages.keep(digest, markup, sum(len(part) for part in markup if isinstance(part, str)))
+    return markup
+
+
+_pages = Store[bytes, Markup]()
+# A command puts one here that shares the work with other processes.
+page_parser = ContextVar[Callable[[str, bytes], Markup]]("page_parser", default=parse_markup)
+
+
 def read_markup(page: str) -> Markup:
     """The page must hold no lone surrogate. Nothing that it refers to is loaded."""
+    return page_parser.get()(page, digest_of_page(page))
+
+
+def _parsed(page: str) -> Markup:
     left_out: dict[str, str] = {}
 
     def rewrite(name: str, markup: str) -> str:
@@ -53,15 +80,18 @@ def read_markup(page: str) -> Markup:
         return Markup(outline_of_text(text))
     tree: Any = HTMLTree.parse(safe)
     root, head = tree.document, tree.head
-    flags = SCRIPTED + MOUNTED * _has_mount_point(root) if "script" in left_out else ""
-    base = root.query_selector("base[href]")
-    lines = block_lines(tree.body.html) if tree.body else []
+    body = tree.body.html if tree.body else ""
+    flags = SCRIPTED + MOUNTED * _has_mount_point(tree, body) if "script" in left_out else ""
+    # Selectors take twenty times as long as this search by name.
+    base = next((b for b in root.get_elements_by_tag_name("base") if b.hasattr("href")), None)
+    lines = block_lines(body)
     canonicals = {
         link.getattr("href", "").strip()
         for link in (head.query_selector_all("link[rel~=canonical i]") if head else ())
     }
-    robots = root.query_selector_all("meta[name=robots i]")
-    metas = root.query_selector_all("meta[http-equiv=refresh i]")
+    every_meta = list(root.get_elements_by_tag_name("meta"))
+    robots = [meta for meta in every_meta if meta.getattr("name", "").lower() == "robots"]
+    metas = [meta for meta in every_meta if meta.getattr("http-equiv", "").lower() == "refresh"]
     # A browser obeys the first that it can read.
     refresh = next(filter(_REFRESH.match, (meta.getattr("content", "") for meta in metas)), "")
     base_url = base.getattr("href").strip() if base else ""
@@ -104,7 +134,12 @@ def _resolved(link: str, base: str) -> str:
     return link
 
 
-def _has_mount_point(root: Any) -> bool:
+def _has_mount_point(tree: Any, body: str) -> bool:
+    root = tree.document
+    # The selector is slow, and most pages name none. A frameset would stand outside the body.
+    is_named = not body or "<app-root" in body or _MOUNT_ID.search(tree.head.html + body)
+    if not (is_named or root.get_elements_by_tag_name("frameset")):
+        return False
     return any(
         not node.first_element_child and len(node.text) <= _MAX_PLACEHOLDER_LENGTH
         for node in root.query_selector_all(_MOUNT_POINTS)

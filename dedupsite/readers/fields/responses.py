@@ -72,7 +72,11 @@ def response_in(columns: Mapping[str, Any], html: str = "", text: str = "") -> R
     if not found and first("type") == _REVISIT:
         status = NOT_MODIFIED
     # A column called "status" may be about something else.
-    elif "status" not in roles or (not found and written[:1].isalpha() and _only_status(roles)):
+    elif (
+        "status" not in roles
+        or (html and not written)
+        or (not found and written[:1].isalpha() and _only_status(roles))
+    ):
         if not html:
             return None
         status = -1
@@ -181,7 +185,8 @@ def with_page(response: Response, html: str) -> Response:
     """Add what the markup tells. An error has an outline too, by which its like are known."""
     from dedupsite.readers.fields.outline import read_markup
 
-    if utf8_size(html := storable_text(html)) > MAX_DOCUMENT_BYTES:
+    html = storable_text(html)
+    if len(html) > MAX_DOCUMENT_BYTES // 4 and utf8_size(html) > MAX_DOCUMENT_BYTES:
         return as_partial(response)
     markup = read_markup(html)
     whole = response.succeeded and not response.partial

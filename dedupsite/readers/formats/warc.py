@@ -1,14 +1,16 @@
-"""WARC files: a record for each capture."""
+"""WARC files: a record for each capture.
+
+warcio's iterator would pass a truncated file as a shorter one, and read lines of any length.
+"""
 
 import io
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from warcio.statusandheaders import StatusAndHeadersParser, StatusAndHeadersParserException
-
 from dedupsite.readers.batch import InputError
 from dedupsite.readers.containers.chunks import ChunkFile
+from dedupsite.readers.fields.headers import Headers, read_headers
 from dedupsite.readers.fields.urls import is_full_url
 from dedupsite.readers.formats.warc_requests import Half, ids_in, paired_captures, request_in
 from dedupsite.readers.formats.warc_responses import MAX_BLOCK_BYTES, capture_record, read_block
@@ -17,12 +19,11 @@ from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, sampled
 from filters.messages import Message, gettext_noop
 
-# warcio's own iterator passes a truncated file as a shorter one and reads lines of any length,
-# so only its header parser is used.
-_WARC_HEADERS = StatusAndHeadersParser(["WARC/"])
 _MAX_HEADER_BYTES = MIB
 _MOST_OFF, _MOST_MISSING = 64 * 1024, 32  # How far a length may fall short, or pass the file's end.
 _BEFORE_A_RECORD = re.compile(rb"\n(?=WARC/\d+\.\d+\r?\n)")
+_USUAL_HEADER_BYTES = 2048
+_USUAL_HEADERS = re.compile(rb"[\r\n]*+(WARC/.*+\n(?:\S.*+\n)*+)\r?\n")
 _A_HEADER = re.compile(rb"(?i)WARC-(?:Type|Target-URI):")
 
 
@@ -54,9 +55,9 @@ def _halves(file: _Source, part: Part) -> Iterator[Half]:
     number, found = 0, False
     while headers := _next_headers(file, number + 1):
         number += 1
-        block = _block(file, headers.get_header("Content-Length") or "", number, part)
-        kind = (headers.get_header("WARC-Type") or "").lower()
-        url = headers.get_header("WARC-Target-URI") or ""
+        block = _block(file, headers.first("content-length"), number, part)
+        kind = headers.first("warc-type").lower()
+        url = headers.first("warc-target-uri")
         if url.startswith("<") and url.endswith(">"):
             url = url[1:-1]
         if kind == "request":
@@ -78,14 +79,18 @@ def _size(record: Record) -> int:
     return (len(document.text) if document else 0) + (len(response.outline) if response else 0)
 
 
-def _next_headers(file: _Source, number: int) -> Any:
+def _next_headers(file: _Source, number: int) -> Headers | None:
+    start = file.read(_USUAL_HEADER_BYTES)
+    usual = _USUAL_HEADERS.match(start)
+    file.put_back(start[usual.end() :] if usual else start)
+    return read_headers(usual[1].split(b"\n")) if usual else _headers_by_line(file, number)
+
+
+def _headers_by_line(file: _Source, number: int) -> Headers | None:
     block = bytearray()
     while line := file.readline(_MAX_HEADER_BYTES):
         if block and not line.strip():
-            try:
-                return _WARC_HEADERS.parse(io.BytesIO(block))
-            except (StatusAndHeadersParserException, EOFError):
-                raise _damaged(number) from None
+            return read_headers(io.BytesIO(block))
         block += line.lstrip() if not block else line
         if len(block) > _MAX_HEADER_BYTES or not b"WARC/".startswith(block[:5]):
             raise _damaged(number)

@@ -4,11 +4,9 @@ import io
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
-
-from warcio.statusandheaders import StatusAndHeadersParser
 
 from dedupsite.readers.batch import MAX_DETAIL_BYTES, UNKNOWN_BODY, Detail
+from dedupsite.readers.fields.headers import Headers, read_headers
 from dedupsite.readers.fields.http_bodies import Undecodable, decoded_payload
 from dedupsite.readers.fields.requests import method_named, with_archived_method
 from dedupsite.readers.limits import MIB
@@ -18,7 +16,6 @@ from filters.urls.fingerprints import fingerprint
 # How far apart a request and its response may be. Crawlers write them side by side.
 _WINDOW_RECORDS, _WINDOW_BYTES = 1000, 32 * MIB
 _MAX_BODY_BYTES = MAX_DETAIL_BYTES // 2
-_HTTP_HEADERS = StatusAndHeadersParser([], verify=False)
 _GET = Detail({})
 
 
@@ -34,29 +31,29 @@ class Half:
     is_paired: bool = False
 
 
-def ids_in(headers: Any) -> set[str]:
-    names = ("warc-record-id", "warc-concurrent-to")
-    return {value.strip("<> ") for name, value in headers.headers if name.lower() in names} - {""}
+def ids_in(headers: Headers) -> set[str]:
+    ids = headers.all("warc-record-id") + headers.all("warc-concurrent-to")
+    return {value.strip("<> ") for value in ids} - {""}
 
 
-def request_in(headers: Any, block: bytes) -> Detail:
+def request_in(headers: Headers, block: bytes) -> Detail:
     """Read a request record. A body that it lacks part of matches no other request's."""
     first, space, _ = block[:40].lstrip().partition(b" ")
     method = method_named(first.decode("latin-1")) if space else None
     if method in (None, "GET"):
         return _GET
-    http = _HTTP_HEADERS.parse(file := io.BytesIO(block.lstrip()))
-    body, length = file.read(), http.get_header("Content-Length") or ""
+    http = read_headers(file := io.BytesIO(block.lstrip()))
+    body, length = file.read(), http.first("content-length")
     try:
-        body, whole = decoded_payload(body, http.get_header("Transfer-Encoding") or "", "")
+        body, whole = decoded_payload(body, http.first("transfer-encoding"), "")
     except Undecodable:
         whole = False
     if length.isdecimal() and len(length) < 19:
         body, whole = body[: int(length)], whole and int(length) <= len(body)
-    if not whole or len(body) > _MAX_BODY_BYTES or headers.get_header("WARC-Truncated"):
-        own = fingerprint(ascii([headers.headers, block[:_MAX_BODY_BYTES]])).hex()
+    if not whole or len(body) > _MAX_BODY_BYTES or headers.first("warc-truncated"):
+        own = fingerprint(ascii([headers.fields, block[:_MAX_BODY_BYTES]])).hex()
         return Detail({}, method, f"[unknown body {own}]".encode(), UNKNOWN_BODY)
-    return Detail({}, method, body, (http.get_header("Content-Type") or "") if body else "")
+    return Detail({}, method, body, http.first("content-type") if body else "")
 
 
 def paired_captures(halves: Iterable[Half]) -> Iterator[Record]:

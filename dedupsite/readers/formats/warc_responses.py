@@ -2,14 +2,6 @@
 
 import hashlib
 import io
-from contextlib import suppress
-from typing import Any
-
-from warcio.statusandheaders import (
-    StatusAndHeaders,
-    StatusAndHeadersParser,
-    StatusAndHeadersParserException,
-)
 
 from dedupsite.readers.batch import MAX_DOCUMENT_BYTES, Detail
 from dedupsite.readers.containers.chunks import CHUNK_BYTES
@@ -17,6 +9,7 @@ from dedupsite.readers.detect.encoding import is_text
 from dedupsite.readers.detect.page_encoding import page_text
 from dedupsite.readers.fields.digests import digest_of
 from dedupsite.readers.fields.documents import looks_like_page, too_large, with_page_document
+from dedupsite.readers.fields.headers import Headers, read_headers
 from dedupsite.readers.fields.http_bodies import Payload, Undecodable, decoded_payload
 from dedupsite.readers.fields.large_pages import noted, unjudged
 from dedupsite.readers.fields.responses import (
@@ -37,7 +30,6 @@ from filters.responses import NOT_MODIFIED, ODD, REDIRECT_STATUSES, Response, fo
 # Room for the largest document with its headers, in chunks of a few bytes.
 MAX_BLOCK_BYTES = 2 * MAX_DOCUMENT_BYTES
 END_BYTES = 4096
-_HTTP_HEADERS = StatusAndHeadersParser(["HTTP/"], verify=False)
 _HTTP_HEAD_BYTES = 256 * 1024
 _HTML = ("text/html", "application/xhtml+xml")
 
@@ -53,24 +45,24 @@ def read_block(file: io.BufferedIOBase, length: int) -> tuple[bytes, bytes, int]
 
 def http_record(number: int, url: str, time: str, block: bytes, part: Part) -> Record:
     """For a format that holds a whole HTTP response, as WARC does."""
-    headers = StatusAndHeaders("", [("WARC-Type", "response"), ("WARC-Date", time)])
+    headers = Headers("", [("WARC-Type", "response"), ("WARC-Date", time)])
     return capture_record(number, url, headers, block, part)
 
 
-def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part) -> Record:
+def capture_record(number: int, url: str, headers: Headers, block: bytes, part: Part) -> Record:
     """`block` is the record's content, or more than MAX_BLOCK_BYTES from its start."""
-    kind = headers.get_header("WARC-Type").lower()
+    kind = headers.first("warc-type").lower()
     http, offset = None, 0
-    content_type = headers.get_header("Content-Type")
+    content_type = headers.first("content-type")
     if kind in ("response", "revisit"):
         http, offset = _http_head(block)
-        content_type = http.get_header("Content-Type") if http else None
+        content_type = http.first("content-type") if http else ""
     found = {
         "record": kind,
-        "time": headers.get_header("WARC-Date"),
-        "status": http.get_statuscode() if http else None,
+        "time": headers.first("warc-date"),
+        "status": http.status if http else None,
         "type": content_type,
-        "digest": headers.get_header("WARC-Payload-Digest"),
+        "digest": headers.first("warc-payload-digest"),
     }
     columns = {name: value[:255] for name, value in found.items() if value}
     response = _response(headers, http, block, offset, columns) if part.responses else None
@@ -102,28 +94,27 @@ def capture_record(number: int, url: str, headers: Any, block: bytes, part: Part
     return with_page_document(record, content, part, media in _HTML, content_type)
 
 
-def _http_head(block: bytes) -> tuple[Any, int]:
+def _http_head(block: bytes) -> tuple[Headers | None, int]:
     """Return the final response's headers, if it has any, and where they end."""
     head = io.BytesIO(block[:_HTTP_HEAD_BYTES])
-    with suppress(StatusAndHeadersParserException, EOFError):
-        while block.startswith(b"HTTP/", head.tell()):
-            http = _HTTP_HEADERS.parse(head)
-            interim = http.get_statuscode().startswith("1")  # Such as 100 Continue.
-            if not (interim and block.startswith(b"HTTP/", head.tell())):
-                return http, head.tell()
+    while head.tell() < _HTTP_HEAD_BYTES and block.startswith(b"HTTP/", head.tell()):
+        http = read_headers(head)
+        interim = http.status.startswith("1")  # Such as 100 Continue.
+        if not (interim and block.startswith(b"HTTP/", head.tell())):
+            return http, head.tell()
     return None, 0
 
 
 def _response(
-    headers: Any, http: Any, block: bytes, offset: int, found: dict[str, str]
+    headers: Headers, http: Headers | None, block: bytes, offset: int, found: dict[str, str]
 ) -> Response:
     def header(wanted: str) -> str:
-        return ",".join(v for name, v in http.headers if name.lower() == wanted) if http else ""
+        return http.joined(wanted) if http else ""
 
     revisit, body = found["record"] == "revisit", memoryview(block)[offset:]
     status, length = found.get("status", ""), header("content-length")
     code = int(status) if status.isdecimal() and len(status) == 3 else ODD
-    if revisit and (not http or "not-modified" in (headers.get_header("WARC-Profile") or "")):
+    if revisit and (not http or "not-modified" in headers.first("warc-profile")):
         code = NOT_MODIFIED
     digest = found.get("digest", "") * bool(revisit or body)
     if "digest" not in found and not revisit and len(block) <= MAX_BLOCK_BYTES:
@@ -131,7 +122,7 @@ def _response(
     response = Response(
         code if found["record"] in ("response", "revisit") else None,
         media_type(found.get("type", "")),
-        address(http.get_header("Location") or "") if code in REDIRECT_STATUSES else "",
+        address(http.first("location")) if http and code in REDIRECT_STATUSES else "",
         canonical_in(header("link")),
         digest_of(digest),
         noindex=forbids_indexing(header("x-robots-tag")),
@@ -145,13 +136,13 @@ def _response(
     plain = header("content-encoding") in ("", "identity") and not header("transfer-encoding")
     held = len(body) + _unread(headers, block)
     short = plain and length.isdecimal() and len(length) < 19 and int(length) > held
-    cut = headers.get_header("WARC-Truncated") or headers.get_header("WARC-Segment-Number")
+    cut = headers.first("warc-truncated") or headers.first("warc-segment-number")
     return as_partial(response) if code == 206 or short or cut else response
 
 
-def _unread(headers: Any, block: bytes) -> int:
+def _unread(headers: Headers, block: bytes) -> int:
     """Return how much of a large capture was passed over."""
-    length = int(headers.get_header("Content-Length") or 0)
+    length = int(headers.first("content-length") or 0)
     return max(length - len(block), 0) if len(block) > MAX_BLOCK_BYTES else 0
 
 
@@ -161,15 +152,12 @@ def _may_be_page(kind: str, status: str, media: str) -> bool:
     return kind == "response" and status.startswith(("4", "5")) and media in (*_HTML, "")
 
 
-def _payload(http: Any, block: bytes, offset: int, part: Part) -> Payload:
+def _payload(http: Headers | None, block: bytes, offset: int, part: Part) -> Payload:
     if not http:
         return Payload(block, True)
     if offset == _HTTP_HEAD_BYTES:
         raise Undecodable(gettext_noop("its headers are too long"))
-    transfer, coding = (
-        ",".join(value for name, value in http.headers if name.lower() == wanted)
-        for wanted in ("transfer-encoding", "content-encoding")
-    )
+    transfer, coding = http.joined("transfer-encoding"), http.joined("content-encoding")
     payload = decoded_payload(block[offset:], transfer, coding)
     part.allowance.spend(max(len(payload.content) - len(block), 0))
     return payload
