@@ -179,8 +179,8 @@ class ContentReader:
             assert block
             text = without_tokens(block.text, tokens) if tokens else block.text
             if text := self.volatile.masked(place_of(block.path), text) if self.volatile else text:
-                made[id(block)] = block if text is block.text else Block(block.path, text)
-                kept.append(made[id(block)])
+                new = block if text is block.text else Block(block.path, text)
+                kept.append(made.setdefault(id(block), new))  # Equal lines share one block.
             elif kept and heading_level(kept[-1]) > 1 and _ends_section(following):
                 kept.pop()  # A page with nothing to put under that heading lacks it.
         return kept
