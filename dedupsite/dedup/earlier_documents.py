@@ -1,34 +1,37 @@
-"""Reads back what `documents` wrote, as JSON Lines, CSV or Parquet."""
+"""Reads back what `documents` wrote, in any format and however it was saved since."""
 
-import csv
-import io
 import json
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import IO, Any
 
 from dedupsite.dedup.document_list import COLUMNS
-from dedupsite.readers import InputError
-from dedupsite.writers import ExportFailed, check_installed
+from dedupsite.readers import InputError, read_batches
 from dedupsite.writers.lines import without_guard
 
 _NEEDED = ("id", "url", "text", "hash")
 
 
 def earlier_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:
-    """The file must be seekable. Raises InputError."""
-    start = file.read(8).removeprefix(b"\xef\xbb\xbf")
+    """The file must be seekable. An empty one has no documents. Raises InputError."""
+    is_empty = not file.read(1)
     file.seek(0)
-    try:
-        if start.startswith(b"PAR1"):
-            yield from _parquet_rows(file)
-        elif start.lstrip().startswith(b"{"):
-            yield from (json.loads(line) for line in file if line.strip())
-        else:
-            yield from _csv_rows(file)
-    except (ValueError, csv.Error, RecursionError, ExportFailed) as error:
-        raise InputError(f"it cannot be read as an output of `documents`: {error}") from None
+    for batch in () if is_empty else read_batches(file):
+        for index, url in enumerate(batch.texts):
+            if index in batch.rejections:
+                raise InputError(f"line {batch.lines[index]}: {batch.rejections[index]}")
+            detail = batch.details.get(index)
+            row = {name.strip().lower(): v for name, v in detail.columns.items()} if detail else {}
+            row |= {"text": detail.document.text} if detail and detail.document else {}
+            yield (_from_cells(row) if isinstance(row.get("aliases"), str) else row) | {"url": url}
+
+
+def _from_cells(row: dict[str, Any]) -> dict[str, Any]:
+    """A table has its lists as JSON, and its texts guarded against being taken for formulas."""
+    row = {name: without_guard(v) if isinstance(v, str) else v for name, v in row.items()}
+    with suppress(ValueError, RecursionError):
+        row["aliases"] = json.loads(row["aliases"] or "[]")
+    return row
 
 
 def checked(row: Any, number: int) -> dict[str, Any]:
@@ -49,19 +52,3 @@ def checked(row: Any, number: int) -> dict[str, Any]:
 def _value(cell: Any) -> Any:
     """A data frame has NaN for what is missing."""
     return None if isinstance(cell, float) or cell == "" else cell
-
-
-def _csv_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:
-    csv.field_size_limit(sys.maxsize)
-    for row in csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", newline="")):
-        with suppress(KeyError):
-            row["aliases"] = json.loads(row["aliases"] or "[]")
-        yield {name: without_guard(c) if isinstance(c, str) else c for name, c in row.items()}
-
-
-def _parquet_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:
-    check_installed("parquet")
-    from pyarrow.parquet import ParquetFile
-
-    for batch in ParquetFile(file).iter_batches(1000):
-        yield from batch.to_pylist()

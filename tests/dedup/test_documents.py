@@ -254,10 +254,12 @@ def test_earlier_rows_of_another_kind_are_refused(row, cause):
 @pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet"])
 def test_the_command_reads_back_its_state(tmp_path, extension):
     old, new, state = (tmp_path / name for name in ("old.warc", "new.warc", f"s.{extension}"))
-    site = SmallSite().add("/sum", f"<h1>=1+1</h1>{paragraphs(1)}", "=1+1")
+    table = "<table><tr><td>a<td>b<tr><td><a href=/c>c</a><td>d</table>"
+    site = SmallSite(names=NAMES[:1]).add("/sum", f"<h1>=1+1</h1>{paragraphs(1)}{table}", "=1+1")
     old.write_bytes(site.warc)
     new.write_bytes(site.add("/yew", article("yew"), "Yew").warc)
-    assert "Documents: 7." in dedupsite("documents", old, "-o", state).stderr
-    first, second = (dedupsite("documents", new, "--since", state, "--state", state) for _ in "ab")
+    assert "Documents: 2." in dedupsite("documents", old, "--markdown", "-o", state).stderr
+    words = "documents", new, "--markdown", "--since", state, "--state", state
+    first, second = (dedupsite(*words) for _ in "ab")
     assert [json.loads(line)["url"] for line in first.stdout.splitlines()] == [f"{SITE}/yew"]
     assert (second.returncode, second.stdout) == (0, "")

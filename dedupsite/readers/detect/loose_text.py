@@ -28,6 +28,9 @@ _GOES_ON = re.compile(
 
 def is_loose_text(lines: list[str]) -> bool:
     """Say whether many of the URLs stand inside a sentence, markup, or a tool's line."""
+    # A table's cells may hold Markdown.
+    if (separator := document_separator(lines[:1])) and separator not in "| ":
+        return False
     if any(map(_MARKDOWN_RULE, lines)) and any(
         "](" in line or "<http" in line or ("://" in line and "|" not in line) for line in lines
     ):
