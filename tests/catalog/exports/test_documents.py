@@ -15,6 +15,7 @@ from tests.support.commands import dedupsite
 from tests.support.crawls import fetch, warc
 from tests.support.pages import address, body
 from tests.support.review import decided, queue, settle
+from tests.support.schedules import ran, scheduled
 from tests.support.texts import article, edited, lines_of
 from tests.support.uploads import current, imported
 
@@ -121,6 +122,14 @@ def test_a_job_analyses_for_the_site_and_the_api(admin_client, admin_user, monke
     Caller(admin_user).post("/collections/c/exports", asked)
     settle()
     assert [each.file.read().decode() for each in Export.objects.all()] == [at_once] * 2
+
+
+def test_a_schedule_writes_markdown(settings, tmp_path):
+    settings.FILES_ROOT = tmp_path
+    stored(5, *PAGES)
+    chore = {"folder": "out", "format": "csv", "what": "documents-markdown"}
+    assert ran(scheduled({"export": chore}))[0] == "done"
+    assert "## Part 5" in (tmp_path / "out/c-documents-markdown.csv").read_text()
 
 
 def test_markdown_is_only_for_documents():

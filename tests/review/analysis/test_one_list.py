@@ -129,7 +129,7 @@ def test_a_later_crawl_takes_deleted_pages_out_and_replaces_changed_documents(ad
 
 
 def test_an_error_page_does_not_replace_a_document():
-    stored(warc([fetch("/a")]))
+    stored(rows(("/a", {"html": f"<h1>Mugs</h1>{PROSE}"})))
     stored(later(Fetch(f"{SITE}/a", "<p>The server is busy. Come back later.</p>", 503)))
     (document,) = printed("export", "c", "--what=documents", "--format=jsonl")
     assert "Stoneware" in document
