@@ -57,6 +57,7 @@ _MAX_ATTRIBUTES = 200
 _MAX_NAMES = 2000
 _MAX_WORK = 3_000_000
 _WORK_OF_AN_ELEMENT = 15
+_MOST_AT_ONCE = 100_000  # Characters. All the tags of a huge page would fill memory.
 _REWRITTEN, _TOO_MANY_ATTRIBUTES = "!", "?"  # They stand among the names of a page's tags.
 
 
@@ -67,34 +68,35 @@ def parsable(page: str, rewrite: Callable[[str, str], str] | None = None) -> str
     to put in its place.
     """
     kept: list[str] = []
-    tags: list[str] = []
-    start = read = 0  # How far the page is in `kept`, and in `tags`.
+    names: list[str] = []
+    name_of = _names_of_tags.__getitem__
+    start = read = 0  # How far the page is in `kept`, and in `names`.
     for place in _places_for_tokens(page):
         if place < read:
             continue
         plain_end = max(page.rfind(">", read, place) + 1, read)
-        tags += _PLAIN_TAG.findall(page, read, plain_end)
+        names += map(name_of, _PLAIN_TAG.findall(page, read, plain_end))
         if not (token := TOKEN.search(page, plain_end)):
             read = len(page)
             break
         read = token.end()
         if token["name"]:
-            tags.append(page[token.start() + 1 : token.end("attributes")])
+            names.append(name_of(page[token.start() + 1 : token.end("attributes")]))
         else:
             # The parser must not find tags in what was skipped here, nor join the two sides.
             kept += page[start : token.start()], "<!>"
             if token["unseen"] and rewrite:
                 kept.append(rewrite(token["unseen"].lower(), token[0]))
-                tags.append(_REWRITTEN)
+                names.append(_REWRITTEN)
             start = read
-    tags += _PLAIN_TAG.findall(page, read)
-    names = list(map(_names_of_tags.__getitem__, tags))
+    names += map(name_of, _PLAIN_TAG.findall(page, read))
     return "".join(kept) + page[start:] if _is_affordable(names) else None
 
 
 def _places_for_tokens(page: str) -> list[int]:
     patterns = _NO_PLAIN_TAG, _QUOTED_BRACKET
-    return sorted(found.start() for pattern in patterns for found in pattern.finditer(page))
+    needed = [found.start() for pattern in patterns for found in pattern.finditer(page)]
+    return sorted([*needed, *range(_MOST_AT_ONCE, len(page), _MOST_AT_ONCE)])
 
 
 def _name_of(tag: str) -> str:
