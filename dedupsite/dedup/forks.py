@@ -8,7 +8,7 @@ import os
 import pickle
 import signal
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -20,12 +20,22 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@contextmanager
-def forked(produce: Callable[[], Iterable[T]]) -> Iterator[Iterator[T]]:
+def forked(produce: Callable[[], Iterable[T]]) -> AbstractContextManager[Iterator[T]]:
     """Start `produce` in a child at once, and give what it yields. Its error is raised here.
 
     If the child dies, that is an error too, and never an early end. It does not outlive the block.
     """
+
+    def work(send: Callable[[T], None]) -> None:
+        for item in produce():
+            send(item)
+
+    return forked_sender(work)
+
+
+@contextmanager
+def forked_sender(work: Callable[[Callable[[T], None]], None]) -> Iterator[Iterator[T]]:
+    """As `forked`, for work that cannot yield: it is given a function to send each item with."""
     readable, writable = os.pipe()
     with suppress(AttributeError, OSError):  # Only Linux has it, and it is only for speed.
         fcntl.fcntl(writable, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
@@ -33,7 +43,7 @@ def forked(produce: Callable[[], Iterable[T]]) -> Iterator[Iterator[T]]:
         with open(writable, "wb") as sink:
             if not (child := os.fork()):
                 source.close()
-                _send(produce, sink)
+                _send(work, sink)
         try:
             yield _received(source)
         finally:
@@ -41,12 +51,14 @@ def forked(produce: Callable[[], Iterable[T]]) -> Iterator[Iterator[T]]:
             os.waitpid(child, 0)
 
 
-def _send(produce: Callable[[], Iterable[T]], sink: IO[bytes]) -> NoReturn:
+def _send(work: Callable[[Callable[[T], None]], None], sink: IO[bytes]) -> NoReturn:
+    def send(item: T) -> None:
+        pickle.dump((_ITEM, item), sink)
+        sink.flush()
+
     try:
         try:
-            for item in produce():
-                pickle.dump((_ITEM, item), sink)
-                sink.flush()
+            work(send)
             pickle.dump((_END, None), sink)
         except BaseException as error:
             pickle.dump((_FAILURE, error), sink)

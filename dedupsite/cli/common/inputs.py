@@ -14,6 +14,7 @@ from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batc
 from dedupsite.readers.options import DOCUMENT_ENDINGS
 
 _LONG_BYTES = 2_000_000
+_MANY_PAGES_BYTES = 500_000  # Even compressed, a smaller file seldom has hundreds of pages.
 
 
 def name_of(path: str) -> str:
@@ -98,9 +99,30 @@ def _file_batches(
         size = os.fstat(file.fileno()).st_size if file.seekable() else 0
         # A bar would be torn by URLs that are printed to the same terminal.
         with progress_bar(name, "B", bool(size) and not sys.stdout.isatty()) as advance:
-            for batch in read_batches(file, options, reading, name=name, **wanted):
+            batches = read_batches(file, options, reading, name=name, **wanted)
+            if wanted.get("responses") and size >= _MANY_PAGES_BYTES:
+                batches = _on_several_cores(batches, path, options, wanted)
+            for batch in batches:
                 yield batch
                 advance(file.tell() if size else 0, size)
+
+
+def _on_several_cores(
+    batches: Iterator[Batch], path: str, options: ReadOptions, wanted: dict[str, bool]
+) -> Iterator[Batch]:
+    from dedupsite.dedup.forks import cores
+    from dedupsite.dedup.pages_ahead import MAX_HELPERS, with_helpers
+
+    def read_again() -> Iterator[Batch]:
+        with open(path, "rb") as file:
+            yield from read_batches(file, options, None, name=name_of(path), **wanted)
+
+    # On macOS, a descriptor that is opened again shares its position. With texts, which take
+    # longer than outlines, every helper would extract them all.
+    is_descriptor = path == "-" or os.path.realpath(path).startswith("/dev/fd/")
+    if is_descriptor or wanted.get("texts", True) or cores() == 1:
+        return batches
+    return with_helpers(batches, read_again, min(cores() - 1, MAX_HELPERS))
 
 
 def say_warnings(name: str, warnings: Sequence[str]) -> None:
