@@ -11,6 +11,8 @@ from filters.urls.canonical import canonical_url
 from filters.urls.escapes import canonical_pairs, name_of
 from filters.urls.fingerprints import fingerprint, fingerprint_of_fields
 
+FORM, JSON, MULTIPART = "form", "json", "multipart"
+
 _FORM = re.compile(rb"[\w.%+\[\]$:*~-]+=[^&\s]*(?:&[^&\s]*)*")
 _OPENING_BOUNDARY = re.compile(rb"\s*--([^\r\n]{1,70})\r?\n")
 _NAMED_BOUNDARY = re.compile(r'boundary=(?:"([^"]+)"|([^;\s]+))', re.IGNORECASE)
@@ -56,15 +58,23 @@ def request_key(
 
 def _canonical_body(body: bytes, content_type: str) -> bytes:
     """Return the body's one spelling. One that does not parse stands for itself."""
-    kind = content_type.partition(";")[0].strip().lower()
-    if kind.endswith(("/json", "+json")) or (not kind and body.lstrip()[:1] in (b"{", b"[")):
-        return _canonical_json(body)
-    if kind == "application/x-www-form-urlencoded" or (not kind and _FORM.fullmatch(body)):
+    kind = body_format(body, content_type)
+    if kind == FORM:
         pairs = canonical_pairs(quote(body, safe="%+&=;"))
         return "&".join(sorted(pairs, key=name_of)).encode()
-    if kind.startswith("multipart/") or not kind:
+    if kind == MULTIPART:
         return _canonical_multipart(body, content_type)
-    return body
+    return _canonical_json(body) if kind == JSON else body
+
+
+def body_format(body: bytes, content_type: str) -> str:
+    """Return what the body may be parsed as, or "". With no type, its look decides."""
+    kind = content_type.partition(";")[0].strip().lower()
+    if kind.endswith(("/json", "+json")) or (not kind and body.lstrip()[:1] in (b"{", b"[")):
+        return JSON
+    if kind == "application/x-www-form-urlencoded" or (not kind and _FORM.fullmatch(body)):
+        return FORM
+    return MULTIPART if kind.startswith("multipart/") or not kind else ""
 
 
 class _Spelled(str):

@@ -23,7 +23,7 @@ from dedupsite.cli.common.outputs import Results
 from dedupsite.cli.common.sources import opened_source, save_settings
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.clean_list import CleanList, Listed, Summary
-from dedupsite.dedup.outcomes import Outcome
+from dedupsite.dedup.outcomes import REQUEST_COLUMNS, Outcome, request_cells
 from dedupsite.interface.steps import Task, clean_list
 from filters.responses import Response
 from filters.urls.absolute import absolute_url
@@ -72,6 +72,11 @@ def run(arguments: Namespace) -> None:
                 report.write_json(map(Outcome.report_line, clean.outcomes()))
             _print(clean, out)
         _summarise(options.purpose, clean.summary)
+        if clean.summary.requests and out.format == "text":
+            say(
+                f"{clean.summary.requests:,} of those kept have a body or are no GET; "
+                "--output-format jsonl prints the whole requests."
+            )
 
 
 def _print(clean: CleanList, out: Results) -> None:
@@ -81,10 +86,11 @@ def _print(clean: CleanList, out: Results) -> None:
     from dedupsite.writers import Page
 
     pages = (
-        Page(absolute_url(url.text, url.base), url.response, url.kind, bool(url.method))
+        Page(absolute_url(url.text, url.base), url.response, url.kind, bool(url.request))
         for url in clean.listed()
     )
-    out.write_rows("clean", _COLUMNS, map(_row, clean.listed()), pages=pages)
+    columns = _COLUMNS | dict.fromkeys(REQUEST_COLUMNS if clean.summary.requests else (), str)
+    out.write_rows("clean", columns, map(_row, clean.listed()), pages=pages)
 
 
 def _row(url: Listed) -> dict[str, Any]:
@@ -95,9 +101,10 @@ def _row(url: Listed) -> dict[str, Any]:
         url.kind,
         response.title,
         response.type,
-        url.method or "GET",
+        url.request.method if url.request else "GET",
     )
-    return {name: cell or None for name, cell in zip(_COLUMNS, cells, strict=True)}
+    row = {name: cell or None for name, cell in zip(_COLUMNS, cells, strict=True)}
+    return row | request_cells(url.request) if url.request else row
 
 
 def _summarise(purpose: str, summary: Summary) -> None:

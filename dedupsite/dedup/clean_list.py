@@ -12,6 +12,7 @@ from dedupsite.dedup.keys import CanonicalBatch, is_request, memory_keys
 from dedupsite.dedup.outcomes import Drop, Outcome, Sighting, Totals
 from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import Spool
+from dedupsite.readers import Detail
 from filters.responses import Response
 from filters.rules import Rules
 from similarity.analysis.analyze import SiteReport
@@ -34,6 +35,7 @@ class Summary:
     """Of the distinct URLs in scope."""
 
     kept: int = 0
+    requests: int = 0  # Of those, the ones that are no plain GETs.
     drops: Counter[str] = field(default_factory=Counter)  # These two are by reason.
     doubts: Counter[str] = field(default_factory=Counter)
     kinds: Counter[str] = field(default_factory=Counter)  # These two are of the kept URLs.
@@ -45,12 +47,12 @@ class Listed(NamedTuple):
     base: str | None
     response: Response | None
     kind: str
-    method: str  # Empty for a plain GET.
+    request: Detail | None  # Unless it is a plain GET.
 
 
 @dataclass
 class _Unanalyzed:
-    """A request other than a plain GET, or a document with no URL. Only a decision drops it."""
+    """A request other than a plain GET, or a document with no URL. Neither is a page."""
 
     records: list[int]
     visit: Visit
@@ -74,7 +76,8 @@ class CleanList(Crawl):
         self._reasons, self._scope_reasons = array("i"), array("i")
         self._kinds, self._decisions = bytearray(), Decisions()
         self._kept_visits: dict[int, Visit] = {}
-        self._methods: dict[int, str] = {}  # Of the requests that are no plain GETs.
+        self._sent: dict[int, Detail] = {}  # These two are of the requests that are no plain GETs.
+        self._dropped_requests: dict[int, Verdict] = {}
 
     def read(self, batches: Iterable[tuple[str, CanonicalBatch]]) -> None:
         for name, parsed in batches:
@@ -96,7 +99,7 @@ class CleanList(Crawl):
         self._states, self._kinds = bytearray(self.records), bytearray(self.records)
         self._pointers, self._reasons = (array("i", [0]) * self.records for _ in range(2))
         self._scope_reasons = array("i", [0]) * (self.records if scope else 0)
-        self._decisions, narrows = decisions, bool(scope)
+        self._decisions, narrows, scope = decisions, bool(scope), scope.for_purpose(options.purpose)
         for url, has_body in self._distinct(options):
             self._record(
                 url, decisions, scope.reason(url.url, url.response, has_body) if narrows else ""
@@ -117,8 +120,8 @@ class CleanList(Crawl):
             is_excluded = self._scope_reasons and self._scope_reasons[number]
             if text and self._states[number] == _KEPT and not is_excluded:
                 visit, kind = self._kept_visits.get(number), _KINDS[self._kinds[number]]
-                response, method = visit.response if visit else None, self._methods.get(number, "")
-                yield Listed(text, base, response, kind, method)
+                response = visit.response if visit else None
+                yield Listed(text, base, response, kind, self._sent.get(number))
 
     def outcomes(self) -> Iterator[Outcome]:
         reasons = list(self._reason_numbers)
@@ -146,12 +149,16 @@ class CleanList(Crawl):
                 own = self._unanalyzed.setdefault(keys[index], own)
                 own.records.append(self.records + index)
                 if canonical:
-                    self._methods[own.records[0]] = detail.method
+                    sent = Detail({}, detail.method, detail.body, detail.content_type)
+                    self._sent.setdefault(own.records[0], sent)
                 if detail.response and canonical:
                     merge_response(own.visit, url, detail.response, 0, self.rules)
 
     def _reports(self, options: Options) -> Iterator[SiteReport]:
-        return analyze_sites(self, options)
+        for report in analyze_sites(self, options):
+            self._dropped_requests |= {url.id: url.verdict for url in report.dropped_requests()}
+            yield report
+            del report  # Or two sites would be in memory at once.
 
     def _distinct(self, options: Options) -> Iterator[tuple[DistinctUrl, bool]]:
         """Yield each with whether it has a body."""
@@ -159,7 +166,7 @@ class CleanList(Crawl):
             yield url, False
         for own in self._unanalyzed.values():
             (first, *later), visit = own.records, own.visit
-            verdict = Verdict(first, "", first, "")
+            verdict = self._dropped_requests.get(first) or Verdict(first, "", first, "")
             url = DistinctUrl(first, first, visit.url, visit.canonical, verdict, visit, later)
             yield url, own.has_body
 
@@ -194,6 +201,7 @@ class CleanList(Crawl):
             self.summary.drops[reason] += 1
         elif url.url:
             self.summary.kept += 1 + len(routes)
+            self.summary.requests += url.id in self._sent
             if kind:
                 self.summary.kinds[kind] += 1 + len(routes)
             if reason == PROBABLE_COPY:

@@ -11,13 +11,14 @@ from zlib import crc32
 from dedupsite.dedup.keys import CanonicalBatch, is_request
 from dedupsite.dedup.outcomes import NO_DETAIL
 from dedupsite.dedup.spools import Outlines
+from dedupsite.readers import Detail
 from filters import canonical_url
 from filters.responses import Response
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
 from filters.urls.canonical import host_of
 from similarity.analysis.buckets import Buckets
-from similarity.analysis.sites import Record, Site, site_of
+from similarity.analysis.sites import Record, Request, Site, site_of
 from similarity.pages.forms import without_noise
 from similarity.pages.redirects import merge_response, target_of
 from similarity.pages.visits import Visit
@@ -43,7 +44,7 @@ class Crawl(ExitStack):
         self.fetched = 0  # Records with a response.
         self.redirect_targets: set[str] = set()  # In canonical form.
         self._records = Buckets[str, Record]()
-        self._requests: defaultdict[str, list[Record]] = defaultdict(list)
+        self._requests: defaultdict[str, list[Request]] = defaultdict(list)
         self._fetches = Buckets[str, _Fetch](MAX_FETCHES_IN_MEMORY)
 
     def add(self, parsed: CanonicalBatch, left_out: Container[int] = ()) -> None:
@@ -87,7 +88,7 @@ class Crawl(ExitStack):
             site, detail = _site_of(host_of(canonical)), batch.details.get(index, NO_DETAIL)
             record = self.records + index, text, url, spelling, canonical
             if detail is not NO_DETAIL and is_request(detail):
-                self._requests[site].append(record)
+                self._requests[site].append(_request_of(record, detail))
                 continue
             if detail.response:
                 self._add_response(site, record, detail.response)
@@ -105,6 +106,14 @@ class Crawl(ExitStack):
         if response.redirect:
             self.redirect_targets.add(target_of(url, response.redirect, self.rules))
         return outline
+
+
+def _request_of(record: Record, detail: Detail) -> Request:
+    from filters.requests import request_key
+    from similarity.urls.bodies import read_body
+
+    key = request_key(detail.method, record[4], detail.body, detail.content_type)
+    return Request(record, key, detail.method, read_body(detail.body, detail.content_type))
 
 
 def _visits_of(fetches: Iterable[_Fetch]) -> dict[str, Visit]:

@@ -156,6 +156,7 @@ class DocumentList(CleanList):
             for reader, urls in pages.items():
                 self._keep_page_texts(reader, urls)
             yield report
+            del report, pages
 
     def _is_wanted(self, url: DistinctUrl) -> bool:
         visit, kind = url.visit, url.verdict.kind

@@ -24,6 +24,14 @@ def file_label(name: str, part: str) -> str:
     return f"{name}/{part}" if part else name
 
 
+REQUEST_COLUMNS = ("method", "request body", "request type")  # The readers know these names.
+
+
+def request_cells(detail: Detail) -> dict[str, str]:
+    body = detail.body.decode(errors="backslashreplace")
+    return dict(zip(REQUEST_COLUMNS, (detail.method, body, detail.content_type), strict=True))
+
+
 class Sighting(NamedTuple):
     """A record, with all that is needed to say how it differs from another."""
 

@@ -3,7 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -26,6 +26,12 @@ _STATIC_PATH = lazy_pattern(
 _STATIC_TYPE = lazy_pattern(
     r"(?:image|audio|video|font)/|text/css|.*(?:(?:java|ecma)script|font|wasm|pdf|rtf|msword|zip"
     r"|ms-excel|ms-powerpoint|officedocument|opendocument|compressed|shockwave|[-./](?:tar|rar)\Z)"
+)
+_CODE_OR_ARCHIVE_PATH = lazy_pattern(
+    r"(?i)\.(?:[mc]?js|map|wasm|zip|rar|7z|t?gz|bz2|xz|tar|apk)(?:;[^/]*)?\Z"
+)
+_CODE_OR_ARCHIVE_TYPE = lazy_pattern(
+    r"(?!.*epub).*(?:(?:java|ecma)script|wasm|zip|compressed|[-./](?:tar|rar)\Z)"
 )
 _NO_TYPE = ("", "application/octet-stream", "binary/octet-stream")
 _TYPE = lazy_pattern(r"[\w.+*-]+(?:/[\w.+*-]+)?", re.ASCII)
@@ -50,6 +56,7 @@ class Scope:
     with_params: bool = False
     status: tuple[str, ...] = ()
     type: tuple[str, ...] = ()
+    purpose: str = "pages"  # It is the list's, and no option.
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Scope":
@@ -80,8 +87,11 @@ class Scope:
         )
 
     def to_json(self) -> dict[str, Any]:
-        values = ((field.name, getattr(self, field.name)) for field in fields(self))
+        values = ((field.name, getattr(self, field.name)) for field in SCOPE_OPTIONS)
         return {name: value is True or list(value) for name, value in values if value}
+
+    def for_purpose(self, purpose: str) -> "Scope":
+        return replace(self, purpose=purpose)
 
     def __bool__(self) -> bool:
         return bool(self.to_json())
@@ -108,7 +118,11 @@ class Scope:
                 return "match"
             if self.exclude and any(map(self._excludes, forms)):
                 return "exclude"
-        if self.no_static and _is_static(canonical, response):
+        if (
+            self.no_static
+            and _is_static(canonical, response)
+            and not self._keeps(canonical, response)
+        ):
             return "no-static"
         if self.with_params and not (has_body or "?" in canonical):
             return "with-params"
@@ -117,6 +131,12 @@ class Scope:
         if self.type and not (response.type and any(map(self._has_type, _names(response.type)))):
             return "type"
         return ""
+
+    def _keeps(self, canonical: str, response: Response) -> bool:
+        """A tester looks for secrets and further endpoints in scripts, source maps and archives."""
+        path = canonical.partition("#")[0].partition("?")[0]
+        is_wanted = _CODE_OR_ARCHIVE_PATH.search(path) or _CODE_OR_ARCHIVE_TYPE.match(response.type)
+        return self.purpose == "endpoints" and bool(is_wanted)
 
     @cached_property
     def _domains(self) -> frozenset[str]:
@@ -137,6 +157,9 @@ class Scope:
     @cached_property
     def _statuses(self) -> set[int]:
         return {status for text in self.status for status in _range_of(text)}
+
+
+SCOPE_OPTIONS = [field for field in fields(Scope) if field.name != "purpose"]
 
 
 def is_within(host: str, domains: frozenset[str]) -> bool:

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from numbers import Integral
 from typing import Any, TypedDict
 
-from dedupsite.dedup.scope import InvalidScope, Scope
+from dedupsite.dedup.scope import SCOPE_OPTIONS, InvalidScope, Scope
 from dedupsite.interface.errors import Error, blaming
 from dedupsite.readers import ReadOptions, check_options
 from filters import InvalidRule, load_rules
@@ -51,10 +51,10 @@ def checked_rules(given: object) -> Rules:
 
 def checked_scope(given: object) -> Scope:
     """A Scope that was made directly has not been checked yet."""
-    given = asdict(given) if isinstance(given, Scope) else {} if given is None else given
+    given = given.to_json() if isinstance(given, Scope) else {} if given is None else given
     if not isinstance(given, Mapping):
         raise Error(f"scope must be a dict such as {{'domain': 'example.com'}}, not {given!r}")
-    is_switch = {field.name: field.default is False for field in fields(Scope)}
+    is_switch = {field.name: field.default is False for field in SCOPE_OPTIONS}
     options: dict[str, object] = {}
     for name, value in given.items():
         check_choice("a key of scope", name, [*is_switch])

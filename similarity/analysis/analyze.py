@@ -6,6 +6,7 @@ from itertools import count
 
 from similarity.analysis.endpoints import one_for_each_endpoint
 from similarity.analysis.fetched import identify_visits, judge_fetched_urls
+from similarity.analysis.requests import repeated_endpoints
 from similarity.analysis.sites import DistinctUrl, Options, Site
 from similarity.analysis.unfetched import Partitions, judge_distinct_urls
 from similarity.pages.forms import origin_of, with_rules, without_noise
@@ -41,10 +42,15 @@ class SiteReport:
             return (url._replace(verdict=url.verdict.for_purpose(purpose)) for url in self._pages())
         return self._pages()
 
+    def dropped_requests(self) -> Iterator[DistinctUrl]:
+        """Yield those other than plain GETs that the purpose does not keep."""
+        if self.options.purpose == "endpoints":
+            yield from repeated_endpoints(self.site.requests, self.options)
+
     def traps(self) -> list[Found]:
         """The members are ids. It holds the site's distinct URLs in memory."""
         firsts: dict[str, tuple[int, str]] = {}
-        for records in (self.site.records(), self.site.requests):
+        for records in (self.site.records(), (own.record for own in self.site.requests)):
             for number, written, _, _, canonical in records:
                 if canonical not in firsts:
                     firsts[canonical] = number, written

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from filters.responses import Response
 from filters.rules import Rules
@@ -10,6 +10,9 @@ from filters.rules.switches import bare_host
 from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Loader, Visit
 from similarity.urls.shapes import ShapeOptions
+
+if TYPE_CHECKING:
+    from similarity.urls.bodies import Body
 
 MAX_PAIRED_HOST_LENGTH = 250  # A longer name is stored cut short, so its other form is not known.
 
@@ -26,13 +29,22 @@ class Options:
     shapes: ShapeOptions = field(default_factory=ShapeOptions)
 
 
+class Request(NamedTuple):
+    """A record that is more than a GET of its URL."""
+
+    record: Record
+    key: bytes  # Equal for duplicates.
+    method: str
+    body: "Body"
+
+
 class Site(NamedTuple):
     """The records of a host and of its `www.` form, duplicates included, in the order of id."""
 
     name: str
     records: Callable[[], Iterable[Record]]  # Plain GETs. Each call starts from the first.
     size: int
-    requests: Sequence[Record]  # The other requests, which count only for traps.
+    requests: Sequence[Request]  # The others, which count only for traps and endpoints.
     visits: Mapping[str, Visit]  # The fetched URLs, by their canonical form with no rules.
     load: Loader
     holds: Callable[[str], bool] | None = None  # If it is only a part: says so of its URLs.

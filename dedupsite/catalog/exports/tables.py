@@ -17,6 +17,7 @@ from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import CHANGED, ExportFailed, column_names
 from dedupsite.dedup.keys import is_request
+from dedupsite.dedup.outcomes import REQUEST_COLUMNS, request_cells
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.printable import printable_urls
 from dedupsite.readers.limits import MAX_TABLE_COLUMNS
@@ -145,11 +146,7 @@ class RecordTable(Table):
 
     @staticmethod
     def _request(entry: Entry) -> dict[str, str]:
-        detail = entry.detail
-        if not is_request(detail):
-            return {}
-        body = detail.body.decode(errors="backslashreplace")
-        return {"method": detail.method, "request body": body, "request type": detail.content_type}
+        return request_cells(entry.detail) if is_request(entry.detail) else {}
 
     @cached_property
     def _request_columns(self) -> list[str]:
@@ -158,7 +155,7 @@ class RecordTable(Table):
             ends = self.upload.spans.aggregate(a=Min("first_place"), b=Max("last_place"))
             details = details.filter(place__range=(ends["a"] or 0, ends["b"] or 0))
         any_request = details.exclude(method="GET", body=b"").exists()
-        return ["method", "request body", "request type"] if any_request else []
+        return [*REQUEST_COLUMNS] if any_request else []
 
     @cached_property
     def _other_columns(self) -> list[str]:

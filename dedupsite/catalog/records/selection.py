@@ -50,7 +50,7 @@ class Found(NamedTuple):
 class Selection:
     def __init__(self, collection: Collection, given: Mapping[str, Any]) -> None:
         """`given` has a scope's options, a `kind`, and a search as `q`. Raises InvalidScope."""
-        self.collection, self.scope = collection, Scope.of(given)
+        self.collection, self.scope = collection, Scope.of(given).for_purpose(collection.purpose)
         self.kind: str = given.get("kind") or ""
         if self.kind not in ("", *KINDS):
             raise InvalidScope(Message("there is no kind of page “{kind}”", kind=self.kind[:50]))

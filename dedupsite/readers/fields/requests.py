@@ -24,7 +24,7 @@ _NAMES = {
     "request body": "requestbody reqbody postdata postbody formdata requestdata requestpayload "
     "请求体 請求體 请求正文 请求参数",
     "body": "body payload data json",
-    "request type": "requestcontenttype requestheaderscontenttype",
+    "request type": "requestcontenttype requesttype requestheaderscontenttype",
     "type": "contenttype headerscontenttype 内容类型",
     "request headers": "requestheaders",
     "headers": "headers header",

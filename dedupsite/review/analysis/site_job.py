@@ -121,6 +121,9 @@ def _add_report(
                 kinds[host][url.verdict.kind] += 1
             if row := row_of(url, places, url.id in trapped):
                 yield url.id // PLACES_PER_STEP, row
+        for url in report.dropped_requests():
+            if row := row_of(url, places, False):
+                yield url.id // PLACES_PER_STEP, row
 
     findings.rows.extend(rows())
     findings.counts += [
