@@ -1,5 +1,7 @@
 """What can go wrong with a filter."""
 
+from typing import Any
+
 
 class FilterError(Exception):
     """The filter cannot be opened or used. The message names the cause.
@@ -7,7 +9,7 @@ class FilterError(Exception):
     If `add_many` fails midway, `answers` has those for the items before the failure.
     """
 
-    answers: tuple[bool, ...] = ()
+    answers: tuple[Any, ...] = ()
 
 
 class CapacityWarning(RuntimeWarning):

@@ -1,6 +1,7 @@
 """Chooses a backend by URL. Each is imported only when it is asked for."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
@@ -15,14 +16,14 @@ DEFAULT_NAME = "seen"
 _EXACT: dict[str, type] = {"digest": str, "digest_size": int}
 _BLOOM: dict[str, type] = {"capacity": int, "error_rate": float, "salt": str, "scalable": bool}
 _LOCAL = ("memory", "bloom", "bdb")
-_REDIS = ("redis", "rediss", "unix")
+REDIS_SCHEMES = ("redis", "rediss", "unix")
 _OPTIONS = {
     "memory": _EXACT,
     "bloom": _BLOOM,
     "bdb": _EXACT | {"method": str},
     "mysql": _EXACT,
-    **dict.fromkeys(_REDIS, _EXACT | {"encoding": str}),
-    **{f"{scheme}+bloom": _BLOOM for scheme in _REDIS},
+    **dict.fromkeys(REDIS_SCHEMES, _EXACT | {"encoding": str}),
+    **{f"{scheme}+bloom": _BLOOM for scheme in REDIS_SCHEMES},
 }
 _ALL_OPTIONS = {"name", *(name for options in _OPTIONS.values() for name in options)}
 _EXTRAS = {"MySQLdb": "mysql", "berkeleydb": "bdb"}
@@ -35,19 +36,13 @@ def open_filter(url: str, *, name: str | None = None, **options: Any) -> SeenFil
     They can also stand in the URL's query. A stored filter keeps those that it was made with;
     giving others is an error. Raises FilterError, or ValueError for a bad URL or option.
     """
-    if not isinstance(url, str):
-        raise TypeError(f"a filter's URL must be str, not {type(url).__name__}")
-    scheme = url.partition("://")[0].lower()
-    if scheme not in _OPTIONS or "://" not in url:
-        listed = ", ".join(f"{known}://" for known in _OPTIONS)
-        raise ValueError(f"a filter's URL must start with one of {listed}")
+    scheme = scheme_of(url, _OPTIONS)
     pairs = parse_qsl(urlsplit(url).query, keep_blank_values=True)
     named = {key: value for key, value in pairs if key in _ALL_OPTIONS}
     rest = [(key, value) for key, value in pairs if key not in _ALL_OPTIONS]
     name = named.pop("name", DEFAULT_NAME) if name is None else name
     named.pop("name", None)
-    if not isinstance(name, str) or not name or not name.isprintable():
-        raise ValueError("a filter's name must be a printable string, and not empty")
+    check_name(name)
     if scheme in _LOCAL:
         named |= dict(rest)  # There is no driver that could know them.
     given = _checked(scheme, named | {k: v for k, v in options.items() if v is not None})
@@ -75,6 +70,21 @@ def filter_path(url: str) -> Path | None:
     return _path(address, dict(parse_qsl(query)).get("name", DEFAULT_NAME))
 
 
+def scheme_of(url: str, schemes: Collection[str]) -> str:
+    if not isinstance(url, str):
+        raise TypeError(f"a filter's URL must be str, not {type(url).__name__}")
+    scheme = url.partition("://")[0].lower()
+    if scheme not in schemes or "://" not in url:
+        listed = ", ".join(f"{known}://" for known in schemes)
+        raise ValueError(f"a filter's URL must start with one of {listed}")
+    return scheme
+
+
+def check_name(name: str) -> None:
+    if not isinstance(name, str) or not name or not name.isprintable():
+        raise ValueError("a filter's name must be a printable string, and not empty")
+
+
 def _checked(scheme: str, options: Parameters) -> Parameters:
     kinds, given = _OPTIONS[scheme], {}
     for option, value in options.items():
@@ -82,11 +92,11 @@ def _checked(scheme: str, options: Parameters) -> Parameters:
             raise ValueError(
                 f"{scheme}:// has no option {option!r}; it takes name, {', '.join(kinds)}"
             )
-        given[option] = _converted(option, kinds[option], value)
+        given[option] = converted(option, kinds[option], value)
     return given
 
 
-def _converted(option: str, kind: type, value: Any) -> Any:
+def converted(option: str, kind: type, value: Any) -> Any:
     """Take the value as it is, or as a URL would spell it."""
     try:
         if kind is bool:
@@ -123,7 +133,7 @@ def _open(scheme: str, address: str, query: str, name: str, given: Parameters) -
         from filters.seen.mysql import MySQLFilter
 
         return MySQLFilter(url, name, given)
-    if scheme in _REDIS:
+    if scheme in REDIS_SCHEMES:
         from filters.seen.redis_set import RedisSetFilter
 
         return RedisSetFilter(url, name, given)

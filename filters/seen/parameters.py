@@ -11,21 +11,28 @@ VERSION = 1
 Parameters = dict[str, Any]
 
 
-def recorded(kind: str, parameters: Mapping[str, Any]) -> str:
-    return json.dumps({"version": VERSION, "kind": kind, **parameters})
+def recorded(kind: str, parameters: Mapping[str, Any], version: int = VERSION) -> str:
+    return json.dumps({"version": version, "kind": kind, **parameters})
 
 
 def agreed(
-    where: str, record: str | bytes, kind: str, given: Parameters, usual: Parameters
+    where: str,
+    record: str | bytes,
+    kind: str,
+    given: Parameters,
+    usual: Parameters,
+    version: int = VERSION,
 ) -> Parameters:
     """Return the recorded parameters. Those that were given must be the same; `usual` names all."""
     try:
         stored = json.loads(record)
-        version, its_kind = stored.pop("version"), stored.pop("kind")
+        its_version, its_kind = stored.pop("version"), stored.pop("kind")
     except (ValueError, KeyError, TypeError, AttributeError):
         raise FilterError(f"{where} is damaged: its parameters cannot be read") from None
-    if version != VERSION:
-        raise FilterError(f"{where} has format version {version}, and this release reads {VERSION}")
+    if its_version != version:
+        raise FilterError(
+            f"{where} has format version {its_version}, and this release reads {version}"
+        )
     if its_kind != kind:
         raise FilterError(f"{where} is of the kind {its_kind}, not {kind}")
     if stored.keys() != usual.keys():

@@ -13,7 +13,7 @@ from similarity.lsh.signatures import Signatures, key_count
 from similarity.texts.shingles import jaccard
 
 # These keep a crowd of sets that are alike, yet not enough, from costing quadratic time.
-_BUCKET_DEPTH, _MOST_VERIFIED = 64, 16
+BUCKET_DEPTH, _MOST_VERIFIED = 64, 16
 
 
 class Match(NamedTuple):
@@ -48,13 +48,19 @@ class Leaders:
             self._buckets = Buckets(key_count(method), 1, int(method.threshold), EVERY)
         else:
             bands, _, distance = banding or banding_for(method.threshold)
-            self._buckets = Buckets(bands, 4, distance, _BUCKET_DEPTH)
+            self._buckets = Buckets(bands, 4, distance, BUCKET_DEPTH)
 
     def restore(self, numbers: Sequence[int], signatures: Signatures) -> None:
         """Take on sets that became leaders earlier."""
         numbers, keys, simhashes = self._usable(numbers, signatures)
         self._buckets.add(keys, simhashes)
         self._numbers.extend(numbers)
+
+    def candidates(self, signatures: Signatures) -> set[int]:
+        """Return the leaders with which these sets would now be compared."""
+        _, keys, simhashes = self._usable(range(len(signatures.keys)), signatures)
+        near = map(self._buckets.near, keys, simhashes)
+        return {self._numbers[row] for found in near for _, row in self._ranked(*found)}
 
     def match(
         self, numbers: Sequence[int], signatures: Signatures
@@ -90,10 +96,13 @@ class Leaders:
         simhashes = np.ascontiguousarray(signatures.simhashes[rows, : self._method.bits // 64])
         return [numbers[row] for row in rows.tolist()], signatures.keys[rows], simhashes
 
-    def _best(self, number: int, rows: Array, distances: Array) -> Match | None:
+    def _ranked(self, rows: Array, distances: Array) -> list[tuple[int, int]]:
         ranked = sorted(zip(distances.tolist(), rows.tolist(), strict=True))
+        return ranked[: 1 if self._method.by_distance else _MOST_VERIFIED]
+
+    def _best(self, number: int, rows: Array, distances: Array) -> Match | None:
         own, best = self._sets.sorted_set(number), None
-        for distance, row in ranked[: 1 if self._method.by_distance else _MOST_VERIFIED]:
+        for distance, row in self._ranked(rows, distances):
             leader = self._numbers[row]
             if self._agree(number, leader):
                 similarity = jaccard(own, self._sets.sorted_set(leader))

@@ -1,0 +1,1 @@
+"""A lasting filter of near-duplicate texts, in memory, on disk or in Redis."""
