@@ -75,13 +75,13 @@ class RedisStore(Store):
         self.where = f"the text filter {name!r} in Redis"
         self._keys = [f"{record_key(name)}:texts", f"{record_key(name)}:texts:lease"]
         self._redis: Any = connect(url)
-        self._scripts = {
+        self._scripts: dict[str, Any] = {
             source: self._redis.register_script(STILL_THERE + source)
             for source in (_GET, _BEGIN, _RELEASE, _COMMIT)
         }
         self._record = self._token = self._totals = b""
 
-    def _run(self, source: str, *arguments: object) -> Any:
+    def _run(self, source: str, *arguments: bytes | str | int) -> Any:
         return self._scripts[source](self._keys, [self._record, *arguments])
 
     def open(self, record: str) -> bytes:
@@ -89,7 +89,7 @@ class RedisStore(Store):
             self._redis.hsetnx(self._keys[0], "parameters", record)
             stored = self._redis.hget(self._keys[0], "parameters")
         self._record = stored
-        return self._record
+        return bytes(stored or b"")
 
     def get(self, table: Table, keys: Collection[bytes]) -> Rows:
         if not keys:
@@ -117,7 +117,7 @@ class RedisStore(Store):
                     self._run(_RELEASE, self._token)
 
     def commit(self, changes: Changes) -> bool:
-        parts: list[object] = []
+        parts: list[bytes | str | int] = []
         for table, rows in changes.items():
             if rows:
                 packed = [key + _LENGTH.pack(len(value)) + value for key, value in rows.items()]
