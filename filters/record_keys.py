@@ -1,52 +1,101 @@
 """The key of a record by some of its fields. `dedup --key` and the item pipeline both use it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
+from hashlib import blake2b
 from typing import Any
 
 from filters.rules import Rules
 from filters.urls.canonical import InvalidURL
-from filters.urls.fingerprints import fingerprint_of_fields
+
+# Filters store the keys, so any change to what a record's key is must raise this.
+RECORD_KEY_VERSION = 1
+# The personalisation keeps these digests apart from those of URLs, requests and other versions.
+_new_hash = blake2b(digest_size=16, person=b"record key %d" % RECORD_KEY_VERSION).copy
+_MAX_SPELLED_EXPONENT = 400  # Beyond any float. 1e999999999 in full would take a gigabyte.
 
 
 def record_key(record: Mapping[str, Any], fields: Sequence[str], rules: Rules) -> bytes | None:
     """Return 16 bytes, or None if one of the fields is missing, null or blank.
 
-    The number 123 and the text "123" are one key. A URL is compared under the rules.
+    The number 123 and the text "123" are one key. A URL is compared under the rules. The fields'
+    names are part of the key, and their order is not.
     """
-    parts = [b"record"]
-    for field in fields:
-        if not (text := key_text(field_value(record, field), rules)):
-            return None
-        parts += field.encode(errors="surrogatepass"), text.encode(errors="surrogatepass")
-    return fingerprint_of_fields(parts)
+    return key_function(fields, rules)(record)
+
+
+def key_function(
+    fields: Sequence[str], rules: Rules
+) -> Callable[[Mapping[str, Any]], bytes | None]:
+    """Return `record_key` for these fields, which is faster on many records."""
+    labelled = [(field, f"{len(field)}:{field}") for field in sorted(set(fields))]
+
+    def key(record: Mapping[str, Any]) -> bytes | None:
+        spelled = ""
+        for field, label in labelled:
+            value = record[field] if field in record else field_value(record, field)
+            if not (text := key_text(value, rules)):
+                return None
+            spelled += f"{label}{len(text)}:{text}"
+        digest = _new_hash()
+        digest.update(spelled.encode("utf-8", "surrogatepass"))
+        return digest.digest()
+
+    return key
 
 
 def field_value(record: Any, field: str) -> Any:
     """A dotted name reaches a nested field, unless a field has that very name."""
-    if not isinstance(record, Mapping):
+    if type(record) is not dict and not isinstance(record, Mapping):
         return None
     if field in record:
         return record[field]
-    names = field.split(".")
-    for count in range(1, len(names)):
-        if (outer := ".".join(names[:count])) in record:
-            return field_value(record[outer], ".".join(names[count:]))
+    dot = -1
+    while (dot := field.find(".", dot + 1)) >= 0:
+        outer = field[:dot]
+        if outer in record and (value := field_value(record[outer], field[dot + 1 :])) is not None:
+            return value
     return None
 
 
 def key_text(value: Any, rules: Rules) -> str:
+    """Spell a value so that equal ones are spelled alike. One that is no key gives ""."""
     if isinstance(value, str):
-        if (text := value.strip())[:8].lower().startswith(("http://", "https://")):
-            with suppress(InvalidURL):
+        text = value.strip()
+        if "://" in text and text[:8].lower().startswith(("http://", "https://")):
+            with suppress(InvalidURL, UnicodeError):
                 return rules.canonical(text)
         return text
-    if value is None or value != value:  # NaN is a data frame's null.
+    if type(value) is int:
+        return str(value)
+    if value is None:
         return ""
-    if isinstance(value, float | Decimal) and value % 1 == 0:
-        return str(int(value))
-    if isinstance(value, bool | list | tuple | Mapping):
-        return json.dumps(value, sort_keys=True, default=str) if value or value is False else ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float | Decimal):
+        return _number_text(Decimal(str(value)))
+    if isinstance(value, Mapping):
+        named = {str(name): key_text(each, rules) for name, each in value.items()}
+        return json.dumps(named, sort_keys=True) if named else ""
+    if isinstance(value, list | tuple | Set):
+        texts = [key_text(each, rules) for each in value]
+        return json.dumps(sorted(texts) if isinstance(value, Set) else texts) if texts else ""
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, datetime):  # A spreadsheet's date is a time at midnight.
+        return str(value).removesuffix(" 00:00:00")
     return str(value)
+
+
+def _number_text(number: Decimal) -> str:
+    if number.is_nan():  # A data frame's null.
+        return ""
+    if not number:
+        return "0"
+    if number.is_infinite() or abs(number.adjusted()) > _MAX_SPELLED_EXPONENT:
+        return str(number)
+    text = f"{number:f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text

@@ -1,10 +1,9 @@
 """`dedupsite dedup`: against nothing but its files, against a seen-filter, or into a collection."""
 
-import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, closing
+from typing import Any
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.inputs import (
@@ -30,14 +29,16 @@ from dedupsite.dedup.run import Outcomes, Run
 from dedupsite.readers.batch import Batch
 from filters.rules import Rules
 
-if TYPE_CHECKING:
-    from dedupsite.dedup.deferred_filter import DeferredFilter
-    from filters.seen.base import SeenFilter
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     files = parser.add_argument("files", nargs="+", default=["-"], metavar="FILE", help=FILE_HELP)
     files.required = not has_piped_input()
+    parser.add_argument(
+        "--key",
+        action="append",
+        metavar="FIELD,...",
+        help="print whole records, the first of each key; a nested field has a dotted name",
+    )
     parser.add_argument(
         "--collection", metavar="NAME", help="check against this collection, and add to it"
     )
@@ -55,6 +56,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.key:
+        from dedupsite.cli.common.keyed import dedup_by_key
+
+        dedup_by_key(arguments, _used_files(arguments))
+        return
     if arguments.background and arguments.collection is None:
         raise CommandFailed("--background needs --collection")
     if arguments.background and arguments.report:
@@ -79,26 +85,53 @@ def run(arguments: Namespace) -> None:
 
             into_collection(arguments, options, rules, scope, target)
         return
-    used = {"the rules file": arguments.rules}
-    if arguments.filter is not None:
-        from filters.seen.opening import filter_path
-
-        used["the filter"] = filter_path(arguments.filter)
+    used, unprinted = _used_files(arguments), _Unprinted()
     with (
         ExitStack() as afterwards,
         outputs(arguments.files, arguments.report, also_used=used, target=target) as (out, report),
     ):
         dedup = Run(rules or Rules(), options.base, bool(report), scope)
         batches = batches_of(arguments.files, options, texts=False, responses=scope.needs_responses)
+        batches = unprinted.counting(batches)
         with out.collecting_urls():
             if arguments.filter is not None:
                 _through_filter(dedup, batches, arguments.filter, out, report, afterwards)
             else:
                 for outcomes in dedup.in_memory(batches, are_long_lists(arguments.files)):
                     _print(outcomes, out, report)
+            unprinted.tell(has_report=bool(report))
         if arguments.filter is not None and not out.is_immediate:
             out.sync()
         summarise(dedup.totals)
+
+
+def _used_files(arguments: Namespace) -> dict[str, Any]:
+    used = {"the rules file": arguments.rules}
+    if arguments.filter is not None:
+        from filters.seen.opening import filter_path
+
+        used["the filter"] = filter_path(arguments.filter)
+    return used
+
+
+class _Unprinted:
+    """Counts the records that are documents without a URL, for which a list has no line."""
+
+    documents = urls = 0
+
+    def counting(self, batches: Iterable[tuple[str, Batch]]) -> Iterator[tuple[str, Batch]]:
+        for name, batch in batches:
+            bare = sum(not batch.texts[n] and n not in batch.rejections for n in batch.details)
+            self.documents += bare
+            self.urls += len(batch) - len(batch.rejections) - bare
+            yield name, batch
+
+    def tell(self, has_report: bool) -> None:
+        advice = "to print whole records, name a field with --key, as in --key text"
+        if self.documents and not self.urls and not has_report:
+            raise CommandFailed(f"no record has a URL to print; {advice}")
+        if self.documents:
+            say(f"{self.documents:,} of the records have no URL, and are not printed; {advice}.")
 
 
 def _print(outcomes: Outcomes, out: Output, report: Output | None) -> None:
@@ -119,36 +152,10 @@ def _through_filter(
 
     `afterwards` ends after the outputs.
     """
-    with ExitStack() as stack:
-        seen: SeenFilter | DeferredFilter
-        if out.is_immediate:
-            seen = stack.enter_context(_opened_filter(url))
-        else:
-            from dedupsite.dedup.deferred_filter import deferred
+    from dedupsite.cli.common.seen import check_delivered, filter_for
 
-            seen = afterwards.enter_context(deferred(afterwards.enter_context(_opened_filter(url))))
+    with ExitStack() as stack:
+        seen = filter_for(url, out, stack, afterwards)
         for outcomes in stack.enter_context(closing(dedup.through_filter(batches, seen))):
             _print(outcomes, out, report)
-            if out.cut and report:  # Going on for its sake would record what nobody gets.
-                cause = f"the list's reader stopped early, so {report.name} was not completed"
-                say(f"dedupsite: {cause}")
-                raise BrokenPipeError
-            if outcomes.new and out.is_immediate:
-                out.sync()
-
-
-@contextmanager
-def _opened_filter(url: str) -> Iterator["SeenFilter"]:
-    from filters import FilterError, open_filter
-
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
-            try:
-                seen = open_filter(url)
-            except ValueError as error:
-                raise CommandFailed(f"--filter: {error}") from None
-            with seen:
-                yield seen
-    except FilterError as error:
-        raise CommandFailed(str(error)) from None
+            check_delivered(out, report, bool(outcomes.new))

@@ -26,7 +26,13 @@ from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.documents import Documents, counts
 from dedupsite.dedup.near_copies import CrawledPages, near_copies
 from dedupsite.dedup.outcomes import Drop, Outcome
-from dedupsite.dedup.thinning import Thinning, describe_clusters, record_line
+from dedupsite.dedup.thinning import (
+    MEMBER_COLUMNS,
+    Thinning,
+    describe_clusters,
+    member_rows,
+    record_line,
+)
 from similarity.analysis.results import preference_ranks
 from similarity.analysis.sites import Options
 from similarity.lsh.methods import DEFAULTS, Method
@@ -37,19 +43,21 @@ if TYPE_CHECKING:
     from similarity.texts.cluster import TextCluster
 
 WITHOUT_TEXT = "no text"
-_COLUMNS = {
-    "cluster": int,
-    "id": None,
-    "url": str,
-    "representative": None,
-    "similarity": float,
-    "distance": None,
-}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_source_options(parser)
     add_apply_option(parser, "--method and --threshold")
+    parser.add_argument(
+        "--text", metavar="FIELD", help="the field or column with the text; dotted if it is nested"
+    )
+    parser.add_argument(
+        "--against",
+        action="append",
+        metavar="FILE",
+        help="match only with this file's texts, also as parts; with --keep, the matches go",
+    )
+    parser.add_argument("--against-text", metavar="FIELD", help="that file's field, if it differs")
     parser.add_argument("--method", choices=DEFAULTS, help="default: combined")
     parser.add_argument(
         "--threshold",
@@ -79,6 +87,13 @@ def run(arguments: Namespace) -> None:
 
     check_source(arguments)
     check_keep_options(arguments)
+    if arguments.against_text is not None and not arguments.against:
+        raise CommandFailed("--against-text needs --against")
+    if arguments.text is not None or arguments.against:
+        from dedupsite.cli.common.text_records import neardup_on_records
+
+        neardup_on_records(arguments, _chosen_method(arguments, {}))
+        return
     target = given_target(arguments, ROW_FORMATS)
     if arguments.apply:
         save_settings(arguments, settings)
@@ -110,7 +125,7 @@ def _print(arguments: Namespace, source: Source, out: Results, report: Output | 
         summary = describe_clusters("text", len(clusters), sum(len(c.members) for c in clusters))
         if not arguments.keep:
             lines = (_line(cluster, records) for cluster in clusters)
-            out.write_json_rows("clusters", _COLUMNS, lines, _member_rows)
+            out.write_json_rows("clusters", MEMBER_COLUMNS, lines, member_rows)
             say(summary)
             return
         source.warn_that_decisions_are_not_heeded("export --what documents")
@@ -145,26 +160,16 @@ def _print_records(records: Documents, gone: set[int], out: Results) -> None:
     out.write_json_rows("records", columns, lines())
 
 
-def _member_rows(clusters: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    for number, cluster in enumerate(clusters, 1):
-        for member in cluster["members"]:
-            named = isinstance(member["id"], str) and member["id"].startswith(
-                ("http://", "https://")
-            )
-            url = member["id"] if named else None  # A line leaves out a URL that is the id.
-            yield {
-                "cluster": number,
-                "representative": cluster["representative"],
-                "url": url,
-            } | member
-
-
 def _read(
     arguments: Namespace, source: Source, records: Documents, crawl: CrawledPages
 ) -> dict[int, int]:
     """Return how --prefer ranks the records, by position."""
     for outcomes in source.outcomes(
-        bool(arguments.report), prose=True, link_lists=True, responses=True
+        bool(arguments.report),
+        prose=True,
+        link_lists=True,
+        responses=True,
+        sources=bool(arguments.keep),
     ):
         records.add(outcomes)
         details = outcomes.parsed.batch.details.values()
@@ -188,7 +193,7 @@ def _clusters(
             return []
         raise CommandFailed(
             "no record has a document: give a `text` or `html` column, a WARC, "
-            "or .txt and .html files"
+            "or .txt and .html files, or name the field with --text"
         )
     if bare:
         say(f"{bare:,} of the records have no document, and so join no cluster.")

@@ -51,13 +51,14 @@ class Documents(Spool):
             html = document.html if document and self._with_html else ""
             # As plain tuples, which take a fraction of the time.
             held = document and (document.text_column, html, document.html_column)
-            self.append(pickle.dumps((outcome.sighting[:4], detail[:4], held, outcome[2:])))
+            own = outcome.sighting[:4], detail[:4], held, outcome[2:], detail.source
+            self.append(pickle.dumps(own))
 
     def at(self, position: int, with_text: bool = False) -> Outcome:
-        where, request, held, fate = pickle.loads(self.read(position))
+        where, request, held, fate, source = pickle.loads(self.read(position))
         number = self.numbers[position] if with_text else NO_TEXT
         document = held and Document("" if number == NO_TEXT else self.texts.text(number), *held)
-        sighting = Sighting._make([*where, Detail._make([*request, document, None])])
+        sighting = Sighting._make([*where, Detail._make([*request, document, None, source])])
         return Outcome(sighting, self._rules, *fate)
 
     def came_with_text(self, position: int) -> bool:

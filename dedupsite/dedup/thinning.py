@@ -1,9 +1,11 @@
 """Thins a list to a few members from each cluster, for `--keep`."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import filterfalse
 from math import inf
+from typing import Any
 
 from dedupsite.dedup.outcomes import Drop, Outcome, Sighting
 from dedupsite.readers.storable import original_name
@@ -12,15 +14,41 @@ from similarity.keep import choose
 from similarity.texts.nearness import Nearness
 from similarity.urls.cluster import Found
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")  # The reader lets them pass in strings.
+MEMBER_COLUMNS = {
+    "cluster": int,
+    "id": None,
+    "url": str,
+    "representative": None,
+    "similarity": float,
+    "distance": None,
+}
+
 
 def describe_clusters(kind: str, clusters: int, members: int) -> str:
     things, sort = ("documents", "") if kind == "text" else ("URLs", f"{kind} ")
     return f"{members:,} {things} in {clusters:,} {sort}cluster{'s' * (clusters != 1)}"
 
 
+def member_rows(clusters: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for number, cluster in enumerate(clusters, 1):
+        for member in cluster["members"]:
+            named = isinstance(member["id"], str) and member["id"].startswith(
+                ("http://", "https://")
+            )
+            url = member["id"] if named else None  # A line leaves out a URL that is the id.
+            yield {
+                "cluster": number,
+                "representative": cluster["representative"],
+                "url": url,
+            } | member
+
+
 def record_line(sighting: Sighting) -> str:
     """Write a record as JSON, with its columns and its document."""
     detail = sighting.detail
+    if detail.source:
+        return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", detail.source) + "\n"
     row = {"url": sighting.url} if sighting.url else {}
     for name, value in detail.columns.items():
         row[original_name(name, row)] = value
@@ -60,11 +88,14 @@ class Thinning:
         """Return the outcome of the record at that position, as thinning leaves it."""
         if (cluster := self.dropped.get(position)) is None:
             return outcome
+        drop = Drop(sighting_at(cluster.representative), self.reason(position))
+        return outcome._replace(drop=drop)
+
+    def reason(self, position: int) -> str:
         near = self._nearness.get(position)
         why = (
             "similarity {:.2f}, distance {}".format(*near)
             if near
-            else mask_credentials(cluster.pattern)
+            else mask_credentials(self.dropped[position].pattern)
         )
-        drop = Drop(sighting_at(cluster.representative), f"similar ({self._kind}): {why}")
-        return outcome._replace(drop=drop)
+        return f"similar ({self._kind}): {why}"

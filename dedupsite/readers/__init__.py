@@ -42,9 +42,9 @@ def read_batches(
     Raises InputError if the file as a whole is unusable, which may show only near its end, and
     AmbiguousInput if an option could help. The file is left open.
 
-    `name` is the id of a file that is read as one document. `wanted` sets `texts`, `responses`
-    and `link_lists` of `Part`. Without `texts`, a record that has a URL may lack its document;
-    every key and rejection stays the same.
+    `name` is the id of a file that is read as one document. `wanted` sets `texts`, `responses`,
+    `link_lists` and `sources` of `Part`. Without `texts`, a record that has a URL may lack its
+    document; every key and rejection stays the same.
     """
     return read_file(file, _whole(options, reading, wanted), name)
 

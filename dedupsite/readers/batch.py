@@ -50,6 +50,7 @@ class Detail(NamedTuple):
     content_type: str = ""
     document: Document | None = None
     response: Response | None = None
+    source: str = ""  # A JSON or Parquet record as one line of JSON, if that was asked for.
 
 
 @dataclass(slots=True)

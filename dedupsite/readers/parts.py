@@ -40,6 +40,7 @@ class Part:
     texts: bool = True  # If not, only records without a URL need their documents.
     responses: bool = False  # Whether records get theirs.
     link_lists: bool = False  # Whether the text of a page that is mostly links has them.
+    sources: bool = False  # Whether records that are objects keep their JSON, nesting and all.
     _warned: set[str] = field(default_factory=set)
 
     @property

@@ -142,7 +142,11 @@ def detail_size(detail: Detail) -> int:
 def _document_size(detail: Detail) -> int:
     document = detail.document
     outline = len(detail.response.outline) if detail.response else 0
-    return outline + (utf8_size(document.text) + utf8_size(document.html) if document else 0)
+    return (
+        outline
+        + len(detail.source)
+        + (utf8_size(document.text) + utf8_size(document.html) if document else 0)
+    )
 
 
 def _checked_detail(detail: Detail) -> tuple[Detail, int]:

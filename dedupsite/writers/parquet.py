@@ -1,7 +1,7 @@
 """Writes Parquet through pyarrow, a row group at a time. Lists and objects keep their nesting."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import reduce
 from io import BytesIO
@@ -40,16 +40,38 @@ def as_parquet(table: Listing) -> Iterator[bytes]:
                 count += 1
             scratch.seek(0)
             groups = (pickle.load(scratch) for _ in range(count))
-        schema, sink = pyarrow.schema(zip(table.header, map(_arrow, types), strict=True)), BytesIO()
-        with ParquetWriter(sink, schema) as writer:
-            for columns in groups:
-                for n in unknown:
-                    columns[n] = [_fitted(value, types[n]) for value in columns[n]]
-                writer.write_table(pyarrow.table(columns, schema=schema))
-                yield sink.getvalue()
-                sink.seek(0)  # The writer counts its own position.
-                sink.truncate()
-        yield sink.getvalue()
+        schema = pyarrow.schema(zip(table.header, map(_arrow, types), strict=True))
+
+        def group_of(columns: list[Any]) -> Any:
+            for n in unknown:
+                columns[n] = [_fitted(value, types[n]) for value in columns[n]]
+            return pyarrow.table(columns, schema=schema)
+
+        yield from _written(schema, map(group_of, groups))
+
+
+def arrow_as_parquet(schema: Any, batches: Iterable[Any]) -> Iterator[bytes]:
+    """Write Arrow's record batches with their own types. A column that one lacks is null."""
+
+    def fitted(batch: Any) -> Any:
+        own = dict(zip(batch.schema.names, batch.columns, strict=True))
+        columns = [own.get(f.name, pyarrow.nulls(len(batch))).cast(f.type) for f in schema]
+        return pyarrow.record_batch(columns, schema=schema)
+
+    whole = (batch if batch.schema == schema else fitted(batch) for batch in batches)
+    groups = batched_by_weight(whole, lambda batch: batch.nbytes, _BYTES_A_GROUP)
+    return _written(schema, (pyarrow.Table.from_batches(some, schema) for some in groups))
+
+
+def _written(schema: Any, groups: Iterable[Any]) -> Iterator[bytes]:
+    sink = BytesIO()
+    with ParquetWriter(sink, schema) as writer:
+        for group in groups:
+            writer.write_table(group)
+            yield sink.getvalue()
+            sink.seek(0)  # The writer counts its own position.
+            sink.truncate()
+    yield sink.getvalue()
 
 
 def _size(value: Any) -> int:

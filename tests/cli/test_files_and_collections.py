@@ -63,7 +63,10 @@ def test_files_and_a_collection_give_the_same_lists_and_reports(files, command):
     for keep in ([], ["--keep=1"], ["--keep=3"]):
         words = [*command.split(), *keep]
         in_memory = results([*words, *files, *rules], bool(keep))
-        assert in_memory == results([*words, "--collection=c"], bool(keep))
+        stored = results([*words, "--collection=c"], bool(keep))
+        if keep and not rules:  # A file's line keeps the order of its fields.
+            in_memory, stored = ((list(map(json.loads, a)), b) for a, b in (in_memory, stored))
+        assert in_memory == stored
         assert in_memory[0]
         assert keep != ["--keep=1"] or "dropped" in {row["status"] for row in in_memory[1]}
 
@@ -85,7 +88,8 @@ def test_a_url_that_comes_with_another_text_is_a_duplicate_in_neardups_report(fi
 
 def test_a_column_named_url_does_not_take_the_urls_place(files):
     row = {"link": "https://example.com/", "url": "other", "text": "Some words"}
-    printed = dedupsite("neardup", "-", "--keep", "--column=link", stdin=json.dumps(row)).stdout
+    table = f"{','.join(row)}\n{','.join(row.values())}\n"
+    printed = dedupsite("neardup", "-", "--keep", "--column=link", stdin=table).stdout
     assert json.loads(printed) == {
         "url": row["link"],
         "url (original)": "other",

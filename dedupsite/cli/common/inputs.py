@@ -22,7 +22,7 @@ def name_of(path: str) -> str:
 
 
 @contextmanager
-def _naming(path: str) -> Iterator[None]:
+def naming(path: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -32,7 +32,7 @@ def _naming(path: str) -> Iterator[None]:
 @contextmanager
 def opened(path: str) -> Iterator[IO[bytes]]:
     """Open an input, and put its name on any complaint about its content."""
-    with _naming(path), nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+    with naming(path), nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
         yield file
 
 
@@ -48,7 +48,7 @@ def zipped_folder(path: str, scratch: str | Path) -> Iterator[IO[bytes]]:
     from dedupsite.readers.containers.folders import folder_files
     from filters.temporary import temporary_file
 
-    with _naming(path), temporary_file(scratch) as file:
+    with naming(path), temporary_file(scratch) as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             for name, inner in folder_files(path):
                 archive.write(inner, name)
@@ -81,7 +81,7 @@ def batches_of(
     for path in paths:
         name, reading = name_of(path), Reading()
         if is_folder(path):
-            with _naming(path):
+            with naming(path):
                 yield from ((name, b) for b in read_folder(path, options, reading, **wanted))
         else:
             loose = prose and not options.format and not options.column

@@ -48,6 +48,9 @@ class Output:
         self.abandoned = False  # Set it to leave a named file as it was.
         self._descriptor, self._others_read = descriptor, others_read
 
+    def fileno(self) -> int:
+        return self._descriptor
+
     def write(self, data: bytes) -> None:
         rest = memoryview(data)
         while rest and not self.cut:

@@ -19,7 +19,7 @@ from dedupsite.readers.parts import NoRecords, NoURLColumn, Part
 from dedupsite.readers.records import batches
 from filters.messages import Message, gettext_noop
 
-_SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
+SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
 # It starts the line, or follows only numbers, which some programs leave bare.
 _SINGLE_QUOTED_CELL = re.compile(rf"(?:[\d.]*+[{SEPARATORS}] *+)*+'[^']*+'").match
 _BESIDE_A_QUOTE = re.compile(rf"(?<=['\d]) ?([{SEPARATORS}])(?= ?'| ?\d+(?:\1|\Z))").findall
@@ -28,8 +28,8 @@ _BESIDE_A_QUOTE = re.compile(rf"(?<=['\d]) ?([{SEPARATORS}])(?= ?'| ?\d+(?:\1|\Z
 def read_list_or_table(
     head: str, lines: list[str], chunks: Iterator[str], part: Part
 ) -> Iterator[Batch]:
-    single = _single_quoted_separator(lines)
-    if declared := _SEPARATOR_LINE.match(head):
+    single = single_quoted_separator(lines)
+    if declared := SEPARATOR_LINE.match(head):
         separator: str | None = declared[1]
         chunks = chain([next(chunks)[declared.end() :]], chunks)
     elif single:
@@ -54,7 +54,7 @@ def read_list_or_table(
     yield from read_plain(chunks, part)
 
 
-def _single_quoted_separator(lines: list[str]) -> str | None:
+def single_quoted_separator(lines: list[str]) -> str | None:
     """Return the separator of a table whose cells stand in single quotes."""
     quoted = [line for line in lines if _SINGLE_QUOTED_CELL(line)]
     found = Counter(mark for line in quoted for mark in _BESIDE_A_QUOTE(line))

@@ -99,8 +99,13 @@ class _Feed:
             yield "".join(unfinished) + self.quote * (lost_quotes % 2)
 
 
-def delimited_rows(chunks: Iterable[str], separator: str, quote: str = '"') -> Iterator[Row]:
-    """Yield the rows with their first lines. A stray quote spoils its own line and no other."""
+def delimited_rows(
+    chunks: Iterable[str], separator: str, quote: str = '"', written: deque[str] | None = None
+) -> Iterator[Row]:
+    """Yield the rows with their first lines. A stray quote spoils its own line and no other.
+
+    `written` gets each row's text, and then no row is cut short: one that is too long is rejected.
+    """
     # The limit is the process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_RECORD_CHARS))
     feed = _Feed(chunks, quote)
@@ -119,7 +124,11 @@ def delimited_rows(chunks: Iterable[str], separator: str, quote: str = '"') -> I
             return
         except (csv.Error, _Overlong) as error:
             if documents and isinstance(error, _Overlong):
-                yield _before_document(line, feed, separator, documents)
+                row = _before_document(line, feed, separator, documents)
+                if written is not None:
+                    written.append("")
+                    row = row._replace(rejection=DOCUMENT_TOO_LARGE)
+                yield row
                 line += len(feed.taken) + feed.skip_row(line)
                 continue
             row = _recovered(line, feed, separator, isinstance(error, _Overlong))
@@ -134,6 +143,8 @@ def delimited_rows(chunks: Iterable[str], separator: str, quote: str = '"') -> I
             documents = [at for at, cell in enumerate(row.cells) if document_role(cell)]
             feed.longest = MAX_DOCUMENT_RECORD_CHARS
         if row.cells:
+            if written is not None:
+                written.append("".join(feed.taken))
             yield row
         line += len(feed.taken)
 

@@ -73,7 +73,10 @@ def _before_document(line: int, start: str) -> Entry | None:
 def read_json_lines(chunks: Iterator[str], part: Part) -> Iterator[Record]:
     lines = ((n, trimmed(text)) for n, text in numbered_lines(chunks, MAX_DOCUMENT_RECORD_CHARS))
     kept = ((n, text) for n, text in lines if text and not text.startswith(("#", "// ", "```")))
-    return read_entries(ungrouped((parsed_line(n, text) for n, text in kept), part), part)
+    entries = (parsed_line(n, text) for n, text in kept)
+    if part.sources:
+        entries = (parsed_line(n, text)._replace(source=text.removesuffix(",")) for n, text in kept)
+    return read_entries(ungrouped(entries, part), part)
 
 
 def read_json(chunks: Iterator[str], part: Part) -> Iterator[Record]:

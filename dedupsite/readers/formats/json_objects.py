@@ -22,7 +22,7 @@ from dedupsite.readers.records import (
     one_for_each_url,
     unreadable,
 )
-from dedupsite.readers.storable import one_line, unused_name
+from dedupsite.readers.storable import SURROGATE, one_line, storable_value, unused_name
 from filters.messages import Message, gettext_noop
 
 TOO_DEEP = gettext_noop("nested more than 64 levels deep")
@@ -38,6 +38,7 @@ class Entry(NamedTuple):
     value: Any
     fields: dict[str, Any]
     rejection: str | None = None
+    source: str = ""  # Its line as written, if it had one and that is wanted.
 
     def cells(self) -> list[Any]:
         if self.fields:
@@ -117,11 +118,13 @@ def read_entries(entries: Iterator[Entry], part: Part, name: str = "url") -> Ite
     column = choose_column(list(dict.fromkeys(chain.from_iterable(rows))), rows, part)
     requests = Requests(column, [e.value for e in usable if isinstance(e.value, dict)], part)
     bare = not any(entry.fields for entry in sample)
-    for line, value, fields, rejection in entries:
+    for line, value, fields, rejection, written in entries:
         if not column and (column := next(filter(is_own_url, fields), "")):
             part.found_column(column)  # The first documents had no URL, and this one has.
             part.meet([column])
         url = fields.get(column)
+        if part.sources and not rejection and (not written or SURROGATE.search(written)):
+            written = json.dumps(storable_value(value), ensure_ascii=False)
         if rejection:
             yield unreadable(line, url if isinstance(url, str) else value, rejection)
         elif isinstance(value, str) and (bare or is_link(value)):
@@ -130,13 +133,20 @@ def read_entries(entries: Iterator[Entry], part: Part, name: str = "url") -> Ite
             if column != "id" or not document_columns(fields):
                 del fields[column]
             record = with_column_document(requests.record(line, url, fields, value), part)
-            yield from one_for_each_url(without_large_bodies(record, part), part)
+            for each in one_for_each_url(without_large_bodies(record, part), part):
+                yield _with_source(each, written)
         elif url is None and (alone := _document_alone(line, fields, column, part)):
-            yield alone
+            yield _with_source(alone, written)
         else:
             source = json.dumps(value, ensure_ascii=False, default=repr)
             lacking = _NO_FIELD if column else _NO_TEXT
             yield unreadable(line, source, lacking if url is None else _NOT_TEXT)
+
+
+def _with_source(record: Record, source: str) -> Record:
+    if not source or record.shared:
+        return record
+    return record._replace(detail=(record.detail or Detail({}))._replace(source=source))
 
 
 def _document_alone(line: int, fields: dict[str, Any], column: str, part: Part) -> Record | None:

@@ -54,6 +54,16 @@ class JSONStream:
         self._document_room = MAX_DOCUMENT_RECORD_CHARS
         return self._sized_value()[0]
 
+    def written(self) -> str:
+        """Take the next value, and return its text."""
+        if (decoded := self._decode(MAX_DOCUMENT_RECORD_CHARS)) is None:
+            raise InputError(
+                f"a JSON value is longer than {MAX_DOCUMENT_RECORD_CHARS // MIB} MiB: "
+                "save the records as JSON Lines"
+            )
+        start, self._at = self._at, decoded[1]
+        return self._text[start : self._at]
+
     def is_document(self, key: str) -> bool:
         """Say whether the next value, that of `key`, is a document."""
         return bool(document_role(key)) and self.next_char() == '"'

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import IO, Any
 
@@ -19,7 +20,13 @@ _ROWS_A_BATCH = 200
 
 
 def read_parquet(chunks: Iterator[bytes], part: Part) -> Iterator[Record]:
-    """Its index is at its end, so it is first copied to a temporary file."""
+    with opened_parquet(None, chunks, part) as table:
+        yield from read_entries(ungrouped(_entries(table, part), part), part)
+
+
+@contextmanager
+def opened_parquet(source: IO[bytes] | None, chunks: Iterator[bytes], part: Part) -> Iterator[Any]:
+    """Its index is at its end, so without a seekable `source` the chunks are first copied."""
     try:
         import pyarrow.parquet
     except ImportError:
@@ -29,9 +36,14 @@ def read_parquet(chunks: Iterator[bytes], part: Part) -> Iterator[Record]:
                 "pip install pyarrow"
             )
         ) from None
-    with seekable_copy(None, chunks) as file:
+    with seekable_copy(source, chunks) as file:
         try:
-            yield from read_entries(ungrouped(_entries(file, part), part), part)
+            table = pyarrow.parquet.ParquetFile(file, buffer_size=MIB, pre_buffer=False)
+            if table.metadata.num_columns > MAX_TABLE_COLUMNS:
+                raise InputError(gettext_noop("more than 16,384 cells"))
+            groups = map(table.metadata.row_group, range(table.num_row_groups))
+            part.allowance.expect(sum(group.total_byte_size for group in groups))
+            yield table
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             cause = one_line(str(error), 100)
             raise InputError(
@@ -39,16 +51,10 @@ def read_parquet(chunks: Iterator[bytes], part: Part) -> Iterator[Record]:
             ) from None
 
 
-def _entries(file: IO[bytes], part: Part) -> Iterator[Entry]:
-    from pyarrow.parquet import ParquetFile
-
-    table, numbers = ParquetFile(file, buffer_size=MIB, pre_buffer=False), count(1)
+def _entries(table: Any, part: Part) -> Iterator[Entry]:
+    numbers = count(1)
     if not table.metadata.num_rows:
         raise NoRecords(gettext_noop("the table is empty"))
-    if table.metadata.num_columns > MAX_TABLE_COLUMNS:
-        raise InputError(gettext_noop("more than 16,384 cells"))
-    groups = map(table.metadata.row_group, range(table.num_row_groups))
-    part.allowance.expect(sum(group.total_byte_size for group in groups))
     for batch in table.iter_batches(_ROWS_A_BATCH, use_threads=False):
         part.allowance.spend(batch.nbytes)
         # Python's own times stop at microseconds.

@@ -58,7 +58,7 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
     ]
     widths = Counter(len(row.cells) for row in data).most_common()
     width = max(len(header), widths[0][0] if widths else 0)
-    names = _names(header, max([width, *(size for size, _ in widths)]))
+    names = column_names(header, max([width, *(size for size, _ in widths)]))
     shown = [dict(zip(names, row.cells, strict=False)) for row in data]
     column = choose_column(names, shown, part)
     index, requests = names.index(column) if column else len(names), Requests(column, shown, part)
@@ -92,7 +92,7 @@ def read_table(rows: Iterator[Row], part: Part, separator: str = "") -> Iterator
             )
             part.warn(joined, "quotes")
         if len(cells) > len(names):
-            names = _names(header, len(cells))
+            names = column_names(header, len(cells))
         columns = dict(zip(names, cells, strict=False))
         cell = columns.get(column) if documents and column == "id" else columns.pop(column, None)
         if not separator:
@@ -163,7 +163,7 @@ def _overflows(row: Row, width: int, index: int, part: Part) -> bool:
     return False
 
 
-def _names(header: Sequence[Any], width: int) -> list[str]:
+def column_names(header: Sequence[Any], width: int) -> list[str]:
     names: dict[str, None] = {}
     for index in range(width):
         cell = header[index] if index < len(header) else None

@@ -51,19 +51,24 @@ class _Reader(ExcelReader):
 
 def read_workbook(archive: zipfile.ZipFile, part: Part) -> Iterator[Batch]:
     part.found_format("xlsx")
+    with opened_sheets(archive, part) as (usual, sheets):
+        readers = [(str(sheet.title), partial(_read_sheet, usual, sheet)) for sheet in sheets]
+        yield from read_parts(part, readers, gettext_noop("sheet"))
+
+
+@contextmanager
+def opened_sheets(
+    archive: zipfile.ZipFile, part: Part
+) -> Iterator[tuple[zipfile.ZipFile, list[Any]]]:
+    """Give the archive to read them from, and the sheets."""
     _check_size(archive, part)
     with in_usual_form(archive) as usual:
-        yield from _read_sheets(usual, part)
-
-
-def _read_sheets(archive: zipfile.ZipFile, part: Part) -> Iterator[Batch]:
-    with _as_input_error():
-        reader = _Reader(archive.fp, read_only=True, data_only=True, keep_links=False)
-        reader.read()
-    with closing(reader.wb) as book:
-        _check_complete(archive, len(book.sheetnames))
-        sheets = [(str(s.title), partial(_read_sheet, archive, s)) for s in book.worksheets]
-        yield from read_parts(part, sheets, gettext_noop("sheet"))
+        with _as_input_error():
+            reader = _Reader(usual.fp, read_only=True, data_only=True, keep_links=False)
+            reader.read()
+        with closing(reader.wb) as book:
+            _check_complete(usual, len(book.sheetnames))
+            yield usual, book.worksheets
 
 
 @contextmanager
@@ -119,11 +124,14 @@ def _read_sheet(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Ba
         yield batch
 
 
-def _rows(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Row]:
+def numbered_rows(
+    archive: zipfile.ZipFile, sheet: Any, values_only: bool = True
+) -> Iterator[tuple[int, Any, Any]]:
+    """Yield each row's number and cells, with the sheet's links by row and column."""
     with _as_input_error():
         links = sheet_links(archive, sheet._worksheet_path)
         sheet.reset_dimensions()  # Some programs state too small a size, which would hide rows.
-        values = enumerate(sheet.iter_rows(values_only=True), 1)
+        values = enumerate(sheet.iter_rows(values_only=values_only), 1)
     while True:
         with _as_input_error():
             some = list(islice(values, 50))
@@ -137,14 +145,19 @@ def _rows(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Row]:
                         limit=f"{MAX_SHEET_ROWS:,}",
                     )
                 )
-            cells = [_value(cell) for cell in row]
-            for index in range(len(cells)) if links else ():
-                if target := links.get((number, index + 1)):
-                    cells[index] = _linked(cells[index], target, number, part)
-            while cells and cells[-1] == "":
-                cells.pop()
-            if cells:
-                yield Row(number, cells)
+            yield number, row, links
+
+
+def _rows(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Row]:
+    for number, row, links in numbered_rows(archive, sheet):
+        cells = [_value(cell) for cell in row]
+        for index in range(len(cells)) if links else ():
+            if target := links.get((number, index + 1)):
+                cells[index] = _linked(cells[index], target, number, part)
+        while cells and cells[-1] == "":
+            cells.pop()
+        if cells:
+            yield Row(number, cells)
 
 
 def _value(cell: Any) -> Any:
