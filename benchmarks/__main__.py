@@ -34,6 +34,7 @@ BENCHMARKS = {
     "migration": 0,
     "analysis": 0,
     "texts": 0,
+    "text_filter": 0,
     "clustering": 0,
     "documents": 0,
     "growth": 0,
@@ -43,6 +44,7 @@ BENCHMARKS = {
     "filters": 0,
     "queues": 0,
     "readers": 0,
+    "records": 0,
 }
 
 
@@ -116,7 +118,7 @@ def run(arguments: argparse.Namespace, folder: Path) -> list[str]:
             inputs = arguments.crawl or []
         elif name == "documents":
             inputs = arguments.warc or []
-        elif name == "texts":
+        elif name in ("texts", "text_filter"):
             inputs = [arguments.texts or generated("corpus", 10_000, folder / "texts.jsonl")]
         print(f"\n## {name}\n", flush=True)
         # In a process of its own, since a child's peak memory counts that of its parent.

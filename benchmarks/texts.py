@@ -2,9 +2,7 @@
 
 import argparse
 import json
-import re
 import time
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
@@ -14,32 +12,24 @@ from datasketch import MinHash, MinHashLSH
 from rensa import RMinHash, RMinHashLSH
 from simhash import Simhash
 
+from benchmarks.support.shingles import BANDS, HASHES, shingles
 from filters.urls.canonical import host_of
 from similarity import cluster_texts
 from similarity.lsh.methods import Method
 from similarity.lsh.signatures import sign
 from similarity.texts.shingles import in_lots, shingle_sets
 
-_HASHES, _BANDS = 152, 38  # As ours has for a threshold of 0.5.
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
-
 Row = dict[str, Any]
 
 
-def shingles(text: str) -> list[str]:
-    """The peers take ready shingles. These are the same as ours, made as a user would."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
-    return list(map(" ".join, zip(words, words[1:], words[2:], strict=False))) or [" ".join(words)]
-
-
 def by_rensa(text: str) -> Any:
-    signature = RMinHash(_HASHES, 1)
+    signature = RMinHash(HASHES, 1)
     signature.update(shingles(text))
     return signature
 
 
 def by_datasketch(texts: list[str]) -> Any:
-    return MinHash.generator(([s.encode() for s in shingles(t)] for t in texts), num_perm=_HASHES)
+    return MinHash.generator(([s.encode() for s in shingles(t)] for t in texts), num_perm=HASHES)
 
 
 def leaders_by(index: Any, signatures: Any) -> list[int]:
@@ -115,10 +105,10 @@ def main() -> None:
     jobs: dict[str, Callable[[list[Row]], list[int]]] = {
         "dedupsite": ours,
         "rensa": lambda some: leaders_by(
-            RMinHashLSH(0.5, _HASHES, _BANDS), (by_rensa(row["text"]) for row in some)
+            RMinHashLSH(0.5, HASHES, BANDS), (by_rensa(row["text"]) for row in some)
         ),
         "datasketch": lambda some: leaders_by(
-            MinHashLSH(num_perm=_HASHES, params=(_BANDS, _HASHES // _BANDS)),
+            MinHashLSH(num_perm=HASHES, params=(BANDS, HASHES // BANDS)),
             by_datasketch([row["text"] for row in some]),
         ),
     }
