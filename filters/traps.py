@@ -69,6 +69,10 @@ class Trap(NamedTuple):
         near = self.kind == CALENDAR and -MONTHS_BEHIND <= number - this_month() <= MONTHS_AHEAD
         return not (self.low <= number <= self.high or near)
 
+    def leaving(self, *numbers: int) -> "Trap":
+        """Return it with its bounds moved out, so that it catches none of these."""
+        return self._replace(low=min(self.low, *numbers), high=max(self.high, *numbers))
+
 
 def this_month() -> int:
     now = time.gmtime()

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
+from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.options import (
     ROW_FORMATS,
     add_output_options,
@@ -24,8 +25,9 @@ from dedupsite.cli.common.terminal import say
 from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.dedup.suggestions import CrawlWithTexts
-from filters.rules import Rules
-from filters.rules.files import rules_file
+from filters.rules.advice import Advice
+from filters.rules.files import advice_file, is_rules_file, load_advice
+from filters.rules.scopes import InvalidRule
 from similarity.analysis.sites import DistinctUrl, Options
 from similarity.audit.robots import NOTHING_TO_BLOCK, robots_lines
 from similarity.audit.survey import survey_of
@@ -42,7 +44,11 @@ _COLUMNS = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_source_options(parser)
-    parser.add_argument("--save", metavar="PATH", help="write the verified ones as a rules file")
+    parser.add_argument(
+        "--save",
+        metavar="PATH",
+        help="add the verified ones, with traps and copy forms, to a rules file",
+    )
     parser.add_argument("--robots", metavar="PATH", help="write robots.txt lines against copies")
     add_output_options(parser, ROW_FORMATS)
     add_scope_options(parser)
@@ -72,6 +78,7 @@ def run(arguments: Namespace) -> None:
         ) as (_, robots),
         CrawlWithTexts(source.rules, source.base) as crawl,
     ):
+        held = _held(arguments.save).union(_held(arguments.rules)) if saved else Advice()
         for outcomes in source.outcomes(False, responses=True):
             crawl.add_with_texts(outcomes.parsed)
         if robots:
@@ -82,7 +89,11 @@ def run(arguments: Namespace) -> None:
         )
         verified = [each.difference.rules for each in findings if each.verified]
         if saved:
-            _save(saved, arguments.save, source.rules, verified)
+            held = held.union(Advice(source.rules.union(*verified)))
+            advice, contradicted = crawl.advice(source.scope, held)
+            for form, url in sorted(contradicted.items()):
+                say(f"The saved form {form.copy} is no copy at {url}. Take it out of the file.")
+            _save(saved, arguments.save, advice, bool(verified) or advice != held)
         lines = (json.dumps(_row(finding), ensure_ascii=False) + "\n" for finding in findings)
         out.write_json_rows(
             "rules", _COLUMNS, lines, lambda rows: (r | r["evidence"] for r in rows)
@@ -91,12 +102,22 @@ def run(arguments: Namespace) -> None:
         say(f"Verified rules: {len(verified):,}. Unverified hints: {hints:,}.")
 
 
-def _save(saved: Output, path: str, rules: Rules, verified: list[Rules]) -> None:
-    if not verified and os.path.isfile(path) and os.path.getsize(path):
+def _held(path: str | None) -> Advice:
+    """Another kind of file is replaced, as any output is. A faulty rules file is not."""
+    try:
+        return load_advice(path) if path and is_rules_file(path) else Advice()
+    except InvalidRule as error:
+        raise CommandFailed(str(error)) from None
+
+
+def _save(saved: Output, path: str, advice: Advice, has_learned: bool) -> None:
+    if not has_learned and os.path.isfile(path) and os.path.getsize(path):
         saved.abandoned = True
-        say(f"No rule was verified, so {path} is left as it was.")
-    else:
-        saved.write_json([rules_file(rules.union(*verified))])
+        say(f"Nothing new was verified, so {path} is left as it was.")
+        return
+    saved.write_json([advice_file(advice)])
+    if advice.traps or advice.copies:
+        say(f"Saved traps: {len(advice.traps):,}. Saved copy forms: {len(advice.copies):,}.")
 
 
 def _robots(crawl: Crawl, source: Source, options: Options) -> list[str]:

@@ -1,6 +1,7 @@
 """Looks for the rules that a crawl bears out, for the command and for the site's job alike."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.keys import CanonicalBatch
@@ -8,11 +9,15 @@ from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import DistinctTexts
 from filters.outlines import outline_of_text
 from filters.rules import Rules, loosened
+from filters.rules.advice import Advice
+from filters.rules.copies import CopyForm
 from filters.urls.spelling import mask_credentials
-from similarity.analysis.analyze import SiteReport
+from similarity.analysis.analyze import SiteReport, analyze
 from similarity.analysis.results import analyze_sites
-from similarity.analysis.sites import Options
+from similarity.analysis.sites import Options, Site
 from similarity.pages.kinds import WALL
+from similarity.suggestions.advice import learn_advice
+from similarity.suggestions.copies import counter_example
 from similarity.suggestions.findings import Address, Finding, is_failure
 from similarity.suggestions.sites import learn_site
 
@@ -50,6 +55,25 @@ class CrawlWithTexts(Crawl):
                 if in_scope is None or any(loosened(url, steps) != url for url in in_scope):
                     yield finding
 
+    def advice(self, scope: Scope, held: Advice) -> tuple[Advice, dict[CopyForm, str]]:
+        """Add the traps and copy forms that the responses prove, and that touch a URL in scope.
+
+        Also return each held form that this crawl contradicts, with a URL that does.
+        """
+        advice, contradicted = held, dict[CopyForm, str]()
+        for site in self.sites():
+            if not site.visits:
+                continue
+            report = analyze(_without_rules(site), Options())
+            for form in held.copies:
+                if url := counter_example(form, report.fetched):
+                    contradicted[form] = mask_credentials(url)
+            learned = learn_advice(report, held)
+            advice = advice.union(
+                _touching(learned, _in_scope(report, scope)) if scope else learned
+            )
+        return advice, contradicted
+
     def _addresses(self, report: SiteReport, by_place: bool) -> list[Address]:
         addresses: dict[str, Address] = {}
         for number, written, _, _, canonical in report.site.records():
@@ -64,6 +88,23 @@ class CrawlWithTexts(Crawl):
             if number in self._text_numbers:
                 addresses[canonical].texts.append(self._text_numbers[number])
         return list(addresses.values())
+
+
+def _without_rules(site: Site) -> Site:
+    """A crawler must request a URL that exists, which a canonical form under rules may not."""
+    return site._replace(
+        records=lambda: ((*record[:4], record[3]) for record in site.records()),
+        requests=(),  # The advice touches only a plain GET.
+    )
+
+
+def _touching(advice: Advice, urls: set[str]) -> Advice:
+    patterns = {trap.pattern for trap in map(advice.trap_of, urls) if trap}
+    return replace(
+        advice,
+        traps=frozenset(trap for trap in advice.traps if trap.pattern in patterns),
+        copies=frozenset(form for form in advice.copies if any(map(form.applied, urls))),
+    )
 
 
 def _in_scope(report: SiteReport, scope: Scope) -> set[str]:

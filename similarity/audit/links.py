@@ -25,12 +25,12 @@ def links_of(source: Source, pages: Iterable[Visit]) -> dict[str, bool]:
     links: dict[str, bool] = {}
     for site in source.sites() if by_site else ():
         own = by_site[site.name]
-        for url, is_embedded in _resolved(own, site.load(page.outline for page in own)):
+        for url, is_embedded in resolved_links(own, site.load(page.outline for page in own)):
             links[url] = is_embedded or links.get(url, False)
     return links
 
 
-def _resolved(pages: list[Visit], outlines: Iterable[str]) -> Iterator[tuple[str, bool]]:
+def resolved_links(pages: list[Visit], outlines: Iterable[str]) -> Iterator[tuple[str, bool]]:
     """The template's links are on every page, and are resolved only once."""
     seen = defaultdict[str, set[str]](set)
     for page, outline in zip(pages, outlines, strict=True):

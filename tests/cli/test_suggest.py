@@ -43,3 +43,10 @@ def test_a_sign_in_wall_with_status_200_verifies_no_rule():
     records = [{"url": f"https://a.example{p}", "text": t, "status": 200} for p, t in pages.items()]
     result = dedupsite("suggest", "-", stdin="\n".join(lines_of(records)))
     assert (result.returncode, result.stdout) == (0, "")
+
+
+def test_a_faulty_rules_file_is_not_saved_over(tmp_path):
+    (saved := tmp_path / "rules.json").write_text(text := '{"version": 9}')
+    result = dedupsite("suggest", "-", "--save", saved, stdin="https://a.example/")
+    assert (result.returncode, saved.read_text()) == (1, text)
+    assert "a newer version" in result.stderr

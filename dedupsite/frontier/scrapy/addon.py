@@ -8,7 +8,11 @@ _COMPONENTS = {
     "SCHEDULER": "Scheduler",
 }
 # Each sees a response just before Scrapy's own middleware follows it: at 600, and at 580.
-_MIDDLEWARES = {"ReportRedirects": 605, "ReportRefreshes": 585}
+_MIDDLEWARES = {
+    "responses.ReportRedirects": 605,
+    "copies.RewriteCopies": 602,
+    "responses.ReportRefreshes": 585,
+}
 
 
 class Addon:
@@ -19,5 +23,5 @@ class Addon:
         for extension in ("advice.AvoidTraps", "responses.SendResponses"):
             settings["EXTENSIONS"].set(f"dedupsite.frontier.scrapy.{extension}", 0, "addon")
         for name, priority in _MIDDLEWARES.items():
-            path = f"dedupsite.frontier.scrapy.responses.{name}"
+            path = f"dedupsite.frontier.scrapy.{name}"
             settings["DOWNLOADER_MIDDLEWARES"].set(path, priority, "addon")

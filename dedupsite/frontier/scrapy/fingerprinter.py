@@ -1,5 +1,6 @@
 """Says when two of Scrapy's requests are the same."""
 
+import logging
 from typing import Self
 
 from scrapy import Request, signals
@@ -8,18 +9,21 @@ from scrapy.downloadermiddlewares.httpcache import HttpCacheMiddleware
 from scrapy.settings import BaseSettings
 from scrapy.utils.request import RequestFingerprinterProtocol, fingerprint
 
-from dedupsite.frontier.scrapy.advice import advice_for
+from dedupsite.frontier.scrapy.advice import advice_for, advice_in_file, saved_advice
 from dedupsite.frontier.scrapy.commands import is_trial
-from filters import InvalidRule, load_rules
+from filters import InvalidRule
 from filters.requests import request_key
 from filters.rules import PRESETS, Rules
+from filters.rules.advice import Advice
 from filters.urls.canonical import InvalidURL
+
+logger = logging.getLogger(__name__)
 
 
 class RequestFingerprinter:
     """Gives the fingerprint that a collection with the same rules stores."""
 
-    def __init__(self, settings: BaseSettings) -> None:
+    def __init__(self, settings: BaseSettings, saved: Advice | None = None) -> None:
         if (preset := settings.get("DEDUPSITE_PRESET", "safe")) not in PRESETS:
             raise InvalidRule(f"DEDUPSITE_PRESET is one of {', '.join(PRESETS)}, not {preset!r}")
         self._rules = Rules.of(
@@ -27,14 +31,14 @@ class RequestFingerprinter:
             settings.getlist("DEDUPSITE_IGNORE"),
             settings.getlist("DEDUPSITE_IGNORE_PARAMS"),
         )
-        if path := settings.get("DEDUPSITE_RULES"):
-            self._rules = self._rules.union(load_rules(path))
+        self._rules = self._rules.union((saved or advice_in_file(settings)).rules)
         self._headers = sorted({name.lower() for name in settings.getlist("DEDUPSITE_HEADERS")})
         self._cache: _CacheKeys | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        own = cls(crawler.settings)
+        own = cls(crawler.settings, saved := saved_advice(crawler))
+        _warn_of_unused(saved, crawler.settings)
         own._rules = own._rules.union(advice_for(crawler).rules or Rules())
         if crawler.settings.getbool("HTTPCACHE_ENABLED"):
             own._cache = _CacheKeys(crawler, own._headers)
@@ -54,6 +58,16 @@ class RequestFingerprinter:
             return self._rules.canonical(request.url)
         except InvalidURL:  # Scrapy also fetches file:, data: and s3: URLs.
             return request.url
+
+
+def _warn_of_unused(saved: Advice, settings: BaseSettings) -> None:
+    for what, given, setting, component in (
+        ("traps", saved.traps, "EXTENSIONS", "AvoidTraps"),
+        ("copy forms", saved.copies, "DOWNLOADER_MIDDLEWARES", "RewriteCopies"),
+    ):
+        enabled = (key for key, order in settings.getdict(setting).items() if order is not None)
+        if given and not any(component in str(key) for key in enabled):
+            logger.warning("The %s in DEDUPSITE_RULES are not applied without the add-on.", what)
 
 
 class _CacheKeys:

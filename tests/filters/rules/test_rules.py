@@ -102,7 +102,7 @@ def test_a_rules_file_of_version_1_opens(tmp_path, encoding):
     [
         ("ref", "not JSON"),
         ("[]", "no rules file"),
-        ('{"version": 2, "more": 1}', "newer version"),
+        ('{"version": 3, "more": 1}', "newer version"),
         ('{"version": 1, "params": []}', "unknown field, 'params'"),
         ('{"version": 1, "parameters": "ref"}', "must be a list of strings"),
         ('{"version": 1, "ignore": ["ww"]}', "no rule 'ww'"),
