@@ -102,6 +102,15 @@ def test_what_products_share_stays_in_each():
     assert lines == ["Red mug", paragraphs(1, 1)[3:-4], "$9.00", "Colour\tRed", "Size\tLarge"]
 
 
+def test_lines_that_repeat_within_a_page_survive_the_masking_of_twins():
+    site, lines = SmallSite(names=[]), "<p>Once more.</p>" * 11
+    for n, suffix in enumerate(["", "?utm_source=x"] * 3):
+        site.add(
+            f"/{n // 2}{suffix}", f"{article(NAMES[n // 2])}{lines}<p>Seen {n * 37} times", "T"
+        )
+    assert documents(site.warc)[0]["/0"]["text"].count("Once more.") == 11
+
+
 def test_the_text_has_the_pages_own_address_and_its_codes_layout():
     link, code = f"{SITE}/a/b", "if x:\n    y  = 1\n\n    z < 2"
     main = f"<p>See <a href={link}>{link}</a> now.</p><pre>{code.replace('<', '&lt;')}</pre>"
