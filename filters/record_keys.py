@@ -1,15 +1,14 @@
 """The key of a record by some of its fields. `dedup --key` and the item pipeline both use it."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence, Set
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import datetime
 from decimal import Decimal
 from hashlib import blake2b
+from itertools import chain
 from typing import Any
 
 from filters.rules import Rules
-from filters.urls.canonical import InvalidURL
+from filters.urls.canonical import InvalidURL, canonical_url
 
 # Filters store the keys, so any change to what a record's key is must raise this.
 RECORD_KEY_VERSION = 1
@@ -66,8 +65,10 @@ def key_text(value: Any, rules: Rules) -> str:
     if isinstance(value, str):
         text = value.strip()
         if "://" in text and text[:8].lower().startswith(("http://", "https://")):
-            with suppress(InvalidURL, UnicodeError):
-                return rules.canonical(text)
+            try:
+                return rules.canonical(text) if rules.steps else canonical_url(text)
+            except (InvalidURL, UnicodeError):
+                return text
         return text
     if type(value) is int:
         return str(value)
@@ -78,16 +79,23 @@ def key_text(value: Any, rules: Rules) -> str:
     if isinstance(value, float | Decimal):
         return _number_text(Decimal(str(value)))
     if isinstance(value, Mapping):
-        named = {str(name): key_text(each, rules) for name, each in value.items()}
-        return json.dumps(named, sort_keys=True) if named else ""
+        named = sorted((str(name), key_text(each, rules)) for name, each in value.items())
+        is_blank = not any(text for _, text in named)
+        return "" if is_blank else f"{{{_joined(chain.from_iterable(named))}}}"
     if isinstance(value, list | tuple | Set):
         texts = [key_text(each, rules) for each in value]
-        return json.dumps(sorted(texts) if isinstance(value, Set) else texts) if texts else ""
+        texts = sorted(texts) if isinstance(value, Set) else texts
+        return f"[{_joined(texts)}]" if any(texts) else ""  # Item loaders give [""] for nothing.
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
     if isinstance(value, datetime):  # A spreadsheet's date is a time at midnight.
         return str(value).removesuffix(" 00:00:00")
     return str(value)
+
+
+def _joined(texts: Iterable[str]) -> str:
+    """With lengths, not quotes, whose escapes would double at each level of nesting."""
+    return "".join(f"{len(text)}:{text}" for text in texts)
 
 
 def _number_text(number: Decimal) -> str:

@@ -29,6 +29,8 @@ from dedupsite.dedup.run import Outcomes, Run
 from dedupsite.readers.batch import Batch
 from filters.rules import Rules
 
+_USE_KEY = "to print whole records, name a field with --key, as in --key text"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     files = parser.add_argument("files", nargs="+", default=["-"], metavar="FILE", help=FILE_HELP)
@@ -99,10 +101,13 @@ def run(arguments: Namespace) -> None:
             else:
                 for outcomes in dedup.in_memory(batches, are_long_lists(arguments.files)):
                     _print(outcomes, out, report)
-            unprinted.tell(has_report=bool(report))
+            if unprinted.documents and not unprinted.urls and not report:
+                raise CommandFailed(f"no record has a URL to print; {_USE_KEY}")
         if arguments.filter is not None and not out.is_immediate:
             out.sync()
         summarise(dedup.totals)
+        if unprinted.documents:
+            say(f"{unprinted.documents:,} of the records have no URL to print; {_USE_KEY}.")
 
 
 def _used_files(arguments: Namespace) -> dict[str, Any]:
@@ -125,13 +130,6 @@ class _Unprinted:
             self.documents += bare
             self.urls += len(batch) - len(batch.rejections) - bare
             yield name, batch
-
-    def tell(self, has_report: bool) -> None:
-        advice = "to print whole records, name a field with --key, as in --key text"
-        if self.documents and not self.urls and not has_report:
-            raise CommandFailed(f"no record has a URL to print; {advice}")
-        if self.documents:
-            say(f"{self.documents:,} of the records have no URL, and are not printed; {advice}.")
 
 
 def _print(outcomes: Outcomes, out: Output, report: Output | None) -> None:

@@ -55,6 +55,14 @@ def test_lines_come_out_as_written_and_the_report_says_why(folder):
     assert report[1]["first"]["line"] == 1
 
 
+@pytest.mark.parametrize("neighbour", ["", "{broken\n"])
+def test_a_line_fares_the_same_beside_a_broken_one(neighbour):
+    deep = "[" * 150 + "1" + "]" * 150
+    values = ["0.1", "0.10000000000000000001", str(2**70), str(2**70 + 1), "1e" + "9" * 30, deep]
+    text = "".join(f'{{"a":{value}}}\n' for value in values)
+    assert dedupsite("dedup", "--key=a", stdin=text + text + neighbour).stdout == text
+
+
 def test_nested_fields_and_urls_under_the_rules():
     lines = [json.dumps({"a": {"u": f"https://{www}example.com"}, "n": 1}) for www in ("", "www.")]
     for options, kept in (([], 2), (["--ignore=www"], 1)):

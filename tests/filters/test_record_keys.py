@@ -1,10 +1,11 @@
+import json
 from datetime import date, datetime
 from decimal import Decimal
 from hashlib import blake2b
 
 import pytest
 
-from filters.record_keys import field_value, record_key
+from filters.record_keys import field_value, key_text, record_key
 from filters.rules import Rules
 
 
@@ -63,7 +64,17 @@ def test_a_blank_is_no_key(value):
     assert key(value) is None
 
 
+def test_a_nested_values_text_grows_only_with_its_size():
+    nested = json.loads("[" * 20 + '"a"' + "]" * 20)
+    assert len(key_text(nested, Rules())) < 200
+
+
 def test_a_dotted_name_finds_a_field_however_it_is_nested():
     assert field_value({"a.b": 1, "a": {"b": 2}}, "a.b") == 1
     assert field_value({"a": {}, "a.b": {"c": 3}}, "a.b.c") == 3
     assert field_value({"a": "text"}, "a.b") is None
+
+
+@pytest.mark.parametrize("value", [[""], [None, " "], {"a": None}])
+def test_a_list_or_object_of_blanks_is_no_key(value):
+    assert record_key({"sku": value}, ["sku"], Rules()) is None

@@ -1,5 +1,6 @@
 """`dedupsite dedup --key`."""
 
+import gc
 from argparse import Namespace
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -22,6 +23,9 @@ from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.by_key import KeyRun
 from filters.rules import Rules
 
+# More than a batch has, so that its records are freed before the collector looks at them.
+_OBJECTS_A_COLLECTION = 200_000
+
 
 def dedup_by_key(arguments: Namespace, used: Mapping[str, str | Path | None]) -> None:
     """`used` are the files, besides the inputs, that no output may overwrite."""
@@ -30,6 +34,7 @@ def dedup_by_key(arguments: Namespace, used: Mapping[str, str | Path | None]) ->
     if not all(fields):
         raise CommandFailed("--key needs the names of fields, such as sku or shop,item.id")
     (target, as_input), rules = records_target(arguments), given_rules(arguments) or Rules()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     with (
         ExitStack() as afterwards,
         outputs(arguments.files, arguments.report, also_used=used, target=target) as (out, report),

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context
 from json import JSONDecoder
 from typing import Any, NamedTuple
 
 # A float would round a long decimal, and so make two keys one.
-EXACT_JSON = JSONDecoder(strict=False, parse_float=Decimal)
+_exact_number = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[]).create_decimal
+EXACT_JSON = JSONDecoder(strict=False, parse_float=_exact_number)
 
 
 class Layout(NamedTuple):

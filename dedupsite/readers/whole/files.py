@@ -130,7 +130,7 @@ def _read_text(
     _check_format(kind, part)
     if kind == "csv":
         return read_csv(head, lines, chunks, fields, part, has_mark)
-    return (read_json if kind == "json" else read_json_lines)(chunks, part)
+    return read_json(chunks, part) if kind == "json" else read_json_lines(chunks, fields, part)
 
 
 def _check_format(evident: str, part: Part) -> None:

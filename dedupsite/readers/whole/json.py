@@ -4,27 +4,35 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from pydantic_core import from_json
+
 from dedupsite.readers.containers.chunks import split_lines
 from dedupsite.readers.formats.json_objects import TOO_DEEP
 from dedupsite.readers.formats.json_stream import JSONStream
-from dedupsite.readers.limits import MAX_DEPTH, MAX_DOCUMENT_RECORD_CHARS, MIB
+from dedupsite.readers.limits import MAX_DOCUMENT_RECORD_CHARS, MIB
 from dedupsite.readers.parts import Part
 from dedupsite.readers.storable import SURROGATE
 from dedupsite.readers.whole.batch import EXACT_JSON, Layout, Records
 from filters.batches import batched_by_weight
+from filters.record_keys import field_value
 
 COMMENTS = ("#", "// ", "```")
 JSON_LINES = Layout("jsonl")
 UNDECODABLE = "not valid in the file's encoding"
 _TOO_LONG = f"the record is longer than {MAX_DOCUMENT_RECORD_CHARS // MIB} MiB"
+_MAX_PARSED_DEPTH = 200
+_MAY_BE_ROUNDED = {float, list, dict}
 _STRING_OR_BREAK = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s++', re.DOTALL)
 
 
-def read_json_lines(chunks: Iterator[str], part: Part) -> Iterator[Records]:
+def read_json_lines(chunks: Iterator[str], fields: Sequence[str], part: Part) -> Iterator[Records]:
     first = 1
     for lines in split_lines(chunks, MAX_DOCUMENT_RECORD_CHARS):
         numbers = range(first, first := first + len(lines))
-        if records := _of_clean_lines(numbers, lines, part) or _of_any_lines(numbers, lines, part):
+        records = _of_clean_lines(numbers, lines, fields, part)
+        if records := records or _of_any_lines(numbers, lines, part):
+            records := _of_any_lines(numbers, lines, part)
+        ):
             yield records
 
 
@@ -45,24 +53,21 @@ def _value_lines(stream: JSONStream) -> Iterator[str]:
             yield _STRING_OR_BREAK.sub(joined, text) if "\n" in text or "\r" in text else text
 
 
-def _of_clean_lines(numbers: Sequence[int], lines: list[str], part: Part) -> Records | None:
+def _of_clean_lines(
+    numbers: Sequence[int], lines: list[str], fields: Sequence[str], part: Part
+) -> Records | None:
     """The fast way, for lines of which each is an object and nothing else."""
-    scan = EXACT_JSON.scan_once  # type: ignore[attr-defined]
     try:
-        scanned = [scan(line, 0) for line in lines]
-        "".join(lines).encode()
-    except (StopIteration, ValueError, ArithmeticError, RecursionError):
+        values = list(map(from_json, lines))
+    except (ValueError, TypeError):
         return None
-    lengths = list(map(len, lines))
-    values = [value for value, _ in scanned if type(value) is dict]
-    if len(values) < len(lines) or [end for _, end in scanned] != lengths:
+    if {*map(type, values)} != {dict} or max(map(len, lines)) > MAX_DOCUMENT_RECORD_CHARS:
         return None
-    if max(lengths) > MAX_DOCUMENT_RECORD_CHARS or any(
-        _is_too_deep(line, value)
-        for line, value in zip(lines, values, strict=True)
-        if len(line) > 2 * MAX_DEPTH
-    ):
-        return None
+    for field in fields:  # This parser, which takes half the time, rounds long decimals.
+        for index, record in enumerate(values):
+            value = record[field] if field in record else field_value(record, field)
+            if type(value) in _MAY_BE_ROUNDED:
+                values[index] = EXACT_JSON.decode(lines[index])
     return Records(JSON_LINES, numbers, values, lines, part=part.name)
 
 
@@ -91,18 +96,21 @@ def _object_or_cause(text: str) -> dict[str, Any] | str:
         value = EXACT_JSON.decode(text)
     except RecursionError:
         return TOO_DEEP
-    except (ValueError, ArithmeticError):
+    except ValueError:
         return "not valid JSON"
     if not isinstance(value, dict):
         return "not a JSON object"
-    return TOO_DEEP if _is_too_deep(text, value) else value
+    return (
+        TOO_DEEP
+        if text.count("{") + text.count("[") > _MAX_PARSED_DEPTH and _is_too_deep(value)
+        else value
+    )
 
 
-def _is_too_deep(text: str, value: Any) -> bool:
-    if text.count("{") + text.count("[") <= MAX_DEPTH:
-        return False
+def _is_too_deep(value: Any) -> bool:
+    """By the fast parser's limit, so that a line fares the same whatever its neighbours are."""
     level = [value]
-    for _ in range(MAX_DEPTH):
+    for _ in range(_MAX_PARSED_DEPTH):
         inner = (x for each in level for x in (each.values() if type(each) is dict else each))
         level = [x for x in inner if isinstance(x, dict | list)]
-    return bool(level)
+    return any(level)
