@@ -31,8 +31,6 @@ def read_json_lines(chunks: Iterator[str], fields: Sequence[str], part: Part) ->
         numbers = range(first, first := first + len(lines))
         records = _of_clean_lines(numbers, lines, fields, part)
         if records := records or _of_any_lines(numbers, lines, part):
-            records := _of_any_lines(numbers, lines, part)
-        ):
             yield records
 
 
