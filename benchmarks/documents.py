@@ -57,7 +57,9 @@ def squeezed(text: str) -> str:
 
 
 def shown_on(page: bytes) -> Shown:
-    tree: Any = HTMLTree.parse_from_bytes(page, detect_encoding(page, from_html_meta=True))
+    tree: Any = HTMLTree.parse_from_bytes(
+        page, detect_encoding(page, from_html_meta=True) or "utf-8"
+    )
     lines = extract_plain_text(tree, alt_texts=False, list_bullets=False).split("\n")
     elements = tree.document.query_selector_all("p, pre, td") if tree.body else ()
     leaves = (each for each in elements if not each.query_selector("p, pre, td, div, script, a"))

@@ -120,7 +120,7 @@ def check_batch(batch: Batch) -> None:
         assert text or index in batch.rejections or batch.details[index].document
     keyed = key_batch(batch, Rules())
     assert all(bool(key) != (at in batch.rejections) for at, key in enumerate(keyed.fingerprints))
-    for columns, method, _, content_type, document, _ in batch.details.values():
+    for columns, method, _, content_type, document, *_ in batch.details.values():
         for text in document or ():
             assert "\0" not in text
             assert len(text.encode()) <= MAX_DOCUMENT_BYTES

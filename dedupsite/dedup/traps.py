@@ -22,7 +22,7 @@ def traps_in(crawl: Crawl, is_wanted: IsWanted | None) -> list[Found]:
             members, wanted = {number for trap in found for number in trap.members}, set()
             for records, is_request in (
                 (report.site.records(), False),
-                (report.site.requests, True),
+                ([request.record for request in report.site.requests], True),
             ):
                 for number, _, url, _, canonical in records:
                     fetched = None if is_request else report.fetched.get(canonical)

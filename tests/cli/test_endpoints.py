@@ -81,3 +81,9 @@ def test_a_collection_keeps_the_same_requests(requests, migrated_home):
     assert printed(run("export", "c", "--no-static", "--format=jsonl")) == KEPT
     run("clean", "--collection=c", "--for=pages", "--apply")
     assert len(printed(run("export", "c", "--format=jsonl"))) == sum(map(len, GROUPS)) + len(FILES)
+
+
+def test_requests_count_for_traps_in_a_scope(tmp_path):
+    rows = ({"method": "POST", "url": f"{SITE}{'/a' * n}/", "body": "x=1"} for n in range(1, 8))
+    (path := tmp_path / "r.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert json.loads(dedupsite("traps", path, "--with-params").stdout)["kind"] == "segments"

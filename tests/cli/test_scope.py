@@ -37,7 +37,9 @@ def results(*words):
     result = dedupsite(*words, "--report=report")
     assert result.returncode == 0, result.stderr
     rows = [json.loads(line) for line in Path("report").read_text().splitlines()]
-    return result.stdout.splitlines(), rows, re.search(r"[0-9]+ records: .*", result.stderr)[0]
+    # A file's records come out as written, and a collection's with their fields in its own order.
+    lines = [json.loads(x) if x.startswith("{") else x for x in result.stdout.splitlines()]
+    return lines, rows, re.search(r"[0-9]+ records: .*", result.stderr)[0]
 
 
 @pytest.fixture

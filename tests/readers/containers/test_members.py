@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from dedupsite.readers import Document, InputError, ReadOptions, read_batches, read_folder
+from dedupsite.readers import Detail, Document, InputError, ReadOptions, read_batches, read_folder
 from tests.readers.reading import A, B, documents, read, understood, urls, zip_of
 
 CHINESE = "今天上午，市政府召开新闻发布会，介绍了今年的工作情况。"
@@ -21,10 +21,10 @@ def test_texts_and_pages_are_documents_and_lists_are_still_lists():
         {"a/1.txt": CHINESE.encode("gbk"), "2.HTM": "<p>One<p>Two", "list.txt": A, "3.txt": ""}
     )
     assert [(f.part, f.line, f.text, f.detail) for f in read(content)] == [
-        ("", 1, "", ({"id": "a/1.txt"}, "GET", b"", "", Document(CHINESE), None)),
-        ("", 2, "", ({"id": "2.HTM"}, "GET", b"", "", Document("One\nTwo"), None)),
+        ("", 1, "", Detail({"id": "a/1.txt"}, document=Document(CHINESE))),
+        ("", 2, "", Detail({"id": "2.HTM"}, document=Document("One\nTwo"))),
         ("list.txt", 1, A, None),
-        ("", 4, "", ({"id": "3.txt"}, "GET", b"", "", Document(""), None)),
+        ("", 4, "", Detail({"id": "3.txt"}, document=Document(""))),
     ]
     assert (understood(content).column, understood(content).columns) == ("url", ["id", "url"])
     assert "was guessed to be gb18030" in understood(content).warnings[0]
