@@ -78,6 +78,15 @@ def without_ranks(path: str) -> str:
     return path.translate(_WITHOUT_RANKS)
 
 
+def outermost(letter: str, path: str) -> str:
+    """Return the path of the outermost element with that tag or role, or "" if there is none."""
+    return path[: (path.find(letter) // STEP + 1) * STEP]
+
+
+def innermost(letter: str, path: str) -> str:
+    return path[: (path.rfind(letter) // STEP + 1) * STEP]
+
+
 def visible_text(text: str) -> str:
     if text.isprintable():
         return text

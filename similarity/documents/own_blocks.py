@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from filters import outlines
-from filters.outlines import IMAGE, LINK, LINK_END, STEP, TAG_LETTERS, Block, without_ranks
+from filters.outlines import IMAGE, LINK, LINK_END, TAG_LETTERS, Block, without_ranks
 from similarity.pages.blocks import has_price, heading_level, is_link, shown_text, weight, wording
 from similarity.pages.clocks import without_ages
 from similarity.pages.forms import url_pattern
@@ -114,7 +114,7 @@ class DocumentReader:
             path, text = block
             if block in dropped or _NO_TEXT_OF_THE_PAGE.search(path):
                 continue
-            in_a_form = outlines.FORM in path and _outermost(outlines.FORM, path) in forms
+            in_a_form = outlines.FORM in path and outlines.outermost(outlines.FORM, path) in forms
             only_jumps = _ONLY_JUMPS(text) and not (heading_level(block) or _IN_CODE_OR_CELL(path))
             is_fixture = self._is_fixture(block, self._labels)
             if not (only_jumps or is_fixture or (in_a_form and not has_price(text))):
@@ -195,10 +195,5 @@ def _without_repeated(blocks: list[Block], repeated: set[_Key]) -> list[Block]:
 def _small_forms(blocks: list[Block]) -> set[str]:
     sizes = Counter[str]()
     for path, text in blocks:
-        sizes[_outermost(outlines.FORM, path)] += weight(text)
+        sizes[outlines.outermost(outlines.FORM, path)] += weight(text)
     return {form for form, size in sizes.items() if size <= LIMITS.max_form_share * sizes.total()}
-
-
-def _outermost(letter: str, path: str) -> str:
-    """Return the path of the element with that tag or role, or "" if there is none."""
-    return path[: (path.find(letter) // STEP + 1) * STEP]

@@ -15,6 +15,7 @@ from filters.outlines import (
     STEP,
     TAG_LETTERS,
     Block,
+    innermost,
     visible_text,
 )
 from similarity.pages.blocks import common_path, heading_level
@@ -61,7 +62,7 @@ def markdown(blocks: Sequence[Block], resolve: Resolver) -> str:
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
             pieces = [(own[0].path, f"{fence}\n{code}\n{fence}" * bool(code))]
         elif kind == _TABLE:
-            pieces = [(_element(_TABLE, own[0].path), _table(_rows(own, inline)))]
+            pieces = [(innermost(_TABLE, own[0].path), _table(_rows(own, inline)))]
         else:
             pieces = [(block.path, _paragraph(block, inline(block.text))) for block in own]
         written += (nesting.placed(path, text) for path, text in pieces if text)
@@ -74,8 +75,8 @@ def _parts(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Block]]]:
 
     def holder(block: Block) -> str:
         if _PRE in block.path:
-            return _element(_PRE, block.path)
-        table = _element(_TABLE, block.path) if _CELL in block.path else ""
+            return innermost(_PRE, block.path)
+        table = innermost(_TABLE, block.path) if _CELL in block.path else ""
         return "" if table in layouts or _CELL not in block.path[len(table) :] else table
 
     for path, own in groupby(blocks, holder):
@@ -87,17 +88,12 @@ def _layout_tables(blocks: Sequence[Block]) -> set[str]:
     layouts, cells = set[str](), dict[str, set[str]]()
     for block in blocks:
         if _CELL in (path := block.path):
-            table = _element(_TABLE, path)
-            cells.setdefault(table, set()).add(_element(_CELL, path))
-            layouts.add(_element(_TABLE, table[:-STEP]))
+            table = innermost(_TABLE, path)
+            cells.setdefault(table, set()).add(innermost(_CELL, path))
+            layouts.add(innermost(_TABLE, table[:-STEP]))
             if heading_level(block) or _PRE in path:
                 layouts.add(table)
     return layouts | {table for table, own in cells.items() if len(own) == 1}
-
-
-def _element(tag: str, path: str) -> str:
-    """Return the path of the innermost element with that tag, or "" if there is none."""
-    return path[: (path.rfind(tag) // STEP + 1) * STEP]
 
 
 def _code(blocks: list[Block]) -> str:
@@ -108,9 +104,9 @@ def _code(blocks: list[Block]) -> str:
 def _rows(blocks: list[Block], shown: Callable[[str], str]) -> list[list[str]]:
     """An empty cell has no block, but the next one's rank tells of it."""
     rows = []
-    for _, row in groupby(blocks, lambda block: _element(_ROW, block.path)):
+    for _, row in groupby(blocks, lambda block: innermost(_ROW, block.path)):
         cells: list[str] = []
-        for cell, own in groupby(row, lambda block: _element(_CELL, block.path)):
+        for cell, own in groupby(row, lambda block: innermost(_CELL, block.path)):
             cells += [""] * ((int(cell[-1]) - len(cells)) % _RANKS)
             cells.append(" ".join(filter(None, (shown(block.text) for block in own))))
         rows.append(cells)

@@ -7,8 +7,6 @@ when it is much closer than either of its pages is to any other.
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
-from operator import eq
 from typing import NamedTuple, Protocol
 from zlib import crc32
 
@@ -16,6 +14,7 @@ import numpy as np
 
 from filters.compiling import Array
 from filters.messages import gettext_noop
+from similarity.changes.edits import shared_start
 from similarity.migration.candidates import candidate_pairs
 from similarity.migration.pages import Names, Page, names_of
 from similarity.migration.vectors import VECTOR, Frequencies, cosine, vectors_of
@@ -247,10 +246,6 @@ def _same_slug(first: Names, second: Names) -> bool:
 def _are_of_a_series(first: str, second: str) -> bool:
     """Say whether a few words were swapped for others, as in "Red mug" and "Blue mug"."""
     these, those = first.split(), second.split()
-    start = _shared_start(these, those)
-    shared = start + _shared_start(these[start:][::-1], those[start:][::-1])
+    start = shared_start(these, those)
+    shared = start + shared_start(these[start:][::-1], those[start:][::-1])
     return shared < min(len(these), len(those)) and 2 * shared >= max(len(these), len(those))
-
-
-def _shared_start(first: list[str], second: list[str]) -> int:
-    return sum(takewhile(bool, map(eq, first, second)))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from filters import outlines
 from filters.caches import per_text
-from filters.outlines import IMAGE, STEP, Block, visible_text, without_ranks
+from filters.outlines import IMAGE, Block, visible_text, without_ranks
 from similarity.pages.blocks import (
     has_digit,
     is_link,
@@ -64,7 +64,9 @@ class Template:
         heading, values = self.texts.heading_path(title, blocks), {*own_values}
         marked = next((b.path for b in blocks if outlines.MAIN in b.path), "")
         # One page alone does not show how far the content reaches, unless its markup says so.
-        region = _element_with(outlines.MAIN, marked) if layout.region is None else layout.region
+        region = (
+            outlines.outermost(outlines.MAIN, marked) if layout.region is None else layout.region
+        )
         parts = Parts([], [], [], [], [])
         is_around = self._landmarks(layout_of(blocks), heading)
         for block in blocks:
@@ -95,16 +97,11 @@ def _landmark_test(
     )
 
 
-def _element_with(role: str, path: str) -> str:
-    """Return the path of the outermost element with the role, or "" if there is none."""
-    return path[: (path.index(role) // STEP + 1) * STEP] if role in path else ""
-
-
 def _is_landmark(path: str, heading: str | None, layout: Layout) -> bool:
     """Say whether it is in a menu, header or footer that does not hold the page's heading."""
     if not (found := _LANDMARK.search(path)) or CONTENT_ELEMENT.search(path):
         return False
-    if heading and heading.startswith(_element_with(found[0], path)):
+    if heading and heading.startswith(outlines.outermost(found[0], path)):
         return outlines.NAVIGATION in path
     return layout.region is None or branch_of(path, layout.region) in layout.branches
 

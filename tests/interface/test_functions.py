@@ -49,7 +49,7 @@ def test_the_first_screen_of_the_readme_runs():
     exec(code, names)
     printed(*re.search(r"^\./run (documents [^#]*)", screen, re.MULTILINE)[1].split())
     written = map(json.loads, Path("documents.jsonl").read_text().splitlines())
-    assert len(code.splitlines()) == 3
+    assert len([line for line in code.splitlines() if line]) == 3
     assert names["urls"] == [f"{SITE}/mug", f"{SITE}/jug", f"{SITE}/bowl"]
     assert names["texts"] == [row["text"] for row in written]
     assert "The jug is glazed" in names["texts"][1]
