@@ -42,7 +42,7 @@ class SiteComparison:
     """Call `add` for each URL that both crawls have, and then take the results."""
 
     def __init__(self, old_titles: list[str], new_titles: list[str], ignored: IgnoredText) -> None:
-        self._names, self._ignored = (site_names(old_titles), site_names(new_titles)), ignored
+        self._names, self._ignored = site_names(old_titles) | site_names(new_titles), ignored
         self._site_wide, self._teasers = SiteWide(), cache(Teasers)
         self._edits: dict[Hashable, list[tuple[Edit, Group | None]]] = {}
 
@@ -87,13 +87,11 @@ class SiteComparison:
     def _both_lines(
         self, old: Version, new: Version, finds_teasers: bool = False
     ) -> tuple[_Lines, _Lines] | None:
-        before = self._lines(old, new, self._names[0], finds_teasers)
-        after = before and self._lines(new, old, self._names[1], finds_teasers)
+        before = self._lines(old, new, finds_teasers)
+        after = before and self._lines(new, old, finds_teasers)
         return (before, after) if before and after else None
 
-    def _lines(
-        self, version: Version, other: Version, names: set[str], finds_teasers: bool
-    ) -> _Lines | None:
+    def _lines(self, version: Version, other: Version, finds_teasers: bool) -> _Lines | None:
         visit = version.visit
         if version.data:
             data = read_data(version.data())
@@ -109,12 +107,12 @@ class SiteComparison:
         if other.reader:  # Only one of the crawls may have the twins that show what is volatile.
             before, main, after = map(other.reader.without_volatile, (before, main, after))
         own = [
-            Line(_TITLE, " - ".join(part for part in parts if part not in names)),
+            Line(_TITLE, " - ".join(part for part in parts if part not in self._names)),
             *_as_lines(before, False),
             *_as_lines(main, True),
             *_as_lines(after, False),
         ]
-        template = [Line(_TITLE, part, False) for part in parts if part in names]
+        template = [Line(_TITLE, part, False) for part in parts if part in self._names]
         template += _as_lines([*content.template, *content.dates], False)
         template += [Line(TEASERS, b.text, False) for b in content.blocks if b in teasers]
         return _Lines(self._kept(own), self._kept(template))

@@ -14,6 +14,7 @@ from dedupsite.readers.limits import TITLE_CHARS
 from dedupsite.readers.storable import one_line, storable_text, utf8_size
 from filters.outlines import outline_of_text
 from filters.responses import NOT_MODIFIED, ODD, REDIRECT_STATUSES, Response, forbids_indexing
+from filters.urls.fingerprints import fingerprint
 
 MAX_DATA_CHARACTERS = 2_000_000  # Longer JSON or XML is compared by its digest.
 # Each as `plain_name` spells it, and the surest first.
@@ -208,7 +209,9 @@ def with_text(response: Response, text: str) -> Response:
 
 def with_data(response: Response, body: str) -> Response:
     fits = len(body) <= MAX_DATA_CHARACTERS and response.succeeded and not response.partial
-    return response._replace(data=storable_text(body)) if fits else response
+    if not (fits and (body := storable_text(body))):
+        return response
+    return response._replace(data=body, digest=response.digest or f"text:{fingerprint(body).hex()}")
 
 
 def media_type(written: str) -> str:

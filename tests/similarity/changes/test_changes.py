@@ -363,3 +363,17 @@ def test_a_side_with_no_urls_is_refused():
     with pytest.raises(NothingToCompare) as caught:
         compared(f"{SITE}/a\n".encode(), b'{"text": "no URL"}\n')
     assert caught.value.side == 1
+
+
+def test_a_part_of_titles_that_only_one_crawl_takes_for_the_sites_name_is_no_change():
+    def site(count):
+        pages = (f"<title>Mug {n} - Sale</title><main>{own(n)}</main>" for n in range(count))
+        return warc(Fetch(f"{SITE}/{n}", page) for n, page in enumerate(pages))
+
+    assert kinds(site(1), site(2)) == {"/1": "added"}
+
+
+def test_equal_json_in_a_tables_rows_is_one_page():
+    answer = {"content_type": "application/json", "text": '{"a": 1}'}
+    content = rows(("/api", answer), ("/api?via=1", answer))
+    assert [*changes(content, content, by_page=True)] == ["/api"]
