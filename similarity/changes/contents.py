@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from filters.outlines import HIDDEN_WORD, Block, visible_text
 from similarity.changes.data import read_data
-from similarity.changes.edits import MAX_SHOWN_EDITS, Edit, Line, diff_lines, edits_between
+from similarity.changes.edits import (
+    MAX_SHOWN_EDITS,
+    Edit,
+    Line,
+    diff_lines,
+    edits_between,
+    readable_address,
+)
 from similarity.changes.ignored_text import IgnoredText
 from similarity.changes.kinds import SiteChange
 from similarity.changes.site_wide import TEASERS, Group, SiteWide
@@ -124,7 +131,10 @@ class SiteComparison:
 
     def _without_ignored(self, text: str) -> str:
         """A match can run through a link. A line whose words all go takes its links along."""
-        shown, hidden = visible_text(text), [word.strip() for word in HIDDEN_WORD.findall(text)]
+        shown, hidden = (
+            visible_text(text),
+            [readable_address(word.strip()) for word in HIDDEN_WORD.findall(text)],
+        )
         left = self._ignored.removed_from(shown)
         if shown and not left:
             return ""

@@ -1,11 +1,13 @@
 """Lines up two versions of a page, and words what differs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import takewhile, zip_longest
 from operator import eq
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from filters.outlines import HIDDEN_WORD, INDENT, LINE_BREAK, LINK_END
 from similarity.pages.blocks import ADDRESS, wording
@@ -13,6 +15,7 @@ from similarity.pages.clocks import without_ages
 
 MAX_SHOWN_EDITS, MAX_SHOWN_CHARACTERS, CONTEXT_CHARACTERS = 100, 2000, 100
 MAX_ALIGNED_PAIRS = 250_000  # Of lines. Beyond it, lining them up would take seconds.
+_ESCAPES = re.compile("(?i)(?:%[89a-f][0-9a-f])+")
 _UNSHOWN = {ord(LINK_END): "", ord(LINE_BREAK): " ", ord(INDENT): " "}
 
 
@@ -116,5 +119,17 @@ def shown_pair(edit: Edit) -> tuple[str, str]:
 
 def readable(text: str) -> str:
     """Addresses and the state of fields stand in angle brackets."""
-    text = HIDDEN_WORD.sub(lambda word: f" <{word[0][1:].strip()}> ", text).replace("<> ", "")
+    text = HIDDEN_WORD.sub(
+        lambda word: f" <{readable_address(word[0][1:].strip())}> ", text
+    ).replace("<> ", "")
     return " ".join(text.translate(_UNSHOWN).split())
+
+
+def readable_address(address: str) -> str:
+    """Spell out its letters of other scripts, such as Chinese."""
+
+    def decoded(escapes: re.Match[str]) -> str:
+        text = unquote(escapes[0])
+        return text if text.isalnum() else escapes[0]
+
+    return _ESCAPES.sub(decoded, address)

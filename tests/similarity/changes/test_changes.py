@@ -377,3 +377,8 @@ def test_equal_json_in_a_tables_rows_is_one_page():
     answer = {"content_type": "application/json", "text": '{"a": 1}'}
     content = rows(("/api", answer), ("/api?via=1", answer))
     assert [*changes(content, content, by_page=True)] == ["/api"]
+
+
+def test_a_chinese_link_is_spelled_out_in_the_difference():
+    crawls = recrawl(lambda _, k: f"<a href=/{('%E8%8C%B6', '%E9%85%92%FF')[k]}>More</a>", count=1)
+    assert changes(*crawls)["/0"]["diff"] == ["- </茶> More", "+ </%E9%85%92%FF> More"]
