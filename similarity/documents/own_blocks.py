@@ -27,6 +27,8 @@ class Thresholds:
     min_documents_for_a_paragraph: int = 8  # Among fewer, variants may share their description.
     min_documents_of_a_pattern: int = 10  # Among fewer, one author may have written all.
     max_label_bytes: int = 80
+    max_line_characters: int = 200  # A longer line with a link is a paragraph, and no byline.
+    min_remark_bytes: int = 20  # A shorter line that ends some pages may be a fact on others.
     # Of the documents with like URLs. The template is on all, so few lines are near this limit.
     repeated_share: float = 0.95
     common_share: float = 0.8  # With this much, another crawl may well have found it repeated.
@@ -76,13 +78,15 @@ class DocumentReader:
         self._fixtures = _fixtures(sample)
         self._labels = {text for keys in self._repeated.values() for _, text in keys}
         self._common_labels = {text for _, text in self._common}
+        # What ends one type of page can stand within another, as a review's footer on a product.
+        self._remarks = {text for content in sample for text in self._closing_remarks(content)}
 
     def blocks(self, page: Visit) -> list[Block]:
         """Return them as the page has them, with its own addresses and numbers."""
         content = self._reader.read(page)
-        pattern = url_pattern(page.url_without_ignored_params)
-        repeated = self._repeated[""] | self._repeated.get(pattern, set())
+        repeated = self._repeated_on(page)
         own = _without_repeated([*self._without_controls(content, repeated)], repeated)
+        own = [b for b in own if not (shown_text(b.text) in self._remarks and _may_be_a_fixture(b))]
         if not any(shown_text(block.text) for block in own if not heading_level(block)):
             own = [b for b in content.main if not _NO_TEXT_OF_THE_PAGE.search(b.path)]
         written = self._reader.as_written(content, own)
@@ -97,9 +101,25 @@ class DocumentReader:
             block
             for block in content.blocks
             if not _is_own(block)
-            and (_keys(block)[0] in self._common or self._is_fixture(block, self._common_labels))
+            and (
+                _keys(block)[0] in self._common
+                or self._is_fixture(block, self._common_labels)
+                or shown_text(block.text) in self._remarks
+            )
         ]
         return self._reader.as_written(content, common)
+
+    def _repeated_on(self, page: Visit) -> set[_Key]:
+        pattern = url_pattern(page.url_without_ignored_params)
+        return self._repeated[""] | self._repeated.get(pattern, set())
+
+    def _closing_remarks(self, content: MainContent) -> Iterator[str]:
+        repeated = self._repeated_on(content.visit)
+        for block in reversed(content.main):
+            if _keys(block)[0] not in repeated:
+                return
+            if LINK not in block.text and weight(block.text) >= LIMITS.min_remark_bytes:
+                yield shown_text(block.text)
 
     def _without_controls(self, content: MainContent, repeated: set[_Key]) -> Iterator[Block]:
         """Leave out menus, forms, teasers, tables of contents and the links beside the region."""
@@ -133,14 +153,9 @@ class DocumentReader:
 def _keys(block: Block) -> tuple[_Key, _Key]:
     """Return its place with its words, and its place alone."""
     shape, text = without_ranks(block.path), shown_text(block.text)
-    return (
-        shape,
-        (wording(without_ages(text)) if LINK in block.text and not heading_level(block) else text)
-        or IMAGE,
-    ), (
-        shape,
-        "",
-    )
+    if LINK in block.text and len(text) <= LIMITS.max_line_characters and not heading_level(block):
+        text = wording(without_ages(text))
+    return (shape, text or IMAGE), (shape, "")
 
 
 def _fixtures(sample: list[MainContent]) -> set[_Key]:

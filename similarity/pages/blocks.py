@@ -64,7 +64,7 @@ def is_link(text: str) -> bool:
 
 @per_text
 def has_price(text: str) -> bool:
-    return bool(has_digit(text) and _PRICE.search(shown_text(text)))
+    return bool(has_digit(text) and has_digit(shown := shown_text(text)) and _PRICE.search(shown))
 
 
 def shows_a_choice(text: str) -> bool:

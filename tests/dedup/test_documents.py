@@ -93,6 +93,15 @@ def test_forms_buttons_and_repeated_lines_inside_the_main_region_go():
     assert text.split("\n") == ["Tree 3", "Care", paragraphs(3, 1)[3:-4], "Leaflet"]
 
 
+def test_the_line_that_closes_one_type_of_page_goes_from_within_another_too():
+    site, remark = SmallSite(names=[]), "<p>Nobody has voted on this yet.</p>"
+    for n in range(10):
+        site.add(f"/review/{n}", f"<h1>Review {n}</h1>{paragraphs(n, 2)}{remark}", f"Review {n}")
+    for name in NAMES[:2]:
+        site.add(f"/{name}", f"{article(name)}{remark * (name == 'alder')}<p>Bye {name}", name)
+    assert not any("voted" in row["text"] for row in documents(site.warc)[0].values())
+
+
 def test_what_products_share_stays_in_each():
     site = SmallSite(names=[])
     for colour in ("Red", "Blue", "Green", "Black"):
