@@ -106,7 +106,7 @@ def beside_the_peer(path: str, folder: Path) -> None:
         " / ".join(f"{own:.1%}" for own in pair)
         for pair in zip(*faults(path, outputs), strict=True)
     )
-    name = "/".join(Path(path).parts[-2:])
+    name = "made up" if Path(path).parent == folder else "/".join(Path(path).parts[-2:])
     print_row(name, len(outputs[0]), *shares, f"{ours:.1f} / {theirs:.1f}", f"{theirs / ours:.1f}")
 
 
