@@ -25,10 +25,13 @@ from dedupsite.dedup.crawl import Crawl
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.analysis.store import PLACES_PER_STEP, Row, row_of, store_rows, update_list
 from filters.batches import sliced
+from filters.responses import Response
+from filters.rules import Rules
 from filters.urls.canonical import host_of
 from similarity.analysis.analyze import SiteReport
 from similarity.analysis.buckets import Buckets
 from similarity.analysis.results import analyze_sites
+from similarity.analysis.sites import Record
 from similarity.audit.survey import SORTS, sort_of
 from similarity.pages.main_content import spread
 
@@ -49,6 +52,18 @@ class _Findings:
     traps: list[FoundTrap] = field(default_factory=list)
     counts: list[HostCounts] = field(default_factory=list)
     too_large: bool = False
+
+
+class _CountingCrawl(Crawl):
+    """A URL that every crawl fetches again counts once towards the limit."""
+
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules)
+        self.fetched_urls: set[int] = set()  # Their hashes.
+
+    def _add_response(self, site: str, record: Record, response: Response) -> int:
+        self.fetched_urls.add(hash(record[3]))
+        return super()._add_response(site, record, response)
 
 
 def analyze_changed_sites(
@@ -91,11 +106,11 @@ def analyze_changed_sites(
 
 def _analyze(lease: Lease, collection: Collection, places: Sequence[int]) -> _Findings:
     findings = _Findings()
-    with Crawl(collection.rules) as crawl:
+    with _CountingCrawl(collection.rules) as crawl:
         for parsed in parsed_batches_at(collection, places):
             crawl.add(parsed)
             lease.report(crawl.records, len(places))
-            if crawl.fetched > MAX_FETCHED_URLS_PER_SITE:
+            if len(crawl.fetched_urls) > MAX_FETCHED_URLS_PER_SITE:
                 return _Findings(too_large=True)
         if len(crawl.places) < len(places):  # Some were erased, which the first step will see.
             return findings

@@ -250,6 +250,12 @@ def test_a_list_with_a_site_too_large_to_judge_says_so(admin_client, admin_user,
     assert dedupsite("export", "c", "--what=distinct").returncode == 0
 
 
+def test_fetching_its_urls_again_does_not_make_a_site_too_large(monkeypatch, transactional_db):
+    monkeypatch.setattr(site_job, "MAX_FETCHED_URLS_PER_SITE", len(site()))
+    stored(warc(site() * 2))
+    assert current().keyspace.unjudged_sites == []
+
+
 def test_a_stale_settings_form_is_refused(admin_client):
     stored([SITE])
     path = reverse("admin:review_cluster_settings", args=[current().pk])
