@@ -1,26 +1,44 @@
-"""A cache for functions of a text. A site's pages repeat most of their lines."""
+"""Remembers what repeated texts came to, within a limit on memory."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
-T = TypeVar("T")
+K = TypeVar("K")
+V = TypeVar("V")
+MAX_CHARACTERS = 4_000_000  # Room for the templates of many sites.
+_MAX_ENTRY_CHARACTERS = MAX_CHARACTERS // 20  # A few larger ones would push all the others out.
+MAX_CHARACTERS_PER_FUNCTION = 2_000_000  # For `per_text`, which many functions use.
+_OVERHEAD = 200  # About what an entry's objects take, besides their text.
 
-MAX_CHARACTERS, CHARACTERS_OF_AN_ENTRY = 2_000_000, 100
 
+class Store(dict[K, V]):
+    """When it is full it starts afresh, since what does repeat is back after one page."""
 
-class _Results(dict[str, T]):
-    def __init__(self, function: Callable[[str], T]) -> None:
-        self._function, self._characters = function, 0
+    def __init__(self, max_characters: int | None = None) -> None:
+        self._size, self._max_characters = 0, max_characters or MAX_CHARACTERS
 
-    def __missing__(self, text: str) -> T:
-        if self._characters > MAX_CHARACTERS:
+    def keep(self, key: K, value: V, characters: int) -> None:
+        if characters > _MAX_ENTRY_CHARACTERS:
+            return
+        if self._size > self._max_characters:
             self.clear()
-            self._characters = 0
-        self._characters += len(text) + CHARACTERS_OF_AN_ENTRY
-        result = self[text] = self._function(text)
-        return result
+            self._size = 0
+        self[key] = value
+        self._size += characters + _OVERHEAD
 
 
-def per_text(function: Callable[[str], T]) -> Callable[[str], T]:
+class Memo(Store[str, V]):
+    """`memo[text]` is `work(text)`, which must not be many times as large as the text."""
+
+    def __init__(self, work: Callable[[str], V], max_characters: int | None = None) -> None:
+        super().__init__(max_characters)
+        self._work = work
+
+    def __missing__(self, text: str) -> V:
+        self.keep(text, value := self._work(text), len(text))
+        return value
+
+
+def per_text(work: Callable[[str], V]) -> Callable[[str], V]:
     """Unlike `lru_cache`, it is bounded by the texts' size, and a hit runs no Python code."""
-    return _Results(function).__getitem__
+    return Memo(work, MAX_CHARACTERS_PER_FUNCTION).__getitem__

@@ -84,6 +84,7 @@ def run(arguments: Namespace) -> None:
             source.options(arguments),
             lambda url: not source.scope.reason(url.url, url.response),
             source.decisions(crawl.places),
+            with_links=False,
         )
         found = redirects_of(survey)
         rows = ({"from": each.source, "to": each.target, "reason": each.reason} for each in found)

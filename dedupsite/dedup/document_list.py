@@ -4,7 +4,7 @@ import pickle
 import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from dedupsite.dedup.outcomes import Sighting
 from dedupsite.dedup.spools import Spool
 from dedupsite.readers.fields.responses import title_in
 from filters.messages import gettext_noop
+from filters.outlines import Block
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
 from filters.urls.canonical import canonical_url, host_of
@@ -138,7 +139,7 @@ class DocumentList(CleanList):
                 records.append(alias)
                 aliases[self._address(alias)], alias = None, next_alias[alias]
             if origin := self._moves.origin(records, self._address):
-                text = text._replace(id=_id_of(origin))
+                text = text._replace(id=text_hash(origin))
             yield Document(_row(text, url, [*filter(None, [*aliases][1:])]), text.record, number)
 
     def _reports(self, options: Options) -> Iterator[SiteReport]:
@@ -179,22 +180,21 @@ class DocumentList(CleanList):
                 blocks, content = own.blocks(page), reader.read(page)
                 if not (plain := plain_text(blocks)) or reader.is_blank(content):
                     continue
-                resolve = partial(_resolved, reader.base_of(page))
+                render: Callable[[Sequence[Block]], str] = plain_text
+                if self._as_markdown:
+                    render = partial(markdown, resolve=partial(_resolved, reader.base_of(page)))
                 text = _Text(
-                    _id_of(page.canonical),
+                    text_hash(page.canonical),
                     own_title(page.title, names) or content.heading,
                     language_of(plain, page.response.language),
-                    markdown(blocks, resolve) if self._as_markdown else plain,
+                    render(blocks) if self._as_markdown else plain,
                     page.last_seen,
                     page.response_record,
                     product_name(content),
                 )
                 self._own_texts[record] = self._spool.append(pickle.dumps(tuple(text)))
                 if self.was_a_document(page.canonical):
-                    lines = (
-                        markdown([block], resolve) if self._as_markdown else plain_text([block])
-                        for block in own.common_blocks(page)
-                    )
+                    lines = (render([block]) for block in own.common_blocks(page))
                     self.common_lines[page.response_record] = tuple(map(sys.intern, lines))
 
     def _keep_column_text(self, parsed: CanonicalBatch, index: int) -> None:
@@ -203,7 +203,7 @@ class DocumentList(CleanList):
         assert detail.document
         text, record = detail.document.text, self.records + index
         given = Sighting("", 0, "", None, detail).identifier if "id" in detail.columns else None
-        own_id = _id_of(canonical) if canonical else str(given or text_hash(text))
+        own_id = text_hash(canonical) if canonical else str(given or text_hash(text))
         own = _Text(own_id, title_in(detail.columns), language_of(text), text, "", record)
         self._own_texts[record] = self._spool.append(pickle.dumps(tuple(own)))
 
@@ -250,10 +250,6 @@ def _row(text: _Text, url: str, aliases: list[str]) -> dict[str, Any]:
 
 def text_hash(text: str) -> str:
     return fingerprint(text).hex()
-
-
-def _id_of(canonical: str) -> str:
-    return fingerprint(canonical).hex()
 
 
 def _lack(url: DistinctUrl) -> str:

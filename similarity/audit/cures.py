@@ -15,7 +15,7 @@ from filters.urls.canonical import Parts, host_of, split_canonical
 from filters.urls.escapes import name_of
 from similarity.audit.survey import Survey
 from similarity.pages import evidence, kinds
-from similarity.pages.forms import is_print, leads_to_a_gate
+from similarity.pages.forms import VERSION_OR_LANGUAGE, is_print, leads_to_a_gate
 from similarity.pages.redirects import LONGEST_CHAIN, Targets, is_permanent
 from similarity.pages.verdicts import verdict_on
 from similarity.pages.visits import Visit
@@ -81,10 +81,8 @@ TEMPORARY = Cure(
 _PAGE_EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp|cfm)\Z")
 # A part of a path or of a host name by which two URLs of one content still mean different things.
 _HAS_A_MEANING = re.compile(
-    r"latest|newest|current|stable|lts|dev|next|previous|beta|nightly|master|main|trunk|head"
+    rf"{VERSION_OR_LANGUAGE}"
     r"|today|now|daily|random|featured|live"  # An alias that moves on.
-    r"|v\d+(?:\.\w+)*|\d+(?:\.[\dx]+)+"  # A version.
-    r"|[a-z]{2}(?:[-_](?:[a-z]{2}|han[st]|\d{3}))?"  # A language or a country.
     r"|(?:.+[._-])?(?:amp|print|embed|preview|mobile)|m|wap|lite|reader|raw|pdf|download"  # A view.
     r"|feed|rss|atom|api|share|reply|edit|comments?"
     r"|(?:comment-)?page[-_]?\d*|all|sort|order"  # A place in a list.

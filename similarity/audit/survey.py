@@ -70,8 +70,12 @@ def survey_of(
     options: Options,
     is_shown: Callable[[DistinctUrl], bool],
     decisions: Decisions,
+    with_links: bool = True,
 ) -> Survey:
-    """It holds every distinct URL in memory, at about a kilobyte each."""
+    """It holds every distinct URL in memory, at about a kilobyte each.
+
+    Only robots.txt needs the links, for which every kept page is read once more.
+    """
     all_traps: list[Found] = []
 
     def noting_traps(report: SiteReport) -> SiteReport:
@@ -95,6 +99,7 @@ def survey_of(
             number = stand_ins[number]
         return None if number is None else positions.get(number)
 
+    kept_pages = (url.visit for url in urls if url.visit and url.id not in stand_ins)
     return Survey(
         [url.visit or Visit(url.url, url.canonical) for url in urls],
         [url.verdict.renumbered(positions) for url in urls],
@@ -103,5 +108,5 @@ def survey_of(
         {positions[number]: kept_for(number) for number in stand_ins},
         [found._replace(members=[positions[n] for n in found.members]) for found in traps],
         [sort_of(url, url.id in trapped) for url in urls],
-        links_of(source, (url.visit for url in urls if url.visit and url.id not in stand_ins)),
+        links_of(source, kept_pages) if with_links else {},
     )

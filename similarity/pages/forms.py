@@ -42,6 +42,12 @@ asks_for_a_view = re.compile(
     r"(?:history|diff|revisions?|blame|annotate|raw|source|edit|info|backlinks?|export_raw)"
     r"|(?:oldid|diff|rev|revision|old_version)=.+"
 ).fullmatch
+# A word of a URL whose content equals another's only until a release or a translation.
+VERSION_OR_LANGUAGE = (
+    r"latest|newest|current|stable|lts|dev|next|previous|beta|nightly|master|main|trunk|head"
+    r"|v\d+(?:\.\w+)*|\d+(?:\.[\dx]+)+"
+    r"|[a-z]{2}(?:[-_](?:[a-z]{2}|han[st]|\d{3}))?"
+)
 _TOKEN_IN_PATH = re.compile(rf";\w{{1,30}}={TOKEN.pattern}")
 
 

@@ -13,7 +13,14 @@ from filters.traps import parts_of
 from filters.urls.spelling import mask_credentials
 from similarity.analysis.sites import DistinctUrl
 from similarity.pages import evidence
-from similarity.pages.forms import is_paging, is_print, origin_of, with_rules, without_view
+from similarity.pages.forms import (
+    VERSION_OR_LANGUAGE,
+    is_paging,
+    is_print,
+    origin_of,
+    with_rules,
+    without_view,
+)
 from similarity.pages.kinds import WALL
 from similarity.suggestions.verdicts import LEAST_PAGES
 
@@ -26,11 +33,7 @@ MIN_PROOFS_PER_UNPROVED = 4
 MAX_PARTS = 30  # Each segment and pair is a candidate, and only a trap's URLs have more.
 
 _PROOFS = (evidence.CONTENT, evidence.BODY, evidence.REDIRECT)
-# A language, a version or an alias has the same content only until a translation or a release.
-_MAY_DIVERGE = re.compile(
-    r"(?i)[a-z]{2}(?:[-_](?:[a-z]{2}|han[st]|\d{3}))?|v\d+(?:\.\w+)*|\d+(?:\.[\dx]+)+"
-    r"|latest|newest|current|stable|lts|dev|next|previous|beta|nightly|master|main|trunk|head|all"
-).fullmatch
+_MAY_DIVERGE = re.compile(rf"(?i){VERSION_OR_LANGUAGE}|all").fullmatch
 _WORD = re.compile(r"[A-Za-z_-]+").fullmatch
 _ENDINGS = [
     re.compile(ending).search

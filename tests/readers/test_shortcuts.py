@@ -9,10 +9,11 @@ from resiliparse.parse.html import HTMLTree
 from warcio.statusandheaders import StatusAndHeadersParser
 
 from dedupsite.readers import InputError
-from dedupsite.readers.fields import html_blocks, html_tags, memo, outline
+from dedupsite.readers.fields import html_blocks, html_tags, outline
 from dedupsite.readers.fields.form_fields import flattened
 from dedupsite.readers.fields.headers import read_headers
 from dedupsite.readers.formats import warc
+from filters import caches
 
 MARKUP = (
     "<div>|</div>|<div class=nav>|<p>|</p>|<li>|<ul>|</ul>|<pre>|</pre>|<table>|<tr>|<td>|</table>|"
@@ -78,8 +79,8 @@ def test_a_page_that_comes_again_has_the_same_markup():
 
 
 def test_a_memo_forgets_before_it_outgrows_its_limit(monkeypatch):
-    monkeypatch.setattr(memo, "MAX_CHARACTERS", 10_000)
-    lengths = memo.Memo(len)
+    monkeypatch.setattr(caches, "MAX_CHARACTERS", 10_000)
+    lengths = caches.Memo(len)
     for length in range(1000):
         assert lengths["x" * length] == length
         assert sum(map(len, lengths)) <= 11_000

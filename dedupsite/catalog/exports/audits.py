@@ -36,6 +36,7 @@ MAX_FAULTS = 100
 
 class _Surveyed(Table):
     columns: ClassVar[list[str]] = []
+    needs_links: ClassVar[bool] = False
     length = 0
 
     @property
@@ -91,7 +92,9 @@ class _Surveyed(Table):
         with self.crawl() as crawl:
             places, shown = crawl.places, self.shown_places
             decisions = self._stored_list(places, by_kind) if self.decided else Decisions()
-            return survey_of(crawl, options, lambda url: places[url.id] in shown, decisions)
+            return survey_of(
+                crawl, options, lambda url: places[url.id] in shown, decisions, self.needs_links
+            )
 
     def _stored_list(self, places: Sequence[int], by_kind: bool) -> Decisions:
         """What the analysis and the decisions have come to, for the records at these places.
@@ -135,6 +138,8 @@ class Redirects(_Surveyed):
 
 
 class Robots(_Surveyed):
+    needs_links = True
+
     def lines(self) -> Iterator[str]:
         if not (lines := robots.robots_lines(self.survey, tuple(self.scope.get("domain", ())))):
             self.nothing(robots.NOTHING_TO_BLOCK)

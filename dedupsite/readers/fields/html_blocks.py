@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from dedupsite.readers.fields.form_fields import field_words
 from dedupsite.readers.fields.html_tags import BLOCKS
-from dedupsite.readers.fields.memo import Memo
 from filters import outlines
+from filters.caches import Memo
 from filters.outlines import IMAGE, INDENT, LINE_BREAK, LINK, LINK_END, MARKERS, step_of
 from filters.urls.fingerprints import fingerprint
 

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from dedupsite.readers.fields.memo import Memo
+from filters.caches import Memo
 
 ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+"""
 _UNSEEN = "script|style|title|textarea|select|iframe|noembed|noframes|template|datalist"

@@ -15,7 +15,7 @@ from dedupsite.readers.fields.form_fields import flattened
 from dedupsite.readers.fields.html_blocks import address_word, block_lines
 from dedupsite.readers.fields.html_tags import parsable
 from dedupsite.readers.fields.html_text import text_between_tags
-from dedupsite.readers.fields.memo import Store
+from filters.caches import Store
 from filters.outlines import MOUNTED, SCRIPTED, outline_of_text
 from filters.responses import forbids_indexing
 from filters.urls.fingerprints import fingerprint
