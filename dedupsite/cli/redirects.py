@@ -30,6 +30,7 @@ from dedupsite.cli.common.sources import opened_source
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.forks import cores, forked
+from dedupsite.dedup.outcomes import Totals
 from dedupsite.dedup.run import Run
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from filters.rules import Rules
@@ -104,13 +105,13 @@ def _map_files(arguments: Namespace, target: Target) -> None:
     if (paths := [*arguments.files, *arguments.to]).count("-") > 1:
         raise CommandFailed("only one file can be standard input")
     scope, rules = given_scope(arguments), given_rules(arguments) or Rules()
-    old, new = (partial(_pages, arguments, own, rules) for own in (arguments.files, arguments.to))
+    old, new = (partial(_read, arguments, own, rules) for own in (arguments.files, arguments.to))
     with (
         outputs(paths, also_used={"the rules file": arguments.rules}, target=target) as (out, _),
-        forked(new) if cores() > 1 else nullcontext(new()) as new_pages,
+        forked(new) if cores() > 1 else nullcontext(new()) as new_crawl,
     ):
         try:
-            moves = migration_map(old(), new_pages, scope)
+            moves = migration_map(_pages(old()), _pages(new_crawl), scope)
         except NothingToMap as error:
             raise CommandFailed(str(error)) from None
         _print_moves(moves, out)
@@ -138,14 +139,25 @@ def _map_uploads(arguments: Namespace, target: Target) -> None:
             _print_moves(corrected_moves(old, new, scope), out)
 
 
-def _pages(arguments: Namespace, paths: list[str], rules: Rules) -> Iterator["PageWithText"]:
+def _read(
+    arguments: Namespace, paths: list[str], rules: Rules
+) -> Iterator["PageWithText | Totals"]:
+    """Yield a crawl's pages and then its totals. It prints nothing, as two may run at once."""
     from dedupsite.dedup.migration import site_pages
 
     options = reading_options(arguments)
     run = Run(rules, options.base)
     outcomes = run.in_memory(batches_of(paths, options, texts=False, responses=True))
     yield from site_pages(((own.name, own.parsed) for own in outcomes), rules, options.base)
-    summarise(run.totals)
+    yield run.totals
+
+
+def _pages(crawl: Iterable["PageWithText | Totals"]) -> Iterator["PageWithText"]:
+    for item in crawl:
+        if isinstance(item, Totals):
+            summarise(item)
+        else:
+            yield item
 
 
 def _print_moves(moves: Sequence["Move"], out: Results) -> None:

@@ -57,3 +57,10 @@ def test_a_format_that_was_meant_for_the_output_points_there(file, named):
     result = dedupsite("redirects", CASES / file, "--format", named)
     assert result.returncode
     assert f"to write {named}, use --output-format" in result.stderr
+
+
+def test_two_crawls_are_summarised_in_their_order_although_they_are_read_at_once():
+    result = dedupsite("redirects", CASES / "https-twin.txt", "--to", WARC)
+    alone = [dedupsite("dedup", path).stderr for path in (CASES / "https-twin.txt", WARC)]
+    assert alone[0] != alone[1]
+    assert result.stderr.startswith("".join(alone))

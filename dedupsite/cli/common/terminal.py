@@ -45,7 +45,8 @@ def has_piped_input() -> bool:
 def say(line: object) -> None:
     """Print to standard error. If that is full or closed, the results still go out."""
     try:
-        print(printable_line(str(line)), file=sys.stderr, flush=True)
+        # In one write, so that the lines of two processes do not mix.
+        print(printable_line(str(line)) + "\n", end="", file=sys.stderr, flush=True)
     except OSError:
         _silence(sys.stderr)
 
