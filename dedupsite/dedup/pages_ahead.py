@@ -1,4 +1,4 @@
-"""Parses a file's pages on several cores.
+"""Parses the pages in JSON, HAR and tables on several cores. A WARC's go to `capture_helpers`.
 
 Each helping process reads the whole file, parses only its share of the pages, and sends the
 outlines in order. So no page crosses a pipe, any format works, and a full pipe bounds the memory.

@@ -1,8 +1,8 @@
 """Files in, records out, as a stream. The site and the command line share these readers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import astuple
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from dedupsite.readers.batch import AmbiguousInput, Batch, Detail, Document, InputError
 from dedupsite.readers.detect.encoding import codec_named
@@ -14,6 +14,9 @@ from dedupsite.readers.parts import Part
 from dedupsite.readers.storable import one_line
 from filters import InvalidURL, canonical_url
 from filters.messages import Message, gettext_noop
+
+if TYPE_CHECKING:
+    from dedupsite.readers.formats.warc_runs import Helpers
 
 __all__ = [
     "AmbiguousInput",
@@ -35,6 +38,7 @@ def read_batches(
     reading: Reading | None = None,
     *,
     name: str = "",
+    helpers: "Helpers | None" = None,
     **wanted: bool,
 ) -> Iterator[Batch]:
     """Yield the file's records in order, in batches that are never empty.
@@ -44,29 +48,41 @@ def read_batches(
 
     `name` is the id of a file that is read as one document. `wanted` sets `texts`, `responses`,
     `link_lists` and `sources` of `Part`. Without `texts`, a record that has a URL may lack its
-    document; every key and rejection stays the same.
+    document; every key and rejection stays the same. `helpers` change nothing but the speed.
     """
-    return read_file(file, _whole(options, reading, wanted), name)
+    return read_file(file, _whole(options, reading, helpers, wanted), name)
 
 
 def read_folder(
     path: str,
     options: ReadOptions | None = None,
     reading: Reading | None = None,
+    *,
+    helpers: "Helpers | None" = None,
+    on_read: Callable[[int], None] = lambda size: None,
     **wanted: bool,
 ) -> Iterator[Batch]:
-    """As `read_batches` for a zip file of the folder's files, sorted by name."""
+    """As `read_batches` for a zip file of the folder's files, sorted by name.
+
+    `on_read` is told the size of each piece that is read.
+    """
     from dedupsite.readers.containers.folders import folder_files, path_chunks
 
-    files = ((name, path_chunks(inner)) for name, inner in folder_files(path))
-    return read_files(files, _whole(options, reading, wanted), gettext_noop("file in the folder"))
+    files = ((name, path_chunks(inner, on_read)) for name, inner in folder_files(path))
+    whole = _whole(options, reading, helpers, wanted)
+    return read_files(files, whole, gettext_noop("file in the folder"))
 
 
-def _whole(options: ReadOptions | None, reading: Reading | None, wanted: dict[str, Any]) -> Part:
+def _whole(
+    options: ReadOptions | None,
+    reading: Reading | None,
+    helpers: "Helpers | None",
+    wanted: dict[str, Any],
+) -> Part:
     # A form's empty field means the same as no option.
     options = ReadOptions(*(value or None for value in astuple(options or ReadOptions())))
     check_options(options)
-    return Part(options, reading or Reading(), Allowance(), **wanted)
+    return Part(options, reading or Reading(), Allowance(), helpers=helpers, **wanted)
 
 
 def check_options(options: ReadOptions) -> None:

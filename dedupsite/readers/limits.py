@@ -32,10 +32,10 @@ class Allowance:
                 gettext_noop("DEDUPSITE_MAX_UNPACKED_BYTES must be a whole number above zero")
             )
         self._limit = int(setting)
-        self._bytes = self._members = 0
+        self.spent = self._members = 0
 
     def expect(self, size: int) -> None:
-        if self._bytes + size > self._limit:
+        if self.spent + size > self._limit:
             raise InputError(
                 Message(
                     "the file unpacks to more than {limit} bytes (DEDUPSITE_MAX_UNPACKED_BYTES)",
@@ -45,7 +45,7 @@ class Allowance:
 
     def spend(self, size: int) -> None:
         self.expect(size)
-        self._bytes += size
+        self.spent += size
 
     def admit(self, members: int) -> None:
         self._members += members

@@ -4,13 +4,16 @@ import copy
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dedupsite.readers.batch import AmbiguousInput, Batch, InputError
 from dedupsite.readers.limits import Allowance
 from dedupsite.readers.options import Reading, ReadOptions
 from dedupsite.readers.storable import one_line
 from filters.messages import Message, about, gettext_noop
+
+if TYPE_CHECKING:
+    from dedupsite.readers.formats.warc_runs import Helpers
 
 MAX_COLUMNS = 500
 MAX_WARNINGS = 20
@@ -41,6 +44,7 @@ class Part:
     responses: bool = False  # Whether records get theirs.
     link_lists: bool = False  # Whether the text of a page that is mostly links has them.
     sources: bool = False  # Whether records that are objects keep their JSON, nesting and all.
+    helpers: "Helpers | None" = None  # Other processes, to share a WARC file's captures with.
     _warned: set[str] = field(default_factory=set)
 
     @property

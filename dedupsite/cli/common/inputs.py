@@ -1,15 +1,18 @@
 """The files that a command reads."""
 
 import os
+import stat
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, cast
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.terminal import progress_bar, say
+from dedupsite.dedup.capture_helpers import ForkedHelpers
+from dedupsite.dedup.forks import cores
 from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches, read_folder
 from dedupsite.readers.options import DOCUMENT_ENDINGS
 
@@ -61,8 +64,6 @@ def are_long_lists(paths: Sequence[str]) -> bool:
         return False
     if sum(map(os.path.getsize, paths)) < _LONG_BYTES:
         return False
-    from dedupsite.dedup.forks import cores
-
     for path in paths:
         with open(path, "rb") as file:
             if b"http" not in file.read(8) and not path.endswith(".txt.gz"):
@@ -78,51 +79,90 @@ def batches_of(
     With `prose`, a .txt or .html file is one document, unless an option says otherwise.
     `wanted` is that of `read_batches`.
     """
-    for path in paths:
-        name, reading = name_of(path), Reading()
-        if is_folder(path):
-            with naming(path):
-                yield from ((name, b) for b in read_folder(path, options, reading, **wanted))
-        else:
-            loose = prose and not options.format and not options.column
+    # A bar would be torn by URLs printed to the same terminal. Those with responses come after it.
+    shown = sys.stderr.isatty() and (wanted.get("responses") or not sys.stdout.isatty())
+    sizes = [_size_of(path) for path in paths] if shown else [None]
+    total = 0 if None in sizes else sum(filter(None, sizes))
+    label = name_of(paths[0]) if len(paths) == 1 else f"{len(paths):,} inputs"
+    with progress_bar(label, "B", shown) as advance, ForkedHelpers(cores() - 1) as helpers:
+        reader = _Reader(helpers if cores() > 1 else None, wanted)
+        for path in paths:
+            name, reading = name_of(path), Reading()
+            loose = prose and not options.format and not options.column and not is_folder(path)
             loose = loose and path.lower().endswith(DOCUMENT_ENDINGS)
             chosen = replace(options, format="documents") if loose else options
-            yield from ((name, batch) for batch in _file_batches(path, chosen, reading, wanted))
-        say_warnings(name, reading.warnings)
+            for batch in reader.batches(path, chosen, reading):
+                yield name, batch
+                advance(reader.bytes_read, total)
+            say_warnings(name, reading.warnings)
 
 
-def _file_batches(
-    path: str, options: ReadOptions, reading: Reading, wanted: dict[str, bool]
-) -> Iterator[Batch]:
-    name = name_of(path)
-    with opened(path) as file:
-        size = os.fstat(file.fileno()).st_size if file.seekable() else 0
-        # A bar would be torn by URLs that are printed to the same terminal.
-        with progress_bar(name, "B", bool(size) and not sys.stdout.isatty()) as advance:
-            batches = read_batches(file, options, reading, name=name, **wanted)
-            if wanted.get("responses") and size >= _MANY_PAGES_BYTES:
-                batches = _on_several_cores(batches, path, options, wanted)
-            for batch in batches:
+def _size_of(path: str) -> int | None:
+    """Return None for a pipe, and for what cannot be read, which its reader will report."""
+    with suppress(OSError, ValueError):
+        if is_folder(path):
+            from dedupsite.readers.containers.folders import folder_files
+
+            return sum(os.path.getsize(inner) for _, inner in folder_files(path))
+        found = os.stat(sys.stdin.fileno() if path == "-" and sys.stdin else path)
+        return found.st_size if stat.S_ISREG(found.st_mode) else None
+    return None
+
+
+class _Reader:
+    """Reads one input after another on all cores, and counts their bytes."""
+
+    def __init__(self, helpers: ForkedHelpers | None, wanted: dict[str, Any]) -> None:
+        self._helpers, self._wanted = helpers, wanted
+        self.bytes_read = 0
+
+    def batches(self, path: str, options: ReadOptions, reading: Reading) -> Iterator[Batch]:
+        batches = self._read(path, options, reading)
+        # With texts, which take longer than outlines, every helper would extract them all.
+        if (
+            not self._helpers
+            or self._wanted.get("texts", True)
+            or not self._wanted.get("responses")
+        ):
+            return batches
+        # On macOS, a descriptor that is opened again shares its position.
+        is_descriptor = path == "-" or os.path.realpath(path).startswith("/dev/fd/")
+        if is_descriptor or (_size_of(path) or 0) < _MANY_PAGES_BYTES:
+            return batches
+        from dedupsite.dedup.pages_ahead import MAX_HELPERS, with_helpers
+
+        def read_again() -> Iterator[Batch]:
+            return _Reader(None, self._wanted)._read(path, options, Reading())
+
+        return with_helpers(batches, read_again, min(cores() - 1, MAX_HELPERS))
+
+    def _read(self, path: str, options: ReadOptions, reading: Reading) -> Iterator[Batch]:
+        given = self._wanted | {"helpers": self._helpers}
+        if is_folder(path):
+            with naming(path):
+                yield from read_folder(path, options, reading, on_read=self._count, **given)
+            return
+        with opened(path) as file:
+            before, seekable = self.bytes_read, file.seekable()
+            source = file if seekable else cast(IO[bytes], _CountedPipe(file, self._count))
+            for batch in read_batches(source, options, reading, name=name_of(path), **given):
+                if seekable:
+                    self.bytes_read = before + file.tell()
                 yield batch
-                advance(file.tell() if size else 0, size)
+
+    def _count(self, size: int) -> None:
+        self.bytes_read += size
 
 
-def _on_several_cores(
-    batches: Iterator[Batch], path: str, options: ReadOptions, wanted: dict[str, bool]
-) -> Iterator[Batch]:
-    from dedupsite.dedup.forks import cores
-    from dedupsite.dedup.pages_ahead import MAX_HELPERS, with_helpers
+class _CountedPipe:
+    def __init__(self, pipe: Any, on_read: Callable[[int], None]) -> None:
+        self._pipe, self._on_read = pipe, on_read
 
-    def read_again() -> Iterator[Batch]:
-        with open(path, "rb") as file:
-            yield from read_batches(file, options, None, name=name_of(path), **wanted)
-
-    # On macOS, a descriptor that is opened again shares its position. With texts, which take
-    # longer than outlines, every helper would extract them all.
-    is_descriptor = path == "-" or os.path.realpath(path).startswith("/dev/fd/")
-    if is_descriptor or wanted.get("texts", True) or cores() == 1:
-        return batches
-    return with_helpers(batches, read_again, min(cores() - 1, MAX_HELPERS))
+    def read(self, size: int) -> bytes:
+        """Return what has come so far."""
+        chunk: bytes = self._pipe.read1(size)
+        self._on_read(len(chunk))
+        return chunk
 
 
 def say_warnings(name: str, warnings: Sequence[str]) -> None:

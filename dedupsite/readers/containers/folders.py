@@ -1,7 +1,7 @@
 """The files under a folder, in an order that is the same on every system."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from dedupsite.readers.containers.chunks import file_chunks
 from dedupsite.readers.containers.zip import is_litter
@@ -22,9 +22,11 @@ def folder_files(folder: str) -> Iterator[tuple[str, str]]:
             yield storable_text(name), entry.path
 
 
-def path_chunks(path: str) -> Iterator[bytes]:
+def path_chunks(path: str, on_read: Callable[[int], None]) -> Iterator[bytes]:
     with open(path, "rb") as file:
-        yield from file_chunks(file)
+        for chunk in file_chunks(file):
+            on_read(len(chunk))
+            yield chunk
 
 
 def _entries(path: str, prefix: str) -> list[tuple[str, os.DirEntry[str]]]:

@@ -13,7 +13,8 @@ from dedupsite.readers.containers.chunks import ChunkFile
 from dedupsite.readers.fields.headers import Headers, read_headers
 from dedupsite.readers.fields.urls import is_full_url
 from dedupsite.readers.formats.warc_requests import Half, ids_in, paired_captures, request_in
-from dedupsite.readers.formats.warc_responses import MAX_BLOCK_BYTES, capture_record, read_block
+from dedupsite.readers.formats.warc_responses import MAX_BLOCK_BYTES, read_block
+from dedupsite.readers.formats.warc_runs import Capture, record_size, with_records
 from dedupsite.readers.limits import MIB
 from dedupsite.readers.parts import NoRecords, Part
 from dedupsite.readers.records import Record, sampled
@@ -51,32 +52,36 @@ def read_warc(chunks: Iterator[bytes], part: Part) -> Iterator[Record]:
 
 
 def _halves(file: _Source, part: Part) -> Iterator[Half]:
-    """Yield the requests and the captures. Metadata and the crawler's own logs are neither."""
-    number, found = 0, False
-    while headers := _next_headers(file, number + 1):
-        number += 1
-        block = _block(file, headers.first("content-length"), number, part)
-        kind = headers.first("warc-type").lower()
-        url = headers.first("warc-target-uri")
-        if url.startswith("<") and url.endswith(">"):
-            url = url[1:-1]
-        if kind == "request":
-            yield Half(url, ids_in(headers), len(block), request=request_in(headers, block))
-        elif kind in ("response", "revisit") or (
-            kind in ("resource", "conversion") and is_full_url(url)
-        ):
-            found = True
-            record = capture_record(number, url, headers, block, part)
-            yield Half(url, ids_in(headers), len(block) + _size(record), record)
+    found = False
+    for entry, record in with_records(_entries(file), part):
+        if isinstance(entry, str):
+            part.warn(entry, "length")
+            continue
+        if record:
+            found, entry.capture, entry.size = True, record, entry.size + record_size(record)
+        yield entry
     if not found:
         raise NoRecords(gettext_noop("the WARC file holds no responses"))
 
 
-def _size(record: Record) -> int:
-    """A small block may unpack to a large document."""
-    document = record.detail and record.detail.document
-    response = record.detail and record.detail.response
-    return (len(document.text) if document else 0) + (len(response.outline) if response else 0)
+def _entries(file: _Source) -> Iterator[tuple[Half | str, int, Capture | None]]:
+    """Yield the requests, the captures and the warnings. Metadata and logs are none of these."""
+    number = 0
+    while headers := _next_headers(file, number + 1):
+        number += 1
+        block, warning = _block(file, headers.first("content-length"), number)
+        if warning:
+            yield warning, 0, None
+        kind = headers.first("warc-type").lower()
+        url, size = headers.first("warc-target-uri"), len(block)
+        if url.startswith("<") and url.endswith(">"):
+            url = url[1:-1]
+        if kind == "request":
+            yield Half(url, ids_in(headers), size, request=request_in(headers, block)), size, None
+        elif kind in ("response", "revisit") or (
+            kind in ("resource", "conversion") and is_full_url(url)
+        ):
+            yield Half(url, ids_in(headers), size), size, Capture(number, url, headers, block)
 
 
 def _next_headers(file: _Source, number: int) -> Headers | None:
@@ -99,8 +104,8 @@ def _headers_by_line(file: _Source, number: int) -> Headers | None:
     return None
 
 
-def _block(file: _Source, length: str, number: int, part: Part) -> bytes:
-    """Read a record's content. If its length is a little off, it ends where the next starts."""
+def _block(file: _Source, length: str, number: int) -> tuple[bytes, str]:
+    """Read a record's content. With a warning, its length is off, and it ends at the next."""
     if not length.isdecimal() or len(length) > 18:
         raise _damaged(number)
     block, end, missing = read_block(file, int(length))
@@ -111,7 +116,7 @@ def _block(file: _Source, length: str, number: int, part: Part) -> bytes:
     after = file.read(16)
     if not missing and b"WARC/".startswith(after.lstrip()[:5]):
         file.put_back(after)
-        return block
+        return block, ""
     around = end + after + file.read(_MOST_OFF)
     starts = [found.end() for found in _BEFORE_A_RECORD.finditer(around)]
     if len(around) < len(end) + _MOST_OFF and around.endswith(b"\n"):
@@ -122,9 +127,8 @@ def _block(file: _Source, length: str, number: int, part: Part) -> bytes:
         raise _damaged(number + 1)
     file.put_back(around[start:])
     wrong = Message("record {number} has a wrong length; it was read up to the next", number=number)
-    part.warn(wrong, "length")
     whole = block[: len(block) - len(end)] + around[:start].removesuffix(b"\r\n\r\n")
-    return whole if len(block) <= MAX_BLOCK_BYTES else block
+    return whole if len(block) <= MAX_BLOCK_BYTES else block, wrong
 
 
 def _damaged(number: int) -> InputError:
