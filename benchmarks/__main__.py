@@ -22,13 +22,12 @@ from filters.rules import Rules
 
 # The lines that each takes from the generator. Those with none make their own input.
 BENCHMARKS = {
-    "awk": 2_000_000,
+    "lists": 300_000,
     "dedup": 1_000_000,
     "scale": 11_000_000,
     "find": 1_100_000,
     "traps": 1_000_000,
     "api": 200_000,
-    "similar": 300_000,
     "clean": 0,
     "pages": 0,
     "migration": 0,
@@ -40,6 +39,7 @@ BENCHMARKS = {
     "growth": 0,
     "memory": 0,
     "workers": 0,
+    "stack": 0,
     "suggestions": 0,
     "filters": 0,
     "queues": 0,
@@ -67,7 +67,10 @@ def parsed_arguments() -> argparse.Namespace:
         help="a labelled crawl, for `pages`; repeatable",
     )
     parser.add_argument(
-        "--warc", action="append", metavar="PATH", help="a crawl, for `documents`; repeatable"
+        "--warc",
+        action="append",
+        metavar="PATH",
+        help="a crawl, for `clean` and `documents`; repeatable",
     )
     arguments = parser.parse_args()
     for name in set(arguments.names) - BENCHMARKS.keys():
@@ -116,7 +119,7 @@ def run(arguments: argparse.Namespace, folder: Path) -> list[str]:
             inputs = [real or generated("lists", arguments.lines or lines, folder / "list.txt")]
         elif name == "pages":
             inputs = arguments.crawl or []
-        elif name == "documents":
+        elif name in ("clean", "documents"):
             inputs = arguments.warc or []
         elif name in ("texts", "text_filter"):
             inputs = [arguments.texts or generated("corpus", 10_000, folder / "texts.jsonl")]

@@ -1,46 +1,52 @@
-"""`clean` on a WARC, beside reading it with warcio and taking the text out with Resiliparse."""
+"""`clean` on crawls, beside reading them with FastWARC and taking the text out with Resiliparse."""
 
 import argparse
 import subprocess
+import tempfile
+from pathlib import Path
 
-from benchmarks.support.measure import DEDUPSITE, PYTHON, measure, print_row
-from benchmarks.support.servers import scratch_site
+from benchmarks.support.measure import DEDUPSITE, PYTHON, print_comparisons
+
+MADE_UP_FETCHES = 5000
 
 
-def peer(path: str) -> None:
+def peer(paths: list[str]) -> None:
+    """It runs on one core, and compares no pages."""
+    from fastwarc.warc import ArchiveIterator, WarcRecordType
     from resiliparse.extract.html2text import extract_plain_text
-    from warcio.archiveiterator import ArchiveIterator
+    from resiliparse.parse.encoding import detect_encoding
+    from resiliparse.parse.html import HTMLTree
 
-    with open(path, "rb") as file:
-        for record in ArchiveIterator(file):
-            if page := record.content_stream().read():
-                extract_plain_text(page.decode(errors="replace"), main_content=True)
+    for path in paths:
+        with open(path, "rb") as file:
+            for record in ArchiveIterator(file, record_types=WarcRecordType.response):
+                if "html" in (record.http_content_type or ""):
+                    page = record.reader.read()
+                    encoding = record.http_charset or detect_encoding(page) or "utf-8"
+                    extract_plain_text(HTMLTree.parse_from_bytes(page, encoding), main_content=True)
+
+
+def compare(name: str, paths: list[str], head: bool) -> None:
+    theirs = [*PYTHON, "benchmarks.clean", "--peer", *paths]
+    ours = {"`clean`": [*DEDUPSITE, "clean", *paths]}
+    print_comparisons(name, ours, "FastWARC and Resiliparse", theirs, head=head)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("count", type=int, nargs="?", default=100_000)
-    parser.add_argument("--peer", metavar="WARC", help="only run the peer, on this file")
+    parser.add_argument("warcs", nargs="*", help="plain, or compressed with gzip")
+    parser.add_argument("--peer", action="store_true", help="only run the peer")
     arguments = parser.parse_args()
     if arguments.peer:
-        peer(arguments.peer)
+        peer(arguments.warcs)
         return
-    names = ("clean, s", "Peak MB", "Kept", "Peer, s", "Ratio", "Import, s", "Jobs, s")
-    print_row("Fetches", *names, "Peak MB", head=True)
-    for count in (arguments.count // 10, arguments.count):
-        with scratch_site() as home:
-            with (path := home / "crawl.warc.gz").open("wb") as file:
-                subprocess.run(
-                    [*PYTHON, "benchmarks.inputs.warcs", str(count)], stdout=file, check=True
-                )
-            ours = measure(*DEDUPSITE, "clean", str(path))
-            theirs = measure(*PYTHON, "benchmarks.clean", "--peer", str(path)).seconds
-            measure(*DEDUPSITE, "work", "--until-idle")
-            imported = measure(*DEDUPSITE, "dedup", str(path), "--collection=c").seconds
-            run = measure(*DEDUPSITE, "work", "--until-idle")
-        files = (f"{ours.seconds:.1f}", ours.megabytes, ours.lines, f"{theirs:.1f}")
-        stored = (f"{imported:.1f}", f"{run.seconds:.1f}", run.megabytes)
-        print_row(count, *files, f"{ours.seconds / theirs:.2f}", *stored)
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder, "crawl.warc.gz")).open("wb") as file:
+            generator = [*PYTHON, "benchmarks.inputs.warcs", str(MADE_UP_FETCHES)]
+            subprocess.run(generator, stdout=file, check=True)
+        compare(f"{MADE_UP_FETCHES:,} made-up fetches", [str(path)], head=True)
+    if arguments.warcs:
+        compare("The given crawls", arguments.warcs, head=False)
 
 
 if __name__ == "__main__":

@@ -54,3 +54,22 @@ def print_row(*cells: str | float, head: bool = False) -> None:
     print(f"| {' | '.join(shown)} |", flush=True)
     if head:
         print("|" + " --- |" * len(cells))
+
+
+def print_comparisons(
+    data: str,
+    ours: dict[str, list[str]],
+    peer: str,
+    theirs: list[str],
+    passes: int = 3,
+    head: bool = False,
+) -> None:
+    """Print each command's median. All take turns, so that a slow moment falls on them alike."""
+    if head:
+        names = ("Ours, s", "Peer, s", "Ours over theirs", "Our MB", "Peer's MB")
+        print_row("Input", "Work", "Peer", *names, head=True)
+    turns = [[measure(*command) for command in (*ours.values(), theirs)] for _ in range(passes)]
+    *medians, other = (median_run(list(runs)) for runs in zip(*turns, strict=True))
+    for name, run in zip(ours, medians, strict=True):
+        figures = (f"{n:.2f}" for n in (run.seconds, other.seconds, run.seconds / other.seconds))
+        print_row(data, name, peer, *figures, run.megabytes, other.megabytes)

@@ -1,5 +1,6 @@
 """The `dedupsite` command. Each subcommand imports only what it needs, so `dedup` starts fast."""
 
+import gc
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
@@ -8,7 +9,7 @@ from typing import NoReturn
 
 from dedupsite import __version__
 from dedupsite.cli.common.errors import CommandFailed, Stopped
-from dedupsite.cli.common.terminal import checked_stdout, say
+from dedupsite.cli.common.terminal import checked_stdout, say, showing_progress
 from filters.lazy import loading
 
 # Each is the module of its name, which has `add_arguments` and `run`.
@@ -56,6 +57,8 @@ def main(argv: list[str] | None = None) -> int:
         return _BY_SIGNAL + stop.signal_number
     except KeyboardInterrupt:
         return _BY_SIGNAL + signal.SIGINT
+    finally:
+        gc.freeze()  # At its exit, Python would search all that is left for cycles.
     return 0
 
 
@@ -71,7 +74,8 @@ def _run(words: list[str]) -> None:
     with loading():
         arguments = _parser_for(words or ["serve"]).parse_args(words or ["serve"])
     try:
-        arguments.run(arguments)
+        with showing_progress():
+            arguments.run(arguments)
     except CommandFailed as error:
         if hint := _output_format_hint(arguments, str(error)):
             raise CommandFailed(f"{error}. {hint}") from None

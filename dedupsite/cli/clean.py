@@ -23,6 +23,7 @@ from dedupsite.cli.common.outputs import Results
 from dedupsite.cli.common.sources import opened_source, save_settings
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.clean_list import CleanList, Listed, Summary
+from dedupsite.dedup.forks import useful_processes
 from dedupsite.dedup.outcomes import REQUEST_COLUMNS, Outcome, request_cells
 from dedupsite.interface.steps import Task, clean_list
 from filters.responses import Response
@@ -66,7 +67,7 @@ def run(arguments: Namespace) -> None:
         gc.disable()  # Millions of objects and no cycles: collecting would only cost time.
         batches = source.parsed(texts=False)
         task = Task(batches, source.base, options, source.scope, bool(report), source.decisions)
-        with clean_list(task) as clean:
+        with clean_list(task, useful_processes()) as clean:
             summarise(clean.totals)
             if report:
                 report.write_json(map(Outcome.report_line, clean.outcomes()))

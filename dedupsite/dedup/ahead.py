@@ -1,16 +1,16 @@
 """Reads a long list, and works out most of its canonical URLs, on a second core."""
 
+import mmap
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import cycle
 from typing import NamedTuple
 
 from dedupsite.dedup.forks import forked
 from dedupsite.dedup.keys import CanonicalBatch
 from dedupsite.readers import Batch
 
-_CHILDS_TURNS = (False, True, True, False, True)  # The parent parses the rest, and is as busy.
+_MIN_BACKLOG = 2  # With fewer batches to go on with, the parent would soon wait, so it parses.
 Parse = Callable[[Batch], CanonicalBatch]
 
 
@@ -28,8 +28,9 @@ def parsed_ahead(
     batches: Iterable[tuple[str, Batch]], parse: Parse
 ) -> Iterator[tuple[str, CanonicalBatch]]:
     """Yield what `parse` makes of each batch. They must not have been started on."""
-    with forked(lambda: _packed(batches, parse)) as packed:
-        for name, batch, texts, changed, notes in packed:
+    finished = memoryview(mmap.mmap(-1, 8)).cast("q")  # By the parent. Both processes see it.
+    with forked(lambda: _packed(batches, parse, finished)) as packed:
+        for finished[0], (name, batch, texts, changed, notes) in enumerate(packed):
             batch.texts = texts.split("\n")
             assert len(batch.texts) == len(batch.lines)
             if changed is None:
@@ -41,10 +42,12 @@ def parsed_ahead(
             yield name, CanonicalBatch(batch, canonicals, notes)
 
 
-def _packed(batches: Iterable[tuple[str, Batch]], parse: Parse) -> Iterator[_Packed]:
-    for (name, batch), own_turn in zip(batches, cycle(_CHILDS_TURNS)):
+def _packed(
+    batches: Iterable[tuple[str, Batch]], parse: Parse, finished: Sequence[int]
+) -> Iterator[_Packed]:
+    for sent, (name, batch) in enumerate(batches):
         changed, notes = None, Counter[str]()
-        if own_turn:
+        if sent - finished[0] >= _MIN_BACKLOG:
             parsed = parse(batch)
             pairs = enumerate(zip(parsed.canonicals, batch.texts, strict=True))
             changed, notes = {n: own for n, (own, text) in pairs if own is not text}, parsed.notes

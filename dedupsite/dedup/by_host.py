@@ -1,37 +1,35 @@
 """Clusters a long list on several cores, each taking some of its hosts."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import partial
 
-from dedupsite.dedup.forks import cores, forked
+from dedupsite.dedup.forks import spread, useful_processes
 from filters.rules import Rules
-from filters.urls.canonical import host_of
 from similarity.urls.cluster import Found, find_clusters, largest_first
 from similarity.urls.shapes import ShapeOptions
 
 _URLS_A_CORE = 20_000
-_MOST_CORES = 4
 
 
 def find_templates(canonicals: Sequence[str], options: ShapeOptions, rules: Rules) -> list[Found]:
     """Return what `find_clusters` would. No template depends on another host's URLs."""
-    count = min(cores(), _MOST_CORES, len(canonicals) // _URLS_A_CORE)
-    if count < 2:
+    processes = min(useful_processes(), len(canonicals) // _URLS_A_CORE)
+    if processes < 2:
         return find_clusters(canonicals, "template", options, rules)
-    hosts = [url and host_of(url) for url in canonicals]
-    sizes, share_of = [0] * count, {}
-    for host, size in Counter(hosts).most_common():
-        share_of[host] = smallest = sizes.index(min(sizes))
-        sizes[smallest] += size
-    shares = list(map(share_of.__getitem__, hosts))
+    by_authority, by_host = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    for position, url in enumerate(canonicals):
+        if url:
+            by_authority[url.split("/", 3)[2]].append(position)
+    for authority, positions in by_authority.items():
+        by_host[authority.rpartition("@")[2]] += positions
 
-    def found_in(share: int) -> list[list[Found]]:
-        own = [url if n == share else "" for url, n in zip(canonicals, shares, strict=True)]
-        return [find_clusters(own, "template", options, rules)]
+    def clusters_at(positions: list[int]) -> list[Found]:
+        positions.sort()
+        urls = [canonicals[position] for position in positions]
+        return [
+            Found(pattern, positions[first], [positions[member] for member in members])
+            for pattern, first, members in find_clusters(urls, "template", options, rules)
+        ]
 
-    with ExitStack() as children:
-        others = [children.enter_context(forked(partial(found_in, n))) for n in range(1, count)]
-        results = [found_in(0), *others]
-        return largest_first(found for result in results for some in result for found in some)
+    hosts = [positions for positions in by_host.values() if len(positions) > 1]
+    return largest_first(spread(clusters_at, hosts, len, processes))

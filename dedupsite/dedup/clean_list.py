@@ -5,26 +5,31 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, compress, count
+from operator import gt
 from typing import NamedTuple
 
 from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.keys import CanonicalBatch, is_request, memory_keys
+from dedupsite.dedup.lone_urls import RELATED, UrlHashes
 from dedupsite.dedup.outcomes import Drop, Outcome, Sighting, Totals
 from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import Spool
 from dedupsite.readers import Detail
 from filters.responses import Response
 from filters.rules import Rules
-from similarity.analysis.analyze import SiteReport
-from similarity.analysis.results import Decisions, analyze_sites, judged_urls
+from filters.urls.absolute import absolute_url
+from filters.urls.canonical import canonical_url
+from similarity.analysis.results import Decisions, with_final_verdicts
 from similarity.analysis.sites import DistinctUrl, Options
-from similarity.pages.evidence import PROBABLE_COPY
+from similarity.pages.evidence import NO_RESPONSE, PROBABLE_COPY
 from similarity.pages.forms import url_pattern
 from similarity.pages.kinds import KINDS
 from similarity.pages.redirects import merge_response
 from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 
+MIN_URLS_WORTH_SKIPPING = 5000  # Fewer are analysed before numpy has been loaded.
 _REJECTED, _KEPT, _DUPLICATE, _REMOVED = range(4)
 _NO_RECORD = -1
 _KINDS = ("", *KINDS)
@@ -64,8 +69,18 @@ class CleanList(Crawl):
 
     keeps_responses = True  # For `listed`.
 
-    def __init__(self, rules: Rules, base: str | None, explains: bool) -> None:
+    def __init__(
+        self,
+        rules: Rules,
+        base: str | None,
+        explains: bool,
+        skips_lone_urls: bool = False,
+        processes: int = 1,
+    ) -> None:
+        """Lone URLs can be skipped only with no rules, no scope and no templates."""
         super().__init__(rules, base)
+        self._hashes, self._processes = UrlHashes() if skips_lone_urls else None, processes
+        self._batches: list[tuple[int, str | None]] = []  # The first id and the base of each.
         self.totals, self.summary = Totals(), Summary()
         self._texts, self._sightings = self.enter_context(Spool()), self.enter_context(Spool())
         self._explains = explains
@@ -76,15 +91,20 @@ class CleanList(Crawl):
         self._reasons, self._scope_reasons = array("i"), array("i")
         self._kinds, self._decisions = bytearray(), Decisions()
         self._kept_visits: dict[int, Visit] = {}
-        self._sent: dict[int, Detail] = {}  # These two are of the requests that are no plain GETs.
-        self._dropped_requests: dict[int, Verdict] = {}
+        self._sent: dict[int, Detail] = {}  # The requests that are no plain GETs.
 
     def read(self, batches: Iterable[tuple[str, CanonicalBatch]]) -> None:
         for name, parsed in batches:
             batch, base = parsed.batch, parsed.batch.base or self._base
             self._note_unanalyzed(name, parsed)
-            self.add(parsed)
-            self._texts.append(pickle.dumps((batch.texts, base)))
+            self._batches.append((self.records, base))
+            self._texts.append("\n".join(batch.texts).encode())
+            if self._hashes:
+                fetched = (n for n, detail in batch.details.items() if detail.response)
+                self._hashes.relate(self.records + index for index in fetched)
+                self._hashes.add(self._add_details(parsed))
+            else:
+                self.add(parsed)
             for index in range(len(batch)) if self._explains else ():
                 sighting = Sighting.in_batch(name, batch, index, base)
                 self._sightings.append(pickle.dumps((sighting, batch.rejections.get(index))))
@@ -98,6 +118,10 @@ class CleanList(Crawl):
         """Every URL is evidence. The scope only leaves URLs out of the list."""
         self._states, self._kinds = bytearray(self.records), bytearray(self.records)
         self._pointers, self._reasons = (array("i", [0]) * self.records for _ in range(2))
+        if self._hashes:
+            self._hashes.relate(decisions.dropped)
+            self._add_related(self._record_lone_urls(self._hashes))
+            self._hashes = None
         self._scope_reasons = array("i", [0]) * (self.records if scope else 0)
         self._decisions, narrows, scope = decisions, bool(scope), scope.for_purpose(options.purpose)
         for url, has_body in self._distinct(options):
@@ -107,14 +131,15 @@ class CleanList(Crawl):
 
     def urls(self) -> Iterator[str]:
         """Yield the list as written, in input order."""
-        texts = (t for n in range(len(self._texts)) for t in pickle.loads(self._texts.read(n))[0])
-        for number, (text, state) in enumerate(zip(texts, self._states, strict=True)):
-            if state == _KEPT and not (self._scope_reasons and self._scope_reasons[number]):
-                yield text
+        is_listed = self._states.translate(bytes(state == _KEPT for state in range(256)))
+        if self._scope_reasons:
+            is_listed = bytearray(map(gt, is_listed, self._scope_reasons))
+        texts = chain.from_iterable(map(self._texts_of, range(len(self._batches))))
+        return compress(texts, is_listed)
 
     def listed(self) -> Iterator[Listed]:
         """Yield the URLs of `urls`, each with what is known of it."""
-        batches = (pickle.loads(self._texts.read(n)) for n in range(len(self._texts)))
+        batches = ((self._texts_of(n), base) for n, (_, base) in enumerate(self._batches))
         records = ((text, base) for texts, base in batches for text in texts)
         for number, (text, base) in enumerate(records):
             is_excluded = self._scope_reasons and self._scope_reasons[number]
@@ -154,19 +179,45 @@ class CleanList(Crawl):
                 if detail.response and canonical:
                     merge_response(own.visit, url, detail.response, 0, self.rules)
 
-    def _reports(self, options: Options) -> Iterator[SiteReport]:
-        for report in analyze_sites(self, options):
-            self._dropped_requests |= {url.id: url.verdict for url in report.dropped_requests()}
-            yield report
-            del report  # Or two sites would be in memory at once.
+    def _texts_of(self, batch: int) -> list[str]:
+        return self._texts.read(batch).decode().split("\n")
+
+    def _record_lone_urls(self, hashes: UrlHashes) -> bytes:
+        """As `_record` would. Returns which records are left to the analysis."""
+        if self.records - self.fetched < MIN_URLS_WORTH_SKIPPING:
+            return hashes.has_url()
+        import numpy as np
+
+        firsts = hashes.firsts()
+        is_first, is_related = firsts == np.arange(self.records, dtype=np.intc), firsts == RELATED
+        states = np.frombuffer(self._states, np.uint8)
+        states[firsts >= 0] = _DUPLICATE
+        states[is_first] = _KEPT
+        np.frombuffer(self._pointers, np.intc)[:] = firsts
+        np.frombuffer(self._reasons, np.intc)[is_first] = self._number_of(NO_RESPONSE)
+        self._skipped_urls = hashes.by_origin(is_first)
+        if kept := int(is_first.sum()):
+            self.totals.add(kept, int((firsts >= 0).sum()) - kept, 0, {})
+            self.summary.kept = self.summary.doubts[NO_RESPONSE] = kept
+        return bytes(is_related)
+
+    def _add_related(self, is_related: bytes) -> None:
+        for batch, (first, base) in enumerate(self._batches):
+            texts = self._texts_of(batch)
+            own = is_related[first : first + len(texts)]
+            texts = list(compress(texts, own))
+            canonicals = [canonical_url(absolute_url(text, base)) for text in texts]
+            self._add_urls(compress(count(first), own), texts, canonicals, base)
 
     def _distinct(self, options: Options) -> Iterator[tuple[DistinctUrl, bool]]:
         """Yield each with whether it has a body."""
-        for url in judged_urls(self._reports(options), options, self.redirect_targets):
+        dropped_requests: dict[int, Verdict] = {}
+        urls = self.analyzed_urls(options, dropped_requests, self._processes)
+        for url in with_final_verdicts(urls, options, self.redirect_targets):
             yield url, False
         for own in self._unanalyzed.values():
             (first, *later), visit = own.records, own.visit
-            verdict = self._dropped_requests.get(first) or Verdict(first, "", first, "")
+            verdict = dropped_requests.get(first) or Verdict(first, "", first, "")
             url = DistinctUrl(first, first, visit.url, visit.canonical, verdict, visit, later)
             yield url, own.has_body
 

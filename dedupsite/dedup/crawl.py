@@ -6,27 +6,35 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack
 from functools import lru_cache, partial
+from itertools import chain, count
 from zlib import crc32
 
+from dedupsite.dedup.forks import spread
 from dedupsite.dedup.keys import CanonicalBatch, is_request
-from dedupsite.dedup.outcomes import NO_DETAIL
+from dedupsite.dedup.progress import progress
 from dedupsite.dedup.spools import Outlines
 from dedupsite.readers import Detail
 from filters import canonical_url
+from filters.batches import batched
 from filters.responses import Response
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
 from filters.urls.canonical import host_of
+from similarity.analysis.analyze import SiteReport, analyze
 from similarity.analysis.buckets import Buckets
-from similarity.analysis.sites import Record, Request, Site, site_of
+from similarity.analysis.sites import DistinctUrl, Options, Record, Request, Site, site_of
 from similarity.pages.forms import without_noise
 from similarity.pages.redirects import merge_response, target_of
+from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 
 MAX_FETCHES_IN_MEMORY = 50_000
 _Fetch = tuple[int, str, str, int, Response]  # The id, URL, spelling, outline and other facts.
 _NO_RULES = Rules()
-_site_of = lru_cache(maxsize=10_000)(site_of)
+_Result = list[DistinctUrl] | dict[int, Verdict]
+_COST_OF_A_FETCH = 100  # These two are in the time that a bare URL takes.
+MIN_COST_OF_A_PROCESS = 10_000  # With less work, a fork does not pay.
+_URLS_AT_ONCE = 2000
 
 
 class Crawl(ExitStack):
@@ -46,24 +54,68 @@ class Crawl(ExitStack):
         self._records = Buckets[str, Record]()
         self._requests: defaultdict[str, list[Request]] = defaultdict(list)
         self._fetches = Buckets[str, _Fetch](MAX_FETCHES_IN_MEMORY)
+        self._skipped_urls: dict[str, int] = {}
 
     def add(self, parsed: CanonicalBatch, left_out: Container[int] = ()) -> None:
         """`left_out` has indexes in the batch."""
-        self._records.extend(self._plain_records(parsed, left_out))
-        self.records += len(parsed.batch)
-        self.places.extend(parsed.batch.places)
+        batch, first = parsed.batch, self.records
+        canonicals = self._add_details(parsed, left_out)
+        self._add_urls(count(first), batch.texts, canonicals, batch.base or self._base)
 
     def sites(self) -> Iterator[Site]:
-        for name in dict.fromkeys([*self._records.used_keys(), *self._requests]):
-            parts = -(-self._fetches.size(name) // (self.max_fetched_at_once or sys.maxsize))
-            if parts > 1:
-                yield from (self._part(name, parts, number) for number in range(parts))
-                continue
-            records, size = partial(self._records.read, name), self._records.size(name)
-            visits = _visits_of(self._fetches.read(name))
-            yield Site(
-                name, records, size, self._requests.get(name, ()), visits, self._outlines.load
-            )
+        with self._outlines.counting():
+            for name in self._site_names():
+                yield from self._parts_of(name)
+
+    def analyzed_urls(
+        self, options: Options, dropped_requests: dict[int, Verdict], processes: int = 1
+    ) -> Iterator[DistinctUrl]:
+        """Yield the URLs of all the sites' reports, in no set order, and fill `dropped_requests`."""
+
+        def results_of(site: Site) -> Iterator[_Result]:
+            report = self._report(site, options)
+            yield {url.id: url.verdict for url in report.dropped_requests()}
+            for some in batched(report.urls(), _URLS_AT_ONCE):
+                advance(len(some))
+                yield some
+
+        def work(name: str) -> Iterator[_Result]:
+            return chain.from_iterable(map(results_of, self._parts_of(name)))
+
+        names = self._site_names()
+        processes = min(processes, sum(map(self._cost_of, names)) // MIN_COST_OF_A_PROCESS)
+        bare_urls = 0 if self._outlines else sum(map(self._records.size, names))
+        self._outlines.flush()
+        with self._outlines.counting(), progress("analysing", " URLs", bare_urls) as advance:
+            for result in spread(work, names, self._cost_of, processes):
+                if isinstance(result, dict):
+                    dropped_requests |= result
+                else:
+                    yield from result
+
+    def _report(self, site: Site, options: Options) -> SiteReport:
+        return analyze(site, options)
+
+    def _site_names(self) -> list[str]:
+        return list(dict.fromkeys([*self._records.used_keys(), *self._requests]))
+
+    def _cost_of(self, name: str) -> int:
+        return 1 + self._records.size(name) + _COST_OF_A_FETCH * self._fetches.size(name)
+
+    def _parts_of(self, name: str) -> Iterator[Site]:
+        parts = -(-self._fetches.size(name) // (self.max_fetched_at_once or sys.maxsize))
+        if parts > 1:
+            yield from (self._part(name, parts, number) for number in range(parts))
+            return
+        yield Site(
+            name,
+            partial(self._records.read, name),
+            self._records.size(name),
+            self._requests.get(name, ()),
+            _visits_of(self._fetches.read(name)),
+            self._outlines.load,
+            skipped_urls=self._skipped_urls,
+        )
 
     def _part(self, name: str, parts: int, number: int) -> Site:
         def holds(canonical: str) -> bool:
@@ -75,24 +127,40 @@ class Crawl(ExitStack):
         visits = _visits_of(fetch for fetch in self._fetches.read(name) if fetch[0] in ids)
         return Site(name, lambda: records, len(records), (), visits, self._outlines.load, holds)
 
-    def _plain_records(
-        self, parsed: CanonicalBatch, left_out: Container[int]
-    ) -> Iterator[tuple[str, Record]]:
-        """Yield the plain GETs with their sites, and take note of requests and responses."""
+    def _add_details(self, parsed: CanonicalBatch, left_out: Container[int] = ()) -> list[str]:
+        """Take the requests and responses. Returns the canonical URLs, empty but for plain GETs."""
         batch, base = parsed.batch, parsed.batch.base or self._base
-        for index, (text, canonical) in enumerate(zip(batch.texts, parsed.canonicals, strict=True)):
-            if not canonical or index in left_out:
-                continue
-            url = text if text.startswith(("https://", "http://")) else absolute_url(text, base)
-            spelling = canonical_url(url) if self.rules.steps else canonical
-            site, detail = _site_of(host_of(canonical)), batch.details.get(index, NO_DETAIL)
-            record = self.records + index, text, url, spelling, canonical
-            if detail is not NO_DETAIL and is_request(detail):
-                self._requests[site].append(_request_of(record, detail))
-                continue
-            if detail.response:
-                self._add_response(site, record, detail.response)
-            yield site, record
+        canonicals = parsed.canonicals.copy()
+        if left_out:
+            canonicals = ["" if n in left_out else url for n, url in enumerate(canonicals)]
+        for index, detail in sorted(batch.details.items()):
+            if (canonical := canonicals[index]) and (detail.response or is_request(detail)):
+                record = self._record_of(self.records + index, batch.texts[index], canonical, base)
+                site = _site_of(canonical.split("/", 3)[2])
+                if is_request(detail):
+                    self._requests[site].append(_request_of(record, detail))
+                    canonicals[index] = ""
+                elif detail.response:
+                    self._add_response(site, record, detail.response)
+        self.records += len(batch)
+        self.places.extend(batch.places)
+        return canonicals
+
+    def _add_urls(
+        self, ids: Iterable[int], texts: Iterable[str], canonicals: Iterable[str], base: str | None
+    ) -> None:
+        """They must come in the order of id."""
+        by_site = defaultdict[str, list[Record]](list)
+        for number, text, canonical in zip(ids, texts, canonicals, strict=False):
+            if canonical:
+                record = self._record_of(number, text, canonical, base)
+                by_site[_site_of(canonical.split("/", 3)[2])].append(record)
+        for site, records in by_site.items():
+            self._records.add(site, records)
+
+    def _record_of(self, number: int, text: str, canonical: str, base: str | None) -> Record:
+        url = text if text is canonical else absolute_url(text, base)
+        return number, text, url, canonical_url(url) if self.rules.steps else canonical, canonical
 
     def _add_response(self, site: str, record: Record, response: Response) -> int:
         """Returns the number under which its outline waits."""
@@ -106,6 +174,11 @@ class Crawl(ExitStack):
         if response.redirect:
             self.redirect_targets.add(target_of(url, response.redirect, self.rules))
         return outline
+
+
+@lru_cache(maxsize=10_000)
+def _site_of(authority: str) -> str:
+    return site_of(host_of(f"//{authority}"))
 
 
 def _request_of(record: Record, detail: Detail) -> Request:

@@ -14,6 +14,7 @@ from dedupsite.dedup.clean_list import CleanList
 from dedupsite.dedup.keys import CanonicalBatch, is_request
 from dedupsite.dedup.moves import Moves
 from dedupsite.dedup.outcomes import Sighting
+from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import Spool
 from dedupsite.readers.fields.responses import title_in
 from filters.messages import gettext_noop
@@ -24,7 +25,7 @@ from filters.urls.canonical import canonical_url, host_of
 from filters.urls.fingerprints import fingerprint
 from similarity.analysis.analyze import SiteReport
 from similarity.analysis.results import Decisions
-from similarity.analysis.sites import DistinctUrl, Options
+from similarity.analysis.sites import DistinctUrl, Options, Site
 from similarity.documents.language import language_of
 from similarity.documents.own_blocks import DocumentReader
 from similarity.documents.rendering import markdown, plain_text
@@ -142,22 +143,20 @@ class DocumentList(CleanList):
                 text = text._replace(id=text_hash(origin))
             yield Document(_row(text, url, [*filter(None, [*aliases][1:])]), text.record, number)
 
-    def _reports(self, options: Options) -> Iterator[SiteReport]:
-        for record in self._decisions.dropped_texts:
+    def judge(self, options: Options, decisions: Decisions, scope: Scope) -> None:
+        for record in decisions.dropped_texts:
             self._own_texts[record] = _NONE
-        for report in super()._reports(options):
-            pages = defaultdict[ContentReader, list[DistinctUrl]](list)
-            for url in report.fetched.values():
-                if (
-                    (visit := url.visit)
-                    and self._is_wanted(url)
-                    and (own := report.reader_of(visit))
-                ):
-                    pages[own].append(url)
-            for reader, urls in pages.items():
-                self._keep_page_texts(reader, urls)
-            yield report
-            del report, pages
+        super().judge(options, decisions, scope)
+
+    def _report(self, site: Site, options: Options) -> SiteReport:
+        report = super()._report(site, options)
+        pages = defaultdict[ContentReader, list[DistinctUrl]](list)
+        for url in report.fetched.values():
+            if (visit := url.visit) and self._is_wanted(url) and (own := report.reader_of(visit)):
+                pages[own].append(url)
+        for reader, urls in pages.items():
+            self._keep_page_texts(reader, urls)
+        return report
 
     def _is_wanted(self, url: DistinctUrl) -> bool:
         visit, kind = url.visit, url.verdict.kind

@@ -7,17 +7,28 @@ import fcntl
 import os
 import pickle
 import signal
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import chain
 from typing import IO, NoReturn, TypeVar
 
+from filters.batches import batched_by_weight
+
+S = TypeVar("S")
 T = TypeVar("T")
+MAX_PROCESSES = 4  # Each holds a site in memory, and one gathers all their results.
+_SHARES = 100  # Enough to even out the load. A share's number must fit a byte.
 _PIPE_BYTES = 1 << 20
 _ITEM, _FAILURE, _END = range(3)
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def useful_processes() -> int:
+    return min(cores(), MAX_PROCESSES)
 
 
 def forked(produce: Callable[[], Iterable[T]]) -> AbstractContextManager[Iterator[T]]:
@@ -49,6 +60,47 @@ def forked_sender(work: Callable[[Callable[[T], None]], None]) -> Iterator[Itera
         finally:
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
+
+
+def spread(
+    work: Callable[[S], Iterable[T]], tasks: Sequence[S], cost: Callable[[S], int], processes: int
+) -> Iterator[T]:
+    """Yield all that `work` yields for the tasks, in no set order. This process works too.
+
+    A process that is free takes the costliest tasks that are left. What the others yield waits in
+    temporary files, so that they never wait for this one.
+    """
+    if processes < 2 or len(tasks) < 2:
+        yield from chain.from_iterable(map(work, tasks))
+        return
+    from filters.temporary import temporary_file
+
+    ordered = sorted(tasks, key=cost, reverse=True)
+    shares = list(batched_by_weight(ordered, cost, sum(map(cost, tasks)) // _SHARES + 1))
+
+    def results(taken: bytes = b"") -> Iterator[T]:
+        while number := taken or tickets.read(1):
+            taken = b""
+            yield from chain.from_iterable(map(work, shares[number[0]]))
+
+    def set_aside(file: IO[bytes]) -> list[int]:
+        count = 0
+        for item in results():
+            pickle.dump(item, file)
+            count += 1
+        file.flush()
+        return [count]
+
+    readable, writable = os.pipe()
+    with open(readable, "rb", buffering=0) as tickets, ExitStack() as stack:
+        with open(writable, "wb") as sink:
+            sink.write(bytes(range(1, len(shares))))
+        files = [stack.enter_context(temporary_file()) for _ in shares[1:processes]]
+        children = [stack.enter_context(forked(partial(set_aside, file))) for file in files]
+        yield from results(b"\0")
+        for file, (count,) in zip(files, children, strict=True):
+            file.seek(0)
+            yield from (pickle.load(file) for _ in range(count))
 
 
 def _send(work: Callable[[Callable[[T], None]], None], sink: IO[bytes]) -> NoReturn:

@@ -2,9 +2,11 @@
 
 import os
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
+from dedupsite.dedup.progress import progress
 from filters.batches import batched_by_weight
 from filters.temporary import temporary_file
 from filters.urls.fingerprints import fingerprint
@@ -22,6 +24,10 @@ class Spool:
         self._ends.append(self._ends[-1] + self._scratch.write(piece))
         return len(self._ends) - 2
 
+    def flush(self) -> None:
+        """Call it before a fork, or each process would write what is buffered."""
+        self._scratch.flush()
+
     def read(self, number: int) -> bytes:
         self._scratch.flush()
         start, end = self._ends[number], self._ends[number + 1]
@@ -38,6 +44,25 @@ class Spool:
 
 
 class Outlines(Spool):
+    _note_loading: Callable[[int], None] | None = None
+
+    @contextmanager
+    def counting(self) -> Iterator[None]:
+        """Show the analysis's progress. Most of its time goes to each page's first reading."""
+        is_loaded = bytearray(len(self) + 1)
+        with progress("analysing", " pages", len(self)) as advance:
+
+            def note(number: int) -> None:
+                if not is_loaded[number]:
+                    is_loaded[number] = True
+                    advance(1)
+
+            self._note_loading = note
+            try:
+                yield
+            finally:
+                self._note_loading = None
+
     def put_aside(self, outline: str) -> int:
         """Return its number, which is 0 for an empty one."""
         return self.append(outline.encode()) + 1 if outline else 0
@@ -46,6 +71,8 @@ class Outlines(Spool):
         return map(self.text, numbers)
 
     def text(self, number: int) -> str:
+        if self._note_loading:
+            self._note_loading(number)
         return self.read(number - 1).decode()
 
 

@@ -31,8 +31,10 @@ class Task(NamedTuple):
 
 
 @contextmanager
-def clean_list(task: Task) -> Iterator[CleanList]:
-    with CleanList(task.options.rules, task.base, task.explains) as found:
+def clean_list(task: Task, processes: int = 1) -> Iterator[CleanList]:
+    rules = task.options.rules
+    skips = not (rules.steps or task.scope or task.options.purpose == "endpoints")
+    with CleanList(rules, task.base, task.explains, skips, processes) as found:
         _judge(found, task)
         yield found
 

@@ -11,25 +11,32 @@ from filters.urls.canonical import Parts, host_of
 
 Step = Callable[[Parts], Parts]  # It returns the very same object if it changes nothing.
 
-is_tracker = re.compile(
-    r"(?:(?:utm|mtm|hsa)_[^=]*|pk_(?:campaign|kwd|keyword|source|medium|content|cid)"
-    r"|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|gad_campaignid|srsltid|_ga|_gl"
-    r"|fbclid|igshid|igsh|mibextid|msclkid|twclid|ttclid|yclid|ysclid|li_fat_id|_openstat"
-    r"|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi|__hstc|__hssc|__hsfp|hsctatracking|vero_id|s_kwcid"
-    r"|spm|scm|spm_id_from|vd_source|share_source|share_medium|bd_vid|hmsr|hmpl|hmcu|hmkw|hmci"
-    r")(?:=|\Z)",
-    re.IGNORECASE | re.ASCII,
-).match
+_TRACKER_PREFIXES = "utm_|mtm_|hsa_"
+_TRACKERS = (
+    "pk_(?:campaign|kwd|keyword|source|medium|content|cid)"
+    "|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|gad_campaignid|srsltid|_ga|_gl"
+    "|fbclid|igshid|igsh|mibextid|msclkid|twclid|ttclid|yclid|ysclid|li_fat_id|_openstat"
+    "|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi|__hstc|__hssc|__hsfp|hsctatracking|vero_id|s_kwcid"
+    "|spm|scm|spm_id_from|vd_source|share_source|share_medium|bd_vid|hmsr|hmpl|hmcu|hmkw|hmci"
+)
+_SESSIONS = (
+    r"jsessionid|phpsessid|aspsessionid[a-z]*|asp\.net_sessionid|sessid|sessionid|cfid|cftoken"
+    "|oscsid|zenid"
+)
 # A plain `sid` is as often a story's or a section's id, so it needs a session's kind of value.
-is_session = re.compile(
-    r"(?:jsessionid|phpsessid|aspsessionid[a-z]*|asp\.net_sessionid|sessid|sessionid|cfid|cftoken"
-    r"|oscsid|zenid)(?:=.*)?|(?:sid|session_id)=[0-9a-z]{26,}",
-    re.IGNORECASE,
-).fullmatch
+_SESSION_PAIRS = "(?:sid|session_id)=[0-9a-z]{26,}"
+# In lower case, every tracker and session id starts with one of these.
+NOISE_STARTS = "|".join([_TRACKER_PREFIXES, _TRACKERS, _SESSIONS, _SESSION_PAIRS])
+INDEX_FILE = r"(?:index|default)\.(?:s?html?|php|aspx?|jsp|cfm)"
+
+is_tracker = re.compile(
+    rf"(?:(?:{_TRACKER_PREFIXES})[^=]*|{_TRACKERS})(?:=|\Z)", re.IGNORECASE | re.ASCII
+).match
+is_session = re.compile(rf"(?:{_SESSIONS})(?:=.*)?|{_SESSION_PAIRS}", re.IGNORECASE).fullmatch
 # Not after a dot segment, which the removal would bring to life.
 _SESSION_IN_SEGMENT = lazy_pattern(r"(?<!/\.)(?<!/\.\.)(?:;jsessionid=[^;/]*)+", re.IGNORECASE)
 _SESSION_SEGMENT = lazy_pattern(r"/\(S\([0-9a-z]{24}\)\)(?=/)", re.IGNORECASE)
-_INDEX_FILE = lazy_pattern(r"(?:index|default)\.(?:s?html?|php|aspx?|jsp|cfm)", re.IGNORECASE)
+_INDEX_FILE = lazy_pattern(INDEX_FILE, re.IGNORECASE)
 _LOWERED_ESCAPE = lazy_pattern("%[0-9a-f]{2}")
 _SECURE = {"http": "https", "ws": "wss"}
 

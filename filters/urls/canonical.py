@@ -1,7 +1,7 @@
 """The canonical form of a URL: two URLs are duplicates when theirs are equal."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ada_url import normalize_url
@@ -135,7 +135,7 @@ def plain_canonicals(urls: Sequence[str]) -> tuple[list[str], Sequence[int]]:
     text = "\n".join(["", *urls, ""]).encode(errors="surrogatepass").translate(_CLASSES)
     if text.count(b"\n") != len(urls) + 1:
         return [""] * len(urls), range(len(urls))
-    canonicals, left = list(urls), list(_odd_lines(text))
+    canonicals, left = list(urls), list(matching_lines(text, _ODD))
     for index in left:
         canonicals[index] = ""
     for index, url in enumerate(canonicals):
@@ -147,9 +147,10 @@ def plain_canonicals(urls: Sequence[str]) -> tuple[list[str], Sequence[int]]:
     return canonicals, left
 
 
-def _odd_lines(text: bytes) -> Iterator[int]:
+def matching_lines(text: bytes, patterns: Iterable[re.Pattern[bytes]]) -> Iterator[int]:
+    """Yield the index of each line in which a match ends. Each line follows a line break."""
     index, before = -1, 0
-    for at in sorted(found.end() for odd in _ODD for found in odd.finditer(text)):
+    for at in sorted(found.end() for each in patterns for found in each.finditer(text)):
         if passed := text.count(b"\n", before, at):
             index, before = index + passed, at
             yield index

@@ -61,7 +61,7 @@ class SiteReport:
             if canonical in self.fetched and (visit := self.fetched[canonical].visit)
         }
         found = []
-        for trap in find_traps(canonicals, visits, self.site.load):
+        for trap in find_traps(canonicals, visits, self.site.load, self.reader_of):
             ids, urls = zip(*(firsts[canonicals[n]] for n in trap.members), strict=True)
             found.append(trap._replace(members=list(ids), urls=list(urls)))
         return found
@@ -82,7 +82,7 @@ def analyze(site: Site, options: Options) -> SiteReport:
         visits, first_ids = identify_visits(site, options.rules)
         routes = [own for visit in visits if visit.routes for own in visit.routes.values()]
         habits = study_responses([*visits, *routes], site.load)
-        ranking = Ranking(visits, partitions.spellings, options.prefer)
+        ranking = Ranking(visits, partitions.count_origins, options.prefer)
         fetched = judge_fetched_urls(site, visits, first_ids, habits, ranking, options.rules)
         hidden = {
             visit.canonical: replace(site.visits[visit.canonical])

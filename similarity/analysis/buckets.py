@@ -33,6 +33,12 @@ class Buckets(Generic[K, T]):
             if self._count_in_memory >= self._max_in_memory:
                 self._move_to_disk()
 
+    def add(self, key: K, items: list[T]) -> None:
+        self._in_memory[key] += items
+        self._count_in_memory += len(items)
+        if self._count_in_memory >= self._max_in_memory:
+            self._move_to_disk()
+
     def used_keys(self) -> list[K]:
         return list(dict.fromkeys([*self._on_disk, *self._in_memory]))
 

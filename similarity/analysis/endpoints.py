@@ -9,6 +9,7 @@ from similarity.analysis.sites import DistinctUrl, Options
 from similarity.analysis.unfetched import rank_of
 from similarity.pages import evidence
 from similarity.pages.ranking import Rank, Ranking
+from similarity.pages.verdicts import Verdict
 from similarity.urls.params import gather
 from similarity.urls.shapes import Names, Shaper
 from similarity.urls.templates import Tally, draft_of, shapes_of
@@ -30,11 +31,16 @@ def one_for_each_endpoint(urls: Urls, ranking: Ranking, options: Options) -> Ite
         shaper.crowded = _positions_with_many_values(urls, shaper)
     shape_numbers, stand_ins = _choose_representatives(urls, shaper, ranking)
     for url, number in zip(urls(), shape_numbers, strict=True):
-        if number != _MISSING:
-            stand_in = stand_ins[number]
-            reason = "" if stand_in == url.id else evidence.ENDPOINT
-            url = url._replace(verdict=url.verdict._replace(stand_in=stand_in, reason=reason))
-        yield url
+        if number == _MISSING:
+            yield url
+            continue
+        own, stand_in = url.verdict, stand_ins[number]
+        reason = "" if stand_in == url.id else evidence.ENDPOINT
+        # As `_replace`, which takes three times as long.
+        verdict = Verdict(
+            own.page, own.evidence, stand_in, reason, own.content, own.title, own.kind
+        )
+        yield DistinctUrl._make((*url[:4], verdict, *url[5:]))
 
 
 def _positions_with_many_values(urls: Urls, shaper: Shaper) -> set[str]:
@@ -50,7 +56,8 @@ def _choose_representatives(
 ) -> tuple["array[int]", dict[int, int]]:
     """Return the number of each URL's shape, and the URL that stands for each shape."""
     templates: dict[str, dict[Names, int]] = {}
-    best: list[tuple[Rank, int]] = []  # A rank and an id, for each shape.
+    best: list[DistinctUrl] = []  # For each shape.
+    ranks: dict[int, Rank] = {}  # Theirs, once they have a rival. Most never do.
     shape_numbers = array("i")
     for batch in batched(urls(), URLS_PER_BATCH):
         canonicals = ["" if url.verdict.stand_in is None else url.canonical for url in batch]
@@ -58,15 +65,17 @@ def _choose_representatives(
             if not shape:
                 shape_numbers.append(_MISSING)
                 continue
-            candidate = rank_of(url, ranking), url.id
             number = templates.setdefault(shape[0], {}).setdefault(shape[1], len(best))
             if number == len(best):
-                best.append(candidate)
-            elif candidate < best[number]:
-                best[number] = candidate
+                best.append(url)
+            else:
+                rank = ranks.get(number) or ranks.setdefault(number, rank_of(best[number], ranking))
+                is_rival = url.visit or ranking.may_beat(rank, url.url, url.canonical)
+                if is_rival and (own := rank_of(url, ranking)) < rank:
+                    best[number], ranks[number] = url, own
             shape_numbers.append(number)
     stand_ins = {
-        numbers[names]: best[numbers[all_names]][1]
+        numbers[names]: best[numbers[all_names]].id
         for numbers in templates.values()
         for all_names, name_sets in gather(numbers).items()
         for names in name_sets

@@ -1,6 +1,7 @@
 """From the sites' reports to a list: the second pass, and what people decided."""
 
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from similarity.analysis.analyze import SiteReport, analyze
@@ -41,23 +42,27 @@ def analyze_sites(source: Source, options: Options) -> Iterator[SiteReport]:
     return (analyze(site, options) for site in source.sites())
 
 
-def judged_urls(
-    reports: Iterable[SiteReport], options: Options, targets: Container[str] | None = None
+def judged_urls(reports: Iterable[SiteReport], options: Options) -> Iterator[DistinctUrl]:
+    """Yield each distinct URL of all the sites with its final verdict, in no set order."""
+    return with_final_verdicts(chain.from_iterable(map(SiteReport.urls, reports)), options)
+
+
+def with_final_verdicts(
+    urls: Iterable[DistinctUrl], options: Options, targets: Container[str] | None = None
 ) -> Iterator[DistinctUrl]:
-    """Yield each distinct URL of all the sites with its final verdict, in no set order.
+    """Follow the redirects between sites, given the URLs of all their reports.
 
     Given the `targets` of all redirects, it need not hold the other fetched URLs in memory.
     """
     fetched: dict[str, DistinctUrl] = {}
     leaving: list[DistinctUrl] = []
-    for report in reports:
-        fetched |= {c: url for c, url in report.fetched.items() if targets is None or c in targets}
-        for url in report.urls():
-            if url.redirects_to_site:
-                leaving.append(url)
-            else:
-                yield url
-        del report  # Or two sites would be in memory at once.
+    for url in urls:
+        if url.visit and (targets is None or url.canonical in targets):
+            fetched[url.canonical] = url
+        if url.redirects_to_site:
+            leaving.append(url)
+        else:
+            yield url
     yield from follow_cross_site_redirects(
         leaving, lambda wanted: filter(None, map(fetched.get, wanted)), options
     )

@@ -48,6 +48,7 @@ class Site(NamedTuple):
     visits: Mapping[str, Visit]  # The fetched URLs, by their canonical form with no rules.
     load: Loader
     holds: Callable[[str], bool] | None = None  # If it is only a part: says so of its URLs.
+    skipped_urls: Mapping[str, int] = {}  # By origin, those that need no analysis and are not here.
 
 
 class Source(Protocol):

@@ -5,10 +5,9 @@ show not to matter.
 """
 
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from filters.rules import Rules
 from similarity.analysis.buckets import Buckets
@@ -21,6 +20,7 @@ from similarity.pages.twins import Twins
 from similarity.pages.verdicts import Verdict
 
 RECORDS_PER_PARTITION = 200_000
+_NO_HABITS = Habits()
 
 Keyed = tuple[str, Record]
 
@@ -35,23 +35,26 @@ class Partitions:
     def __iter__(self) -> Iterator[Iterable[Keyed]]:
         return map(self._buckets.read, range(self._count))
 
-    def spellings(self) -> Iterator[str]:
-        """Yield each canonical form with no rules, once."""
+    def count_origins(self) -> Counter[str]:
+        """Count the distinct canonical forms with no rules."""
+        counts = Counter[str]()
         for partition in self:
-            yield from {record[3] for _, record in partition}
+            counts.update(map(origin_of, {record[3] for _, record in partition}))
+        counts.update({origin: self._site.skipped_urls.get(origin, 0) for origin in counts})
+        return counts
 
     @cached_property
     def _buckets(self) -> Buckets[int, Keyed]:
         buckets, count = Buckets[int, Keyed](), self._count
         keyed = ((comparison_key(r[4], self._rules), r) for r in self._site.records())
-        buckets.extend((hash(each[0]) % count, each) for each in keyed)
+        if count == 1:
+            buckets.add(0, list(keyed))
+        else:
+            buckets.extend((hash(each[0]) % count, each) for each in keyed)
         return buckets
 
 
-class _Spellings(NamedTuple):
-    key: str
-    first_id: int
-    listed: Record
+_Url = tuple[str, int, Record]  # Its key, the id of its first record, and its best record.
 
 
 def judge_distinct_urls(
@@ -65,18 +68,18 @@ def judge_distinct_urls(
     pages = _fetched_pages(fetched, ranking, rules)
     for partition in partitions:
         urls, duplicates = _distinct(partition, ranking)
-        firsts, alike = dict[str, _Spellings](), dict[str, list[_Spellings]]()
+        firsts, alike = dict[str, _Url](), dict[str, list[_Url]]()
         for canonical, own in urls.items():
             if canonical in fetched:
                 continue
-            if (first := firsts.setdefault(own.key, own)) is not own:
-                alike.setdefault(own.key, [first]).append(own)
-            elif own.key in pages:
-                alike[own.key] = [own]
+            if (first := firsts.setdefault(key := own[0], own)) is not own:
+                alike.setdefault(key, [first]).append(own)
+            elif key in pages:
+                alike[key] = [own]
         verdicts: dict[int, Verdict] = {}
         for key, group in alike.items():
-            twins = (habits.get(origin_of(key)) or Habits()).twins
-            group.sort(key=lambda each: _rank(each.listed, ranking))
+            twins = (habits.get(origin_of(key)) or _NO_HABITS).twins
+            group.sort(key=lambda each: _rank(each[2], ranking))
             verdicts.update(_judge_alike(group, pages.get(key, ()), twins, rules))
         for canonical, (_, number, listed) in urls.items():
             later = duplicates.get(canonical, ())
@@ -88,12 +91,12 @@ def judge_distinct_urls(
 
 
 def _judge_alike(
-    group: list[_Spellings], pages: Sequence[DistinctUrl], twins: Twins, rules: Rules
+    group: list[_Url], pages: Sequence[DistinctUrl], twins: Twins, rules: Rules
 ) -> Iterator[tuple[int, Verdict]]:
     """They differ at most in tracking, scheme, `www.` and index file. The best come first."""
     best = {with_rules(twins.key(page.canonical), rules): page.verdict for page in reversed(pages)}
-    for own in group:
-        number, key = own.first_id, with_rules(twins.key(own.listed[4]), rules)
+    for _, number, listed in group:
+        key = with_rules(twins.key(listed[4]), rules)
         if key in best:
             yield number, best[key]._replace(evidence=BARE_NOISE, reason=BARE_NOISE)
         else:
@@ -104,18 +107,19 @@ def _judge_alike(
 
 def _distinct(
     partition: Iterable[Keyed], ranking: Ranking
-) -> tuple[dict[str, _Spellings], Mapping[str, "array[int]"]]:
-    urls: dict[str, _Spellings] = {}
+) -> tuple[dict[str, _Url], Mapping[str, "array[int]"]]:
+    urls: dict[str, _Url] = {}
     duplicates = defaultdict[str, "array[int]"](lambda: array("q"))
     for key, record in partition:
         number, _, _, spelling, canonical = record
         if (known := urls.get(canonical)) is None:
-            urls[canonical] = _Spellings(key, number, record)
+            urls[canonical] = key, number, record
             continue
         duplicates[canonical].append(number)
         # Records that are equal with no rules ask the server for the same thing.
-        if spelling != known.listed[3] and _rank(record, ranking) < _rank(known.listed, ranking):
-            urls[canonical] = known._replace(listed=record)
+        _, first_id, listed = known
+        if spelling != listed[3] and _rank(record, ranking) < _rank(listed, ranking):
+            urls[canonical] = key, first_id, record
     return urls, duplicates
 
 

@@ -1,21 +1,22 @@
 """What a URL's form alone tells: its known noise, and whether it is for print or for a session."""
 
 import re
+from functools import lru_cache
 
 from filters.rules import Rules, loosened
-from filters.rules.switches import ignore_sessions, is_session, is_tracker
+from filters.rules.switches import INDEX_FILE, NOISE_STARTS, ignore_sessions, is_session, is_tracker
 from filters.tokens import TOKEN
 from filters.urls.canonical import host_of, split_canonical
 from filters.urls.escapes import name_of
 
 _TWINS = Rules.of(switches=["scheme", "www", "index-files"]).steps
-_MAY_BE_A_TWIN = re.compile(r"(?i)^(?!https)|www\.|/(?:index|default)\.").search
+_MAY_HAVE_INDEX_FILE = re.compile(f"/{INDEX_FILE}").search
+_MAY_HAVE_TRACKING = re.compile(rf"[?&](?:{NOISE_STARTS})|;jsessionid=|\(s\(").search
 # Alibaba's trackers have names that other sites use for their own ends, but not such values.
 _OTHER_USE_OF_THE_NAME = re.compile(r"(?i)s[cp]m(?:=[^.]*\.?[^.]*)?").fullmatch
 _SESSION_VALUE = re.compile(r"[A-Za-z0-9]{16}|[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-").search
 _SHORTEST_SESSION_IN_A_PATH = len(";jsessionid=") + 16
 _COLDFUSION_TOKEN = re.compile(r"(?i)cftoken=[\w-]{8}").match
-_MAY_HAVE_SESSION = re.compile(r"[?;(]").search
 _PRINT_PAIR = re.compile(
     r"(?i)print(?:able|er|view|mode|version|page|out|_\w+|er[-_]?friendly)?(?:=(?:1|y|yes|true|on)?)?"
     r"|(?:view|format|mode|output|action|layout|tmpl|template|display|media|do|op|style|version)"
@@ -60,7 +61,7 @@ def is_tracking(pair: str) -> bool:
 
 def without_tracking(canonical: str) -> str:
     """Take out all that can go with no response to show it."""
-    if not _MAY_HAVE_SESSION(canonical):
+    if not (_may_have_session(canonical) and _MAY_HAVE_TRACKING(canonical.lower())):
         return canonical
     parts = split_canonical(canonical)
     path = ignore_sessions(parts._replace(pairs=[])).path
@@ -77,7 +78,19 @@ def without_tracking(canonical: str) -> str:
 def without_noise(canonical: str) -> str:
     """Equal for twins: URLs that differ in tracking, the scheme, `www.` or an index file."""
     url = without_tracking(canonical)
-    return loosened(url, _TWINS) if _MAY_BE_A_TWIN(url) else url
+    if _MAY_HAVE_INDEX_FILE(url.lower()):
+        return loosened(url, _TWINS)
+    start = url[: url.index("/", url.index("/") + 2) + 1]
+    return url if (plain := _without_scheme_and_www(start)) == start else plain + url[len(start) :]
+
+
+@lru_cache(maxsize=10_000)
+def _without_scheme_and_www(home_page: str) -> str:
+    return loosened(home_page, _TWINS)
+
+
+def _may_have_session(canonical: str) -> bool:
+    return "?" in canonical or ";" in canonical or "(" in canonical
 
 
 def with_rules(canonical: str, rules: Rules) -> str:
@@ -122,7 +135,7 @@ def tokens_in(canonical: str) -> list[str]:
 
 
 def has_session(canonical: str) -> bool:
-    if not (_MAY_HAVE_SESSION(canonical) or TOKEN.search(canonical)):
+    if not (_may_have_session(canonical) or TOKEN.search(canonical)):
         return False
     parts = split_canonical(canonical)
     return ignore_sessions(parts) is not parts or bool(tokens_in(canonical))

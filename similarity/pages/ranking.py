@@ -1,7 +1,7 @@
 """Ranks a site's URLs by which its owner would rather keep."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from filters.rules import Rules
@@ -16,10 +16,10 @@ class Ranking:
     """Whatever is preferred, a URL that gave its page comes first, and then one never fetched."""
 
     def __init__(
-        self, visits: Sequence[Visit], spellings: Callable[[], Iterable[str]], prefer: str
+        self, visits: Sequence[Visit], count_origins: Callable[[], Counter[str]], prefer: str
     ) -> None:
-        """`spellings` gives all the site's URLs, which like the visits have no rules applied."""
-        self._visits, self._spellings, self._prefer = visits, spellings, prefer
+        """`count_origins` counts the site's URLs, which like the visits have no rules applied."""
+        self._visits, self._count_origins, self._prefer = visits, count_origins, prefer
         self._declared, self._redirect_targets = set[str](), set[str]()
         if visits:
             targets = Targets(visits, rules := Rules())
@@ -33,17 +33,24 @@ class Ranking:
         return self._ranks[visit.first_record]
 
     def of_unfetched(self, record: int, url: str, canonical: str) -> Rank:
-        return False, True, *self._preference(url, canonical, False), record
+        return False, True, *self._preference(url, canonical, _flaws(canonical)), record
+
+    def may_beat(self, rank: Rank, url: str, canonical: str) -> bool:
+        """For a URL that was never fetched. It takes a fraction of the time of `of_unfetched`."""
+        return (False, True, *self._preference(url, canonical, 0)) < rank
 
     def _rank_of(self, visit: Visit) -> Rank:
         unusual_layout = bool(visit.content and not visit.content.in_usual_layout)
-        preference = self._preference(visit.url, visit.canonical, unusual_layout)
+        preference = self._preference(
+            visit.url, visit.canonical, _flaws(visit.canonical), unusual_layout
+        )
         return not visit.is_page, False, *preference, visit.first_record
 
-    def _preference(self, url: str, canonical: str, unusual_layout: bool) -> Rank:
+    def _preference(
+        self, url: str, canonical: str, flaws: int, unusual_layout: bool = False
+    ) -> Rank:
         if self._prefer != "best":
             return (len(url),) if self._prefer == "shortest" else ()
-        flaws = is_print(canonical) + has_session(canonical)
         return (
             canonical not in self._declared,
             flaws > 0 or canonical not in self._redirect_targets,
@@ -56,6 +63,10 @@ class Ranking:
 
     @cached_property
     def _urls_by_origin(self) -> Counter[str]:
-        counts = Counter(map(origin_of, self._spellings()))
+        counts = self._count_origins()
         counts.subtract(origin_of(visit.canonical) for visit in self._visits if not visit.is_page)
         return counts
+
+
+def _flaws(canonical: str) -> int:
+    return is_print(canonical) + has_session(canonical)

@@ -1,7 +1,6 @@
 """What one segment of a canonical path looks like: an id, perhaps a slug, or a name to keep."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 ID, SLUG = "{id}", "{slug}"  # A canonical path has its own braces escaped.
@@ -12,6 +11,7 @@ _RESTORED = {ord(character): escape for escape, character in _ESCAPES.items()}
 _ESCAPE = re.compile("%[0-9A-F]{2}")
 _FOREIGN = re.compile("[\u0180-\u01ff]")
 _BETWEEN_WORDS = re.compile("[-_+,.~\u0120]+")
+_WORD = re.compile("[^-_+,.~\u0120]+")
 
 _EXTENSION = re.compile(r"\.(?:[A-Za-z][A-Za-z0-9]{0,4}|[0-9][A-Za-z][A-Za-z0-9]?|action)\Z").search
 is_code = re.compile(
@@ -37,9 +37,12 @@ _LONG_IDS = re.compile(
     rf"(?<![A-Za-z0-9])(?:{_UUID}|{YEAR}[-_.](?:[01][0-9]|{MONTH})(?:[-_.][0-3][0-9])?"
     rf"|(?:[0-3]?[0-9][-_])?{MONTH}[-_]?{YEAR})(?![A-Za-z0-9])"
 )
-_RUN = re.compile("(?<![A-Za-z0-9])(?=[A-Za-z]*[0-9])[A-Za-z0-9]{8,}")
+_RUN = re.compile("(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{8,}")
 _DIGITS, _NUMBER = re.compile("[0-9]+"), re.compile("[0-9]{3,}")
-_MAY_HOLD_LONG_ID = re.compile(f"{YEAR}|-{_HEX}{{4}}-").search
+_HAS_A_YEAR, _MAY_HOLD_A_UUID = re.compile(YEAR).search, re.compile(f"-{_HEX}{{4}}-").search
+_MAY_HOLD_A_MONTH = re.compile(
+    f"jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|{YEAR}[-_.][01]"
+).search
 _ONLY_HEX = re.compile(f"{_HEX}+").fullmatch
 _BASE64 = re.compile("[A-Za-z0-9+_\u012b\u012f-]{16,}[=,~\u013d]*").fullmatch
 _LOWER, _UPPER = re.compile("[a-z]+"), re.compile("[A-Z]")
@@ -60,7 +63,6 @@ class Segment(NamedTuple):
     sure: bool = False  # It becomes that anyway.
 
 
-@lru_cache(maxsize=50_000)
 def read_segment(written: str) -> Segment:
     if "%" not in written:
         return _read_common(written) or _read(written)
@@ -105,7 +107,7 @@ def _with_ids(stem: str, extension: str) -> str:
         return ID + extension
     if not _DIGITS.search(stem) or _VERSION(stem):
         return stem + extension
-    if _MAY_HOLD_LONG_ID(stem):
+    if _MAY_HOLD_A_UUID(stem) or (_HAS_A_YEAR(stem) and _MAY_HOLD_A_MONTH(stem.lower())):
         stem = _LONG_IDS.sub(ID, stem)
     stem = _NUMBER.sub(ID, _RUN.sub(_without_token, stem))
     if is_code(extension) or not stem[-1].isdigit():
@@ -139,7 +141,7 @@ def _is_base64(stem: str) -> bool:
 def _mask(stem: str, is_script: bool) -> tuple[str, bool]:
     if "=" in stem:
         return "", False
-    words = [word for word in _BETWEEN_WORDS.split(stem) if word]
+    words = _WORD.findall(stem)
     plain = [word for word in words if word.isalpha() or not _NUMBERED(word)]
     # Chinese has no spaces. Six bytes are two of its characters, or three of Cyrillic.
     size = len(plain) + (0 if stem.isascii() else len(_FOREIGN.findall(stem)) // 6)

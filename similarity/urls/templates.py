@@ -31,6 +31,8 @@ _DEEPEST, _MOST_OPEN_PAIRS = 33, 20
 _BEFORE_A_VERSION = re.compile(r"(?i)(?:\w*[-_])?(?:apis?|rest|ws|v|ver|version)").fullmatch
 _API = re.compile(r"(?i)(?:\w*[-_])?(?:apis?|rest|ajax|rpc|admin)").fullmatch
 _VERSION = re.compile(r"[0-9]{1,2}(?:[._][0-9]{1,2})*|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?").fullmatch
+# Such a value never chooses the page, unless it is that of a version or a significant parameter.
+_LONG_NUMBER = re.compile("=[0-9][^&;]{2,}")
 _IS_YEAR, _IS_MONTH = re.compile(YEAR).fullmatch, re.compile(rf"{MONTH}(\.\w+)?").fullmatch
 _SERVES_A_SITE = re.compile(
     r"(?i)/(?:(?:index\d?|default|main|home|app|api|ajax|admin|portal|modules?|dispatch\w*|router?"
@@ -125,22 +127,30 @@ def draft_of(shaper: Shaper, canonical: str) -> Draft:
 def shapes_of(shaper: Shaper, canonicals: Iterable[str]) -> list[Shape | Literal[""]]:
     """Return the templates of a whole list. An empty URL has none."""
     shapes, waiting, tally = list[Shape | Literal[""]](), dict[int, Draft](), Tally(shaper.crowded)
-    # Most URLs differ from an earlier one only in segments that are known to be data.
-    settled: dict[tuple[_Folder, str, bool], Shape] = {}
+    # Most URLs differ from an earlier one only in parts that are known to be data.
+    settled: dict[object, Shape] = {}
     for position, canonical in enumerate(canonicals):
         if not canonical:
             shapes.append("")
             continue
-        folder, leaf, path, query = _read(shaper, canonical)
-        text, mask, _ = leaf
-        key = None if query or shaper.slugs else (folder, mask or text, not mask)
-        if key and (known := settled.get(key)):
-            shapes.append(known)
-            continue
-        if key and not (mask or folder.masked):  # Nothing in it is open.
-            shapes.append((f"{folder.context}/{text}", ()))
-            continue
-        draft = _draft(shaper, canonical, folder, leaf, path, query)
+        key: object = None
+        if "?" in canonical and not (shaper.significant or "ersion" in canonical.lower()):
+            address, _, query = canonical.partition("?")
+            if "#" not in canonical and (
+                known := settled.get(key := (address, _LONG_NUMBER.sub("=000", query)))
+            ):
+                shapes.append(known)
+                continue
+        folder, leaf, address, query = _read(shaper, canonical)
+        text, mask = leaf[:2]
+        if not (query or shaper.slugs):
+            if not (mask or folder.masked):  # Nothing in it is open.
+                shapes.append((f"{folder.context}/{text}", ()))
+                continue
+            if known := settled.get(key := (folder, mask or text, not mask)):
+                shapes.append(known)
+                continue
+        draft = _draft(shaper, canonical, folder, leaf, address, query)
         if draft.open and not tally.add(draft):
             waiting[position] = draft
             shapes.append("")
@@ -154,22 +164,26 @@ def shapes_of(shaper: Shaper, canonicals: Iterable[str]) -> list[Shape | Literal
 
 
 def _read(shaper: Shaper, canonical: str) -> tuple[_Folder, Segment, str, str]:
-    """Return the folders and the last segment as they read, the path and the query."""
-    origin, path, query = split_url(canonical)
-    folder, _, last = path.rpartition("/")
-    before, read, in_api = _folder(origin, folder, shaper.languages)
-    return read, _segment(before, last, len(read.masks), in_api, shaper.languages), path, query
+    """Return the folders and the last segment as they read, the address and the query."""
+    if "#" in canonical or "@" in canonical:
+        origin, path, query = split_url(canonical)
+        address = origin + path
+    else:
+        address, _, query = canonical.partition("?")
+    folder, _, last = address.rpartition("/")
+    before, read, in_api = _folder(folder, shaper.languages)
+    return read, _segment(before, last, len(read.masks), in_api, shaper.languages), address, query
 
 
 def _draft(
-    shaper: Shaper, canonical: str, folder: _Folder, leaf: Segment, path: str, query: str
+    shaper: Shaper, canonical: str, folder: _Folder, leaf: Segment, address: str, query: str
 ) -> Draft:
     bare, context = _without_query(folder, leaf, shaper.slugs)
     if not query:
         return bare
     segments, opened = bare.segments, [*bare.open]
     significant = shaper.significant_in(canonical, query)
-    general = "{" not in context and _SERVES_A_SITE(path)
+    general = "{" not in context and _SERVES_A_SITE(address, address.rindex("/"))
     choosing, names = list[str](), set[str]()
     for pair in pairs_in(query):
         name, chooses, shown = read_pair(pair)
@@ -201,14 +215,25 @@ def _without_query(folder: _Folder, leaf: Segment, slugs: int | None) -> tuple[D
 
 
 @lru_cache(maxsize=20_000)
-def _folder(origin: str, folder: str, languages: bool) -> tuple[str, _Folder, bool]:
+def _folder(folder: str, languages: bool) -> tuple[str, _Folder, bool]:
     """Return its last segment as written, all as they read, and whether it is in an API."""
+    scheme, _, authority, *names = folder.split("/")
+    origin = f"{scheme}//{authority}"
     before = "api" if "//api." in origin else ""
     parts, in_api = [Segment(origin)], bool(before)
-    for written in folder.split("/")[1:]:
-        parts.append(_segment(before, written, len(parts), in_api, languages))
-        before, in_api = written, in_api or bool(_API(written))
+    for written in names:
+        part, in_api = _folder_segment(before, written, len(parts), in_api, languages)
+        parts.append(part)
+        before = written
     return before, _folder_of(tuple(parts)), in_api
+
+
+@lru_cache(maxsize=20_000)
+def _folder_segment(
+    before: str, written: str, depth: int, in_api: bool, languages: bool
+) -> tuple[Segment, bool]:
+    """Return it with whether what follows it is in an API."""
+    return _segment(before, written, depth, in_api, languages), in_api or bool(_API(written))
 
 
 def _segment(before: str, written: str, depth: int, in_api: bool, languages: bool) -> Segment:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from benchmarks.inputs.lists import crawl_like
 from dedupsite.dedup import by_host
-from dedupsite.dedup.forks import forked
+from dedupsite.dedup.forks import forked, spread
 from dedupsite.dedup.run import Run
 from dedupsite.readers import InputError, ReadOptions, read_batches
 from filters import canonical_url
@@ -57,7 +57,7 @@ def test_reading_ahead_changes_no_outcome(files):
 @pytest.mark.parametrize("options", [ShapeOptions(), ShapeOptions(["page"], 3, True)])
 def test_templates_by_host_are_those_of_the_whole_list(options, monkeypatch):
     monkeypatch.setattr(by_host, "_URLS_A_CORE", 10)
-    monkeypatch.setattr(by_host, "cores", lambda: 3)
+    monkeypatch.setattr(by_host, "useful_processes", lambda: 3)
     urls = ["", *dict.fromkeys(map(canonical_url, crawl_like(3000)))]
     urls += [f"https://{who}a.org/item/{n}" for n, who in enumerate(("", "ann@", "bob:x@"))]
     found = by_host.find_templates(urls, options, Rules())
@@ -83,6 +83,22 @@ def test_a_child_that_dies_is_no_early_end():
 
     with pytest.raises(ChildProcessError, match="died"), forked(produce) as items:
         list(items)
+
+
+def test_spread_tasks_are_each_done_once_and_a_failure_is_raised():
+    assert sorted(spread(lambda n: [n, -n], range(1, 501), int, 3)) == [
+        n for n in range(-500, 501) if n
+    ]
+    parent, (readable, writable) = os.getpid(), os.pipe()
+
+    def work(_):
+        if os.getpid() == parent:
+            return os.read(readable, 1)  # Until the child has taken the other task.
+        os.write(writable, b"x")
+        return os.kill(os.getpid(), signal.SIGKILL)
+
+    with pytest.raises(ChildProcessError):
+        list(spread(work, [1, 1], int, 2))
 
 
 def test_the_child_ends_with_the_block():

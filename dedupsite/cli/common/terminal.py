@@ -4,11 +4,12 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from io import RawIOBase
 from typing import TextIO
 
 from dedupsite.dedup.outcomes import Totals
+from dedupsite.dedup.progress import display
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from dedupsite.printable import printable_line
 
@@ -44,9 +45,11 @@ def has_piped_input() -> bool:
 
 def say(line: object) -> None:
     """Print to standard error. If that is full or closed, the results still go out."""
+    bars = sys.modules.get("tqdm") if sys.stderr.isatty() else None
     try:
-        # In one write, so that the lines of two processes do not mix.
-        print(printable_line(str(line)) + "\n", end="", file=sys.stderr, flush=True)
+        with bars.tqdm.external_write_mode(sys.stderr) if bars else nullcontext():
+            # In one write, so that the lines of two processes do not mix.
+            print(printable_line(str(line)) + "\n", end="", file=sys.stderr, flush=True)
     except OSError:
         _silence(sys.stderr)
 
@@ -72,6 +75,16 @@ def progress_bar(name: str, unit: str, wanted: bool = True) -> Iterator[Callable
             bar.update(done - bar.n)
 
         yield advance
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Draw the analysis's progress, unless results that go to the same terminal would tear it."""
+    before = display.set(progress_bar if sys.stderr.isatty() and not sys.stdout.isatty() else None)
+    try:
+        yield
+    finally:
+        display.reset(before)
 
 
 def summarise(totals: Totals) -> None:

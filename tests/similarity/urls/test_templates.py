@@ -117,11 +117,24 @@ def test_common_segments_read_as_they_do_in_full(segment):
 
 PARTS = ["a", "7", "2016", "jan", "api", "how-to-clean", "why-we-clean", "p1", "p2", "ref=x", ""]
 PARTS += [f"7-a-{word}" for word in "bcdefg"]
+QUERIES = [
+    "",
+    "",
+    "",
+    "?a=b",
+    "?do=1",
+    "?do=2",
+    "?do=123",
+    "?do=456;b=c",
+    "?do=789;b=d",
+    "#/a?b=123",
+]
+QUERIES += ["?api-version=2020", "?api-version=2021", "#/a?b=12x"]
 
 
 @given(
     st.lists(
-        st.tuples(st.lists(st.sampled_from(PARTS), max_size=3), st.sampled_from(["", "", "?a=b"])),
+        st.tuples(st.lists(st.sampled_from(PARTS), max_size=3), st.sampled_from(QUERIES)),
         max_size=60,
     )
 )
