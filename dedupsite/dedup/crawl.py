@@ -70,7 +70,7 @@ class Crawl(ExitStack):
     def analyzed_urls(
         self, options: Options, dropped_requests: dict[int, Verdict], processes: int = 1
     ) -> Iterator[DistinctUrl]:
-        """Yield the URLs of all the sites' reports, in no set order, and fill `dropped_requests`."""
+        """Yield the URLs of all the sites' reports, in no set order. Fills `dropped_requests`."""
 
         def results_of(site: Site) -> Iterator[_Result]:
             report = self._report(site, options)
