@@ -39,8 +39,9 @@ def storable_value(value: Any) -> Any:
 
 
 def one_line(text: str, longest: int = 200) -> str:
-    line = storable_text(" ".join(text[: 4 * longest].split()))
-    line = re.sub("[\x01-\x1f\x7f-\x9f]", "\ufffd", line)
+    line = " ".join(text[: 4 * longest].split())
+    if not line.isprintable():
+        line = re.sub("[\x01-\x1f\x7f-\x9f]", "\ufffd", storable_text(line))
     return line if len(line) <= longest else line[: longest - 1] + "…"
 
 

@@ -1,6 +1,7 @@
 """Decodes a whole page, by what it declares."""
 
 import re
+from contextlib import suppress
 from itertools import islice
 
 from dedupsite.readers.containers.chunks import HEAD_BYTES
@@ -30,10 +31,18 @@ def page_text(content: bytes, content_type: str = "", file: Part | None = None) 
     """
     codec, mark = marked_encoding(content[:HEAD_BYTES])
     named = file and file.options.encoding
+    if not (codec or named) and _says_utf8(content_type):
+        with suppress(UnicodeError):
+            return content.decode()
     codec = codec or (named and codec_named(named)) or _declared(content, content_type)
     if not codec:
         codec = sure_encoding(content, file) if file else _likeliest(content)
     return content[len(mark) :].decode(codec, error_handler(codec))
+
+
+def _says_utf8(content_type: str) -> bool:
+    found = _CHARSET.search(content_type)
+    return found is not None and found[1].lower() == "utf-8"
 
 
 def _likeliest(content: bytes) -> str:

@@ -10,6 +10,11 @@ _DIGEST = re.compile(
 )
 # Screaming Frog writes an MD5 as a number, without its leading zeros.
 _SHORT_MD5 = re.compile(r"(?i)[1-9a-f][0-9a-f]{26,30}")
+# Most WARC files have this spelling. `base64` would decode it in Python, digit by digit.
+_BASE32_SHA1 = re.compile(r"(sha1):([A-Z2-7]{32})")
+_AS_DIGITS = bytes.maketrans(
+    b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", b"0123456789abcdefghijklmnopqrstuv"
+)
 _ALGORITHMS = {16: "md5", 20: "sha1", 32: "sha256", 64: "sha512"}
 # An index has only the digest of what was sent: nothing, as gzip, zlib and br usually pack it.
 _EMPTY_STREAMS = [
@@ -34,7 +39,11 @@ _OF_NOTHING = {
 def digest_of(written: str) -> str:
     """Return "" for an unknown algorithm or spelling, and for the digest of an empty body."""
     raw, written = b"", written.strip()
-    if found := _DIGEST.fullmatch(written.zfill(32) if _SHORT_MD5.fullmatch(written) else written):
+    if found := _BASE32_SHA1.fullmatch(written):
+        raw = int(found[2].encode().translate(_AS_DIGITS), 32).to_bytes(20)
+    elif found := _DIGEST.fullmatch(
+        written.zfill(32) if _SHORT_MD5.fullmatch(written) else written
+    ):
         with suppress(ValueError):
             raw = base64.b32decode(found[2].upper() + "=" * (-len(found[2]) % 8))
         if not (found[1] and len(raw) in _ALGORITHMS):

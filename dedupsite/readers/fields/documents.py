@@ -89,13 +89,13 @@ def with_page_document(
         except AmbiguousInput as error:
             name = one_line(detail.columns.get("id", ""))
             raise AmbiguousInput(about(name, error) if name else error) from None
-    text = storable_text(text)
-    html = html or looks_like_page(text)
+    html = html or looks_like_page(storable_text(text))
     if detail.response:
         response = (with_page if html else with_text)(detail.response, text)
         record = record._replace(detail=(detail := detail._replace(response=response)))
     if unused:
         return record
+    text = storable_text(text)
     if html:
         text = _text_of(text, record, part)
     if utf8_size(text) > MAX_DOCUMENT_BYTES:

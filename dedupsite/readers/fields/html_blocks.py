@@ -6,11 +6,12 @@ quoted. That is ten times as fast as visiting the nodes from Python.
 
 import re
 from collections.abc import Iterable
+from itertools import repeat
 
 from dedupsite.readers.fields.form_fields import field_words
 from dedupsite.readers.fields.html_tags import BLOCKS
 from filters import outlines
-from filters.caches import Memo
+from filters.caches import Memo, Store
 from filters.outlines import IMAGE, INDENT, LINE_BREAK, LINK, LINK_END, MARKERS, step_of
 from filters.urls.fingerprints import fingerprint
 
@@ -18,10 +19,11 @@ MAX_ADDRESS_LENGTH = 2000
 MAX_PATH_STEPS = 32  # Deeper blocks share their ancestor's path.
 MAX_REPEATED_LINK_LENGTH = 300
 
-_TAG = re.compile("<([^>]*)>")
-_ATTRIBUTE = re.compile(r' ([^ ]+?)="([^"]*)"')
-# A page is cut before the commonest blocks. Most of the pieces are on other pages of its site too.
-_CUT = re.compile("<(?=(?:div|li|p|ul|tr|td|dt|h2|h3)[ >])")
+_TAG_AND_TEXT = re.compile("<([^>]*+)(>)([^<]*+)")
+_ATTRIBUTE = re.compile(r' ([^ ][^ =]*+(?:=(?!")[^ =]*+)*)="([^"]*+)"')
+# A page is cut before these blocks, and most pieces are on other pages of its site too. Finer
+# cuts find more of those, but cost more than that saves.
+_CUT = re.compile("<(?=(?:div|ul|tr|h2)[ >])")
 _MARKERS = MARKERS.findall("".join(map(chr, range(32))))  # One by one, they are found faster.
 _DIGITS = re.compile("[0-9]")
 _LINE_START = re.compile(r"\n([ \t]*)")
@@ -30,6 +32,7 @@ _PREFORMATTED, _CELL = outlines.TAG_LETTERS["pre"], outlines.TAG_LETTERS["td"]
 _GAP = re.compile("(?<=[^ \n] ) +")
 _NOTHING, _OPEN_BLOCK, _CLOSE_BLOCK, _OPEN_LINK, _CLOSE_LINK = range(5)
 _MEDIA = frozenset(["img", "embed", "video", "audio", "source", "object", "frame"])
+_TELLING = BLOCKS | _MEDIA | {"a", "input"}  # Of other tags, only a background image matters.
 _ROLES_OF_TAGS = {
     "main": outlines.MAIN,
     "article": outlines.ARTICLE,
@@ -81,22 +84,38 @@ def block_lines(serialized: str) -> list[str]:
 
 
 def _runs_by_pieces(serialized: str) -> list[_Run]:
-    first, *pieces = _CUT.split(serialized)
-    runs, link, is_cut_in_tag = _runs(first)
-    for piece in pieces:
-        if is_cut_in_tag:  # The name of a tag or an attribute may hold a bracket.
-            return _runs(serialized)[0]
-        own, link, is_cut_in_tag = _runs(f"<{piece}", link, False) if link else _known_runs[piece]
+    runs: list[_Run] = []
+    link = ""
+    for piece in _CUT.split(serialized.removeprefix("<")):
+        if link or (own := _known_runs.get(piece)) is None:
+            tags = map(str.partition, piece.split("<"), repeat(">"))
+            if not (read := _runs(tags, link, starts_page=not runs)):
+                return _runs_of_whole(serialized)
+            if runs and not (link or read[1]):
+                _known_runs.keep(piece, read[0], len(piece))
+            own, link = read
         runs += own
     return runs
 
 
-def _runs(markup: str, link: str = "", starts_page: bool = True) -> tuple[list[_Run], str, bool]:
-    """Return its runs, the link that is open after it, and whether it ends within a tag."""
-    run, *parts = _TAG.split(markup)
+def _runs_of_whole(serialized: str) -> list[_Run]:
+    """The name of a tag or an attribute may hold a bracket, and then no cut is safe."""
+    read = _runs(_TAG_AND_TEXT.findall(serialized), "", starts_page=True)
+    return read[0] if read else []
+
+
+def _runs(
+    tags: Iterable[tuple[str, str, str]], link: str, starts_page: bool
+) -> tuple[list[_Run], str] | None:
+    """Take each tag, its ">" and the text after it. Return the runs and the link that stays open.
+
+    Return None if a tag lacks its end.
+    """
     runs: list[_Run] = []
-    step, is_wanted = _NO_TAG, starts_page
-    for tag, text in zip(parts[::2], parts[1::2], strict=True):
+    run, step, is_wanted = "", _NO_TAG, starts_page
+    for tag, end, text in tags:
+        if not end:
+            return None
         action, value, words = _known_tags[tag]
         if action == _NOTHING:
             pass
@@ -109,12 +128,12 @@ def _runs(markup: str, link: str = "", starts_page: bool = True) -> tuple[list[_
         else:
             if is_wanted:
                 runs.append(_run(step, run, link) if run and not run.isspace() else (step, "", ""))
-            step, is_wanted = value or _END, True
+            step, is_wanted = value, True
             # A link can span blocks, and then starts again in each.
             run = link = link if not link or _is_short(link) else f"{LINK} "
         run += words + text
-    runs.append(_run(step, run, link))
-    return runs, link, markup.rfind("<") > markup.rfind(">")
+    runs.append(_run(step, run, link) if run and not run.isspace() else (step, "", ""))
+    return runs, link
 
 
 def _run(step: str, run: str, open_link: str) -> _Run:
@@ -141,10 +160,12 @@ def _read_tag(tag: str) -> tuple[int, str, str]:
     """Return what the tag does, the step or link that it opens, and the words that it adds."""
     name, space, rest = tag.partition(" ")
     if name.startswith("/"):
-        closes_block = name[1:] in BLOCKS or name == "/textarea"
-        return _CLOSE_BLOCK if closes_block else _CLOSE_LINK if name == "/a" else _NOTHING, "", ""
-    attributes = dict(_ATTRIBUTE.findall(space + rest))
-    words = _image_words(_BACKGROUND.findall(attributes.get("style", "")))
+        if name[1:] in BLOCKS or name == "/textarea":
+            return _CLOSE_BLOCK, _END, ""
+        return _CLOSE_LINK if name == "/a" else _NOTHING, "", ""
+    has_image = "url(" in rest
+    attributes = dict(_ATTRIBUTE.findall(space + rest)) if has_image or name in _TELLING else {}
+    words = _image_words(_BACKGROUND.findall(attributes.get("style", ""))) if has_image else ""
     if name in BLOCKS:
         return _OPEN_BLOCK, _step(name, attributes), words
     if name == "textarea":
@@ -159,7 +180,7 @@ def _read_tag(tag: str) -> tuple[int, str, str]:
 
 
 _known_tags = Memo(_read_tag)
-_known_runs = Memo(lambda piece: _runs(f"<{piece}", "", False))
+_known_runs = Store[str, list[_Run]]()
 
 
 def _step(tag: str, attributes: dict[str, str]) -> str:
@@ -167,8 +188,8 @@ def _step(tag: str, attributes: dict[str, str]) -> str:
     identifier, classes = attributes.get("id", ""), attributes.get("class", "").split()
     identifier = "" if _DIGITS.search(identifier) else identifier
     first_class, declared = _DIGITS.sub("", "".join(classes[:1])), attributes.get("role", "")
-    labels = (identifier, first_class, attributes.get("aria-label", ""))
-    if any(label.lower().endswith(("breadcrumb", "breadcrumbs")) for label in labels):
+    labels = f"{identifier}>{first_class}>{attributes.get('aria-label', '')}>".lower()
+    if "breadcrumb>" in labels or "breadcrumbs>" in labels:  # No tag holds that bracket.
         role = outlines.BREADCRUMBS
     elif declared == "main":
         role = outlines.MAIN

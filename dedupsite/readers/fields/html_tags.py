@@ -1,11 +1,10 @@
-"""Tells, in one pass over its tags, whether a page is safe to build a tree of.
+"""Tells from its tags whether a page is safe to build a tree of.
 
 An HTML5 parser takes quadratic time, or memory, on deep nesting, on formatting that is never
 closed, and on thousands of attributes or options. It cannot be interrupted once it runs.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable
 
 from filters.caches import Memo
@@ -13,17 +12,14 @@ from filters.caches import Memo
 ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+"""
 _UNSEEN = "script|style|title|textarea|select|iframe|noembed|noframes|template|datalist"
 # Each branch takes all that it looks at, even where its end is missing, so nothing is read twice.
+# Before Python 3.11.5, a possessive repeat keeps its failed last round unless that ends in `|(?!)`.
 TOKEN = re.compile(
     rf"<(?:(?P<unseen>{_UNSEEN})(?=[\s/>]){ATTRIBUTES}"
-    r"(?:(?<=/)>|.*?(?:</(?P=unseen)(?=[\s/>])[^>]*+>?|\Z))"
+    r"(?:(?<=/)>|(?:[^<]++|<(?!/(?P=unseen)[\s/>])|(?!))*+[^>]*+>?)"
     rf"|(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?P<attributes>{ATTRIBUTES})>?"
-    r"|!(?=--).*?(?:--!?>|\Z)|[!?/][^>]*+>?)",
-    re.ASCII | re.DOTALL | re.IGNORECASE,
+    r"|!(?=--)(?:[^-]++|-(?!-!?>)|(?!))*+[^>]*+>?|[!?/][^>]*+>?)",
+    re.ASCII | re.IGNORECASE,
 )
-# TOKEN is slow, and is needed only where one of these matches. Elsewhere a tag ends at its first >.
-_NO_PLAIN_TAG = re.compile(rf"<(?=[!?]|/(?![a-zA-Z])|(?i:{_UNSEEN}))", re.ASCII)
-_QUOTED_BRACKET = re.compile(r"""=(?=\s*+(?:"[^">]*+>|'[^'>]*+>))""", re.ASCII)
-_PLAIN_TAG = re.compile("<(/?[a-zA-Z][^>]*+)")
 _NAME = re.compile(r"/?[^\s/>]++", re.ASCII)
 _ATTRIBUTE = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|\S*+))?""", re.ASCII)
 
@@ -57,8 +53,30 @@ _MAX_ATTRIBUTES = 200
 _MAX_NAMES = 2000
 _MAX_WORK = 3_000_000
 _WORK_OF_AN_ELEMENT = 15
-_MOST_AT_ONCE = 100_000  # Characters. All the tags of a huge page would fill memory.
-_REWRITTEN, _TOO_MANY_ATTRIBUTES = "!", "?"  # They stand among the names of a page's tags.
+_REWRITTEN = "!"  # The name that stands for an element that is left out, and rewritten.
+
+# What a tag does to the open elements. Only in a drawing does `<name/>` close itself.
+_OPENS, _ENDS, _STANDS_ALONE, _CLOSES_ITSELF, _HAS_TOO_MANY_ATTRIBUTES = range(5)
+_Tag = tuple[int, str]
+
+# A tag's attributes and its end, as nearly all are written. The commonest spellings come first.
+_PLAIN_END = (
+    r"""(?:>|(?: [a-z-]++="[^"]*+"|\s++[\w:.@-]++(?:="[^"]*+"|='[^']*+'|=[^\s"'=>]++|)|(?!))"""
+    rf"{{0,{_MAX_ATTRIBUTES - 1}}}+(?:>|\s*+/?>))"
+)
+# Text and tags that need no look from TOKEN. It takes a huge page in parts, to spare memory.
+_PLAIN = re.compile(
+    r"(?:[^<]*+<(?:/[a-zA-Z][a-zA-Z0-9]*+>|(?:a|div|li|span|p|td"
+    rf"|(?!(?i:{_UNSEEN}|{'|'.join(_MOST)}))[a-zA-Z][a-zA-Z0-9:-]*+){_PLAIN_END})|(?!)){{0,9999}}+",
+    re.ASCII,
+)
+# The name of each tag. A shape comes with its attributes, which tell whether it closes itself.
+_TAG_NAME = re.compile(
+    r"<((?:/[a-z]++|a|div|li|span)(?=[ >])"
+    rf"|(?i:{'|'.join(_DRAWN)})(?=[\s/]){ATTRIBUTES}|(?:/?[a-zA-Z]|{_REWRITTEN})[^\s/>]*+)"
+    rf'(?:>|(?: [a-z-]++="[^"]*+"|(?!))*+(?:>|{ATTRIBUTES}))',
+    re.ASCII,
+)
 
 
 def parsable(page: str, rewrite: Callable[[str, str], str] | None = None) -> str | None:
@@ -68,89 +86,96 @@ def parsable(page: str, rewrite: Callable[[str, str], str] | None = None) -> str
     to put in its place.
     """
     kept: list[str] = []
-    names: list[str] = []
-    name_of = _names_of_tags.__getitem__
-    start = read = 0  # How far the page is in `kept`, and in `names`.
-    for place in _places_for_tokens(page):
-        if place < read:
-            continue
-        plain_end = max(page.rfind(">", read, place) + 1, read)
-        names += map(name_of, _PLAIN_TAG.findall(page, read, plain_end))
-        if not (token := TOKEN.search(page, plain_end)):
-            read = len(page)
-            break
-        read = token.end()
+    judged: list[str] = []  # The same, with one tag for each element that is rewritten.
+    limited = dict(_MOST)
+    start = 0
+    while (plain := _PLAIN.match(page, start)) and (token := TOKEN.search(page, plain.end())):
         if token["name"]:
-            names.append(name_of(page[token.start() + 1 : token.end("attributes")]))
+            action, name = _known_tags[page[token.start() + 1 : token.end("attributes")]]
+            if action == _OPENS and name in limited:
+                limited[name] -= 1
+            if action == _HAS_TOO_MANY_ATTRIBUTES or limited.get(name, 0) < 0:
+                return None
+            kept.append(markup := page[start : token.end()])
+            judged.append(markup)
         else:
             # The parser must not find tags in what was skipped here, nor join the two sides.
-            kept += page[start : token.start()], "<!>"
+            kept += (markup := page[start : token.start()]), "<!>"
+            judged.append(markup)
             if token["unseen"] and rewrite:
                 kept.append(rewrite(token["unseen"].lower(), token[0]))
-                names.append(_REWRITTEN)
-            start = read
-    names += map(name_of, _PLAIN_TAG.findall(page, read))
-    return "".join(kept) + page[start:] if _is_affordable(names) else None
+                judged.append(f"<{_REWRITTEN}>")
+        start = token.end()
+    judged.append(rest := page[start:])
+    safe = "".join([*kept, rest])
+    return safe if _is_small(safe) or _is_affordable(_tags_in(judged)) else None
 
 
-def _places_for_tokens(page: str) -> list[int]:
-    patterns = _NO_PLAIN_TAG, _QUOTED_BRACKET
-    needed = [found.start() for pattern in patterns for found in pattern.finditer(page)]
-    return sorted([*needed, *range(_MOST_AT_ONCE, len(page), _MOST_AT_ONCE)])
+def _is_small(safe: str) -> bool:
+    """Say whether it would pass even if each start tag were formatting that is never closed."""
+    tags = safe.count("<")
+    if tags > 3 * _MAX_DEPTH:  # It hardly would, so the second count is spared.
+        return False
+    starts = tags - safe.count("</")
+    work = starts * (_WORK_OF_AN_ELEMENT * (3 + starts) / 2 + tags)
+    return starts <= _MAX_DEPTH and work <= _MAX_WORK
 
 
-def _name_of(tag: str) -> str:
-    """An end tag's name starts with a slash, and that of a shape that closes itself ends in one."""
+def _tags_in(pieces: list[str]) -> list[_Tag]:
+    tags: list[_Tag] = []
+    for piece in pieces:
+        tags += map(_known_tags.__getitem__, _TAG_NAME.findall(piece))
+    return tags
+
+
+def _read_tag(tag: str) -> _Tag:
     found = _NAME.match(tag)
     assert found
     name, attributes = found[0].lower(), tag[found.end() :]
     if len(attributes) > 2 * _MAX_ATTRIBUTES and _has_too_many(attributes):
-        return _TOO_MANY_ATTRIBUTES
-    return f"{name}/" if name in _DRAWN and attributes.endswith("/") else name
+        return _HAS_TOO_MANY_ATTRIBUTES, name
+    if name[0] == "/":
+        return _ENDS, name[1:]
+    if name in _DRAWN and attributes.endswith("/"):
+        return _CLOSES_ITSELF, name
+    return _STANDS_ALONE if name in _VOID or name == _REWRITTEN else _OPENS, name
 
 
-_names_of_tags = Memo(_name_of)
+_known_tags = Memo(_read_tag)
 
 
-def _is_affordable(names: list[str]) -> bool:
-    counts = Counter(names)
-    if counts[_TOO_MANY_ATTRIBUTES] or any(counts[name] > most for name, most in _MOST.items()):
-        return False
-    starts = [name for name in counts if name[0] not in ("/", _REWRITTEN)]
-    if len({name.rstrip("/") for name in starts}) > _MAX_NAMES:
-        return False
-    # Most pages would pass even if they closed nothing.
-    depth = sum(counts[name] for name in starts if name not in _VOID)
-    unclosed = sum(counts[name] for name in starts if name in _FORMATTING)
-    work = len(names) * (_WORK_OF_AN_ELEMENT * (1 + unclosed) + depth)
-    return (depth <= _MAX_DEPTH and work <= _MAX_WORK) or _nests_affordably(names)
-
-
-def _nests_affordably(names: list[str]) -> bool:
+def _is_affordable(tags: list[_Tag]) -> bool:
     stack: list[str] = []
-    work = unclosed = 0
-    for name in names:
-        if name[0] == "/":
-            name = name[1:]
+    work, work_of_a_start = 0, _WORK_OF_AN_ELEMENT
+    for action, name in tags:
+        if action == _ENDS:
             if stack and stack[-1] == name:
                 stack.pop()
-                unclosed -= name in _FORMATTING
-            elif _close(name, stack):
-                unclosed -= name in _FORMATTING
-        else:
-            while name in CLOSES and stack and stack[-1] in CLOSES[name]:
+            elif work > _MAX_WORK:
+                return False
+            elif not _close(name, stack):
+                name = ""
+            if name in _FORMATTING:
+                work_of_a_start -= _WORK_OF_AN_ELEMENT
+            work += len(stack)
+            continue
+        if name in CLOSES:
+            while stack and stack[-1] in CLOSES[name]:
                 stack.pop()
-            if name[-1] == "/":  # Only in a drawing does `<name/>` close itself.
-                stack += [] if "svg" in stack else [name[:-1]]
-            elif name not in _VOID and name != _REWRITTEN:
-                stack.append(name)
-                unclosed += name in _FORMATTING
-            # Unclosed formatting is copied into every block that follows.
-            work += _WORK_OF_AN_ELEMENT * (1 + unclosed)
-        work += len(stack)
-        if work > _MAX_WORK or len(stack) > _MAX_DEPTH:
+        elif name in _FORMATTING:  # While it is open, it is copied into every block that follows.
+            work_of_a_start += _WORK_OF_AN_ELEMENT
+        if action == _OPENS or (action == _CLOSES_ITSELF and "svg" not in stack):
+            stack.append(name)
+        work += work_of_a_start + (depth := len(stack))
+        if work > _MAX_WORK or depth > _MAX_DEPTH:
             return False
-    return True
+    return work <= _MAX_WORK and not _has_too_many_names(tags)
+
+
+def _has_too_many_names(tags: list[_Tag]) -> bool:
+    if len(tags) <= _MAX_NAMES:
+        return False
+    return len({name for action, name in set(tags) if action != _ENDS} - {_REWRITTEN}) > _MAX_NAMES
 
 
 def _has_too_many(attributes: str) -> bool:

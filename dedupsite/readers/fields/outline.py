@@ -21,7 +21,9 @@ from filters.responses import forbids_indexing
 from filters.urls.fingerprints import fingerprint
 
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root"
-_MOUNT_ID = re.compile('id="(?i:root|app|__next|__nuxt|___gatsby)"')
+_MOUNT_ID = re.compile(
+    '="(?<=id=")(?i:root|app|__next|__nuxt|___gatsby)"'
+)  # "=" is rarer than "i".
 _MAX_PLACEHOLDER_LENGTH = 60
 _END_OF_HEAD = re.compile(r"(?i)</head[\s>]")
 _NOSCRIPT = re.compile(r"(?is)<noscript[\s>].*?(?:</noscript>|\Z)")
@@ -80,7 +82,7 @@ def _parsed(page: str) -> Markup:
         return Markup(outline_of_text(text))
     tree: Any = HTMLTree.parse(safe)
     root, head = tree.document, tree.head
-    body = tree.body.html if tree.body else ""
+    body = element.html if (element := tree.body) else ""
     flags = SCRIPTED + MOUNTED * _has_mount_point(tree, body) if "script" in left_out else ""
     # Selectors take twenty times as long as this search by name.
     base = next((b for b in root.get_elements_by_tag_name("base") if b.hasattr("href")), None)
@@ -89,9 +91,7 @@ def _parsed(page: str) -> Markup:
         link.getattr("href", "").strip()
         for link in (head.query_selector_all("link[rel~=canonical i]") if head else ())
     }
-    every_meta = list(root.get_elements_by_tag_name("meta"))
-    robots = [meta for meta in every_meta if meta.getattr("name", "").lower() == "robots"]
-    metas = [meta for meta in every_meta if meta.getattr("http-equiv", "").lower() == "refresh"]
+    robots, metas = _metas(root, "name", "robots"), _metas(root, "http-equiv", "refresh")
     # A browser obeys the first that it can read.
     refresh = next(filter(_REFRESH.match, (meta.getattr("content", "") for meta in metas)), "")
     base_url = base.getattr("href").strip() if base else ""
@@ -104,6 +104,12 @@ def _parsed(page: str) -> Markup:
         any(forbids_indexing(meta.getattr("content", "")) for meta in robots),
         _language(root),
     )
+
+
+def _metas(root: Any, attribute: str, value: str) -> list[Any]:
+    """Each node that Python gets costs as much as a search, and a page has dozens of `meta`."""
+    found = root.get_elements_by_attr(attribute, value, case_insensitive=True)
+    return [element for element in found if element.tag == "meta"]
 
 
 def _language(root: Any) -> str:

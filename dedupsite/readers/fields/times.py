@@ -9,6 +9,10 @@ _YEAR_FIRST = re.compile(
     r"((?:19|20)\d\d)[-/]?(\d\d)[-/]?(\d\d)[T ]?(\d\d)?:?(\d\d)?:?(\d\d)?(?:[.,]\d+)?"
     r"(?: ?(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?)?"
 )
+# It is in UTC already, so its digits need only a check that there is such a day.
+_WARC_DATE = re.compile(
+    r"(?:19|20)\d\d-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?=(?:\.\d++)?Z)", re.ASCII
+)
 _UNIX = re.compile(r"(1[0-8]\d{8})(?:\d{3}|\.\d+)?")  # In seconds or milliseconds.
 _LOGGED = re.compile(r"(\d\d?)/(\w{3})/(\d{4})[: ]")
 
@@ -16,6 +20,8 @@ _LOGGED = re.compile(r"(\d\d?)/(\w{3})/(\d{4})[: ]")
 def time_of(written: str) -> str:
     """Return the 14 digits of the time in UTC, or "". One without a zone is taken as UTC."""
     with suppress(ValueError, OverflowError):
+        if (found := _WARC_DATE.match(written)) and datetime.fromisoformat(found[0]):
+            return found[0].replace("-", "").replace("T", "").replace(":", "")
         if written := written.strip()[:100]:
             return f"{_in_utc(written):%Y%m%d%H%M%S}"
     return ""
