@@ -43,12 +43,13 @@ TAG_LETTERS = {
 }
 
 HIDDEN_WORD = re.compile(f"[{LINK}{IMAGE}{FIELD}][^ \n]*+ ?")
+_HIDDEN_ADDRESS = re.compile(f"{LINK}[^ \n]*+ ?")  # One marker is found faster than any of three.
 WHOLE_LINK = re.compile(f"{LINK}([^ ]*+) ([^{LINK_END}]*+){LINK_END}")
 _SIGNS = "!#$%&()*+,-/:;<=>?@[]^_{|}~"
 _WITHOUT_RANKS = str.maketrans("", "", "0123456789")
 
 
-class Block(NamedTuple):
+class Line(NamedTuple):
     path: str
     text: str
 
@@ -56,13 +57,13 @@ class Block(NamedTuple):
 class Outline(NamedTuple):
     flags: str
     base: str
-    blocks: list[Block]
+    blocks: list[Line]
 
 
 def parse_outline(outline: str) -> Outline:
     head, *lines = outline.split("\n")
     flags, _, base = head.partition("\t")
-    return Outline(flags, base, [Block._make(line.split("\t", 1)) for line in lines])
+    return Outline(flags, base, [Line._make(line.split("\t", 1)) for line in lines])
 
 
 @lru_cache(maxsize=20_000)
@@ -88,9 +89,13 @@ def innermost(letter: str, path: str) -> str:
 
 
 def visible_text(text: str) -> str:
-    if text.isprintable():
+    if IMAGE in text or FIELD in text:
+        text = HIDDEN_WORD.sub("", text)
+    elif LINK in text:
+        text = _HIDDEN_ADDRESS.sub("", text)
+    elif text.isprintable():
         return text
-    text = HIDDEN_WORD.sub("", text).replace(LINK_END, "")
+    text = text.replace(LINK_END, "")
     if text.isprintable() and "  " not in text:
         return text.strip()
     return " ".join(MARKERS.sub(" ", text).split())

@@ -18,7 +18,6 @@ from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import Spool
 from dedupsite.readers.fields.responses import title_in
 from filters.messages import gettext_noop
-from filters.outlines import Block
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
 from filters.urls.canonical import canonical_url, host_of
@@ -31,6 +30,7 @@ from similarity.documents.own_blocks import DocumentReader
 from similarity.documents.rendering import markdown, plain_text
 from similarity.lsh.methods import Method
 from similarity.pages import kinds
+from similarity.pages.blocks import Block
 from similarity.pages.main_content import ContentReader
 from similarity.pages.texts import product_name
 from similarity.pages.titles import own_title, site_names

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from filters.outlines import HIDDEN_WORD, Block, visible_text
+from filters.outlines import HIDDEN_WORD, visible_text
 from similarity.changes.data import read_data
 from similarity.changes.edits import (
     MAX_SHOWN_EDITS,
@@ -17,7 +17,7 @@ from similarity.changes.edits import (
 from similarity.changes.ignored_text import IgnoredText
 from similarity.changes.kinds import SiteChange
 from similarity.changes.site_wide import TEASERS, Group, SiteWide
-from similarity.pages.blocks import is_link, shows_a_choice, weight
+from similarity.pages.blocks import Block, shows_a_choice, weight
 from similarity.pages.clocks import only_time_has_passed
 from similarity.pages.main_content import ContentReader
 from similarity.pages.teasers import Teasers
@@ -85,10 +85,10 @@ class SiteComparison:
         content = version.reader.read(version.visit)
         # A renamed page has another heading, but that may be all that tells two products apart.
         heading = None if product_name(content) else content.heading
-        blocks = [b for b in version.reader.own_blocks(content) if visible_text(b.text) != heading]
-        texts = [visible_text(text) for _, text in blocks if not is_link(text)]
+        blocks = [b for b in version.reader.own_blocks(content) if b.shown != heading]
+        texts = [block.shown for block in blocks if not block.is_link]
         if sum(map(weight, texts)) < MIN_BYTES_TO_MOVE:  # A list has nothing but its links.
-            texts = [visible_text(text) for _, text in blocks]
+            texts = [block.shown for block in blocks]
         return hash(tuple(texts)) if sum(map(weight, texts)) >= MIN_BYTES_TO_MOVE else None
 
     def _both_lines(
@@ -108,7 +108,7 @@ class SiteComparison:
         content, parts = version.reader.read(visit), title_parts(visit.title)
         teasers = self._teasers(version.reader).blocks_of(content) if finds_teasers else set()
         before, main, after = (
-            [block for block in blocks if block not in teasers]
+            [block for block in blocks if block not in teasers] if teasers else blocks
             for blocks in (content.before, content.main, content.after)
         )
         if other.reader:  # Only one of the crawls may have the twins that show what is volatile.
@@ -121,7 +121,9 @@ class SiteComparison:
         ]
         template = [Line(_TITLE, part, False) for part in parts if part in self._names]
         template += _as_lines([*content.template, *content.dates], False)
-        template += [Line(TEASERS, b.text, False) for b in content.blocks if b in teasers]
+        template += [
+            Line(TEASERS, b.text, False) for b in content.blocks if teasers and b in teasers
+        ]
         return _Lines(self._kept(own), self._kept(template))
 
     def _kept(self, lines: list[Line]) -> list[Line]:
@@ -143,7 +145,7 @@ class SiteComparison:
 
 
 def _as_lines(blocks: list[Block], is_main: bool) -> list[Line]:
-    return [Line(place_of(path), text, is_main) for path, text in blocks]
+    return [Line(place_of(block.path), block.text, is_main) for block in blocks]
 
 
 def _edits(old: _Lines, new: _Lines, then: Visit, now: Visit) -> tuple[list[Edit], list[Edit]]:

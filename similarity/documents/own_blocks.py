@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from filters import outlines
-from filters.outlines import IMAGE, LINK, LINK_END, TAG_LETTERS, Block, without_ranks
-from similarity.pages.blocks import has_price, heading_level, is_link, shown_text, weight, wording
+from filters.outlines import IMAGE, LINK, LINK_END, TAG_LETTERS
+from similarity.pages.blocks import Block, has_price, wording
 from similarity.pages.clocks import without_ages
 from similarity.pages.forms import url_pattern
 from similarity.pages.layouts import TIME_OF_DAY
@@ -86,13 +86,11 @@ class DocumentReader:
         content = self._reader.read(page)
         repeated = self._repeated_on(page)
         own = _without_repeated([*self._without_controls(content, repeated)], repeated)
-        own = [b for b in own if not (shown_text(b.text) in self._remarks and _may_be_a_fixture(b))]
-        if not any(shown_text(block.text) for block in own if not heading_level(block)):
+        own = [b for b in own if not (b.shown in self._remarks and _may_be_a_fixture(b))]
+        if not any(block.shown for block in own if not block.heading_level):
             own = [b for b in content.main if not _NO_TEXT_OF_THE_PAGE.search(b.path)]
         written = self._reader.as_written(content, own)
-        return [
-            Block(path, _CONTROL.sub("", text) if LINK in text else text) for path, text in written
-        ]
+        return [b.with_text(_CONTROL.sub("", b.text)) if LINK in b.text else b for b in written]
 
     def common_blocks(self, page: Visit) -> list[Block]:
         """Return those that one crawl may keep and another drop, although the page is the same."""
@@ -104,7 +102,7 @@ class DocumentReader:
             and (
                 _keys(block)[0] in self._common
                 or self._is_fixture(block, self._common_labels)
-                or shown_text(block.text) in self._remarks
+                or block.shown in self._remarks
             )
         ]
         return self._reader.as_written(content, common)
@@ -118,24 +116,22 @@ class DocumentReader:
         for block in reversed(content.main):
             if _keys(block)[0] not in repeated:
                 return
-            if LINK not in block.text and weight(block.text) >= LIMITS.min_remark_bytes:
-                yield shown_text(block.text)
+            if LINK not in block.text and block.weight >= LIMITS.min_remark_bytes:
+                yield block.shown
 
     def _without_controls(self, content: MainContent, repeated: set[_Key]) -> Iterator[Block]:
         """Leave out menus, forms, teasers, tables of contents and the links beside the region."""
         dropped, forms = self._teasers.blocks_of(content), _small_forms(content.blocks)
         for block in (*content.before, *content.after):
-            is_dated = (
-                TIME_OF_DAY.search(block.text) and (without_ranks(block.path), "") in repeated
-            )
-            if is_dated or (is_link(block.text) and not heading_level(block)):
+            is_dated = TIME_OF_DAY.search(block.text) and (block.shape, "") in repeated
+            if is_dated or (block.is_link and not block.heading_level):
                 dropped.add(block)
         for block in content.blocks:
-            path, text = block
-            if block in dropped or _NO_TEXT_OF_THE_PAGE.search(path):
+            path, text = block.path, block.text
+            if (dropped and block in dropped) or _NO_TEXT_OF_THE_PAGE.search(path):
                 continue
             in_a_form = outlines.FORM in path and outlines.outermost(outlines.FORM, path) in forms
-            only_jumps = _ONLY_JUMPS(text) and not (heading_level(block) or _IN_CODE_OR_CELL(path))
+            only_jumps = _ONLY_JUMPS(text) and not (block.heading_level or _IN_CODE_OR_CELL(path))
             is_fixture = self._is_fixture(block, self._labels)
             if not (only_jumps or is_fixture or (in_a_form and not has_price(text))):
                 yield block
@@ -143,17 +139,13 @@ class DocumentReader:
     def _is_fixture(self, block: Block, labels: set[str]) -> bool:
         """Say whether it has a place to itself, and is a link or one of the site's labels."""
         key = _keys(block)[0]
-        return (
-            key in self._fixtures
-            and not _is_own(block)
-            and (key[1] in labels or is_link(block.text))
-        )
+        return key in self._fixtures and not _is_own(block) and (key[1] in labels or block.is_link)
 
 
 def _keys(block: Block) -> tuple[_Key, _Key]:
     """Return its place with its words, and its place alone."""
-    shape, text = without_ranks(block.path), shown_text(block.text)
-    if LINK in block.text and len(text) <= LIMITS.max_line_characters and not heading_level(block):
+    shape, text = block.shape, block.shown
+    if LINK in block.text and len(text) <= LIMITS.max_line_characters and not block.heading_level:
         text = wording(without_ages(text))
     return (shape, text or IMAGE), (shape, "")
 
@@ -171,13 +163,13 @@ def _fixtures(sample: list[MainContent]) -> set[_Key]:
 
 def _is_own(block: Block) -> bool:
     """Say whether it stays, however many pages have it."""
-    path, text = block
-    is_data = _IN_CODE_OR_CELL(path) and not is_link(text)
+    path, text = block.path, block.text
+    is_data = _IN_CODE_OR_CELL(path) and not block.is_link
     return bool(has_price(text) or IMAGE in text or is_data or _LINKS_TO_A_FILE(text))
 
 
 def _may_be_a_fixture(block: Block) -> bool:
-    return not (heading_level(block) or _IN_CODE_OR_CELL(block.path) or _is_own(block))
+    return not (block.heading_level or _IN_CODE_OR_CELL(block.path) or _is_own(block))
 
 
 def _repeated(documents: list[set[_Key]], share: float = LIMITS.repeated_share) -> set[_Key]:
@@ -199,16 +191,16 @@ def _without_repeated(blocks: list[Block], repeated: set[_Key]) -> list[Block]:
     own = [n for n, flag in enumerate(flags) if not flag]
     if not own:
         return []
-    first = min([own[0], *(n for n in range(own[0]) if heading_level(blocks[n]) > 1)])
+    first = min([own[0], *(n for n in range(own[0]) if blocks[n].heading_level > 1)])
     return [
         block
         for block, flag in zip(blocks[first : own[-1] + 1], flags[first:], strict=False)
-        if not (flag and is_link(block.text) and not heading_level(block))
+        if not (flag and block.is_link and not block.heading_level)
     ]
 
 
 def _small_forms(blocks: list[Block]) -> set[str]:
     sizes = Counter[str]()
-    for path, text in blocks:
-        sizes[outlines.outermost(outlines.FORM, path)] += weight(text)
+    for block in blocks:
+        sizes[outlines.outermost(outlines.FORM, block.path)] += block.weight
     return {form for form, size in sizes.items() if size <= LIMITS.max_form_share * sizes.total()}

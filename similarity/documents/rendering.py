@@ -14,11 +14,10 @@ from filters.outlines import (
     LINK_END,
     STEP,
     TAG_LETTERS,
-    Block,
     innermost,
     visible_text,
 )
-from similarity.pages.blocks import common_path, heading_level
+from similarity.pages.blocks import Block, common_path
 
 _PRE, _TABLE, _ROW, _CELL, _ITEM, _NUMBERED, _QUOTE = (
     TAG_LETTERS[tag] for tag in ("pre", "table", "tr", "td", "li", "ol", "blockquote")
@@ -44,7 +43,7 @@ def plain_text(blocks: Sequence[Block]) -> str:
         elif kind == _TABLE:
             lines += ("\t".join(row) for row in _rows(own, visible_text) if any(row))
         else:
-            lines += (visible_text(block.text) for block in own)
+            lines += (block.shown for block in own)
     return "\n".join(filter(None, lines))
 
 
@@ -91,7 +90,7 @@ def _layout_tables(blocks: Sequence[Block]) -> set[str]:
             table = innermost(_TABLE, path)
             cells.setdefault(table, set()).add(innermost(_CELL, path))
             layouts.add(innermost(_TABLE, table[:-STEP]))
-            if heading_level(block) or _PRE in path:
+            if block.heading_level or _PRE in path:
                 layouts.add(table)
     return layouts | {table for table, own in cells.items() if len(own) == 1}
 
@@ -120,7 +119,7 @@ def _table(rows: list[list[str]]) -> str:
 
 
 def _paragraph(block: Block, text: str) -> str:
-    if text and (level := heading_level(block)):
+    if text and (level := block.heading_level):
         return f"{'#' * level} {text[:-1]}\\#" if text.endswith("#") else f"{'#' * level} {text}"
     if start := _STARTS_A_BLOCK.match(text):
         return f"{start[0]}\\{text[start.end() :]}" if start[0].isdecimal() else f"\\{text}"

@@ -1,20 +1,20 @@
-"""Measures of an outline's blocks, which hold in any language."""
+"""An outline's blocks and their measures, which hold in any language."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from filters.caches import per_text
 from filters.outlines import (
-    FIELD,
     IMAGE,
     LINK,
     STEP,
     TAG_LETTERS,
     VALUE,
     WHOLE_LINK,
-    Block,
     visible_text,
+    without_ranks,
 )
 
 _DAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
@@ -32,6 +32,53 @@ _HEADING_LEVELS = {TAG_LETTERS[f"h{level}"]: level for level in range(1, 7)}
 _MIN_LINK_SHARE = 0.5  # With less, it is a sentence that has links in it.
 
 
+@dataclass(slots=True, init=False)
+class Block:
+    """A line of an outline, with the measures that every stage needs. It is never changed.
+
+    A line that a site repeats is one object on all of its pages, and so is measured once.
+    """
+
+    path: str
+    text: str
+    shape: str  # The path without its ranks.
+    heading_level: int  # 1 to 6, or 0 if it is no heading.
+    shown: str
+    weight: int  # The bytes that are shown. Unlike characters, they say as much in any script.
+    weight_outside_links: int
+    links: tuple[str, ...]  # Their addresses.
+    is_link: bool  # It is there to lead elsewhere, as an entry of a menu or a list is.
+    _wording: str = field(compare=False)
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.text, self.shape = path, text, without_ranks(path)
+        self.heading_level = _HEADING_LEVELS.get(path[-STEP : 1 - STEP], 0)
+        self.shown = visible_text(text)
+        self.weight = self.weight_outside_links = size = len(self.shown.encode())
+        self.links, self.is_link, self._wording = (), False, ""
+        if LINK in text:
+            pieces = WHOLE_LINK.split(text)
+            linked = len(visible_text("".join(pieces[2::3])).encode())
+            self.links = tuple(pieces[1::3])
+            self.weight_outside_links = size - linked if linked < size else 0
+            self.is_link = self.weight_outside_links <= (1 - _MIN_LINK_SHARE) * size
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((self.path, self.text))
+
+    def __hash__(self) -> int:
+        return hash((self.path, self.text))
+
+    @property
+    def wording(self) -> str:
+        if not self._wording:
+            self._wording = wording(self.text)
+        return self._wording
+
+    def with_text(self, text: str) -> "Block":
+        return self if text == self.text else Block(self.path, text)
+
+
 @per_text
 def wording(text: str) -> str:
     """Return the text with a `#` for each number."""
@@ -39,32 +86,20 @@ def wording(text: str) -> str:
 
 
 @per_text
-def shown_text(text: str) -> str:
-    """As `visible_text`, for one block."""
-    return visible_text(text)
-
-
-@per_text
 def weight(text: str) -> int:
-    """Return the bytes that are shown. Unlike characters, they say as much in any script."""
-    return len(shown_text(text).encode())
-
-
-@per_text
-def weight_outside_links(text: str) -> int:
-    linked = "".join(label for _, label in WHOLE_LINK.findall(text)) if LINK in text else ""
-    return max(0, weight(text) - len(visible_text(linked).encode()))
+    """As `Block.weight`, for a text alone."""
+    return len(visible_text(text).encode())
 
 
 @per_text
 def is_link(text: str) -> bool:
-    """Say whether the block is there to lead elsewhere, as an entry of a menu or a list is."""
-    return LINK in text and weight_outside_links(text) <= (1 - _MIN_LINK_SHARE) * weight(text)
+    """As `Block.is_link`, for a text alone."""
+    return LINK in text and Block("", text).is_link
 
 
 @per_text
 def has_price(text: str) -> bool:
-    return bool(has_digit(text) and has_digit(shown := shown_text(text)) and _PRICE.search(shown))
+    return bool(has_digit(text) and has_digit(shown := visible_text(text)) and _PRICE.search(shown))
 
 
 def shows_a_choice(text: str) -> bool:
@@ -72,22 +107,12 @@ def shows_a_choice(text: str) -> bool:
     return VALUE in text or has_price(text)
 
 
-def has_field(text: str) -> bool:
-    return FIELD in text
-
-
-def heading_level(block: Block) -> int:
-    """Return 1 to 6, or 0 if it is no heading."""
-    return _HEADING_LEVELS.get(block.path[-STEP : 1 - STEP], 0)
+def shown_by(blocks: Iterable[Block]) -> str:
+    return " ".join([block.shown for block in blocks if block.shown])
 
 
 def link_targets(blocks: Iterable[Block]) -> list[str]:
-    return [address for _, text in blocks if LINK in text for address in _link_targets(text)]
-
-
-@per_text
-def _link_targets(text: str) -> tuple[str, ...]:
-    return tuple(found[1] for found in WHOLE_LINK.finditer(text))
+    return [address for block in blocks for address in block.links]
 
 
 @lru_cache(maxsize=20_000)

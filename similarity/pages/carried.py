@@ -2,7 +2,7 @@
 
 import re
 
-from filters.outlines import LINK, LINK_END, Block
+from filters.outlines import LINK, LINK_END
 from similarity.pages.addresses import (
     LINK_ADDRESS,
     own_address,
@@ -10,6 +10,7 @@ from similarity.pages.addresses import (
     with_pairs,
     without_url,
 )
+from similarity.pages.blocks import Block
 from similarity.pages.forms import asks_for_a_view
 from similarity.pages.main_content import MainContent
 from similarity.pages.visits import Visit
@@ -36,22 +37,26 @@ def comparable_blocks(
     paths, carried = {path for path, _ in addresses}, {*addresses[0][1], *addresses[1][1]}
     optional = parameter_names(a.visit) ^ parameter_names(b.visit)  # No id is among these.
 
+    def is_carried(pair: str, is_own: bool) -> bool:
+        name, _, value = pair.partition("=")
+        if pair in carried:
+            return anywhere or is_own or name in optional or "/" in value
+        return "/" in value and split_address(_ORIGIN.sub("", value))[0] in paths
+
     def plain_address(found: re.Match[str]) -> str:
-        path, pairs = split_address(found[0])
+        path, pairs = split_address(found[1])
         is_own = not path or path in paths
-
-        def is_carried(pair: str) -> bool:
-            name, _, value = pair.partition("=")
-            if pair in carried:
-                return anywhere or is_own or name in optional or "/" in value
-            return "/" in value and split_address(_ORIGIN.sub("", value))[0] in paths
-
-        kept = [pair for pair in pairs if not is_carried(pair)]
-        return with_pairs("" if is_own else _SCRIPT_NAME.sub("", path), kept)
+        path = "" if is_own else _SCRIPT_NAME.sub("", path)
+        if not pairs:
+            return LINK + path
+        return LINK + with_pairs(path, [pair for pair in pairs if not is_carried(pair, is_own)])
 
     def plain(text: str) -> str:
-        text = without_url(without_url(text, a.visit.url), b.visit.url)
-        return LINK_ADDRESS.sub(plain_address, _BRACKETED_LINK.sub(_without_edit_link, text))
+        if "http" in text:
+            text = without_url(without_url(text, a.visit.url), b.visit.url)
+        if "[" in text:
+            text = _BRACKETED_LINK.sub(_without_edit_link, text)
+        return LINK_ADDRESS.sub(plain_address, text) if LINK in text else text
 
     def blocks_of(own: MainContent, other: MainContent) -> list[Block]:
         shared, template = {*other.texts}, {block.text for block in other.template}
@@ -60,7 +65,7 @@ def comparable_blocks(
             for outside in (own.before, own.after)
         )
         blocks = [*before, *own.main, *after]
-        return [Block(path, text if text in shared else plain(text)) for path, text in blocks]
+        return [x if x.text in shared else x.with_text(plain(x.text)) for x in blocks]
 
     return blocks_of(a, b), blocks_of(b, a)
 

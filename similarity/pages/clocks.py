@@ -4,7 +4,10 @@ import re
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
+from filters.caches import per_text
+from filters.lazy import lazy_pattern
 from filters.outlines import LINK_END
 from similarity.pages.blocks import NUMBER, wording
 from similarity.pages.visits import Visit
@@ -31,11 +34,13 @@ _AMOUNT = r"[0-9]{1,4}(?:\.[0-9]{1,2})?|\b(?:an?|one|une?|eine[mr]|una?|uma?) "
 _ANY_UNIT = rf"(?:{_AMOUNT}) ?(?:{'|'.join(_UNITS.values())})[a-zа-я]{{0,6}}"
 _SPAN = rf"{_ANY_UNIT}(?:,? ?{_ANY_UNIT})?"
 _BEFORE, _AFTER = r"\b(?:vor|il y a|hace|há) ", r" ?(?:ago\b|fa\b|geleden|назад|[以之]?前)"
-_AGE = re.compile(f"(?i){_BEFORE}{_SPAN}|{_SPAN}{_AFTER}")
+_AGE = lazy_pattern(f"(?i){_BEFORE}{_SPAN}|{_SPAN}{_AFTER}")
 _MAY_HAVE_AN_AGE = re.compile("(?i)ago|vor |il y a|hace|há| fa|geleden|назад|前").search
-_AMOUNT_AND_UNIT = re.compile(f"(?i)({_AMOUNT}) ?(?:{'|'.join(f'({u})' for u in _UNITS.values())})")
+_AMOUNT_AND_UNIT = lazy_pattern(
+    f"(?i)({_AMOUNT}) ?(?:{'|'.join(f'({u})' for u in _UNITS.values())})"
+)
 
-_IS_A_SPAN = re.compile(f"(?i){_SPAN}").fullmatch
+_BARE_SPAN = lazy_pattern(f"(?i){_SPAN}")
 
 MAX_CHARACTERS, MAX_DATE_CHARACTERS = 5000, 30  # Of a text with a clock in it, and of a date.
 _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
@@ -47,7 +52,7 @@ _DAYS = (
     rf"{_ORDINAL} (?:de |of )?{_NAME},? (?:de )?[0-9]{{4}}",
     rf"\b{_NAME} {_ORDINAL},? [0-9]{{4}}",
 )
-_DATE = re.compile(
+_DATE = lazy_pattern(
     rf"(?:\b{_WEEKDAY},? )?(?<![0-9])(?P<day>{'|'.join(_DAYS)})(?: ?(?:星期|周).)?"
     r"(?:[ ,T]{0,2}(?:at |um |à )?(?P<time>[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?)"
     r"(?i: ?[ap]\.?m\b\.?)?)?"
@@ -57,8 +62,12 @@ Reading = tuple[str, str, Visit]  # A number, the text that it is in, and the pa
 
 
 def fetch_time(page: Visit) -> datetime | None:
+    return _parsed_time(page.response.time) if page.response else None
+
+
+@lru_cache(maxsize=1000)
+def _parsed_time(written: str) -> datetime | None:
     try:
-        written = page.response.time if page.response else ""
         return datetime.strptime(written, "%Y%m%d%H%M%S").replace(tzinfo=UTC)
     except ValueError:
         return None
@@ -82,7 +91,7 @@ def only_time_has_passed(first: tuple[str, Visit], second: tuple[str, Visit]) ->
         return False
     if are_ages(first, second) or _has_become_a_date(first, that):
         return True
-    if _IS_A_SPAN(this) and _IS_A_SPAN(that):  # A table's column of ages has no "ago".
+    if all(map(_BARE_SPAN.fullmatch, (this, that))):  # A table's column of ages has no "ago".
         return _day_of(a) != _day_of(b) and are_ages((f"{this} ago", a), (f"{that} ago", b))
     if wording(this) == wording(that):
         pairs = zip(NUMBER.findall(this), NUMBER.findall(that), strict=False)
@@ -179,6 +188,7 @@ def are_ages(first: tuple[str, Visit], second: tuple[str, Visit]) -> bool:
     return all(max(x[0], y[0]) <= min(x[1], y[1]) for x, y in spans)
 
 
+@per_text
 def without_ages(text: str) -> str:
     return _AGE.sub("#", text) if _MAY_HAVE_AN_AGE(text) else text
 

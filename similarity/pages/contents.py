@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
-from filters.outlines import visible_text
 from filters.urls.fingerprints import short_key
 from similarity.pages import kinds
 from similarity.pages.addresses import OWN_URL, own_address, value_of
-from similarity.pages.blocks import weight
+from similarity.pages.blocks import shown_by
 from similarity.pages.classify import traits_of
 from similarity.pages.differences import Comparer
 from similarity.pages.main_content import ContentReader, MainContent, spread
@@ -55,7 +55,7 @@ def _summary(content: MainContent, reader: ContentReader) -> _Page | None:
     return _Page(
         content.visit,
         short_key(f"{content.visit.title}\n{content.visit.is_html}\n{whole}\n{dates}"),
-        hash(content.shown.encode().translate(None, _DIGITS)),
+        hash(shown_by(content.blocks).encode().translate(None, _DIGITS)),
         hash(_anchor(content, reader)),
         content.layout == reader.template.usual_layout,
         traits_of(content, reader),
@@ -64,11 +64,11 @@ def _summary(content: MainContent, reader: ContentReader) -> _Page | None:
 
 def _anchor(content: MainContent, reader: ContentReader) -> str:
     """Return the page's longest block that the site does not repeat."""
-    own = [block for block in content.main if f" {OWN_URL} " not in block.text]
-    own.sort(key=lambda block: weight(block.text), reverse=True)
     repeats, is_repeated = reader.layout(content).repeats, reader.template.texts.is_repeated
-    unique = (b.text for b in own if not (repeats(b) or is_repeated(b.text)))
-    return visible_text(next(unique, content.heading))
+    for block in sorted(content.main, key=attrgetter("weight"), reverse=True):
+        if not (f" {OWN_URL} " in block.text or repeats(block) or is_repeated(block)):
+            return block.shown
+    return content.heading
 
 
 def _preference(page: _Page) -> tuple[bool, int, str]:

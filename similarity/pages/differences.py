@@ -2,21 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 from filters import outlines
-from filters.outlines import IMAGE, LINK, STEP, Block, visible_text
+from filters.outlines import IMAGE, LINK, STEP, visible_text
 from similarity.pages.addresses import OWN_URL, own_address, value_of
 from similarity.pages.blocks import (
     NUMBER,
+    Block,
     common_path,
     has_digit,
     has_price,
-    heading_level,
-    is_link,
-    shown_text,
     shows_a_choice,
     weight,
     wording,
@@ -82,7 +81,7 @@ class Comparer:
     def _plainly_differ(self, a: MainContent, b: MainContent) -> bool:
         """A quick look at their first difference, which settles most pairs."""
         for block, this, that in zip(a.main, a.main_lines, b.main_lines, strict=False):
-            if heading_level(block) > 1 and not is_link(block.text):
+            if block.heading_level > 1 and not block.is_link:
                 return False  # Teasers may follow.
             if this != that and not self._only_numbers_move(a.visit, b.visit, this, that):
                 return not any(sign in this + that for sign in (OWN_URL, "://", "["))
@@ -103,19 +102,26 @@ class Comparer:
         """Say whether each only names its own one of the two values."""
         pattern = "|".join(re.escape(v) for v in sorted(values, key=len, reverse=True))
         spelled = re.compile(pattern.replace("_", "[_ ]"))
-        these, those = (
-            [Block(path, spelled.sub(OWN_URL, text)) for path, text in blocks]
-            for blocks in comparable_blocks(a, b, anywhere=True)
-        )
-        titles = {spelled.sub(OWN_URL, content.visit.title) for content in (a, b)}
-        return len(titles) == 1 and self._are_equal(a, b, these, those)
+        if spelled.sub(OWN_URL, a.visit.title) != spelled.sub(OWN_URL, b.visit.title):
+            return False
+        these, those = comparable_blocks(a, b, anywhere=True)
+        return self._are_equal(a, b, these, those, respelled=partial(spelled.sub, OWN_URL))
 
     def _are_equal(
-        self, a: MainContent, b: MainContent, these: list[Block], those: list[Block]
+        self,
+        a: MainContent,
+        b: MainContent,
+        these: list[Block],
+        those: list[Block],
+        *,
+        respelled: Callable[[str], str] = str,
     ) -> bool:
-        return len(these) == len(those) and all(
+        if len(these) != len(those):
+            return False
+        texts = ((x.text, y.text) for x, y in zip(these, those, strict=True) if x.text != y.text)
+        return all(
             this == that or self._only_numbers_move(a.visit, b.visit, this, that)
-            for (_, this), (_, that) in zip(these, those, strict=True)
+            for this, that in (map(respelled, pair) for pair in texts)
         )
 
     def _only_numbers_move(self, a: Visit, b: Visit, this: str, that: str) -> bool:
@@ -146,7 +152,8 @@ class Comparer:
                 within = inner[0] < n < inner[-1]
                 if block.text not in shared and not self._is_layout(block, own, other, within):
                     return False
-        own_text = (text for text in rests[0] if not self._reader.template.texts.is_repeated(text))
+        is_repeated = self._reader.template.texts.is_repeated
+        own_text = (x.text for x in these if x.text in shared and not is_repeated(x))
         return rests[0] == rests[1] and any(own_text)
 
     def _is_layout(self, block: Block, own: MainContent, other: MainContent, within: bool) -> bool:
@@ -160,7 +167,7 @@ class Comparer:
         shown = visible_text(without_clock(text, own.visit))
         if shown and (shown in other.visit.title or OWN_URL in shown.split()):
             return True
-        if block not in own.main and is_link(text):
+        if block not in own.main and block.is_link:
             return True
         # The few pages of a rare layout cannot show what it repeats.
         is_rare = layout.region is None and self._reader.layout(other).region is not None
@@ -192,9 +199,9 @@ def _only_toolbars_differ(
     """Links above a text lead to its other views. Above a list, they would be its filters."""
     rests = []
     for own, blocks in ((a, these), (b, those)):
-        above = {path for path, text in own.before if is_link(text) and IMAGE not in text}
-        rests.append([text for path, text in blocks if path not in above])
-    return rests[0] == rests[1] and sort_of(block.text for block in a.main) == "text"
+        above = {x.path for x in own.before if x.is_link and IMAGE not in x.text}
+        rests.append([x.text for x in blocks if x.path not in above])
+    return rests[0] == rests[1] and sort_of(a.main) == "text"
 
 
 def _order_of_fetch(page: Visit) -> tuple[str, int]:
@@ -212,7 +219,7 @@ def _steps(a: MainContent, b: MainContent) -> Iterator[tuple[Counted, int]]:
             for rank, (x, y) in enumerate(numbers):
                 if x != y:
                     whole = x.isdecimal() and y.isdecimal() and len(x + y) < 20
-                    shown = y in shown_text(that) and y not in asked
+                    shown = y in visible_text(that) and y not in asked
                     yield (words, rank), int(y) - int(x) if whole and shown else 0
 
 

@@ -6,23 +6,20 @@ every page of a layout.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import NamedTuple, TypeVar
+from itertools import chain
+from typing import TypeVar
 
 from filters import outlines
 from filters.caches import per_text
-from filters.outlines import LINK, STEP, Block, visible_text, without_ranks
+from filters.outlines import FIELD, IMAGE, LINK, STEP, without_ranks
 from similarity.pages.blocks import (
     ADDRESS,
+    Block,
     common_path,
-    has_field,
-    heading_level,
-    is_link,
-    link_targets,
-    weight,
-    weight_outside_links,
+    has_digit,
     wording,
 )
 
@@ -46,14 +43,22 @@ THRESHOLDS = Thresholds()
 T = TypeVar("T")
 
 CONTENT_ELEMENT = re.compile(f"[{outlines.MAIN}{outlines.ARTICLE}]")
-TIMING = re.compile(r"(?<![0-9.,])[0-9]++(?:[.,][0-9]++ ?(?:m?s\b|se[ck]|毫?秒)| ?(?:ms\b|毫秒))")
+TIMING = re.compile(
+    r"[0-9](?<![0-9.,].)[0-9]*+(?:[.,][0-9]++ ?(?:m?s\b|se[ck]|毫?秒)| ?(?:ms\b|毫秒))"
+)
 TIME_OF_DAY = re.compile("[0-9]:[0-9]{2}")
 WORD = re.compile(r"[^\W\d_]{2,}")
 
 
-class Sample(NamedTuple):
-    title: str
-    blocks: list[Block]
+class Sample:
+    """Pages share most of their blocks, so what is learned of a block is kept by its `id`."""
+
+    def __init__(self, title: str, blocks: list[Block]) -> None:
+        self.title, self.blocks, self.ids = title, blocks, [*map(id, blocks)]
+
+    def values(self, by_id: Mapping[int, T]) -> Iterator[T]:
+        """Yield those of the page's blocks, in order. Some of its blocks may have none."""
+        return map(by_id.__getitem__, filter(by_id.__contains__, self.ids))
 
 
 @dataclass
@@ -73,14 +78,19 @@ class Layout:
 
     def repeats(self, block: Block) -> bool:
         """Say whether nearly every page has it there, if with other numbers and links."""
-        return (
-            without_ranks(block.path) in self._fixed_shapes
-            and shape_and_wording(block) in self.fixtures
-        )
+        return block.shape in self.fixed_shapes and shape_and_wording(block) in self.fixtures
+
+    def is_timing(self, text: str) -> bool:
+        may_be_one = text.startswith(self._starts_of_timings) and has_digit(text)
+        return bool(may_be_one) and TIMING.sub("#", text) in self.timings
 
     @cached_property
-    def _fixed_shapes(self) -> set[str]:
+    def fixed_shapes(self) -> set[str]:
         return {shape for shape, _ in self.fixtures}
+
+    @cached_property
+    def _starts_of_timings(self) -> tuple[str, ...]:
+        return tuple({timing.partition("#")[0] for timing in self.timings})
 
 
 def layout_of(blocks: Sequence[Block]) -> str:
@@ -89,18 +99,18 @@ def layout_of(blocks: Sequence[Block]) -> str:
 
 class RepeatedTexts:
     def __init__(self, sample: Sequence[Sample]) -> None:
-        counts = Counter(
-            text for page in sample for text in {_short_wording(b.text) for b in page.blocks}
-        )
+        blocks = _distinct_blocks(sample)
+        wordings = {id(block): _short_wording(block) for block in blocks}
+        counts = _pages_with(page.values(wordings) for page in sample)
         least = max(THRESHOLDS.min_pages, THRESHOLDS.repeated_share * len(sample))
         self._repeated = {text for text, count in counts.items() if count >= least}
-        counts = Counter(text for page in sample for text in {b.text for b in page.blocks})
+        counts = _pages_with([block.text for block in page.blocks] for page in sample)
         least = max(THRESHOLDS.min_pages, THRESHOLDS.site_wide_share * len(sample))
         self._repeated_exactly = {text for text, count in counts.items() if count >= least}
 
-    def is_repeated(self, text: str) -> bool:
-        """Say whether half of the site's pages have it, if with other numbers."""
-        return _short_wording(text) in self._repeated
+    def is_repeated(self, block: Block) -> bool:
+        """Say whether half of the site's pages have its text, if with other numbers."""
+        return _short_wording(block) in self._repeated
 
     def is_repeated_exactly(self, text: str) -> bool:
         """Say whether nearly all of the site's pages have it."""
@@ -108,9 +118,11 @@ class RepeatedTexts:
 
     def heading_path(self, title: str, blocks: list[Block]) -> str | None:
         """Return the path of the page's own `h1`, which is not that of the site's name."""
-        headings = [b for b in blocks if heading_level(b) == 1 and not is_link(b.text)]
+        headings = [b for b in blocks if b.heading_level == 1 and not b.is_link]
         headings = [block for block in headings if not self.is_repeated_exactly(block.text)]
-        named = [block for block in headings if visible_text(block.text) in title]
+        if len(headings) == 1:
+            return headings[0].path
+        named = [block for block in headings if block.shown in title]
         inner = [block for block in named or headings if not _is_around(block.path)]
         return next((block.path for block in inner or named or headings), None)
 
@@ -120,57 +132,61 @@ def learn_layout(
 ) -> Layout:
     if len(pages) < THRESHOLDS.min_pages:
         return Layout()
-    region = _region(pages, repeated)
+    blocks = _distinct_blocks(pages)
+    region = _region(pages, blocks, repeated)
     layout = Layout(region)
-    layout.constants = _on_most(pages, lambda page: (block.text for block in page))
+    layout.constants = _on_most([[block.text for block in page.blocks] for page in pages])
+    own = {id(b): b for b in blocks if b.path.startswith(region) and b.text not in layout.constants}
     by_sort = defaultdict[str, list[Sample]](list)
     for page in pages:
-        own = (t for p, t in page.blocks if p.startswith(region) and t not in layout.constants)
-        by_sort[sort_of(own)].append(page)
+        by_sort[sort_of(page.values(own))].append(page)
     sorts = list(by_sort.values())
     layout.is_varied = len(sorts) > 1
 
-    def site_wide(values_of: Callable[[list[Block]], Iterable[T]]) -> set[T]:
-        return set.intersection(*(_on_most(own, values_of) for own in sorts))
+    def site_wide(values_of: Callable[[Sample], Iterable[T]]) -> set[T]:
+        return set.intersection(*(_on_most([*map(values_of, alike)]) for alike in sorts))
 
-    def outside(blocks: list[Block]) -> Iterator[Block]:
-        return (b for b in blocks if not b.path.startswith(region) or _is_around(b.path))
+    def of_blocks(some: Iterable[Block], value_of: Callable[[Block], T]) -> set[T]:
+        by_id = {id(block): value_of(block) for block in some}
+        return site_wide(lambda page: page.values(by_id))
 
-    layout.branches = site_wide(lambda page: (branch_of(b.path, region) for b in outside(page)))
-    layout.teasers = _teasers(
-        (b for page in pages for b in outside(page.blocks)), region, is_fetched
-    )
-    layout.shapes = site_wide(lambda page: (without_ranks(b.path) for b in outside(page)))
-    layout.fixtures = site_wide(lambda page: map(shape_and_wording, page))
-    layout.timings = site_wide(
-        lambda page: (TIMING.sub("#", b.text) for b in page if _has_a_timing(b.text))
-    )
+    outside = [b for b in blocks if not b.path.startswith(region) or _is_around(b.path)]
+    layout.branches = of_blocks(outside, lambda block: branch_of(block.path, region))
+    layout.teasers = _teasers(pages, outside, region, is_fetched)
+    layout.shapes = of_blocks(outside, lambda block: block.shape)
+    layout.fixtures = of_blocks(blocks, shape_and_wording)
+    layout.timings = of_blocks(filter(_has_a_timing, blocks), lambda b: TIMING.sub("#", b.text))
     texts = defaultdict[tuple[str, str], set[str]](set)
-    for block in (block for page in pages for block in outside(page.blocks)):
+    for block in () if layout.is_varied else outside:
         texts[shape_and_wording(block)].add(block.text)
     least = max(THRESHOLDS.min_pages_for_distinct, THRESHOLDS.distinct_share * len(pages))
     layout.counters = {
         key for key in layout.fixtures if layout.is_varied or len(texts[key]) >= least
     }
     if layout.is_varied:
-        layout.dated_lines = {shape for shape, _ in site_wide(lambda p: _dated(outside(p)))}
+        dated = {id(b): _shape_with_words(b) for b in outside if TIME_OF_DAY.search(b.shown)}
+        found = site_wide(lambda page: chain.from_iterable(page.values(dated)))
+        layout.dated_lines = {shape for shape, _ in found}
     return layout
 
 
-def _region(pages: list[Sample], texts: RepeatedTexts) -> str:
+def _region(pages: list[Sample], blocks: list[Block], texts: RepeatedTexts) -> str:
     """Return the innermost element that has the pages' headings and most of their own text."""
     shares, having, headed = defaultdict[str, float](float), Counter[str](), Counter[str]()
+    # A lone block is no region, so its weight is its parent's.
+    parents = {id(block): (block.path[:-STEP], _own_weight(block, texts)) for block in blocks}
     for page in pages:
-        weights = Counter[str]()
-        for path, text in page.blocks:
-            own = 0 if _is_around(path) or texts.is_repeated(text) else _own_weight(text)
-            weights[path[:-STEP]] += own  # A lone block is no region.
-        total = weights.total()
+        weights = defaultdict[str, int](int)
+        for path, own in page.values(parents):
+            weights[path] += own
+        total = sum(weights.values())
         for path, own in weights.items():
-            for element in _enclosing(path) if own else ():
-                shares[element] += own / total
-        having.update({element for path in weights for element in _enclosing(path)})
-        if heading := texts.heading_path(*page):
+            if own:
+                part = own / total
+                for element in _enclosing(path):
+                    shares[element] += part
+        having.update(set[str]().union(*map(_enclosing, weights)))
+        if heading := texts.heading_path(page.title, page.blocks):
             headed.update(_enclosing(heading[:-STEP]))
     regions = (
         element
@@ -182,29 +198,32 @@ def _region(pages: list[Sample], texts: RepeatedTexts) -> str:
     return max(regions, key=len, default="")
 
 
-def _teasers(outside: Iterable[Block], region: str, is_fetched: Callable[[str], bool]) -> set[str]:
+def _teasers(
+    pages: list[Sample], outside: list[Block], region: str, is_fetched: Callable[[str], bool]
+) -> set[str]:
     """A crawl of lists alone has entries on every page too, but not the pages they lead to."""
+    times = Counter(chain.from_iterable(page.ids for page in pages))
     fetched = Counter[str]()
     for block in outside:
-        for address in link_targets([block]):
-            fetched[branch_of(block.path, region)] += 1 if is_fetched(address) else -1
+        for address in block.links:
+            sign = 1 if is_fetched(address) else -1
+            fetched[branch_of(block.path, region)] += sign * times[id(block)]
     return set(+fetched)
 
 
-@per_text
-def _short_wording(text: str) -> str:
-    return wording(text) if weight(text) <= THRESHOLDS.max_line_bytes else text
+def _short_wording(block: Block) -> str:
+    return block.wording if block.weight <= THRESHOLDS.max_line_bytes else block.text
 
 
-@per_text
-def _has_a_timing(text: str) -> bool:
-    return weight(text) <= THRESHOLDS.max_line_bytes and bool(TIMING.search(text))
+def _has_a_timing(block: Block) -> bool:
+    return block.weight <= THRESHOLDS.max_line_bytes and bool(TIMING.search(block.text))
 
 
-@per_text
-def _own_weight(text: str) -> int:
-    outside = weight_outside_links(text)
-    return outside + int(THRESHOLDS.link_weight * (weight(text) - outside))
+def _own_weight(block: Block, texts: RepeatedTexts) -> int:
+    if _is_around(block.path) or texts.is_repeated(block):
+        return 0
+    outside = block.weight_outside_links
+    return outside + int(THRESHOLDS.link_weight * (block.weight - outside))
 
 
 @per_text
@@ -216,19 +235,33 @@ def _is_main(element: str) -> bool:
     return outlines.MAIN in element[-STEP:]
 
 
-def _on_most(pages: list[Sample], values_of: Callable[[list[Block]], Iterable[T]]) -> set[T]:
-    counts = Counter(value for page in pages for value in set(values_of(page.blocks)))
-    return {v for v, count in counts.items() if count >= THRESHOLDS.site_wide_share * len(pages)}
+def _distinct_blocks(pages: Sequence[Sample]) -> list[Block]:
+    by_id: dict[int, Block] = {}
+    for page in pages:
+        by_id.update(zip(page.ids, page.blocks, strict=True))
+    return [*by_id.values()]
 
 
-def sort_of(main: Iterable[str]) -> str:
+def _pages_with(pages: Iterable[Iterable[T]]) -> Counter[T]:
+    """Each page is given as its values."""
+    return Counter(chain.from_iterable(map(set, pages)))
+
+
+def _on_most(pages: Sequence[Iterable[T]]) -> set[T]:
+    least = THRESHOLDS.site_wide_share * len(pages)
+    return {value for value, count in _pages_with(pages).items() if count >= least}
+
+
+def sort_of(main: Iterable[Block]) -> str:
     """A rough kind of page, since the real one needs the main content."""
     sentences = links = fields = 0
-    for text in main:
-        own = weight_outside_links(text)
-        sentences += own * (own >= THRESHOLDS.min_sentence_bytes and not has_field(text))
-        links += weight(text) * is_link(text)
-        fields += THRESHOLDS.min_sentence_bytes * has_field(text)
+    for block in main:
+        if block.is_link:
+            links += block.weight
+        if FIELD in block.text:
+            fields += THRESHOLDS.min_sentence_bytes
+        elif block.weight_outside_links >= THRESHOLDS.min_sentence_bytes:
+            sentences += block.weight_outside_links
     if max(links, fields) > sentences:
         return "links" if links >= fields else "fields"
     return "text"
@@ -248,16 +281,17 @@ def branch_of(path: str, region: str) -> str:
 
 
 def shape_and_wording(block: Block) -> tuple[str, str]:
-    return without_ranks(block.path), _wording_without_addresses(block.text)
+    """The wording is without the block's addresses."""
+    if LINK not in block.text and IMAGE not in block.text:
+        return block.shape, _short_wording(block)
+    text = _without_addresses(block.text)
+    return block.shape, wording(text) if block.weight <= THRESHOLDS.max_line_bytes else text
 
 
 @per_text
-def _wording_without_addresses(text: str) -> str:
-    return _short_wording(ADDRESS.sub(LINK, text))
+def _without_addresses(text: str) -> str:
+    return ADDRESS.sub(LINK, text)
 
 
-def _dated(blocks: Iterable[Block]) -> Iterator[tuple[str, str]]:
-    """Yield the shape of each block that has a time of day, with each of its words."""
-    for path, text in blocks:
-        if TIME_OF_DAY.search(shown := visible_text(text)):
-            yield from ((without_ranks(path), word) for word in WORD.findall(shown))
+def _shape_with_words(block: Block) -> list[tuple[str, str]]:
+    return [(block.shape, word) for word in WORD.findall(block.shown)]

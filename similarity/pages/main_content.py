@@ -1,11 +1,12 @@
 """Reads the main content of one site's pages. Every command that needs it gets it here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from operator import attrgetter
 from typing import TypeVar
 
+from filters.caches import per_text
 from filters.outlines import (
     AROUND_THE_CONTENT,
     IMAGE,
@@ -13,11 +14,9 @@ from filters.outlines import (
     NAVIGATION,
     SCRIPTED,
     TAG_LETTERS,
-    Block,
-    Outline,
-    visible_text,
 )
 from similarity.pages.addresses import (
+    ResolvedOutline,
     base_url,
     own_address,
     resolved_outline,
@@ -26,7 +25,7 @@ from similarity.pages.addresses import (
     value_of,
     without_tokens,
 )
-from similarity.pages.blocks import heading_level, is_link, shown_text, weight
+from similarity.pages.blocks import Block, shown_by
 from similarity.pages.layouts import Layout, Sample, layout_of
 from similarity.pages.template import Template
 from similarity.pages.visits import Loader, Visit
@@ -35,9 +34,11 @@ from similarity.pages.volatile import Twins, Volatile, learn_volatile, place_of
 T = TypeVar("T")
 
 MAX_SAMPLED_PAGES, MAX_SAMPLED_TWINS, MAX_SAMPLED_CHARACTERS = 400, 200, 20_000_000
-MAX_CACHED_CHARACTERS = 20_000_000
+MAX_CACHED_CHARACTERS = 12_000_000  # A block with links holds its text twice.
 # A page with scripts, and fewer bytes of its own than this, may be drawn by them.
 MIN_OWN_BYTES = {"": 1, SCRIPTED: 60, SCRIPTED + MOUNTED: 1000}
+
+_is_around = per_text(AROUND_THE_CONTENT.search)
 
 
 @dataclass
@@ -65,15 +66,15 @@ class MainContent:
     @cached_property
     def main_lines(self) -> list[str]:
         """What each block of the main region shows."""
-        return [shown_text(block.text) for block in self.main]
+        return [block.shown for block in self.main]
 
     @cached_property
     def shown(self) -> str:
-        return " ".join(filter(None, map(shown_text, self.texts)))
+        return shown_by(self.blocks)
 
     @cached_property
     def size(self) -> int:
-        return sum(weight(block.text) for block in self.main)
+        return sum(block.weight for block in self.main)
 
 
 class ContentReader:
@@ -81,18 +82,24 @@ class ContentReader:
 
     def __init__(self, pages: Sequence[Visit], load: Loader) -> None:
         self._pages, self._load = pages, load
-        self._cache, self._cached_characters = dict[int, MainContent](), 0
+        self._cache, self._cached_characters = dict[tuple[int, int], MainContent](), 0
+        # What was resolved to learn from is kept until it is read.
+        self._sampled, self._is_learning = dict[tuple[int, str], ResolvedOutline](), True
         self.template = Template(
             self._sample(), lambda link: split_address(link) in self._by_address
         )
         self.volatile = Volatile()
+        self._may_mask: Callable[[str], bool] = self.volatile.may_mask
         self.volatile = learn_volatile(self._twins(pages), self.template.texts.is_repeated)
-        self._cache.clear()
+        self._may_mask, self._is_learning = per_text(self.volatile.may_mask), False
+        if self.volatile:
+            self._cache, self._cached_characters = {}, 0
 
     def read(self, page: Visit) -> MainContent:
-        if (found := self._cache.get(page.outline)) and found.visit is page:
+        key = id(page), page.outline  # The content holds the visit, so its id stays its own.
+        if found := self._cache.get(key):
             return found
-        flags, _, blocks = self._outline(page)
+        flags, blocks, characters = self._outline(page)
         values = map(value_of, own_address(page)[1])
         *counted, template, dates = self.template.split(page.title, blocks, values)
         session = session_tokens(template)
@@ -100,16 +107,16 @@ class ContentReader:
             masked: dict[int, Block] = {}
             counted = [self._masked(own, session, masked) for own in counted]
             dates = self.without_volatile(dates)
-            blocks = [masked.get(id(block), block) for block in blocks]
+            blocks = [*map(masked.get, map(id, blocks), blocks)] if masked else blocks
         before, main, after = counted
-        heading = visible_text(self._heading(main))
+        heading = self._heading(main)
         found = MainContent(
             page, layout_of(blocks), flags, before, main, after, template, dates, blocks, heading
         )
-        self._cached_characters += sum(len(path) + len(text) for path, text in blocks)
+        self._cached_characters += characters
         if self._cached_characters > MAX_CACHED_CHARACTERS:
             self._cache, self._cached_characters = {}, 0
-        self._cache[page.outline] = found
+        self._cache[key] = found
         return found
 
     def as_written(self, content: MainContent, blocks: list[Block]) -> list[Block]:
@@ -118,7 +125,7 @@ class ContentReader:
         lines = outline.split("\n")
         numbers = {id(block): number for number, block in enumerate(content.outline, 1)}
         return [
-            Block(block.path, lines[numbers[id(block)]][len(block.path) + 1 :]) for block in blocks
+            block.with_text(lines[numbers[id(block)]][len(block.path) + 1 :]) for block in blocks
         ]
 
     def base_of(self, page: Visit) -> str:
@@ -134,15 +141,21 @@ class ContentReader:
 
     def own_blocks(self, content: MainContent) -> list[Block]:
         """Return the main region without menus, and what every page has in that place."""
-        repeats = self.layout(content).repeats
-        return [b for b in content.main if NAVIGATION not in b.path and not repeats(b)]
+        layout = self.layout(content)
+        repeats, fixed = layout.repeats, layout.fixed_shapes
+        return [
+            block
+            for block in content.main
+            if NAVIGATION not in block.path and not (block.shape in fixed and repeats(block))
+        ]
 
     def is_blank(self, content: MainContent) -> bool:
         """Say whether it has too little of its own to be told from a page that scripts draw."""
         size, constants = 0, self.layout(content).constants
-        for path, text in content.blocks:
-            if text not in constants and not (content.flags and TAG_LETTERS["noscript"] in path):
-                size += weight(text) + (IMAGE in text)
+        for block in content.blocks:
+            is_for_no_scripts = content.flags and TAG_LETTERS["noscript"] in block.path
+            if block.text not in constants and not is_for_no_scripts:
+                size += block.weight + (IMAGE in block.text)
                 if size >= MIN_OWN_BYTES[content.flags]:
                     return False
         return True
@@ -159,15 +172,18 @@ class ContentReader:
         return {own_address(page): page for page in self._pages}
 
     def _heading(self, main: list[Block]) -> str:
-        headings = (block for block in main if heading_level(block) and not is_link(block.text))
-        own = (
-            block for block in headings if not self.template.texts.is_repeated_exactly(block.text)
-        )
-        return min(own, key=heading_level, default=Block("", "")).text
+        is_common = self.template.texts.is_repeated_exactly
+        own = [b for b in main if b.heading_level and not (b.is_link or is_common(b.text))]
+        return min(own, key=attrgetter("heading_level")).shown if own else ""
 
-    def _outline(self, page: Visit) -> Outline:
-        (outline,) = self._load([page.outline])
-        return resolved_outline(page, outline)
+    def _outline(self, page: Visit) -> ResolvedOutline:
+        key = page.outline, page.url
+        if not (found := self._sampled.pop(key, None)):
+            (outline,) = self._load([page.outline])
+            found = resolved_outline(page, outline)
+        if self._is_learning:
+            self._sampled[key] = found
+        return found
 
     def without_volatile(self, blocks: list[Block]) -> list[Block]:
         return self._masked(blocks, set(), {}) if self.volatile else blocks
@@ -175,13 +191,15 @@ class ContentReader:
     def _masked(self, blocks: list[Block], tokens: set[str], made: dict[int, Block]) -> list[Block]:
         """`made` gets each new block, under the id of the one that it replaces."""
         kept: list[Block] = []
-        for block, following in pairwise([*blocks, None]):
-            assert block
+        for following, block in enumerate(blocks, 1):
             text = without_tokens(block.text, tokens) if tokens else block.text
-            if text := self.volatile.masked(place_of(block.path), text) if self.volatile else text:
-                new = block if text is block.text else Block(block.path, text)
-                kept.append(made.setdefault(id(block), new))  # Equal lines share one block.
-            elif kept and heading_level(kept[-1]) > 1 and _ends_section(following):
+            if self._may_mask(block.path):
+                text = self.volatile.masked(place_of(block.path), text)
+            if text:
+                if text is not block.text:  # Equal lines share one block.
+                    block = made.setdefault(id(block), block.with_text(text))
+                kept.append(block)
+            elif kept and kept[-1].heading_level > 1 and _ends_section(blocks, following):
                 kept.pop()  # A page with nothing to put under that heading lacks it.
         return kept
 
@@ -190,7 +208,7 @@ class ContentReader:
         for page in self.sample_pages():
             if blocks := self._outline(page).blocks:
                 sample.setdefault(_rough_identity(page, blocks), Sample(page.title, blocks))
-            if (size := size + sum(len(text) for _, text in blocks)) > MAX_SAMPLED_CHARACTERS:
+            if (size := size + sum([len(block.text) for block in blocks])) > MAX_SAMPLED_CHARACTERS:
                 break
         return list(sample.values())
 
@@ -213,14 +231,16 @@ class ContentReader:
         return twins
 
 
-def _ends_section(following: Block | None) -> bool:
-    return following is None or (heading_level(following) > 0 and not is_link(following.text))
+def _ends_section(blocks: list[Block], position: int) -> bool:
+    if position == len(blocks):
+        return True
+    return blocks[position].heading_level > 0 and not blocks[position].is_link
 
 
 def _rough_identity(page: Visit, blocks: list[Block]) -> tuple[str, str, str]:
     """It is equal for most copies of a page, and is known before the template is."""
-    inner = [b.text for b in blocks if not AROUND_THE_CONTENT.search(b.path)] or [blocks[0].text]
-    return page.title, layout_of(blocks), max(map(shown_text, inner), key=len)
+    inner = [block.shown for block in blocks if not _is_around(block.path)]
+    return page.title, layout_of(blocks), max(inner, key=len, default=blocks[0].shown)
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:

@@ -3,11 +3,11 @@
 import re
 
 from filters import outlines
-from filters.outlines import FORM, IMAGE, STEP, WHOLE_LINK, Block, visible_text
+from filters.outlines import FORM, IMAGE, STEP, WHOLE_LINK, visible_text
 from similarity.pages.addresses import split_address, value_of
 from similarity.pages.blocks import (
+    Block,
     has_digit,
-    heading_level,
     is_link,
     link_targets,
     shows_a_choice,
@@ -46,7 +46,7 @@ def only_notices(a: MainContent, b: MainContent, these: list[Block], those: list
         notices.append(own)
     added = [*notices[0], *notices[1]]
     unmarked = [block for block in added if outlines.NOTICE not in block.path]
-    shared_size, size = sum(map(weight, rests[0])), sum(weight(block.text) for block in added)
+    shared_size, size = sum(map(weight, rests[0])), sum(block.weight for block in added)
     return (
         rests[0] == rests[1]
         and not (all(notices) and unmarked)  # One line in place of another makes a variant.
@@ -62,7 +62,7 @@ def _lines_about_the_version(a: MainContent, b: MainContent) -> set[str]:
         {
             (address, block.path)
             for block in own.main
-            if "=" in block.text and weight(block.text) <= MAX_HEADING_BYTES
+            if "=" in block.text and block.weight <= MAX_HEADING_BYTES
             for address in link_targets([block])
             if any(map(asks_for_a_view, split_address(address)[1]))
         }
@@ -85,7 +85,7 @@ def _first_paragraph(blocks: list[Block], shared: set[str]) -> int:
     paragraphs = (
         n
         for n, block in enumerate(blocks)
-        if block.text in shared and weight(block.text) >= MIN_SHARED_BYTES
+        if block.text in shared and block.weight >= MIN_SHARED_BYTES
     )
     return next(paragraphs, 0)
 
@@ -102,7 +102,7 @@ def _around_reply_forms(blocks: list[Block]) -> set[int]:
             own, text = blocks[n]
             if n in positions or not own.startswith(container):
                 break
-            if heading_level(blocks[n]):
+            if blocks[n].heading_level:
                 if weight(text) <= MAX_HEADING_BYTES and not has_digit(visible_text(text)):
                     positions.add(n)
                 break

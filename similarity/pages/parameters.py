@@ -1,8 +1,9 @@
 """Learns which parameters never mattered in a section of a site, from URLs that differ in one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import combinations
 from statistics import median
 
@@ -103,7 +104,7 @@ class Parameters:
         fetched = [visit for visit in visits if visit.response]
         bare = {visit.url_without_tracking: visit for visit in fetched}
         groups: defaultdict[tuple[str, str], dict[str, Visit]] = defaultdict(dict)
-        for visit in fetched:
+        for visit in (visit for visit in fetched if "?" in visit.url_without_tracking):
             parts = split_canonical(visit.url_without_tracking)
             for pair in parts.pairs[:_MAX_PAIRS]:
                 rest = parts._replace(pairs=[other for other in parts.pairs if other != pair])
@@ -175,10 +176,10 @@ class Parameters:
 
     def _is_idle(self, pair: str, url: str) -> bool:
         """The nearest folder that has evidence decides."""
-        if pair in self._views or name_of(pair) in self._sessions:
+        if pair in self._views or (name := name_of(pair)) in self._sessions:
             return True
         for depth, (folder, _) in enumerate(_folders(url)):
-            if (tally := self._tallies.get((name_of(pair), folder))) is None:
+            if (tally := self._tallies.get((name, folder))) is None:
                 continue
             if tally.doubted or (tally.expected >= _MIN_PAGES and 3 * tally.equal < tally.expected):
                 return False
@@ -194,8 +195,11 @@ class Parameters:
         return False
 
 
-def _folders(url: str) -> Iterator[tuple[str, str]]:
-    """Yield the URL's folders from the deepest up, each with the name of the one below it."""
+@lru_cache(maxsize=100)
+def _folders(url: str) -> list[tuple[str, str]]:
+    """Return the URL's folders from the deepest up, each with the name of the one below it."""
     names = split_canonical(url).path.split("/")[:-1][:_DEEPEST]
-    for depth in range(len(names), 0, -1):
-        yield "/".join(names[:depth]), "".join(names[depth : depth + 1])
+    return [
+        ("/".join(names[:depth]), "".join(names[depth : depth + 1]))
+        for depth in range(len(names), 0, -1)
+    ]

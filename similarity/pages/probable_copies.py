@@ -6,9 +6,6 @@ from collections import Counter
 from filters.outlines import IMAGE, visible_text
 from similarity.pages.addresses import own_address, value_of
 from similarity.pages.blocks import (
-    heading_level,
-    is_link,
-    shown_text,
     shows_a_choice,
     weight,
     wording,
@@ -46,5 +43,4 @@ def is_probable_copy(a: MainContent, b: MainContent) -> bool:
 
 
 def _sentences(content: MainContent) -> set[str]:
-    texts = (b.text for b in content.main if not (heading_level(b) or is_link(b.text)))
-    return {wording(shown_text(text)) for text in texts}
+    return {wording(b.shown) for b in content.main if not (b.heading_level or b.is_link)}

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from filters.outlines import IMAGE, STEP, Block, visible_text
-from similarity.pages.blocks import common_path, heading_level, is_link, link_targets, wording
+from filters.outlines import IMAGE, STEP
+from similarity.pages.blocks import Block, common_path, link_targets, wording
 from similarity.pages.main_content import ContentReader, MainContent
 from similarity.pages.visits import Visit
 from similarity.pages.volatile import place_of
@@ -46,23 +46,25 @@ class Teasers:
                 found.update([heading, *_up_to_the_last_card(entries, entries)])
         for section in sections(content.outline) if self._volatile else ():
             changing = [block for block in section if place_of(block.path) in self._volatile]
-            if heading_level(section[0]) > 1 and any(is_link(text) for _, text in changing):
+            if section[0].heading_level > 1 and any(block.is_link for block in changing):
                 found.update([section[0], *_up_to_the_last_card(section[1:], changing)])
         return found
 
 
 def _later_sections(content: MainContent) -> Iterator[list[Block]]:
-    return (own for own in islice(sections(content.blocks), 1, None) if heading_level(own[0]) > 1)
+    return (own for own in islice(sections(content.blocks), 1, None) if own[0].heading_level > 1)
 
 
 def _has_cards(section: list[Block]) -> bool:
-    entries = [text for _, text in section[1:]]
-    return any(map(is_link, entries)) and any(IMAGE in t or not is_link(t) for t in entries)
+    entries = section[1:]
+    return any(b.is_link for b in entries) and any(
+        IMAGE in b.text or not b.is_link for b in entries
+    )
 
 
 def _up_to_the_last_card(entries: list[Block], cards: list[Block]) -> list[Block]:
     """What follows the element that holds the links is the page's again."""
-    links = [block.path for block in cards if is_link(block.text)]
+    links = [block.path for block in cards if block.is_link]
     holder = common_path(links[0][:-STEP], links[-1][:-STEP]) if links else None
     return [block for block in entries if holder is not None and block.path.startswith(holder)]
 
@@ -98,12 +100,12 @@ class _Quotes(NamedTuple):
 def _quotes(section: list[Block], page: Visit, reader: ContentReader) -> _Quotes | None:
     heading, *entries = section
     addresses = list(dict.fromkeys(link_targets(entries)))
-    if heading_level(heading) < 2 or not 0 < len(addresses) <= MAX_TEASERS:
+    if heading.heading_level < 2 or not 0 < len(addresses) <= MAX_TEASERS:
         return None
     found = (reader.page_at(address, page) for address in addresses)
     others = [reader.read(target) for target in found if target and target.title != page.title]
     with_heading = sum(heading.text in target.texts for target in others)
-    shown = (visible_text(block.text) for block in entries if not is_link(block.text))
+    shown = (block.shown for block in entries if not block.is_link)
     return _Quotes(
         len(addresses),
         with_heading,
@@ -115,7 +117,7 @@ def _quotes(section: list[Block], page: Visit, reader: ContentReader) -> _Quotes
 def sections(blocks: list[Block]) -> Iterator[list[Block]]:
     section: list[Block] = []
     for block in blocks:
-        if section and heading_level(block) and not is_link(block.text):
+        if section and block.heading_level and not block.is_link:
             yield section
             section = []
         section.append(block)

@@ -12,16 +12,11 @@ from typing import NamedTuple
 
 from filters import outlines
 from filters.caches import per_text
-from filters.outlines import IMAGE, Block, visible_text, without_ranks
-from similarity.pages.blocks import (
-    has_digit,
-    is_link,
-    shows_a_choice,
-)
+from filters.outlines import IMAGE
+from similarity.pages.blocks import Block, has_digit, shows_a_choice
 from similarity.pages.layouts import (
     CONTENT_ELEMENT,
     TIME_OF_DAY,
-    TIMING,
     WORD,
     Layout,
     RepeatedTexts,
@@ -70,15 +65,15 @@ class Template:
         parts = Parts([], [], [], [], [])
         is_around = self._landmarks(layout_of(blocks), heading)
         for block in blocks:
-            path, text = block
+            path = block.path
             if is_around(path):
                 parts.template.append(block)
             elif path.startswith(region):
-                is_timing = (
-                    layout.timings and has_digit(text) and TIMING.sub("#", text) in layout.timings
-                )
+                is_timing = layout.timings and layout.is_timing(block.text)
                 (parts.template if is_timing else parts.main).append(block)
-            elif _is_template(block, layout, bool(marked) and outlines.MAIN not in path, values):
+            elif block.text in layout.constants or _is_template(
+                block, layout, bool(marked) and outlines.MAIN not in path, values
+            ):
                 parts.template.append(block)
             elif _is_dated_line(block, layout):
                 parts.dates.append(block)
@@ -108,19 +103,17 @@ def _is_landmark(path: str, heading: str | None, layout: Layout) -> bool:
 
 def _is_template(block: Block, layout: Layout, outside_main: bool, own_values: set[str]) -> bool:
     """The block is outside the region. `outside_main` says that it is outside a `main` too."""
-    path, text = block
-    if text in layout.constants:
-        return True
+    path, text = block.path, block.text
     if shows_a_choice(text):
         return False
     if layout.region is None:
-        return is_link(text) and outside_main
+        return block.is_link and outside_main
     if branch_of(path, layout.region) not in layout.branches:
         return False
-    if is_link(text):
+    if block.is_link:
         is_teaser = branch_of(path, layout.region) in layout.teasers and IMAGE not in text
         return outside_main or layout.is_varied or is_teaser
-    if without_ranks(path) not in layout.shapes or _names_a_variant(text, own_values):
+    if block.shape not in layout.shapes or _names_a_variant(block, own_values):
         return False
     return (
         (outside_main and (layout.is_varied or outlines.ASIDE not in path))
@@ -133,14 +126,14 @@ def _is_template(block: Block, layout: Layout, outside_main: bool, own_values: s
     )
 
 
-def _names_a_variant(text: str, own_values: set[str]) -> bool:
+def _names_a_variant(block: Block, own_values: set[str]) -> bool:
     """Say whether it has a word from the page's query among others, as "Colour: red" does."""
-    if not own_values or text in own_values:
+    if not own_values or block.text in own_values:
         return False
-    words = set(WORD.findall(visible_text(text).lower()))
+    words = set(WORD.findall(block.shown.lower()))
     return len(words) > 1 and any(value.lower() in words for value in own_values)
 
 
 def _is_dated_line(block: Block, layout: Layout) -> bool:
-    is_dated = without_ranks(block.path) in layout.dated_lines and TIME_OF_DAY.search(block.text)
+    is_dated = block.shape in layout.dated_lines and TIME_OF_DAY.search(block.text)
     return bool(is_dated) and not shows_a_choice(block.text)

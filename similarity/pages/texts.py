@@ -1,12 +1,12 @@
 """The text of a page's main content."""
 
-from similarity.pages.blocks import has_price, shown_text
+from similarity.pages.blocks import has_price
 from similarity.pages.main_content import ContentReader, MainContent
 
 
 def main_text(content: MainContent, reader: ContentReader) -> str:
     """Return a line for each of its own blocks."""
-    return "\n".join(filter(None, (shown_text(b.text) for b in reader.own_blocks(content))))
+    return "\n".join(filter(None, (b.shown for b in reader.own_blocks(content))))
 
 
 def product_name(content: MainContent) -> str:

@@ -4,11 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from statistics import median
 
-from filters.outlines import Block
-from similarity.pages.blocks import ADDRESS, NUMBER, weight, wording
+from filters.caches import per_text
+from similarity.pages.blocks import ADDRESS, NUMBER, Block, weight, wording
 
 _PAIR = re.compile(r"(?<=[?&;])([^?&;= \n]++)=([^?&; \n]*+)")
 _CLOCK_OR_TOKEN = re.compile(r"[0-9]:[0-9]{2}|\w{8}")
@@ -30,6 +29,11 @@ class Volatile:
     def __bool__(self) -> bool:
         return bool(self.places or self.addresses or self.numbers or self.parameters)
 
+    def may_mask(self, path: str) -> bool:
+        place = place_of(path)
+        in_place = place in self.places or place in self.addresses or place in self.numbers
+        return in_place or bool(self.parameters)
+
     def mask_session_tokens(self, text: str) -> str:
         if not self.parameters:
             return text
@@ -47,7 +51,7 @@ class Volatile:
         return text
 
 
-def learn_volatile(twins: list[Twins], is_repeated: Callable[[str], bool]) -> Volatile:
+def learn_volatile(twins: list[Twins], is_repeated: Callable[[Block], bool]) -> Volatile:
     """`twins` has two fetches of each of some pages. A repeated text is not a page's own."""
     found = Volatile(parameters=_parameters(twins))
     pairs = [(_by_place(a, found), _by_place(b, found)) for a, b in twins]
@@ -55,12 +59,13 @@ def learn_volatile(twins: list[Twins], is_repeated: Callable[[str], bool]) -> Vo
     numbers: defaultdict[tuple[str, str], list[dict[int, str]]] = defaultdict(list)
     addresses = Counter[str]()
     changing: defaultdict[str, list[float]] = defaultdict(list)
-    for a, b in pairs:
+    for (blocks, _), (a, b) in zip(twins, pairs, strict=True):
         differing = [place for place in a.keys() | b.keys() if a.get(place) != b.get(place)]
         if 2 * len(differing) > len(a) + 4:  # They are two pages after all.
             continue
-        steady = (t for p, texts in a.items() if p not in differing for t in texts)
-        own = sum(weight(text) for text in steady if not is_repeated(text))
+        steady = (block for block in blocks if place_of(block.path) not in differing)
+        masked = (block.with_text(found.mask_session_tokens(block.text)) for block in steady)
+        own = sum(block.weight for block in masked if not is_repeated(block)) if differing else 0
         for place in differing:
             these, those = a.get(place, []), b.get(place, [])
             if _alike(these, those, wording):
@@ -102,7 +107,7 @@ def _alike(these: list[str], those: list[str], by: Callable[[str], str]) -> bool
     return list(map(by, these)) == list(map(by, those))
 
 
-@lru_cache(maxsize=20_000)
+@per_text
 def place_of(path: str) -> str:
     """Paragraphs and list items vary in number, so their rank is no part of a place."""
     return _RANK_OF_AN_ITEM.sub("", path)
@@ -110,8 +115,8 @@ def place_of(path: str) -> str:
 
 def _by_place(blocks: list[Block], volatile: Volatile) -> dict[str, list[str]]:
     texts: dict[str, list[str]] = {}
-    for path, text in blocks:
-        texts.setdefault(place_of(path), []).append(volatile.mask_session_tokens(text))
+    for block in blocks:
+        texts.setdefault(place_of(block.path), []).append(volatile.mask_session_tokens(block.text))
     return texts
 
 
@@ -119,7 +124,7 @@ def _parameters(twins: list[Twins]) -> set[str]:
     """Return those that hold one token throughout a page, and another in its twin."""
     pages = Counter[str]()
     for fetches in twins:
-        texts = ("\n".join(block.text for block in blocks) for blocks in fetches)
+        texts = ("\n".join([b.text for b in blocks if "=" in b.text]) for blocks in fetches)
         a, b = ({pair for pair in _PAIR.findall(text) if len(pair[1]) >= 8} for text in texts)
         names = [Counter(name for name, _ in pairs) for pairs in (a, b)]
         pages.update({name for name, _ in a - b if names[0][name] == names[1][name] == 1})

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from filters.caches import per_text
 from filters.urls.canonical import split_canonical
 from filters.urls.escapes import name_of
 from similarity.pages import kinds
@@ -25,6 +26,8 @@ class Thresholds:
 
 
 THRESHOLDS = Thresholds()
+
+_without_view = per_text(without_view)
 
 
 def find_stock_answers(pages: Sequence[Visit], errors: Mapping[int, str]) -> dict[int, str]:
@@ -67,8 +70,9 @@ def _kinds_in(
     canonicals = {page.declared_canonical for page in group}
     is_declared = len(canonicals) == 1 and not canonicals & {""}
     is_generic = _is_generic(group, is_declared)
-    by_value = set() if is_declared else _asking_by_value(group, choosing)
-    sign_in_names = {_name_of(page) for page in group if _is_sign_in_address(page)}
+    by_value = set() if is_declared or len(group) == 1 else _asking_by_value(group, choosing)
+    has_sign_in = any(page.content and page.content.traits.asks_for_password for page in group)
+    sign_in_names = {_name_of(page) for page in group if has_sign_in and _is_sign_in_address(page)}
     for page in group:
         assert page.content
         traits = page.content.traits
@@ -109,6 +113,8 @@ def _is_generic(group: list[Visit], is_declared: bool) -> bool:
     """Say whether URLs that ask for different things all got this answer."""
     content = group[0].content
     assert content
+    if len(group) == 1:
+        return False
     unexplained = [page for page in group if not _has_asked_for_it(page)]
     # `/item/1/details` and `/item/2/details` end alike too, so only a long text goes by that.
     names = len(set(map(_path_of if content.traits.is_short else _name_of, unexplained)))
@@ -169,7 +175,7 @@ def _families(url: str) -> Iterable[tuple[str, str, str]]:
 
 
 def _identity(page: Visit) -> str:
-    return without_view(page.url_without_ignored_params)
+    return _without_view(page.url_without_ignored_params)
 
 
 def _name_of(page: Visit) -> str:
