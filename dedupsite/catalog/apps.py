@@ -15,7 +15,7 @@ class CatalogConfig(AppConfig):
         from dedupsite.catalog.exports.downloads import write_export
         from dedupsite.catalog.rules import change, preview
         from dedupsite.catalog.scheduled.tasks import register_tasks
-        from dedupsite.catalog.uploads import import_job, remove
+        from dedupsite.catalog.uploads import capture_parts, import_job, remove
         from dedupsite.catalog.uploads.job_origin import is_short, origin
         from dedupsite.db.checks import check_character_set
         from dedupsite.db.sqlite_statistics import describe_tables
@@ -25,8 +25,10 @@ class CatalogConfig(AppConfig):
         post_migrate.connect(describe_tables)
         register_tasks()
         register(
-            gettext_noop("import"), Kind(import_job.import_upload, origin=origin, is_short=is_short)
+            gettext_noop("import"),
+            Kind(import_job.import_upload, origin=origin, is_short=is_short, unit="bytes"),
         )
+        register(capture_parts.KIND, Kind(capture_parts.read_pages))
         register(
             gettext_noop("withdraw upload"),
             Kind(remove.withdraw_upload, cancellable=False, origin=origin),

@@ -3,6 +3,7 @@
 import fcntl
 import threading
 from collections import deque
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from queue import SimpleQueue
@@ -59,7 +60,7 @@ class _Helper:
         runs, self._runs = map(stack.enter_context, _pipe())
         self._results, results = map(stack.enter_context, _pipe())
         serve = partial(_serve, runs, results, self._runs, self._results)
-        self._end = stack.enter_context(forked(serve))
+        self._end: Iterator[None] = stack.enter_context(forked(serve))
         runs.close()
         results.close()
 

@@ -43,7 +43,7 @@ def wait_for(
         raise Postponed(message)
 
 
-def run_job(job_id: int, after_step: Callable[[Job], None] | None = None) -> bool:
+def run_job(job_id: int, after_step: Callable[[Job], object] | None = None) -> bool:
     """Work on the job until it ends or is lost. Returns False if it could not be claimed."""
     lease = Lease.claim(job_id, after_step)
     if lease is None:

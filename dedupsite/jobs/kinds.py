@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class Cure(NamedTuple):
@@ -30,6 +30,7 @@ class Kind:
     run: Callable[..., None]
     quick: bool = False  # Somebody is waiting for it, so it must not queue behind bulk work.
     cancellable: bool = True
+    unit: Literal["", "bytes", "URLs"] = ""  # That of its progress, if it advances evenly.
     origin: Callable[[Any], Origin] = lambda _: Origin()
     is_short: Callable[[Any], bool] = lambda _: False  # Then it may pass bulk work.
     start_anew: Callable[[Any], bool] | None = None  # In place of going on after a failure.

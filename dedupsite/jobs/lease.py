@@ -27,13 +27,15 @@ class LeaseLost(Exception):
 
 
 class Lease:
-    def __init__(self, job: Job, after_step: Callable[[Job], None] | None) -> None:
+    def __init__(self, job: Job, after_step: Callable[[Job], object] | None) -> None:
         self.job = job
         self._after_step = after_step
-        self._last_step = self._last_report = time.monotonic()
+        self._last_step = self._last_report = self._counted_until = time.monotonic()
 
     @classmethod
-    def claim(cls, job_id: int, after_step: Callable[[Job], None] | None = None) -> "Lease | None":
+    def claim(
+        cls, job_id: int, after_step: Callable[[Job], object] | None = None
+    ) -> "Lease | None":
         """Take the job if it is due. Of workers that try together, one succeeds."""
         token = secrets.token_hex(16)
         this = Job.objects.filter(pk=job_id)
@@ -61,10 +63,16 @@ class Lease:
         if time.monotonic() - self._last_report < _REPORT_SECONDS:
             return
         self._last_report = time.monotonic()
-        if not self.update(done=done, total=total):
+        self._count_seconds()
+        if not self.update(done=done, total=total, seconds=self.job.seconds):
             raise LeaseLost
         if self._after_step:
             self._after_step(self.job)
+
+    def _count_seconds(self) -> None:
+        now = time.monotonic()
+        self.job.seconds += now - self._counted_until
+        self._counted_until = now
 
     @contextmanager
     def step(self, advances: bool = True) -> Iterator[Job]:
@@ -76,9 +84,8 @@ class Lease:
         job, started = self.job, time.monotonic()
         with short_transaction():
             yield job
-            now = time.monotonic()
-            job.seconds += now - self._last_step
-            self._last_step = now
+            self._count_seconds()
+            self._last_step = time.monotonic()
             # Fencing last keeps the job's row unlocked for the step, so it can be cancelled.
             if not self.update(
                 position=job.position,

@@ -36,7 +36,7 @@ def queue_depths() -> Depths | None:
     from redis import RedisError
 
     try:
-        with _connect() as redis:
+        with connect() as redis:
             return _depths(redis)
     except RedisError:
         return None
@@ -65,7 +65,7 @@ def _publish(jobs: list[Job], only_if_lost: bool) -> None:
 
     try:
         # Celery takes many seconds to give up on a Redis that is down, so ask it directly first.
-        with _connect() as redis:
+        with connect() as redis:
             depths = _depths(redis)
             for job in jobs:
                 if not (only_if_lost and (depths.rq if is_quick(job.kind) else depths.celery)):
@@ -76,7 +76,7 @@ def _publish(jobs: list[Job], only_if_lost: bool) -> None:
             logger.warning("Jobs are waiting for Redis: %s", error)
 
 
-def _connect() -> "Redis":
+def connect() -> "Redis":
     from redis import Redis
 
     return Redis.from_url(

@@ -21,7 +21,7 @@ class ReviewConfig(AppConfig):
         from dedupsite.review.suggestions import search
 
         register_tasks()
-        register(requests.ANALYSIS, Kind(analysis.analyze_collection))
+        register(requests.ANALYSIS, Kind(analysis.analyze_collection, unit="URLs"))
         register(analysis.SITE_KIND, Kind(analyze_changed_sites))
         register(gettext_noop("cluster"), Kind(run.cluster_collection))
         register(gettext_noop("cluster: file URLs"), Kind(parts.assign_urls))

@@ -121,5 +121,19 @@ def decompressed(content: bytes) -> str:
     return zlib.decompress(content).decode() if content else ""
 
 
+class Precompressed(str):
+    """A text that another worker has compressed already."""
+
+    content: bytes
+
+    @classmethod
+    def of(cls, content: bytes) -> str:
+        text = cls(decompressed(content))
+        text.content = content
+        return text
+
+
 def compressed(text: str) -> bytearray:
+    if isinstance(text, Precompressed):
+        return bytearray(text.content)
     return bytearray(zlib.compress(text.encode(), _LEVEL) if text else b"")

@@ -36,14 +36,16 @@ def check_file(file: File, options: ReadOptions) -> None:
     """Raise InputError if the file is too large, or unusable from its very start."""
     if file.size > settings.MAX_UPLOAD_BYTES:
         raise InputError(too_large())
-    first_batches(file, options, Reading(), 1)
+    first_batches(file, options, Reading(), 1, texts=False)
 
 
-def first_batches(file: File, options: ReadOptions, reading: Reading, records: int) -> list[Batch]:
+def first_batches(
+    file: File, options: ReadOptions, reading: Reading, records: int, texts: bool = True
+) -> list[Batch]:
     """Read no more of the file than it takes to get that many records."""
     file.seek(0)
     batches: list[Batch] = []
-    for batch in read_batches(file, options, reading):
+    for batch in read_batches(file, options, reading, texts=texts):
         batches.append(batch)
         if sum(map(len, batches)) >= records:
             break

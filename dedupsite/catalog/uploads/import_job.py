@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
+from django.db import connections
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
@@ -13,6 +15,7 @@ from dedupsite.catalog.models import Record, Upload
 from dedupsite.catalog.records.documents import Packed, pack_documents
 from dedupsite.catalog.records.responses import PackedResponse, pack_responses
 from dedupsite.catalog.records.write import count_batch, hosts_of, write_documents, write_records
+from dedupsite.catalog.uploads.capture_parts import WorkerHelpers, free_workers
 from dedupsite.catalog.uploads.saved_pairs import restore_saved_pairs
 from dedupsite.db.transactions import pipelined, short_transaction
 from dedupsite.dedup.keys import KeyedBatch, key_batch
@@ -52,6 +55,15 @@ class _ReadAhead:
         return coming.result() if coming else next(self._batches, None)
 
 
+@contextmanager
+def _thread() -> Iterator[ThreadPoolExecutor]:
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool
+        finally:
+            pool.submit(connections.close_all)  # It may have asked for helpers.
+
+
 def import_upload(lease: Lease, upload_id: int) -> None:
     """Store every record of the upload exactly once, however often the job is interrupted."""
     with short_transaction():
@@ -67,8 +79,8 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         # A plain list that has lost its end would read as a whole one.
         if upload.file.size < upload.size:
             raise JobFailed(gettext_noop("the stored file has lost its end; upload it again"))
-        with upload.file.open("rb") as file, ThreadPoolExecutor(1) as pool:
-            batches = _ReadAhead(_parse(file, upload, reading, last), pool)
+        with upload.file.open("rb") as file, free_workers(lease) as helpers, _thread() as pool:
+            batches = _ReadAhead(_parse(file, upload, reading, last, helpers), pool)
             while parsed := batches.take():
                 _wait_for_earlier(lease, upload)
                 with lease.step() as job:
@@ -116,13 +128,17 @@ def _last_stored(upload: Upload) -> tuple[int, str] | None:
 
 
 def _parse(
-    file: IO[bytes], upload: Upload, reading: Reading, last: tuple[int, str] | None
+    file: IO[bytes],
+    upload: Upload,
+    reading: Reading,
+    last: tuple[int, str] | None,
+    helpers: WorkerHelpers | None,
 ) -> Iterator[_Parsed]:
     """Go on after the records that are stored, the `last` of which must be met again."""
     skip = upload.records
     wanted = {"responses": True, "link_lists": True}
     options = ReadOptions(**upload.options)
-    for batch in read_batches(file, options, reading, name=upload.name, **wanted):
+    for batch in read_batches(file, options, reading, name=upload.name, helpers=helpers, **wanted):
         if 0 < skip <= len(batch) and (batch.lines[skip - 1], batch.texts[skip - 1]) != last:
             raise JobFailed(_READS_DIFFERENTLY)
         if skip < len(batch):

@@ -17,15 +17,17 @@ from dedupsite.jobs.models import Job, State
 from dedupsite.jobs.workers.runner import POLL_SECONDS, run_all
 from dedupsite.review.requests import analysis_ahead
 
+_UNITS = {"bytes": "B", "URLs": " URLs"}
 
-def follow(job: Job, unit: str = " records", own: bool = True) -> Job:
+
+def follow(job: Job, own: bool = True) -> Job:
     """Run the job, or wait for the worker that took it, and return it when it has ended.
 
     Ctrl-C and SIGTERM cancel it, if it is the command's `own` and its kind allows.
     """
     said = ""
     try:
-        with progress_bar(job.subject, unit) as advance:
+        with progress_bar(job.subject, _UNITS.get(job.unit, " records")) as advance:
             while job.unfinished:
                 ran = run_job(job.pk, lambda running: advance(running.done, running.total))
                 job.refresh_from_db()
@@ -85,7 +87,7 @@ def finish(job: Job) -> Job:
 def imported(upload: Upload) -> Upload:
     """See the import through, and return the upload afresh."""
     assert upload.job
-    job = follow(upload.job, unit="B")
+    job = follow(upload.job)
     fresh = Upload.objects.select_related("collection").filter(pk=upload.pk).first()
     if fresh and fresh.finished_at:
         return fresh

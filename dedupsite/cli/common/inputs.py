@@ -137,7 +137,7 @@ class _Reader:
         return with_helpers(batches, read_again, min(cores() - 1, MAX_HELPERS))
 
     def _read(self, path: str, options: ReadOptions, reading: Reading) -> Iterator[Batch]:
-        given = self._wanted | {"helpers": self._helpers}
+        given: dict[str, Any] = self._wanted | {"helpers": self._helpers}
         if is_folder(path):
             with naming(path):
                 yield from read_folder(path, options, reading, on_read=self._count, **given)

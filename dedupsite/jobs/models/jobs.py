@@ -123,6 +123,14 @@ class Job(models.Model):
         return min(99, 100 * self.done // self.total) if self.total else 0
 
     @property
+    def unit(self) -> str:
+        return KINDS[self.kind].unit if self.kind in KINDS else ""
+
+    @property
+    def per_second(self) -> int:
+        return round(self.done / self.seconds) if self.seconds else 0
+
+    @property
     def seconds_left(self) -> float | None:
         if self.state != State.RUNNING or not 0 < self.done <= self.total:
             return None

@@ -31,10 +31,12 @@ def analyze_collection(lease: Lease, collection_id: int) -> None:
         keyspace = _queue_changed_hosts(lease, collection_id)
         changed = ChangedHost.objects.filter(keyspace=keyspace).values_list("host_key", "name")
         own = {"collection_id": collection_id, "keyspace_id": keyspace}
-        parts = [own | {"hosts": hosts} for hosts in _parts(sites_of_hosts(keyspace, changed))]
-        lease.job.done, lease.job.total = 0, len(parts)
+        parts = list(_parts(sites_of_hosts(keyspace, changed)))
+        hosts = [[key for site in sites for key in site.host_keys] for sites in parts]
+        sizes = [sum(sum(site.sizes.values()) for site in sites) for sites in parts]
+        lease.job.done, lease.job.total = 0, sum(sizes)
         if parts:
-            share(lease, SITE_KIND, parts)
+            share(lease, SITE_KIND, [own | {"hosts": keys} for keys in hosts], sizes)
         follow_stored_redirects(lease, collection_id)
         if _finish(lease, collection_id, keyspace):
             return
@@ -75,17 +77,16 @@ def _queue_next(collection: Collection, last_place: int) -> bool:
     return reached >= last_place
 
 
-def _parts(sites: list[StoredSite]) -> Iterator[list[int]]:
-    """Yield the host keys of each job."""
+def _parts(sites: list[StoredSite]) -> Iterator[list[StoredSite]]:
+    """Yield the sites of each job."""
 
     def cost(site: StoredSite) -> int:
         return COST_OF_A_SITE + sum(site.sizes.values())
 
     share_of_all = sum(map(cost, sites)) // MOST_PARTS
     limit = min(MAX_URLS_PER_SHARED_JOB, max(MIN_URLS_PER_JOB, share_of_all))
-    yield from (site.host_keys for site in sites if cost(site) >= limit)
-    for some in batched_by_weight((site for site in sites if cost(site) < limit), cost, limit):
-        yield [key for site in some for key in site.host_keys]
+    yield from ([site] for site in sites if cost(site) >= limit)
+    yield from batched_by_weight((site for site in sites if cost(site) < limit), cost, limit)
 
 
 def _finish(lease: Lease, collection_id: int, keyspace_id: int) -> bool:

@@ -1,8 +1,8 @@
 """The job that analyses one site, or some small ones, and stores what has changed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 
 from dedupsite.catalog.collections import live_collection_for_job, lock_collection
@@ -22,6 +22,7 @@ from dedupsite.catalog.records import (
     sites_of_hosts,
 )
 from dedupsite.dedup.crawl import Crawl
+from dedupsite.dedup.progress import display
 from dedupsite.jobs.lease import Lease
 from dedupsite.review.analysis.store import PLACES_PER_STEP, Row, row_of, store_rows, update_list
 from filters.batches import sliced
@@ -40,6 +41,8 @@ MAX_FETCHED_URLS_PER_SITE = 2_000_000
 MAX_RECORDS_SEARCHED_FOR_TRAPS = 1_000_000
 MAX_LISTED_TRAPS = 500
 TRAP_EXAMPLES, MAX_EXAMPLE_LENGTH = 20, 500
+# The percent that is usually done after each stage. Without responses, judging is quick.
+_READ, _READ_UNFETCHED, _JUDGED = 10, 50, 90
 
 
 class _Outdated(Exception):
@@ -92,6 +95,7 @@ def analyze_changed_sites(
     with suppress(_Outdated):
         judged = []
         for number, some in enumerate(sliced(places, PLACES_PER_STEP)):
+            _reporter(lease, _JUDGED, 100)(number * PLACES_PER_STEP, len(places))
             with step() as locked:
                 if store_rows(locked, some, list(findings.rows.read(number))):
                     judged.append(some)
@@ -109,14 +113,23 @@ def _analyze(lease: Lease, collection: Collection, places: Sequence[int]) -> _Fi
     with _CountingCrawl(collection.rules) as crawl:
         for parsed in parsed_batches_at(collection, places):
             crawl.add(parsed)
-            lease.report(crawl.records, len(places))
+            _reporter(lease, 0, _READ if crawl.fetched else _READ_UNFETCHED)(
+                crawl.records, len(places)
+            )
             if len(crawl.fetched_urls) > MAX_FETCHED_URLS_PER_SITE:
                 return _Findings(too_large=True)
         if len(crawl.places) < len(places):  # Some were erased, which the first step will see.
             return findings
+        before = display.set(lambda *_: nullcontext(_reporter(lease, _READ, _JUDGED)))
+        crawl.callback(display.reset, before)
         for report in analyze_sites(crawl, collection.keyspace.options):
             _add_report(findings, report, crawl.places, collection.keyspace_id)
     return findings
+
+
+def _reporter(lease: Lease, start: int, end: int) -> Callable[[int, int], None]:
+    """Show a stage's progress as the job's, between these percents."""
+    return lambda done, total: lease.report(start * total + (end - start) * done, 100 * total)
 
 
 def _add_report(
