@@ -93,7 +93,7 @@ def insert(
 ) -> None:
     """Insert rows of numbers, bytes and strings. `columns` names them, without the owner's.
 
-    Large bytes come as a bytearray, and are sent as they are: in hex they would be twice the size.
+    Large bytes come as a bytearray. The largest are sent as they are: hex would double their size.
     """
     if rows:
         insert_columns(model, owner, columns, list(zip(*rows, strict=True)), on_conflict)
@@ -129,6 +129,9 @@ def _spelling(column: Sequence[Any]) -> tuple[str, Iterable[Any] | None]:
     match column[0]:
         case bytes():
             return "x'%s'", map(bytes.hex, column)
+        # Quoting costs the driver and the server together twice as much as hex does.
+        case bytearray() if mysql and max(map(len, column)) <= _MAX_CHARACTERS:
+            return "x'%s'", map(bytearray.hex, column)
         case bytearray():
             return "_binary %%s" if mysql else "%%s", None
         # The driver takes ten times as long to quote a value, and the database waits meanwhile.

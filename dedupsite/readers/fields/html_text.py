@@ -4,12 +4,14 @@ import html
 import re
 
 from dedupsite.readers.fields.html_tags import BLOCKS, TOKEN, parsable
+from filters.caches import Store
 from filters.outlines import ARTICLE, LINK, MAIN, TAG_LETTERS, parse_outline, visible_text
 
 _NEARLY_EMPTY_BYTES = 50
 _LEAST_ENTRY_BYTES = 40  # A shorter link is more often a menu's than a list's.
 # Python refuses to convert thousands of digits, and no character needs more than seven.
 _LONG_NUMBER = re.compile(r"&#\d{20,};?")
+_main_texts = Store[bytes, str]()  # By the page's digest.
 
 
 def main_text(page: str) -> str:
@@ -17,6 +19,15 @@ def main_text(page: str) -> str:
 
     The page must hold no lone surrogate. Nothing that it refers to is loaded.
     """
+    from dedupsite.readers.fields.outline import digest_of_page
+
+    if (text := _main_texts.get(digest := digest_of_page(page))) is None:
+        text = _extracted(page)
+        _main_texts.keep(digest, text, len(text))
+    return text
+
+
+def _extracted(page: str) -> str:
     safe = parsable(page)
     if safe is None:
         return text_between_tags(page)
@@ -39,11 +50,21 @@ def with_link_lists(text: str, outline: str, page: str) -> str:
     """Add the links that the main text lacks, if they outweigh half of it: it is a listing then."""
     from dedupsite.readers.fields.outline import read_markup
 
-    known, blocks = set(text.split()), parse_outline(outline or read_markup(page).outline).blocks
-    links = (visible_text(b.text) for b in blocks if LINK in b.text and not _is_around(b.path))
-    lacking = [" ".join(words) for link in links if not known.issuperset(words := link.split())]
-    lacking = [link for link in lacking if len(link.encode()) >= _LEAST_ENTRY_BYTES]
-    return "\n".join([text, *lacking]).strip() if 2 * sum(map(len, lacking)) > len(text) else text
+    blocks = parse_outline(outline or read_markup(page).outline).blocks
+    linking = [b.text for b in blocks if LINK in b.text and not _is_around(b.path)]
+    lines, lacking, size, unseen = set(text.split("\n")), [], 0, sum(map(len, linking))
+    known: set[str] = set()
+    for block in linking:
+        if 2 * (size + unseen) <= len(text):  # Not even all the rest would be enough.
+            return text
+        unseen -= len(block)
+        if (link := visible_text(block)) in lines or len(link.encode()) < _LEAST_ENTRY_BYTES:
+            continue
+        known, link = known or set(text.split()), " ".join(words := link.split())
+        if not known.issuperset(words) and len(link.encode()) >= _LEAST_ENTRY_BYTES:
+            lacking.append(link)
+            size += len(link)
+    return "\n".join([text, *lacking]).strip() if 2 * size > len(text) else text
 
 
 def _is_around(path: str) -> bool:
