@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -29,8 +29,13 @@ _NEAR, _MIN_REPEATS, _MAX_SAMPLED_PAGES = 10, 3, 400
 class Sayings:
     """What each fetched page says, apart from its own date or number and from the template."""
 
-    def __init__(self, visits: Mapping[int, Visit], load: Loader) -> None:
-        self._visits, self._load = visits, load
+    def __init__(
+        self,
+        visits: Mapping[int, Visit],
+        load: Loader,
+        reader_of: Callable[[Visit], ContentReader | None],
+    ) -> None:
+        self._visits, self._load, self._reader_of = visits, load, reader_of
         self._pages: dict[str, list[Visit]] = {}
         self._learned: dict[str, tuple[ContentReader, set[str]]] = {}
         for visit in visits.values():
@@ -107,7 +112,7 @@ class Sayings:
                 if not _in_a_series(page.url_without_tracking)
             }
             sample = spread(list(plain.values()), _MAX_SAMPLED_PAGES)
-            reader = ContentReader(pages, self._load)
+            reader = self._reader_of(pages[0]) or ContentReader(pages, self._load)
             counts = Counter(text for page in sample for text in {*reader.read(page).texts})
             common = {text for text, count in counts.items() if count >= _MIN_REPEATS}
             self._learned[origin] = reader, common

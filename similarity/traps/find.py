@@ -14,6 +14,7 @@ from filters.urls.escapes import name_of
 from similarity.pages.visits import Loader, Visit
 
 if TYPE_CHECKING:
+    from similarity.pages.main_content import ContentReader
     from similarity.traps.emptiness import Sayings
 
 EMPTY_MONTHS = gettext_noop("its months go on, and say nothing of their own")
@@ -45,6 +46,7 @@ _MAY_BE: dict[str, Callable[[str], object]] = {
 }
 
 Members = list[tuple[int, int]]  # Each one's number and position.
+ReaderOf = Callable[[Visit], "ContentReader | None"]
 
 
 class Found(NamedTuple):
@@ -55,14 +57,18 @@ class Found(NamedTuple):
 
 
 def find_traps(
-    canonicals: Sequence[str], fetched: Mapping[int, Visit], load: Loader
+    canonicals: Sequence[str],
+    fetched: Mapping[int, Visit],
+    load: Loader,
+    reader_of: ReaderOf = lambda _: None,
 ) -> list[Found]:
     """`fetched` has the visits of those with a response. The largest comes first.
 
     A URL is in one trap at most. One that gave a page with content of its own is in none.
+    `reader_of` spares learning a page's template again.
     """
     taken, found = set[int](), []
-    search = _Search(canonicals, fetched, load)
+    search = _Search(canonicals, fetched, load, reader_of)
     for trap, reason, members, _ in search.traps():
         if own := sorted(set(members) - taken - search.with_own_content(trap, members)):
             taken.update(own)
@@ -124,8 +130,10 @@ def _twins(stems: dict[int, str], positions: Mapping[str, int]) -> dict[int, int
 
 
 class _Search:
-    def __init__(self, urls: Sequence[str], fetched: Mapping[int, Visit], load: Loader) -> None:
-        self._urls, self._fetched, self._load = urls, fetched, load
+    def __init__(
+        self, urls: Sequence[str], fetched: Mapping[int, Visit], load: Loader, reader_of: ReaderOf
+    ) -> None:
+        self._urls, self._fetched, self._load, self._reader_of = urls, fetched, load, reader_of
         self._queried = [n for n, url in enumerate(urls) if "?" in url or ";" in url]
 
     def traps(self) -> Iterator[Found]:
@@ -179,7 +187,7 @@ class _Search:
     def _sayings(self) -> "Sayings":
         from similarity.traps.emptiness import Sayings
 
-        return Sayings(self._fetched, self._load)
+        return Sayings(self._fetched, self._load, self._reader_of)
 
     def _segments(self, _: str, members: Members) -> tuple[int, int, str] | None:
         """Real sites have `/news/news/`, so it must be seen to grow."""
