@@ -22,7 +22,7 @@ from benchmarks.support.servers import celery_worker, query, scratch_site
 
 _JOBS = ("import", "analyze")
 _POLL_SECONDS = 0.1
-_UNDER_WAY = "SELECT kind FROM jobs_job WHERE kind IN %s AND state != 'done' ORDER BY id"
+_UNDER_WAY = "SELECT kind, state FROM jobs_job WHERE kind IN %s AND state != 'done' ORDER BY id"
 
 
 class Timing(NamedTuple):
@@ -63,11 +63,11 @@ def _warm_up(home: Path) -> None:
 def _watch(workers: list[psutil.Process]) -> tuple[dict[str, float], dict[str, float]]:
     seconds, megabytes = dict.fromkeys(_JOBS, 0.0), dict.fromkeys(_JOBS, 0.0)
     last = time.perf_counter()
-    while kinds := query(_UNDER_WAY, _JOBS):
-        if failed := query("SELECT kind, message FROM jobs_job WHERE state = 'failed'"):
-            sys.exit(f"A job failed: {failed[0]}")
+    while jobs := query(_UNDER_WAY, _JOBS):
+        if jobs[0][1] == "failed":
+            sys.exit(f"The job {jobs[0][0]} failed.")
         time.sleep(_POLL_SECONDS)
-        kind, now = kinds[0][0], time.perf_counter()
+        kind, now = jobs[0][0], time.perf_counter()
         seconds[kind], last = seconds[kind] + now - last, now
         megabytes[kind] = max(megabytes[kind], *(p.memory_info().rss / 2**20 for p in workers))
     return seconds, megabytes

@@ -40,7 +40,7 @@ class Exchange:
         self._tasks, self._answers = _keys(self._channel)
         self._awaited: set[int] = set()
         self._received: dict[int, bytes] = {}
-        self._tickets = self._helpers = 0
+        self._tickets = self.helpers = 0
         self._next_check = 0.0
 
     def __enter__(self) -> Self:
@@ -60,9 +60,9 @@ class Exchange:
         if time.monotonic() >= self._next_check:
             self._count_helpers()
         try:
-            while self._helpers and self._awaited and self._keep(self._redis.lpop(self._answers)):
+            while self.helpers and self._awaited and self._keep(self._redis.lpop(self._answers)):
                 pass
-            if len(self._awaited) >= self._helpers * _TASKS_PER_HELPER:
+            if len(self._awaited) >= self.helpers * _TASKS_PER_HELPER:
                 return None
             self._tickets += 1
             sending = self._redis.pipeline()
@@ -106,14 +106,14 @@ class Exchange:
 
     def _give_up(self) -> None:
         self._awaited.clear()
-        self._helpers, self._next_check = 0, time.monotonic() + _PAUSE_SECONDS
+        self.helpers, self._next_check = 0, time.monotonic() + _PAUSE_SECONDS
 
     def _count_helpers(self) -> None:
         """Ask for one more, unless the last one that was asked for still waits."""
         parts = Job.objects.filter(parent=self._job)
         states = list(parts.values_list("state", flat=True))
-        self._helpers = states.count(State.RUNNING)
-        if State.WAITING not in states and self._helpers < MAX_HELPERS:
+        self.helpers = states.count(State.RUNNING)
+        if State.WAITING not in states and self.helpers < MAX_HELPERS:
             if State.DONE in states:
                 parts.exclude(state__in=UNFINISHED).delete()
             enqueue(self._kind, self._job.subject, {"channel": self._channel}, parent=self._job)

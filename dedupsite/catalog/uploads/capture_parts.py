@@ -35,6 +35,10 @@ class WorkerHelpers:
         self._runs: dict[int, Run] = {}
         self._done_here: dict[int, list[Result]] = {}
 
+    @property
+    def are_at_work(self) -> bool:
+        return bool(self._exchange.helpers)
+
     def offer(self, run: Run) -> int | None:
         if (ticket := self._exchange.offer(lambda: _packed_run(run))) is not None:
             self._runs[ticket] = run

@@ -1,5 +1,6 @@
 """The import job: from an upload's file to committed rows, a batch at a time."""
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ from filters.messages import as_stored
 _READS_DIFFERENTLY = gettext_noop(
     "the file reads differently than when its import began; import it afresh"
 )
+_BATCHES_AHEAD_WITH_HELPERS = 3  # A small file's batches all come at its end.
 
 
 class _Parsed(NamedTuple):
@@ -44,15 +46,15 @@ class _ReadAhead:
 
     def __init__(self, batches: Iterator[_Parsed], pool: ThreadPoolExecutor) -> None:
         self._batches, self._pool = batches, pool
-        self._coming: Future[_Parsed | None] | None = None
+        self._coming = deque[Future[_Parsed | None]]()
 
-    def start_next(self) -> None:
+    def start_next(self, count: int = 1) -> None:
         """Call it once Python has nothing else to do: two threads only slow each other."""
-        self._coming = self._pool.submit(next, self._batches, None)
+        while len(self._coming) < count:
+            self._coming.append(self._pool.submit(next, self._batches, None))
 
     def take(self) -> _Parsed | None:
-        coming, self._coming = self._coming, None
-        return coming.result() if coming else next(self._batches, None)
+        return self._coming.popleft().result() if self._coming else next(self._batches, None)
 
 
 @contextmanager
@@ -82,6 +84,8 @@ def import_upload(lease: Lease, upload_id: int) -> None:
         with upload.file.open("rb") as file, free_workers(lease) as helpers, _thread() as pool:
             batches = _ReadAhead(_parse(file, upload, reading, last, helpers), pool)
             while parsed := batches.take():
+                if helpers and helpers.are_at_work:  # Or they would be idle during the step.
+                    batches.start_next(_BATCHES_AHEAD_WITH_HELPERS)
                 _wait_for_earlier(lease, upload)
                 with lease.step() as job:
                     _store_batch(upload, parsed, batches)

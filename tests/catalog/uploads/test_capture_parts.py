@@ -64,7 +64,7 @@ def helper(transactional_db, redis_server, settings, monkeypatch):
 
     def count_helpers(self, count=exchange.Exchange._count_helpers):
         count(self)
-        wait_for(lambda: self._helpers or count(self))
+        wait_for(lambda: self.helpers or count(self))
 
     settings.REDIS_URL, over = redis_server.url, threading.Event()
     monkeypatch.setattr(exchange.Exchange, "_count_helpers", count_helpers)
