@@ -78,7 +78,9 @@ def fetches(paragraphs: int = 40, seed: int = 1) -> Iterator[Fetch]:
 
 def main() -> None:
     for fetch in islice(fetches(), int(sys.argv[1])):
-        sys.stdout.buffer.write(gzip.compress(fetch.as_warc(), 1))
+        sys.stdout.buffer.write(
+            gzip.compress(fetch.as_warc("Content-Type: application/http; msgtype=response\r\n"), 1)
+        )
 
 
 if __name__ == "__main__":

@@ -1,38 +1,40 @@
 """The clean list of some records, and what became of each. It takes a few bytes a record."""
 
+import marshal
 import pickle
-from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, compress, count
-from operator import gt
+from operator import eq
 from typing import NamedTuple
 
 from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.keys import CanonicalBatch, is_request, memory_keys
 from dedupsite.dedup.lone_urls import RELATED, UrlHashes
 from dedupsite.dedup.outcomes import Drop, Outcome, Sighting, Totals
+from dedupsite.dedup.record_states import DUPLICATE, REMOVED, RecordStates
 from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import Spool
 from dedupsite.readers import Detail
+from filters.batches import batched
 from filters.responses import Response
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
 from filters.urls.canonical import canonical_url
+from similarity.analysis.analyze import SiteReport, analyze
+from similarity.analysis.endpoints import BareEndpoints, bare_endpoints
 from similarity.analysis.results import Decisions, with_final_verdicts
-from similarity.analysis.sites import DistinctUrl, Options
-from similarity.pages.evidence import NO_RESPONSE, PROBABLE_COPY
+from similarity.analysis.sites import DistinctUrl, Options, Site
+from similarity.pages.evidence import ENDPOINT, NO_RESPONSE, PROBABLE_COPY
 from similarity.pages.forms import url_pattern
-from similarity.pages.kinds import KINDS
 from similarity.pages.redirects import merge_response
 from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 
 MIN_URLS_WORTH_SKIPPING = 5000  # Fewer are analysed before numpy has been loaded.
-_REJECTED, _KEPT, _DUPLICATE, _REMOVED = range(4)
-_NO_RECORD = -1
-_KINDS = ("", *KINDS)
+_URLS_AT_ONCE = 2000
+_Result = BareEndpoints | dict[int, Verdict] | list[DistinctUrl]
 
 
 @dataclass
@@ -85,11 +87,7 @@ class CleanList(Crawl):
         self._texts, self._sightings = self.enter_context(Spool()), self.enter_context(Spool())
         self._explains = explains
         self._unanalyzed: dict[str | bytes, _Unanalyzed] = {}
-        self._reason_numbers: dict[str, int] = {"": 0}
-        # By record. A duplicate points at the listed record, and a dropped URL at its stand-in.
-        self._states, self._pointers = bytearray(), array("i")
-        self._reasons, self._scope_reasons = array("i"), array("i")
-        self._kinds, self._decisions = bytearray(), Decisions()
+        self._states, self._decisions = RecordStates(0), Decisions()
         self._kept_visits: dict[int, Visit] = {}
         self._sent: dict[int, Detail] = {}  # The requests that are no plain GETs.
 
@@ -98,7 +96,7 @@ class CleanList(Crawl):
             batch, base = parsed.batch, parsed.batch.base or self._base
             self._note_unanalyzed(name, parsed)
             self._batches.append((self.records, base))
-            self._texts.append("\n".join(batch.texts).encode())
+            self._texts.append(marshal.dumps(batch.texts, 2))  # Far faster than pickle.
             if self._hashes:
                 fetched = (n for n, detail in batch.details.items() if detail.response)
                 self._hashes.relate(self.records + index for index in fetched)
@@ -116,52 +114,48 @@ class CleanList(Crawl):
 
     def judge(self, options: Options, decisions: Decisions, scope: Scope) -> None:
         """Every URL is evidence. The scope only leaves URLs out of the list."""
-        self._states, self._kinds = bytearray(self.records), bytearray(self.records)
-        self._pointers, self._reasons = (array("i", [0]) * self.records for _ in range(2))
+        self._states = RecordStates(self.records, bool(scope))
         if self._hashes:
             self._hashes.relate(decisions.dropped)
             self._add_related(self._record_lone_urls(self._hashes))
             self._hashes = None
-        self._scope_reasons = array("i", [0]) * (self.records if scope else 0)
         self._decisions, narrows, scope = decisions, bool(scope), scope.for_purpose(options.purpose)
-        for url, has_body in self._distinct(options):
+        for url, has_body in self._distinct(options, narrows):
             self._record(
                 url, decisions, scope.reason(url.url, url.response, has_body) if narrows else ""
             )
 
     def urls(self) -> Iterator[str]:
         """Yield the list as written, in input order."""
-        is_listed = self._states.translate(bytes(state == _KEPT for state in range(256)))
-        if self._scope_reasons:
-            is_listed = bytearray(map(gt, is_listed, self._scope_reasons))
         texts = chain.from_iterable(map(self._texts_of, range(len(self._batches))))
-        return compress(texts, is_listed)
+        return compress(texts, self._states.listed_flags())
 
     def listed(self) -> Iterator[Listed]:
         """Yield the URLs of `urls`, each with what is known of it."""
         batches = ((self._texts_of(n), base) for n, (_, base) in enumerate(self._batches))
         records = ((text, base) for texts, base in batches for text in texts)
-        for number, (text, base) in enumerate(records):
-            is_excluded = self._scope_reasons and self._scope_reasons[number]
-            if text and self._states[number] == _KEPT and not is_excluded:
-                visit, kind = self._kept_visits.get(number), _KINDS[self._kinds[number]]
+        for number, (text, base) in compress(enumerate(records), self._states.listed_flags()):
+            if text:
+                visit, kind = self._kept_visits.get(number), self._states.kind(number)
                 response = visit.response if visit else None
                 yield Listed(text, base, response, kind, self._sent.get(number))
 
     def outcomes(self) -> Iterator[Outcome]:
-        reasons = list(self._reason_numbers)
-        for number, state in enumerate(self._states):
+        states = self._states
+        for number, state in enumerate(states.states):
             sighting, rejection = pickle.loads(self._sightings.read(number))
-            outcome = Outcome(sighting, self.rules, kind=_KINDS[self._kinds[number]])
-            reason = reasons[self._reasons[number]]
-            if self._scope_reasons and self._scope_reasons[number]:
-                yield outcome._replace(drop=Drop(None, reasons[self._scope_reasons[number]]))
-            elif state == _REMOVED:
-                yield outcome._replace(drop=Drop(self._kept_for(number), reason))
-            elif state == _DUPLICATE:
-                yield outcome._replace(first=self._sighting(self._pointers[number]))
+            outcome = Outcome(sighting, self.rules, kind=states.kind(number))
+            if out_of_scope := states.scope_reason(number):
+                yield outcome._replace(drop=Drop(None, out_of_scope))
+            elif state == REMOVED:
+                stand_in = (
+                    None if (kept := states.kept_for(number)) is None else self._sighting(kept)
+                )
+                yield outcome._replace(drop=Drop(stand_in, states.reason(number)))
+            elif state == DUPLICATE:
+                yield outcome._replace(first=self._sighting(states.pointers[number]))
             else:
-                yield outcome._replace(rejection=rejection, doubt=reason)
+                yield outcome._replace(rejection=rejection, doubt=states.reason(number))
 
     def _note_unanalyzed(self, name: str, parsed: CanonicalBatch) -> None:
         batch = parsed.batch
@@ -180,7 +174,8 @@ class CleanList(Crawl):
                     merge_response(own.visit, url, detail.response, 0, self.rules)
 
     def _texts_of(self, batch: int) -> list[str]:
-        return self._texts.read(batch).decode().split("\n")
+        texts: list[str] = marshal.loads(self._texts.read(batch))
+        return texts
 
     def _record_lone_urls(self, hashes: UrlHashes) -> bytes:
         """As `_record` would. Returns which records are left to the analysis."""
@@ -190,11 +185,7 @@ class CleanList(Crawl):
 
         firsts = hashes.firsts()
         is_first, is_related = firsts == np.arange(self.records, dtype=np.intc), firsts == RELATED
-        states = np.frombuffer(self._states, np.uint8)
-        states[firsts >= 0] = _DUPLICATE
-        states[is_first] = _KEPT
-        np.frombuffer(self._pointers, np.intc)[:] = firsts
-        np.frombuffer(self._reasons, np.intc)[is_first] = self._number_of(NO_RESPONSE)
+        self._states.note_lone_urls(firsts, is_first)
         self._skipped_urls = hashes.by_origin(is_first)
         if kept := int(is_first.sum()):
             self.totals.add(kept, int((firsts >= 0).sum()) - kept, 0, {})
@@ -209,10 +200,47 @@ class CleanList(Crawl):
             canonicals = [canonical_url(absolute_url(text, base)) for text in texts]
             self._add_urls(compress(count(first), own), texts, canonicals, base)
 
-    def _distinct(self, options: Options) -> Iterator[tuple[DistinctUrl, bool]]:
+    def _report(self, site: Site, options: Options) -> SiteReport:
+        return analyze(site, options)
+
+    def _analyzed(
+        self, options: Options, narrows: bool, dropped_requests: dict[int, Verdict]
+    ) -> Iterator[DistinctUrl]:
+        """Yield the URLs that still have to be recorded, and fill `dropped_requests`."""
+        is_undecided = not (self._decisions.dropped or self._decisions.kept)
+        in_bulk = options.purpose == "endpoints" and is_undecided and not narrows
+
+        def results_of(site: Site, advance: Callable[[int], None]) -> Iterator[_Result]:
+            if in_bulk and (endpoints := bare_endpoints(site, options)):
+                advance(site.size)
+                yield endpoints
+                return
+            report = self._report(site, options)
+            yield {url.id: url.verdict for url in report.dropped_requests()}
+            for some in batched(report.urls(), _URLS_AT_ONCE):
+                advance(len(some))
+                yield some
+
+        for result in self.for_each_site(results_of, self._processes):
+            if isinstance(result, BareEndpoints):
+                self._record_endpoints(result)
+            elif isinstance(result, dict):
+                dropped_requests |= result
+            else:
+                yield from result
+
+    def _record_endpoints(self, found: BareEndpoints) -> None:
+        """As `_record` would."""
+        self._states.note_endpoints(found)
+        kept = sum(map(eq, found.stand_ins, found.stand_ins.values()))
+        self.totals.add(len(found.stand_ins), len(found.duplicates), 0, {})
+        self.summary.kept += kept
+        self.summary.drops += Counter({ENDPOINT: len(found.stand_ins) - kept})
+
+    def _distinct(self, options: Options, narrows: bool) -> Iterator[tuple[DistinctUrl, bool]]:
         """Yield each with whether it has a body."""
         dropped_requests: dict[int, Verdict] = {}
-        urls = self.analyzed_urls(options, dropped_requests, self._processes)
+        urls = self._analyzed(options, narrows, dropped_requests)
         for url in with_final_verdicts(urls, options, self.redirect_targets):
             yield url, False
         for own in self._unanalyzed.values():
@@ -222,29 +250,19 @@ class CleanList(Crawl):
             yield url, own.has_body
 
     def _record(self, url: DistinctUrl, decisions: Decisions, out_of_scope: str) -> None:
-        for number in (url.id, *url.duplicates) if url.duplicates else ():
-            self._states[number], self._pointers[number] = _DUPLICATE, url.listed
-        for number in (url.id, *url.duplicates) if (kind := url.verdict.kind) else ():
-            self._kinds[number] = _KINDS.index(kind)
-        stand_in, reason = url.verdict.stand_in, url.verdict.reason
+        _, _, stand_in, reason, _, _, kind = url.verdict
         if removal := decisions.removal(url.id, stand_in, reason):
-            stand_in, reason = removal
-            self._pointers[url.listed] = _NO_RECORD if stand_in is None else stand_in
+            reason = removal.reason
         elif stand_in != url.id:
             reason = ""  # It stays because a person wants it to, and not for want of evidence.
-        self._states[url.listed] = _REMOVED if removal else _KEPT
-        self._reasons[url.listed] = self._number_of(reason)
+        self._states.note(url, removal, reason, out_of_scope)
         routes = () if removal else url.routes
-        for number in routes:
-            self._states[number] = _KEPT
         if url.visit and not removal and self.keeps_responses:
             self._kept_visits[url.listed] = url.visit
             for route in (url.visit.routes or {}).values():
                 self._kept_visits[route.response_record] = route
         if out_of_scope:
             self.totals.excluded[out_of_scope] += 1 + len(url.duplicates)
-            for number in (url.id, *url.duplicates):
-                self._scope_reasons[number] = self._number_of(out_of_scope)
             return
         self.totals.new += 1 + len(routes)
         self.totals.duplicate += len(url.duplicates) - len(routes)
@@ -260,29 +278,11 @@ class CleanList(Crawl):
             elif reason:
                 self.summary.doubts[reason] += 1
 
-    def _number_of(self, reason: str) -> int:
-        return self._reason_numbers.setdefault(reason, len(self._reason_numbers))
-
-    def _kept(self) -> Iterator[int]:
-        """Yield the records that are on the list."""
-        for number, state in enumerate(self._states):
-            if state == _KEPT and not (self._scope_reasons and self._scope_reasons[number]):
-                yield number
-
     def _drop(self, number: int, stand_in: int, reason: str) -> None:
         """Take a record off the list after `judge`."""
-        self._states[number], self._pointers[number] = _REMOVED, stand_in
-        self._reasons[number] = self._number_of(reason)
+        self._states.remove(number, stand_in, reason)
         self.summary.kept -= 1
         self.summary.drops[reason] += 1
-
-    def _kept_number(self, number: int) -> int | None:
-        while number != _NO_RECORD and self._states[number] not in (_KEPT, _REJECTED):
-            number = self._pointers[number]
-        return None if number == _NO_RECORD or self._states[number] == _REJECTED else number
-
-    def _kept_for(self, number: int) -> Sighting | None:
-        return None if (kept := self._kept_number(number)) is None else self._sighting(kept)
 
     def _sighting(self, number: int) -> Sighting:
         sighting: Sighting = pickle.loads(self._sightings.read(number))[0]

@@ -3,10 +3,11 @@
 import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack
 from functools import lru_cache, partial
 from itertools import chain, count
+from typing import TypeVar
 from zlib import crc32
 
 from dedupsite.dedup.forks import spread
@@ -15,26 +16,22 @@ from dedupsite.dedup.progress import progress
 from dedupsite.dedup.spools import Outlines
 from dedupsite.readers import Detail
 from filters import canonical_url
-from filters.batches import batched
 from filters.responses import Response
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
 from filters.urls.canonical import host_of
-from similarity.analysis.analyze import SiteReport, analyze
 from similarity.analysis.buckets import Buckets
-from similarity.analysis.sites import DistinctUrl, Options, Record, Request, Site, site_of
+from similarity.analysis.sites import Record, Request, Site, site_of
 from similarity.pages.forms import without_noise
 from similarity.pages.redirects import merge_response, target_of
-from similarity.pages.verdicts import Verdict
 from similarity.pages.visits import Visit
 
 MAX_FETCHES_IN_MEMORY = 50_000
 _Fetch = tuple[int, str, str, int, Response]  # The id, URL, spelling, outline and other facts.
 _NO_RULES = Rules()
-_Result = list[DistinctUrl] | dict[int, Verdict]
+T = TypeVar("T")
 _COST_OF_A_FETCH = 100  # These two are in the time that a bare URL takes.
 MIN_COST_OF_A_PROCESS = 10_000  # With less work, a fork does not pay.
-_URLS_AT_ONCE = 2000
 
 
 class Crawl(ExitStack):
@@ -67,34 +64,23 @@ class Crawl(ExitStack):
             for name in self._site_names():
                 yield from self._parts_of(name)
 
-    def analyzed_urls(
-        self, options: Options, dropped_requests: dict[int, Verdict], processes: int = 1
-    ) -> Iterator[DistinctUrl]:
-        """Yield the URLs of all the sites' reports, in no set order. Fills `dropped_requests`."""
+    def for_each_site(
+        self, work: Callable[[Site, Callable[[int], None]], Iterable[T]], processes: int
+    ) -> Iterator[T]:
+        """Yield what `work` yields, in no set order. It may run in a fork, and so change nothing.
 
-        def results_of(site: Site) -> Iterator[_Result]:
-            report = self._report(site, options)
-            yield {url.id: url.verdict for url in report.dropped_requests()}
-            for some in batched(report.urls(), _URLS_AT_ONCE):
-                advance(len(some))
-                yield some
+        Besides a site, it takes a function to call with each number of URLs that it has done.
+        """
 
-        def work(name: str) -> Iterator[_Result]:
-            return chain.from_iterable(map(results_of, self._parts_of(name)))
+        def work_on(name: str) -> Iterator[T]:
+            return chain.from_iterable(work(site, advance) for site in self._parts_of(name))
 
         names = self._site_names()
         processes = min(processes, sum(map(self._cost_of, names)) // MIN_COST_OF_A_PROCESS)
         bare_urls = 0 if self._outlines else sum(map(self._records.size, names))
         self._outlines.flush()
         with self._outlines.counting(), progress("analysing", " URLs", bare_urls) as advance:
-            for result in spread(work, names, self._cost_of, processes):
-                if isinstance(result, dict):
-                    dropped_requests |= result
-                else:
-                    yield from result
-
-    def _report(self, site: Site, options: Options) -> SiteReport:
-        return analyze(site, options)
+            yield from spread(work_on, names, self._cost_of, processes)
 
     def _site_names(self) -> list[str]:
         return list(dict.fromkeys([*self._records.used_keys(), *self._requests]))

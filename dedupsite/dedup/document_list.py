@@ -108,7 +108,7 @@ class DocumentList(CleanList):
         """They become aliases of the first of their cluster. Two products never do."""
         from similarity.texts.cluster import Texts, clusters_of
 
-        listed, lengths, hosts = array("i", self._kept()), array("q"), []
+        listed, lengths, hosts = array("i", self._states.listed()), array("q"), []
         products: dict[int, str] = {}
         for position, number in enumerate(listed):
             text, url = self._text_of(number), self._address(number)
@@ -124,16 +124,16 @@ class DocumentList(CleanList):
 
     @property
     def count(self) -> int:
-        return sum(1 for _ in self._kept())
+        return sum(1 for _ in self._states.listed())
 
     def documents(self) -> Iterator[Document]:
         """Yield them in input order."""
         first_alias, next_alias = (array("i", [_NONE]) * self.records for _ in range(2))
         for number in reversed(range(self.records)):
-            if (kept := self._kept_number(number)) not in (None, number):
+            if (kept := self._states.kept_for(number)) not in (None, number):
                 assert kept is not None
                 next_alias[number], first_alias[kept] = first_alias[kept], number
-        for number in self._kept():
+        for number in self._states.listed():
             url, text, alias = self._address(number), self._text_of(number), first_alias[number]
             aliases, records = {url: None}, [number]
             while alias != _NONE:

@@ -1,13 +1,16 @@
 """The purpose `endpoints`: one URL stays for each template and set of parameter names."""
 
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from filters.batches import batched
-from similarity.analysis.sites import DistinctUrl, Options
+from similarity.analysis.sites import DistinctUrl, Options, Site
 from similarity.analysis.unfetched import rank_of
 from similarity.pages import evidence
+from similarity.pages.forms import origin_of
 from similarity.pages.ranking import Rank, Ranking
 from similarity.pages.verdicts import Verdict
 from similarity.urls.params import gather
@@ -19,6 +22,33 @@ URLS_PER_BATCH = 200_000
 _MISSING = -1
 
 Urls = Callable[[], Iterator[DistinctUrl]]  # Each call yields the same, in the same order.
+
+
+class BareEndpoints(NamedTuple):
+    """The endpoints of a site with no responses. Both map the ids of records."""
+
+    stand_ins: dict[int, int]  # Of each URL's first record. It may be that record itself.
+    duplicates: dict[int, int]  # Of each later record, the first.
+
+
+def bare_endpoints(site: Site, options: Options) -> BareEndpoints | None:
+    """Choose as `one_for_each_endpoint` would, without first finding out which URLs are one page.
+
+    Returns None if the site needs the whole analysis, or is too large for memory.
+    """
+    if site.visits or site.requests or options.rules.steps or site.size > URLS_PER_BATCH:
+        return None
+    urls, duplicates, unjudged = dict[str, DistinctUrl](), {}, Verdict(0, "", 0, "")
+    for number, _, url, _, canonical in site.records():
+        if first := urls.get(canonical):
+            duplicates[number] = first.id
+        else:
+            urls[canonical] = DistinctUrl(number, number, url, canonical, unjudged)
+    ranking = Ranking([], lambda: Counter(map(origin_of, urls)), options.prefer)
+    shaper = Shaper(options.shapes, options.rules)
+    shapes, stand_ins = _choose_representatives(urls.values().__iter__, shaper, ranking)
+    chosen = zip(urls.values(), shapes, strict=True)
+    return BareEndpoints({url.id: stand_ins[shape] for url, shape in chosen}, duplicates)
 
 
 def one_for_each_endpoint(urls: Urls, ranking: Ranking, options: Options) -> Iterator[DistinctUrl]:
@@ -34,13 +64,8 @@ def one_for_each_endpoint(urls: Urls, ranking: Ranking, options: Options) -> Ite
         if number == _MISSING:
             yield url
             continue
-        own, stand_in = url.verdict, stand_ins[number]
-        reason = "" if stand_in == url.id else evidence.ENDPOINT
-        # As `_replace`, which takes three times as long.
-        verdict = Verdict(
-            own.page, own.evidence, stand_in, reason, own.content, own.title, own.kind
-        )
-        yield DistinctUrl._make((*url[:4], verdict, *url[5:]))
+        reason = "" if (stand_in := stand_ins[number]) == url.id else evidence.ENDPOINT
+        yield url._replace(verdict=url.verdict._replace(stand_in=stand_in, reason=reason))
 
 
 def _positions_with_many_values(urls: Urls, shaper: Shaper) -> set[str]:

@@ -136,7 +136,7 @@ def test_parquet_keeps_its_schema(folder):
     dedupsite("dedup", folder / "in.parquet", "--key=item.id", "-o", folder / "out")
     assert read_table(folder / "out").equals(table.take([0, 2]))
     done = dedupsite("dedup", folder / "in.parquet", "--key=at", "--output-format=jsonl")
-    at = "1970-01-01 00:00:00.000000001Z"
+    at = "1970-01-01 00:00:00.000000001+00:00"
     assert rows(done.stdout)[0] == {"item": {"id": 1}, "price": 1.5, "at": at, "small": 1}
 
     write_table(pyarrow.table({"item": [{"id": 2}, {"id": 3}], "n": [8, 9]}), folder / "more")

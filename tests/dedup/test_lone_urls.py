@@ -89,6 +89,19 @@ def test_skipping_lone_urls_changes_no_outcome(lines):
     assert judged(files, skips_lone_urls=True) == judged(files)
 
 
+def test_endpoints_with_no_responses_are_those_of_the_whole_analysis(monkeypatch):
+    odd = [
+        "https://a.org/item/1?print=1",
+        "https://a.org/item/22?print=0",
+        "https://u@a.org/item/3",
+    ]
+    files = ["\n".join([*odd, *crawl_like(600)]).encode()]
+    in_bulk = judged(files, purpose="endpoints")
+    monkeypatch.setattr(clean_list, "bare_endpoints", lambda site, options: None)
+    assert in_bulk == judged(files, purpose="endpoints")
+    assert in_bulk[1][0] == odd[1]
+
+
 def test_lone_urls_count_in_choosing_between_two_hosts():
     lone = [f"https://www.a.org/{n}" for n in range(3)]
     files = ["\n".join(["https://a.org/x", "https://www.a.org/x", *lone]).encode()]

@@ -4,17 +4,18 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from dedupsite.cli.common.errors import CommandFailed
 from dedupsite.cli.common.terminal import progress_bar, say
-from dedupsite.dedup.capture_helpers import ForkedHelpers
-from dedupsite.dedup.forks import cores
 from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batches, read_folder
 from dedupsite.readers.options import DOCUMENT_ENDINGS
+
+if TYPE_CHECKING:
+    from dedupsite.dedup.capture_helpers import ForkedHelpers
 
 _LONG_BYTES = 2_000_000
 _MANY_PAGES_BYTES = 500_000  # Even compressed, a smaller file seldom has hundreds of pages.
@@ -64,6 +65,8 @@ def are_long_lists(paths: Sequence[str]) -> bool:
         return False
     if sum(map(os.path.getsize, paths)) < _LONG_BYTES:
         return False
+    from dedupsite.dedup.forks import cores
+
     for path in paths:
         with open(path, "rb") as file:
             if b"http" not in file.read(8) and not path.endswith(".txt.gz"):
@@ -84,8 +87,8 @@ def batches_of(
     sizes = [_size_of(path) for path in paths] if shown else [None]
     total = 0 if None in sizes else sum(filter(None, sizes))
     label = name_of(paths[0]) if len(paths) == 1 else f"{len(paths):,} inputs"
-    with progress_bar(label, "B", shown) as advance, ForkedHelpers(cores() - 1) as helpers:
-        reader = _Reader(helpers if cores() > 1 else None, wanted)
+    with progress_bar(label, "B", shown) as advance, _helpers_for(wanted) as helpers:
+        reader = _Reader(helpers, wanted)
         for path in paths:
             name, reading = name_of(path), Reading()
             loose = prose and not options.format and not options.column and not is_folder(path)
@@ -95,6 +98,15 @@ def batches_of(
                 yield name, batch
                 advance(reader.bytes_read, total)
             say_warnings(name, reading.warnings)
+
+
+def _helpers_for(wanted: dict[str, bool]) -> AbstractContextManager["ForkedHelpers | None"]:
+    if not (wanted.get("responses") or wanted.get("texts", True)):  # No page is parsed.
+        return nullcontext()
+    from dedupsite.dedup.capture_helpers import ForkedHelpers
+    from dedupsite.dedup.forks import cores
+
+    return ForkedHelpers(cores() - 1) if cores() > 1 else nullcontext()
 
 
 def _size_of(path: str) -> int | None:
@@ -112,7 +124,7 @@ def _size_of(path: str) -> int | None:
 class _Reader:
     """Reads one input after another on all cores, and counts their bytes."""
 
-    def __init__(self, helpers: ForkedHelpers | None, wanted: dict[str, Any]) -> None:
+    def __init__(self, helpers: "ForkedHelpers | None", wanted: dict[str, Any]) -> None:
         self._helpers, self._wanted = helpers, wanted
         self.bytes_read = 0
 
@@ -129,6 +141,7 @@ class _Reader:
         is_descriptor = path == "-" or os.path.realpath(path).startswith("/dev/fd/")
         if is_descriptor or (_size_of(path) or 0) < _MANY_PAGES_BYTES:
             return batches
+        from dedupsite.dedup.forks import cores
         from dedupsite.dedup.pages_ahead import MAX_HELPERS, with_helpers
 
         def read_again() -> Iterator[Batch]:

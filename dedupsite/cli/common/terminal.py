@@ -79,8 +79,8 @@ def progress_bar(name: str, unit: str, wanted: bool = True) -> Iterator[Callable
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """Draw the analysis's progress, unless results that go to the same terminal would tear it."""
-    before = display.set(progress_bar if sys.stderr.isatty() and not sys.stdout.isatty() else None)
+    """Draw the analysis's progress. Results are printed after it, so they do not tear the bar."""
+    before = display.set(progress_bar if sys.stderr.isatty() else None)
     try:
         yield
     finally:

@@ -59,5 +59,5 @@ def _python_value(scalar: Any) -> Any:
         return _python_values(scalar.values)
     try:
         return scalar.as_py()
-    except ValueError:
-        return scalar.cast("string").as_py()
+    except ValueError:  # Written as Python writes a time, and as pandas does where it is installed.
+        return scalar.cast("string").as_py().replace("Z", "+00:00")
