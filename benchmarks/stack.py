@@ -94,15 +94,22 @@ def one_site(folder: Path, pages: int) -> None:
     print(f"\nTen times the pages took {total:.1f} times as long, and {alone:.1f} for `clean`.\n")
 
 
-def many_sites(folder: Path, sites: int, pages: int) -> None:
-    with ZipFile(path := folder / "sites.zip", "w") as archive:
+def many_sites(path: Path, sites: int, pages: int) -> None:
+    """A zip file gets a WARC for each site."""
+    with ZipFile(path, "w") if path.suffix == ".zip" else path.open("wb") as file:
         for number in range(sites):
             host = f"https://site{number}.example.org"
             own = (_moved(each, host).as_warc() for each in islice(fetches(seed=number), pages))
-            archive.writestr(f"{number}.warc.gz", b"".join(gzip.compress(r, 1) for r in own))
+            content = b"".join(gzip.compress(record, 1) for record in own)
+            if isinstance(file, ZipFile):
+                file.writestr(f"{number}.warc.gz", content)
+            else:
+                file.write(content)
     listed = clean(path)[1]
     one, two = (through_stack(path, processes, listed) for processes in (1, 2))
-    print_row(f"{sites} sites of {pages} pages", "1 process, s", "2, s", "Ratio", head=True)
+    print_row(
+        f"{path.name}: {sites} sites of {pages} pages", "1 process, s", "2, s", "Ratio", head=True
+    )
     rows = {kind.capitalize(): (one.seconds[kind], two.seconds[kind]) for kind in _JOBS}
     rows["Both jobs"] = sum(one.seconds.values()), sum(two.seconds.values())
     rows["Upload to list"] = one.total, two.total
@@ -122,15 +129,16 @@ def _tenths(*numbers: float) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", type=int, nargs="?", default=100_000, help="of the large WARC")
-    parser.add_argument("--only", choices=("pages", "sites"), help="run one of the two parts")
+    parser.add_argument("--only", choices=("pages", "sites", "zip"), help="run one part")
     parser.add_argument("--sites", type=int, default=200)
     parser.add_argument("--site-pages", type=int, default=100, help="the pages of each site")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.only != "sites":
+        if arguments.only in (None, "pages"):
             one_site(Path(folder), arguments.pages)
-        if arguments.only != "pages":
-            many_sites(Path(folder), arguments.sites, arguments.site_pages)
+        for part, name in (("sites", "sites.warc.gz"), ("zip", "sites.zip")):
+            if arguments.only in (None, part):
+                many_sites(Path(folder, name), arguments.sites, arguments.site_pages)
 
 
 if __name__ == "__main__":

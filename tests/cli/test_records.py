@@ -220,3 +220,10 @@ def test_against_takes_documents_but_no_file_that_is_partly_unreadable(folder):
     done = dedupsite("neardup", train, "--keep", "--against", folder / "test")
     assert (done.returncode, done.stdout) == (1, "")
     assert "line 2: not valid JSON" in done.stderr
+
+
+def test_a_folder_of_records_is_read_as_one_file(folder):
+    (parts := folder / "parts").mkdir()
+    for name, keys in (("a.jsonl", "12"), ("b.jsonl", "23")):
+        (parts / name).write_text("".join(f'{{"sku": {key}}}\n' for key in keys))
+    assert rows(dedupsite("dedup", parts, "--key=sku").stdout) == [{"sku": n} for n in (1, 2, 3)]

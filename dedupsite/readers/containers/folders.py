@@ -22,7 +22,7 @@ def folder_files(folder: str) -> Iterator[tuple[str, str]]:
             yield storable_text(name), entry.path
 
 
-def path_chunks(path: str, on_read: Callable[[int], None]) -> Iterator[bytes]:
+def path_chunks(path: str, on_read: Callable[[int], None] = lambda size: None) -> Iterator[bytes]:
     with open(path, "rb") as file:
         for chunk in file_chunks(file):
             on_read(len(chunk))
