@@ -18,6 +18,9 @@ class What(NamedTuple):
 
 WHAT = {
     "kept": What(gettext_noop("Clean list"), "kept:KeptUrls", ("text", *TABLES, "sitemap")),
+    "content": What(
+        gettext_noop("Content pages"), "kept:ContentUrls", ("text", *TABLES, "sitemap")
+    ),
     "distinct": What(gettext_noop("Distinct URLs"), "kept:DistinctUrls"),
     "documents": What(gettext_noop("Kept documents"), "documents:Documents"),
     "documents-markdown": What(

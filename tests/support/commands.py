@@ -100,9 +100,9 @@ class Processes:
         return process, wait_for(address)[1]
 
 
-def sign_in(page, address, password=PASSWORD):
+def sign_in(page, address, password=PASSWORD, user="admin"):
     page.goto(address)
-    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Username").fill(user)
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Log in").click()
     page.get_by_role("button", name="Log out").wait_for()

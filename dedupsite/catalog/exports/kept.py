@@ -4,19 +4,26 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from django.utils.translation import gettext_noop
+
+from dedupsite.catalog import signals
 from dedupsite.catalog.decisions import listed_among
 from dedupsite.catalog.exports.tables import RecordTable
-from dedupsite.catalog.models import Url
+from dedupsite.catalog.models import Collection, Url
 from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.responses import has_responses, visits_of
 from dedupsite.catalog.records.stream import kept_urls, whole_entries
 from dedupsite.db import bulk
 from dedupsite.dedup.keys import is_request
 from dedupsite.printable import printable_urls
-from dedupsite.writers import Page
+from dedupsite.writers import ExportFailed, Page
 from filters.batches import batched
+from similarity.pages.kinds import NOT_CONTENT
 
 _PAGES_A_QUERY = 500
+_LISTS_ENDPOINTS = gettext_noop(
+    "this collection keeps endpoints; to get its content pages, change its purpose in Settings"
+)
 
 
 class OwnColumns(RecordTable):
@@ -115,3 +122,20 @@ class KeptUrls(DistinctUrls):
             visits = visits_of(self.collection, urls, True, same_spelling=True) if fetched else {}
             for place, url, kind, request in some:
                 yield Page(url, visits[place].response if fetched else None, kind, request)
+
+
+class ContentUrls(KeptUrls):
+    """The clean list as the purpose `content` would have it. The collection's own stays."""
+
+    def _entries(self) -> Iterator[Entry]:
+        if self.collection.purpose == "endpoints":  # Its list lacks most of the pages.
+            raise ExportFailed(_LISTS_ENDPOINTS)
+        asking = {"collection": self.collection, "places": range((self.last_place or 0) + 1)}
+        answers: list[tuple[Any, Any]] = signals.judging_asked.send(Collection, **asking)
+        _, decisions = answers[0][1]
+        for entry in super()._entries():
+            if entry.kind not in NOT_CONTENT or (entry.first or entry).place in decisions.kept:
+                yield entry
+
+    def lines(self) -> Iterator[str]:
+        return (f"{printable_urls(entry.text)}\n" for entry in self.entries() if entry.text)

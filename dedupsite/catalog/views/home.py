@@ -73,6 +73,8 @@ def _accept(request: HttpRequest, data: QueryDict | dict[str, str], sent: Any) -
         upload = add_upload(collection, file, file.name, user=user)
     if upload and len(sent_files) == 1 and user.has_perm("catalog.view_upload"):
         return redirect(upload)
+    if user.has_perms(["catalog.view_collection", "catalog.view_record"]):
+        return redirect(collection)
     return redirect("admin:index")
 
 

@@ -8,6 +8,7 @@ from django import template
 from dedupsite.catalog.models import Collection, Host, HostCounts
 from dedupsite.catalog.pages import live_collection
 from dedupsite.catalog.records import Entry, count_probable_copies
+from dedupsite.catalog.records.responses import has_responses
 from dedupsite.language.wording import translate
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import MEANINGS, clusterable_documents
@@ -80,6 +81,7 @@ def progress_context(collection: Collection) -> dict[str, Any]:
         "collection": collection,
         "progress": progress,
         "stages": STAGES,
+        "offers_content_pages": collection.purpose == "pages" and has_responses(collection),
         "probable_copies": copies,
         "more_copies": copies == MAX_COUNTED_COPIES,
     }

@@ -45,8 +45,18 @@ function enhance(form) {
     button.focus();
   });
 
+  // With nothing to send, the button asks for the files, and sends them once they are chosen.
+  let asked = false;
+  input.addEventListener("cancel", () => (asked = false));
+  input.addEventListener("change", () => {
+    if (asked && input.files.length) form.requestSubmit();
+    asked = false;
+  });
+
   form.addEventListener("submit", (event) => {
     event.preventDefault();
+    asked = !input.files.length && !form.elements.text.value.trim();
+    if (asked) return input.click();
     const large = [...input.files].find((file) => file.size > Number(form.dataset.limit));
     if (large) return complain(`${large.name}: ${form.dataset.tooLarge}`);
     const request = new XMLHttpRequest();

@@ -64,7 +64,8 @@ def test_the_dashboard_shows_the_mode_progress_and_totals(admin_client):
 def test_several_files_and_pasted_text_are_imported_in_order(admin_client):
     files = [SimpleUploadedFile(f"{n}.txt", "\n".join(numbered(n)).encode()) for n in (1, 2)]
     form = {"file": files, "text": "\r\n".join(numbered(3)), "collection": "c"}
-    admin_client.post(address("upload_add"), form)
+    page = admin_client.post(address("upload_add"), form)
+    assert page.url == Upload.objects.first().collection.get_absolute_url()
     assert Job.objects.due().count() == 1
     work_until_idle()
     results = [(upload.name, *counts(upload)) for upload in Upload.objects.order_by("pk")]

@@ -105,6 +105,28 @@ def test_what_is_not_content_says_why_and_can_be_kept(admin_client):
     assert "Those kept, by kind Content 1 View 1" in words(dropped_tab(admin_client))
 
 
+@pytest.mark.parametrize("purpose", ["pages", "content"])
+def test_the_content_pages_are_the_list_of_that_purpose_and_change_nothing(admin_client, purpose):
+    def content_paths():
+        asked = {"what": "content", "format": "text"}
+        return body(admin_client.post(address("collection_exports", pk), asked)).replace(SITE, "")
+
+    pk = stored(purpose)
+    offered = "Download the content pages" in words(admin_client.get(current().get_absolute_url()))
+    assert offered == (purpose == "pages")
+    assert content_paths().split() == ["/a", "/unfetched"]
+    admin_client.post(reverse("admin:review_cluster_keep", args=[pk, 6]))
+    settle()
+    assert content_paths().split() == ["/a", "/gone", "/unfetched"]
+    assert current().purpose == purpose
+
+
+def test_a_list_of_endpoints_is_not_passed_off_as_the_content_pages(admin_client):
+    asked = {"what": "content", "format": "text"}
+    page = admin_client.post(address("collection_exports", stored("endpoints")), asked, follow=True)
+    assert "This collection keeps endpoints" in words(page)
+
+
 def test_the_redirect_map_is_the_same_for_content_as_for_pages():
     def redirects():
         return list(table_of(current(), None, "redirects").objects())

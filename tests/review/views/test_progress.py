@@ -32,7 +32,7 @@ def test_the_main_download_is_the_clean_list_and_a_policys_drops_are_explained(a
     upload = clustered([*(f"/item/{n}" for n in range(3, 8)), "/s?q=1", "/s?q=2"])
     for address in (upload.get_absolute_url(), current().get_absolute_url(), "/admin/"):
         page = admin_client.get(address)
-        (main,) = re.findall(r'<a class="button primary" href="([^"]+)">Download', page.text)
+        (main,) = re.findall(r'href="([^"]+)">Download the clean list', page.text)
         assert body(admin_client.get(main)).split() == [
             SITE + p for p in ("/item/1", "/s?q=1", "/s?q=2")
         ]
