@@ -1,4 +1,12 @@
-"""The Lua of a Redis queue. docs/queues.md describes the keys and the bytes of an entry.
+"""The Lua of a Redis queue. This is format 1.
+
+The hash `{dedupsite:queue:NAME}` has the format, order and limits. Other keys add to its name:
+- `:waiting`, a sorted set of entries: place (8 bytes), priority (8), failed tries (4), all
+  big-endian, and the payload, which is `j` and JSON, or `b` and bytes;
+- `:leases` and `:held`, each lease's deadline and entry;
+- `:dead`, a list of the reason's length (4 bytes), the reason and the entry;
+- `:seen`, a set of the keys' BLAKE2b-128 digests;
+- `:items` and `:room`, the signals that waiting clients block on.
 
 Only the record's key is passed, which keeps a call short. The others share its hash tag, and so
 its node in a cluster. Batches travel as one string, since redis-py is slow with many arguments.

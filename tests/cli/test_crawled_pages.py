@@ -2,11 +2,8 @@
 
 import json
 
-import pytest
-
 from benchmarks.inputs.warcs import SITE, Fetch
-from tests.support.commands import ROOT, dedupsite
-from tests.support.manual import example
+from tests.support.commands import dedupsite
 from tests.support.small_sites import (
     NAMES,
     NOINDEX,
@@ -83,12 +80,3 @@ def test_date_archives_that_list_what_other_lists_have_are_no_trap(tmp_path):
     for month in range(24):
         site.add(f"/{2023 + month // 12}/{month % 12 + 1:02}/", entry(month), "Archive")
     assert not dedupsite("traps", saved(site, tmp_path)).stdout
-
-
-@pytest.mark.parametrize("options", ["", " --for content"])
-def test_the_manuals_example_prints_what_it_shows(options):
-    command, *shown = example(
-        "pages.md", f"$ ./run clean examples/shop.jsonl{options}\n"
-    ).splitlines()
-    done = dedupsite("clean", ROOT / "examples/shop.jsonl", *command.split()[4:])
-    assert sorted(shown) == sorted([*done.stdout.splitlines(), *done.stderr.splitlines()])

@@ -1,4 +1,10 @@
-"""Turns a request into a queue's item, and back. docs/scrapy.md gives the format."""
+"""Turns a request into a queue's item, and back.
+
+An item is a URL, or an object with `url` and the `Request` fields that are not at their defaults.
+`format`, if present, is 1. `callback` and `errback` name spider methods, `headers` has lists of
+Latin-1 strings, `body_base64` is the body, and `class` names a subclass that is already imported.
+In `meta` and `cb_kwargs`, a value that JSON lacks is written as `{"$": [kind, content]}`.
+"""
 
 from base64 import b64decode, b64encode
 from inspect import ismethod
