@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.http import QueryDict
@@ -11,6 +12,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.kind_words import kind_label
+from dedupsite.catalog.models import Collection
 from dedupsite.dedup.scope import InvalidScope, Scope
 from dedupsite.language.wording import translate
 
@@ -42,6 +44,16 @@ def selection_in(data: Mapping[str, Any]) -> dict[str, Any]:
     """Return a scope's options, and any kind and search."""
     typed = {name: data.get(name, "").strip() for name in ("kind", "q")}
     return scope_in(data) | {name: value for name, value in typed.items() if value}
+
+
+def query_pairs(given: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The reverse of `selection_in`."""
+    lists = {n: ["1"] if v is True else [v] if isinstance(v, str) else v for n, v in given.items()}
+    return [(name, value) for name, values in lists.items() for value in values]
+
+
+def narrowed_address(collection: Collection, given: Mapping[str, Any]) -> str:
+    return f"{collection.get_absolute_url()}?{urlencode(query_pairs(given))}"
 
 
 def scope_boxes(given: Mapping[str, Any], prefix: str = "") -> SafeString:

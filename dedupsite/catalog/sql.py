@@ -195,6 +195,35 @@ def urls_holding(
     return [place for (place,) in rows]
 
 
+def urls_with_duplicates_holding(
+    collection: int,
+    keyspace: int,
+    low: int,
+    high: int,
+    hosts: Sequence[int],
+    texts: Sequence[str],
+) -> list[int]:
+    """As `urls_holding`, for the URLs that have a duplicate which holds one of the texts."""
+    tables = [
+        f"catalog_duplicate d {bulk.using('duplicate_by_first')}",
+        f"catalog_record r {bulk.using('PRIMARY')}",
+    ]
+    holds, values = _holds("r.text", texts)
+    where = [f"d.keyspace_id = {keyspace:d} AND r.collection_id = {collection:d}"]
+    where += ["r.place = d.place", holds]
+    if hosts:
+        tables.insert(0, f"catalog_url u {bulk.using('url_by_host')}")
+        where += [f"u.keyspace_id = {keyspace:d} AND d.first_place = u.place"]
+        where += [f"u.host_key IN {some}" for some in bulk.number_lists(hosts)]
+    rows = bulk.fetch(
+        f"SELECT DISTINCT d.first_place FROM {f' {bulk.in_this_order()} '.join(tables)} "
+        f"WHERE {'u.place' if hosts else 'd.first_place'} BETWEEN {low:d} AND {high:d} "
+        f"AND {' AND '.join(where)}",
+        values,
+    )
+    return [place for (place,) in rows]
+
+
 def urls_answering(
     collection: int, keyspace: int, low: int, high: int, texts: Sequence[str]
 ) -> list[int]:

@@ -113,7 +113,7 @@ class Scope:
         if self.domain and not (url and is_within(host_of(canonical), self._domains)):
             return "domain"
         if self.match or self.exclude:
-            forms = _forms_of(url, canonical) if url else set()
+            forms = forms_of(url, canonical) if url else set()
             if self.match and not any(map(self._matches, forms)):
                 return "match"
             if self.exclude and any(map(self._excludes, forms)):
@@ -226,7 +226,7 @@ def _any_of(globs: Iterable[str]) -> Callable[[str], object]:
     return re.compile("|".join(map(fnmatch.translate, globs))).match
 
 
-def _forms_of(url: str, canonical: str) -> set[str]:
+def forms_of(url: str, canonical: str) -> set[str]:
     """A glob can be for the whole URL, or leave out its scheme, its host or its query."""
     forms = set[str]()
     for whole in {url, canonical, unquote(url)}:

@@ -36,8 +36,12 @@ def format_of_file(name: str) -> str | None:
     return next((own for end, own in endings.items() if name.lower().endswith(f".{end}")), None)
 
 
+def is_installed(format_name: str) -> bool:
+    return format_name != "parquet" or bool(find_spec("pyarrow"))
+
+
 def check_installed(format_name: str) -> None:
-    if format_name == "parquet" and not find_spec("pyarrow"):
+    if not is_installed(format_name):
         raise ExportFailed(
             gettext_noop("writing Parquet needs the extra dedupsite[parquet]: pip install pyarrow")
         )

@@ -28,7 +28,7 @@ def headed_rows(table: Listing) -> Iterator[list[Any]]:
                 most=f"{MAX_TABLE_COLUMNS:,}",
             )
         )
-    return chain([table.header], table.rows())
+    return chain([table.header] if table.has_header_row else [], table.rows())
 
 
 def _joined(lines: Iterable[str]) -> Iterator[str]:

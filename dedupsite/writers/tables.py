@@ -54,6 +54,10 @@ class Listing(Protocol):
     def header(self) -> list[str]: ...
 
     @property
+    def has_header_row(self) -> bool:
+        """For CSV and XLSX. If not, the names only stand for the columns' positions."""
+
+    @property
     def types(self) -> Mapping[str, ColumnType]:
         """For Parquet: those of the columns that are known beforehand."""
 
@@ -82,6 +86,10 @@ class Rows:
     @property
     def header(self) -> list[str]:
         return list(self.types)
+
+    @property
+    def has_header_row(self) -> bool:
+        return True
 
     def rows(self) -> Iterator[list[Any]]:
         return (list(map(row.get, self.types)) for row in self.dicts)

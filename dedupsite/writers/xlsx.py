@@ -40,7 +40,8 @@ def as_xlsx(table: Listing) -> Iterator[bytes]:
         book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet(table.what)
         sheet._escape_control_characters = _xlsx_escaped
-        sheet.freeze_panes(1, 0)
+        if table.has_header_row:
+            sheet.freeze_panes(1, 0)
         style_of = cache(lambda number_format: book.add_format({"num_format": number_format}))
         for number, row in enumerate(headed_rows(table)):
             _write_xlsx_row(sheet, number, row, style_of)

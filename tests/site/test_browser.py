@@ -55,9 +55,8 @@ def test_upload_wait_open_a_duplicate_and_download(mode, page, processes, tmp_pa
     page.get_by_text("Rules: safe, parameter ref").wait_for()
     page.get_by_role("link", name="Exports").click()
     page.get_by_label("Records").select_option("rejections")
-    page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="default-rejections.csv").click()
+        page.get_by_role("button", name="Export").click()
     assert "crawl.txt,30002,javascript:;" in Path(download.value.path()).read_text()
 
 
@@ -66,8 +65,9 @@ def test_pasted_text_with_two_url_columns_is_corrected_without_sending_it_again(
     sign_in(page, processes.serve()[1])
     page.get_by_label("Pasted text").fill("from,to\nhttps://example.com/a,https://example.com/b")
     page.get_by_role("button", name="Upload").click()
-    page.get_by_role("link", name="Correct the reading").click()
-    page.get_by_role("link", name="to", exact=True).click()
+    page.get_by_role("button", name="from", exact=True).click()
+    page.get_by_text("The first records, as understood").wait_for()
+    page.get_by_label("Column").select_option("to")
     page.get_by_role("button", name="Import it this way").click()
     page.get_by_role("link", name="Download the new URLs").wait_for()
     expect(page.locator("a.url")).to_have_text(["https://example.com/b"])

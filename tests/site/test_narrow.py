@@ -39,13 +39,17 @@ def test_narrow_search_share_and_export(page, processes, tmp_path):
     page.get_by_text("There are no more.").wait_for()
     page.goto(page.url)
     expect(page.locator("#found a.url")).to_have_text(urls[-1:])
-    page.get_by_label("Format").select_option("text")
+    expect(page.locator("#matches strong")).to_have_text("Matching URLs: 1")
+    page.get_by_label("Records").select_option("robots")
+    expect(page.get_by_label("Format").locator("option:enabled")).to_have_text(["Text"])
+    page.get_by_label("Records").select_option("kept")
     assert downloaded(page, page.get_by_role("button", name="Export")).split() == urls[-1:]
 
     # No query can help here, so each URL is looked at, in several requests.
     page.goto(page.url.partition("?")[0] + "?match=*/8999&match=*/1")
     page.get_by_text("There are no more.").wait_for()
     expect(page.locator("#found a.url")).to_have_text([urls[1], urls[8999]])
+    expect(page.locator("#matches strong")).to_have_text("Matching URLs: 2")
 
 
 @pytest.mark.slow

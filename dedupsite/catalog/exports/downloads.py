@@ -38,7 +38,8 @@ def file_name(table: Table, format_name: str) -> str:
     words = [PurePath(upload.name.removesuffix(".gz")).stem if upload else table.collection.name]
     words += [table.what, *["narrowed"] * bool(table.scope)]
     unjudged = table.needs_analysis and unjudged_sites(table.collection)
-    words += [_PARTIAL] if unjudged or partial_uploads(table.collection, upload) else []
+    stopped = any(not each.in_progress for each in partial_uploads(table.collection, upload))
+    words += [_PARTIAL] if unjudged or stopped else []
     extension = "zip" if table.destination.is_zipped else FORMATS[format_name].extension
     return f"{'-'.join(words)}.{extension}"
 
@@ -58,8 +59,8 @@ def opened_file(export: Export) -> File | None:
 
 
 def start_export(table: Table, format_name: str, user: User) -> Export:
-    """The job waits for the work ahead of it, but one upload's own import must have ended."""
-    if table.upload and table.upload.job and table.upload.in_progress:
+    """The job waits for the work ahead of it. Raises NotReady if its upload is being taken out."""
+    if table.upload and table.upload.withdrawing and table.upload.job and table.upload.in_progress:
         raise NotReady(table.upload.job)
     check_fits(table, format_name)
     with transaction.atomic():

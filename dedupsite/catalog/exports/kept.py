@@ -16,6 +16,7 @@ from dedupsite.catalog.records.stream import kept_urls, whole_entries
 from dedupsite.db import bulk
 from dedupsite.dedup.keys import is_request
 from dedupsite.printable import printable_urls
+from dedupsite.readers.formats.tables import column_names
 from dedupsite.writers import ExportFailed, Page
 from filters.batches import batched
 from similarity.pages.kinds import NOT_CONTENT
@@ -30,6 +31,11 @@ class OwnColumns(RecordTable):
     @cached_property
     def header(self) -> list[str]:
         return self._own_header
+
+    @property
+    def has_header_row(self) -> bool:
+        """Tables that came without one go back without one."""
+        return self.header != column_names([], len(self.header))
 
     @property
     def _own_header(self) -> list[str]:

@@ -80,6 +80,10 @@ class Table(ABC):
         return {}
 
     @property
+    def has_header_row(self) -> bool:
+        return True
+
+    @property
     @abstractmethod
     def header(self) -> list[str]: ...
 

@@ -13,7 +13,7 @@ from dedupsite.catalog.models.collections import Collection
 from dedupsite.db.fields import DigestField, Internal, loose_key
 from dedupsite.jobs.models import STOPPED, Job, State
 from filters.batches import batched
-from filters.messages import from_stored
+from filters.messages import from_stored, names_an_option
 
 _SPANS_A_QUERY = 200
 
@@ -111,6 +111,12 @@ class Upload(models.Model):
         return bool(failed and self.job and self.job.position.get("misread"))
 
     @property
+    def has_question(self) -> bool:
+        """Say whether its import only waits to be told how the file is to be read."""
+        stopped = self.job if self.misread and not self.records else None
+        return bool(stopped and names_an_option(stopped.message))
+
+    @property
     def can_be_steered(self) -> bool:
         """Say whether there is a job to cancel or to retry. A withdrawal cannot be cancelled."""
         return self.job is not None and not (self.withdrawing and self.in_progress)
@@ -145,7 +151,8 @@ class TakenFile(Internal):
     """A digest of an inbox file's path, with its content or its size and time of change.
 
     A file has one of each. The second spares reading it again. Both outlive the upload.
-    A schedule also notes here the uploads whose changes it has exported.
+    A schedule also notes here the uploads whose changes it has exported, and a send to Kafka
+    its URLs.
     """
 
     pk = models.CompositePrimaryKey("collection", "digest")

@@ -1,5 +1,7 @@
 """What the words of a search ask for. A URL must have them all."""
 
+import fnmatch
+import glob
 import json
 import re
 from collections.abc import Callable
@@ -7,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from dedupsite.dedup.scope import InvalidScope, domain_in, is_within
+from dedupsite.dedup.scope import InvalidScope, domain_in, forms_of, is_within
 from filters import InvalidURL, canonical_url
 from filters.messages import Message
 from filters.urls.canonical import host_of
@@ -21,11 +23,12 @@ _ADDRESS = re.compile(r"(?i)(https?://)?([^/?#:]+)(:[0-9]{1,5})?([/?].*)?").full
 
 
 class Term(NamedTuple):
-    kind: str  # word, parameter, or prefix, which can be of any host and any path.
+    kind: str  # word, parameter, glob, or prefix, which can be of any host and any path.
     text: str
     spellings: tuple[str, ...]  # In lower case. A URL that has the term holds one of them.
     domain: str = ""
     port: str = ""
+    pattern: re.Pattern[str] | None = None  # A glob's. Its `text` is its longest literal part.
 
     def is_in(self, url: str, title: str) -> bool:
         if self.kind == "word":
@@ -39,6 +42,9 @@ class Term(NamedTuple):
             return any(name in self.spellings or unquote(name) in self.spellings for name in names)
         if self.domain and not is_within(host_of(canonical), frozenset([self.domain])):
             return False
+        if self.pattern:
+            forms = (form.lower() for form in forms_of(url, canonical))
+            return origin.endswith(self.port) and any(map(self.pattern.match, forms))
         whole = f"{path}?{url.partition('?')[2]}".lower()
         return origin.endswith(self.port) and (
             not self.text
@@ -58,23 +64,39 @@ def terms_in(search: str, is_known: Callable[[str], bool]) -> list[Term]:
                 longest=f"{LONGEST_SEARCH:,}",
             )
         )
-    return [_term(word.rstrip("*") or word, is_known) for word in words]
+    return [_term(word, is_known) for word in words]
 
 
-def _term(word: str, is_known: Callable[[str], bool]) -> Term:
+def _term(typed: str, is_known: Callable[[str], bool]) -> Term:
+    word = typed.rstrip("*") or typed
+    open_end = typed[len(word) :]
     if word.startswith("/"):
-        return Term("prefix", word, _spellings(word))
-    if found := _PARAMETER(word):
+        return _glob(typed) if "*" in word else Term("prefix", word, _spellings(word))
+    if "*" not in word and (found := _PARAMETER(word)):
         return Term("parameter", name := found[1] or found[2], _spellings(name))
     if found := _ADDRESS(word):
         scheme, host, port, rest = found.groups("")
         with suppress(InvalidScope, InvalidURL):
             domain = domain_in(host).removeprefix("www.")
-            if scheme or ("." in host + domain and is_known(domain)):
+            # `*.md` and `*.zip` are files, although they are also top-level domains.
+            is_name = "." in host.removeprefix("*.") + domain
+            if scheme or (is_name and is_known(domain)):
                 path = "" if rest == "/" else "/" + rest.removeprefix("/") if rest else ""
                 port = "" if port in (":80", ":443") else port
+                if "*" in path:
+                    return _glob(path + open_end)._replace(domain=domain, port=port)
                 return Term("prefix", path, _spellings(path) if path else (), domain, port)
-    return Term("word", word, _spellings(word))
+    if "*" in (inner := word.lstrip("*") if open_end else word):
+        return _glob(f"*{typed}")
+    return Term("word", inner, _spellings(inner))
+
+
+def _glob(text: str) -> Term:
+    """Only `*` is special, because the `?` and `[` of a typed URL stand for themselves."""
+    globs = ("*".join(map(glob.escape, each.lower().split("*"))) for each in _spellings(text))
+    longest = max(text.split("*"), key=len)
+    pattern = re.compile("|".join(map(fnmatch.translate, globs)))
+    return Term("glob", longest, _spellings(longest) if longest else (), pattern=pattern)
 
 
 def _spellings(text: str) -> tuple[str, ...]:

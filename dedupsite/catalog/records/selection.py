@@ -14,6 +14,7 @@ from dedupsite.catalog.models import (
     Duplicate,
     Host,
     RecordDetail,
+    Repeat,
     Span,
     Upload,
     UrlVerdict,
@@ -55,6 +56,7 @@ class Selection:
         if self.kind not in ("", *KINDS):
             raise InvalidScope(Message("there is no kind of page “{kind}”", kind=self.kind[:50]))
         self._within: dict[tuple[str, ...], list[HostRow]] = {}
+        self._found_among_many: dict[int, int | None] = {}
         self.search = " ".join((given.get("q") or "").split())
         self.terms = terms_in(self.search, lambda domain: bool(self._hosts_of((domain,))))
 
@@ -88,15 +90,38 @@ class Selection:
         bodies = dict(bulk.rows_at(RecordDetail, self.collection.pk, posted, "LENGTH(body)"))
         judged = places if self.kind else ()
         kinds = dict(bulk.rows_at(UrlVerdict, collection.keyspace_id, judged, "kind"))
-        reasons, narrowed = {}, bool(scope)
+        reasons, narrowed, unfound = {}, bool(scope), {}
         for place in places:
             url, response = urls.get(place, ""), visits[place].response if place in visits else None
             reason = scope.reason(url, response, bool(bodies.get(place))) if narrowed else ""
             if not reason and kinds.get(place, "") != self.kind:
                 reason = OTHER_KIND
-            sought = all(t.is_in(url, response.title if response else "") for t in self.terms)
-            reasons[place] = reason or ("" if sought else NOT_SOUGHT)
-        return reasons
+            reasons[place], title = reason, response.title if response else ""
+            if not reason and not self.finds(url, title):
+                unfound[place] = title
+        return reasons | dict.fromkeys(unfound.keys() - self.other_spellings(unfound), NOT_SOUGHT)
+
+    def finds(self, url: str, title: str) -> bool:
+        return all(term.is_in(url, title) for term in self.terms)
+
+    def other_spellings(self, titles: Mapping[int, str]) -> dict[int, int]:
+        """For URLs with duplicates, return the earliest of their records that the search finds.
+
+        `titles` has the title of each URL, by its first place.
+        """
+        keyspace, remembered = self.collection.keyspace_id, self._found_among_many
+        found = {url: remembered[url] for url in titles if url in remembered}
+        repeats = dict(bulk.rows_at(Repeat, keyspace, titles.keys() - found, "duplicates"))
+        later = sql.duplicates_of(keyspace, repeats, self.last_place) if repeats else []
+        for some in batched(sorted([*((url, url) for url in repeats), *later]), _LEAST_WINDOW):
+            pending = {place: url for place, url in some if url not in found}
+            spelled = addresses_at(self.collection.pk, pending)
+            for place, url in pending.items():
+                if url not in found and self.finds(spelled.get(place, ""), titles[url]):
+                    found[url] = place
+        # An export meets such a URL in step after step, and would read its duplicates each time.
+        remembered |= {url: found.get(url) for url, n in repeats.items() if n > _JUDGED_A_STEP}
+        return {url: place for url, place in found.items() if place}
 
     def marked(self, entries: Iterable[Entry], as_listed: bool = False) -> Iterator[Entry]:
         """Yield them all, with `excluded` set. A duplicate goes with the record that it repeats."""
@@ -170,6 +195,10 @@ class Selection:
         usable = [term for term in self.terms if term.spellings and not self._has_bases]
         term = max(usable, key=lambda each: len(each.text), default=None)
         places = set(sql.urls_holding(*owners, low, high, hosts, term.spellings if term else ()))
+        if term:
+            places.update(
+                sql.urls_with_duplicates_holding(*owners, low, high, hosts, term.spellings)
+            )
         if term and term.kind == "word" and self._needs_responses:
             places.update(sql.urls_answering(*owners, low, high, title_spellings(term.text)))
         return [(place, place) for place in sorted(places & of_kind if of_kind else places)]

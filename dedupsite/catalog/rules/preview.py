@@ -34,6 +34,7 @@ class Preview:
     returning: int = 0
     merges: list[tuple[int, int]] = field(default_factory=list)  # Places: a URL, and its first.
     returns: list[int] = field(default_factory=list)
+    keyspace: int = 0  # The collection's at the time. The figures hold only while it still is.
 
     @property
     def urls_after(self) -> int:
@@ -54,7 +55,7 @@ def start_preview(collection: Collection, rules: Rules, wake_worker: bool = True
 def preview_rules(lease: Lease, collection_id: int, rules: dict[str, Any]) -> None:
     """Leave a Preview's fields as the job's position."""
     collection = live_collection_for_job(collection_id)
-    proposed, preview, after = Rules.from_json(rules), Preview(), 0
+    proposed, preview, after = Rules.from_json(rules), Preview(keyspace=collection.keyspace_id), 0
     total = min(MOST_RECORDS, sum(upload.records for upload in collection.uploads.all()))
     firsts: dict[bytes, int] = {}
     shown = Counter[str]()

@@ -8,7 +8,7 @@ from dedupsite.catalog.export_kinds import WHAT
 from dedupsite.catalog.kind_words import kind_label, reason_words
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.records import entries_at
-from dedupsite.catalog.scope_field import scope_words
+from dedupsite.catalog.scope_field import narrowed_address, scope_words
 from dedupsite.jobs.models import CrawlQueue
 from dedupsite.language.wording import column_name, format_name, translate
 from filters.rules import Rules
@@ -91,5 +91,6 @@ def record_link(collection: Collection, place: int) -> str:
 register.filter(column_name)
 register.filter(format_name)
 register.filter(kind_label)
+register.filter(narrowed_address)
 register.filter(reason_words)
 register.filter(scope_words)

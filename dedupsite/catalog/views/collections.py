@@ -1,28 +1,27 @@
 """Browsing a collection: its URLs in order, by repeats and by host."""
 
+from datetime import datetime
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.deletion import start_deletion
-from dedupsite.catalog.exports.readiness import NotReady, partial_uploads, unjudged_sites
+from dedupsite.catalog.exports.readiness import partial_uploads, unjudged_sites
 from dedupsite.catalog.exports.tables import table_of
-from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.models import Collection, Host, Repeat, Url
 from dedupsite.catalog.pages import (
     live_collection,
     may_browse,
     render_page,
-    say_why_not,
-    text_download,
 )
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.scope_field import selection_in
 from dedupsite.catalog.views.search import form_of, narrowed
+from dedupsite.catalog.waiting_downloads import Download, download_when_ready, table_download
 from dedupsite.db.cursors import page_of
 
 
@@ -39,9 +38,8 @@ def urls(request: HttpRequest, pk: int, host_key: int | None = None) -> HttpResp
     page = page_of([rows], request.GET)
     entries = entries_at(collection, page.ids)
     tab = "hosts" if host else "urls"
-    return _tab(
-        request, collection, "urls", tab=tab, host=host, page=page, entries=entries, **form_of({})
-    )
+    context = form_of({}) | {"host": host, "is_narrowed": bool(host)}
+    return _tab(request, collection, "urls", tab=tab, page=page, entries=entries, **context)
 
 
 @may_browse
@@ -63,20 +61,15 @@ def hosts(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @may_browse
-def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpResponse:
+def download(request: HttpRequest, pk: int) -> HttpResponseBase:
     collection = live_collection(pk)
-    try:
-        pieces = export_pieces(table_of(collection, None, "kept"), "text")
-    except NotReady as error:
-        say_why_not(request, error)
-        messages.info(request, _("An export from here waits for it."))
-        return redirect("admin:catalog_collection_exports", pk=pk)
-    ending = (
-        "-partial.txt"
-        if partial_uploads(collection, None) or unjudged_sites(collection)
-        else ".txt"
-    )
-    return text_download(pieces, collection.name + ending)
+
+    def start(asked_at: datetime) -> Download:
+        pieces, _name = table_download(table_of(collection, None, "kept"), "text", asked_at)
+        is_partial = partial_uploads(collection, None) or unjudged_sites(collection)
+        return pieces, collection.name + ("-partial.txt" if is_partial else ".txt")
+
+    return download_when_ready(request, collection, collection.get_absolute_url(), start)
 
 
 @permission_required("catalog.delete_collection", raise_exception=True)

@@ -1,11 +1,12 @@
 """Comparing an upload with another, and the lists of what changed."""
 
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import ValidationError
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -20,13 +21,12 @@ from dedupsite.catalog.exports.change_lists import (
     counts_by,
 )
 from dedupsite.catalog.exports.comparisons import COMPARISON_FORMAT, is_current, start_comparison
-from dedupsite.catalog.exports.downloads import file_name
-from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.ignored_text import save_ignored_text
 from dedupsite.catalog.marked_words import marked_diff
 from dedupsite.catalog.models import Comparison
-from dedupsite.catalog.pages import live_upload, may_change, render_page, say_why_not, text_download
+from dedupsite.catalog.pages import live_upload, may_change, render_page, say_why_not
 from dedupsite.catalog.records.stream import ExportFailed
+from dedupsite.catalog.waiting_downloads import download_when_ready, table_download
 from dedupsite.db import cursors
 from similarity.changes.kinds import CHANGES, UNCHANGED
 
@@ -128,9 +128,7 @@ def _site_changes(comparison: Comparison) -> dict[str, Any]:
 
 
 @may_compare
-def download(
-    request: HttpRequest, pk: int, comparison_id: int
-) -> HttpResponse | StreamingHttpResponse:
+def download(request: HttpRequest, pk: int, comparison_id: int) -> HttpResponseBase:
     comparison, shown = _comparison(pk, comparison_id), request.GET.get("show")
     by = request.GET.get("by", BY_URL)
     if by not in (BY_URL, BY_PAGE, BY_SITE) or not counts_by(comparison, by):
@@ -143,11 +141,8 @@ def download(
     changes = chain.from_iterable(changes_after(comparison, change, 0, by) for change in chosen)
     table = ChangeTable(comparison.new.collection, comparison.new, what, changes=changes, by=by)
     format_name = "jsonl" if request.GET.get("format") == "jsonl" else "csv"
-    try:
-        return text_download(export_pieces(table, format_name), file_name(table, format_name))
-    except ExportFailed as error:
-        say_why_not(request, error)
-        return redirect(comparison)
+    start = partial(table_download, table, format_name)
+    return download_when_ready(request, table.collection, comparison.get_absolute_url(), start)
 
 
 def _comparison(upload_id: int, comparison_id: int) -> Comparison:

@@ -22,28 +22,34 @@ from dedupsite.catalog.models import Collection, Export, Upload
 from dedupsite.catalog.pages import live_collection, may_browse, render_page, say_why_not
 from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import ExportFailed
-from dedupsite.catalog.scope_field import selection_in
+from dedupsite.catalog.scope_field import narrowed_address, selection_in
 from dedupsite.dedup.scope import InvalidScope
+from dedupsite.jobs.submissions import once
 from filters.temporary import temporary_file
 
 SMALL = 10_000  # records
 
 
 @may_browse
+@once
 def index(request: HttpRequest, pk: int) -> HttpResponseBase:
     collection = live_collection(pk)
     form = ExportForm(request.POST or None)
-    if form.is_valid():
-        upload_id = form.cleaned_data["upload"]
-        upload = get_object_or_404(Upload, pk=upload_id, collection=pk) if upload_id else None
-        try:
-            scope = Selection(collection, selection_in(request.POST)).to_json()
-            table = table_of(collection, upload, form.cleaned_data["what"], scope)
-            return _export(request, table, format_for(table.what, form.cleaned_data["format"]))
-        except (ExportFailed, InvalidScope, WrongFormat) as error:
-            say_why_not(request, error)
-            return redirect(upload or request.path)
-    return _page(request, collection, form)
+    if not form.is_bound:
+        return _page(request, collection, form)
+    is_valid, given = form.is_valid(), selection_in(request.POST)
+    upload_id = form.cleaned_data.get("upload")
+    upload = get_object_or_404(Upload, pk=upload_id, collection=pk) if upload_id else None
+    try:
+        if not is_valid:
+            raise WrongFormat(_("Choose what to export, and a format."))
+        scope = Selection(collection, given).to_json()
+        table = table_of(collection, upload, form.cleaned_data["what"], scope)
+        return _export(request, table, format_for(table.what, form.cleaned_data["format"]))
+    except (ExportFailed, InvalidScope, WrongFormat) as error:
+        say_why_not(request, error)
+        # Back to the form that asked, so that another try is for the same records.
+        return redirect(upload or (narrowed_address(collection, given) if given else request.path))
 
 
 def _page(request: HttpRequest, collection: Collection, form: ExportForm) -> HttpResponseBase:
@@ -56,6 +62,7 @@ def _page(request: HttpRequest, collection: Collection, form: ExportForm) -> Htt
         tab="exports",
         export_form=form,
         exports=exports,
+        awaited=request.GET.get("start"),
         busy=any(export.job and export.job.unfinished for export in exports),
     )
 
@@ -87,8 +94,8 @@ def _export(request: HttpRequest, table: Table, format_name: str) -> HttpRespons
     if table.work <= SMALL and format_name != "sitemap":
         with suppress(NotReady, Outdated):  # A job can wait, as a request cannot.
             return _at_once(table, format_name)
-    start_export(table, format_name, cast(User, request.user))
-    return redirect("admin:catalog_collection_exports", pk=table.collection.pk)
+    export = start_export(table, format_name, cast(User, request.user))
+    return redirect(f"{request.path}?start={export.pk}")
 
 
 def _at_once(table: Table, format_name: str) -> FileResponse:

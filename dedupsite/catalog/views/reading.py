@@ -1,6 +1,7 @@
 """Shows how an upload's file is understood, and reads it again in another way."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
@@ -17,6 +18,7 @@ from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.dedup.keys import key_batch
 from dedupsite.dedup.outcomes import Outcome, Sighting
 from dedupsite.readers import InputError, Reading, ReadOptions
+from filters.messages import names_an_option
 
 _ROWS = 10
 _TABLES = ("csv", "xlsx", "parquet")
@@ -32,6 +34,9 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
         messages.info(request, _("These URLs came through the API, so there is no file to read."))
         return redirect(upload)
     form = ReadingForm(request.POST or request.GET or upload.options)
+    if request.method == "POST" and "show" in request.GET:
+        typed = {name: request.POST.get(name, "") for name in form.fields}
+        return redirect(f"{request.path}?{urlencode(typed)}")
     context = preview(upload, form)
     if request.method == "POST" and context["rows"]:
         if not start_withdrawal(upload, then_read=form.options()):
@@ -55,7 +60,14 @@ def preview(upload: Upload, form: ReadingForm) -> dict[str, Any]:
             fault = _("the uploaded file is no longer in the file storage")
     if reading.columns and reading.format in _TABLES:
         form.offer_columns(reading.columns)
-    return {"form": form, "reading": reading, "rows": rows, "fault": fault, "encodings": _ENCODINGS}
+    return {
+        "form": form,
+        "reading": reading,
+        "rows": rows,
+        "fault": fault,
+        "is_question": names_an_option(fault),
+        "encodings": _ENCODINGS,
+    }
 
 
 def _first_rows(upload: Upload, options: ReadOptions, reading: Reading) -> list[Outcome]:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import CollectionBusy
 from dedupsite.catalog.forms.collections import RulesForm
+from dedupsite.catalog.models import Collection
 from dedupsite.catalog.pages import live_collection, may_browse, may_change, render_page
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.rules import start_preview
@@ -19,6 +20,7 @@ from dedupsite.catalog.rules.preview import KIND, Preview, merge_examples
 from dedupsite.dedup.outcomes import steps_of
 from dedupsite.jobs.control import cancel
 from dedupsite.jobs.models import Job, State
+from dedupsite.jobs.submissions import once
 from filters import InvalidURL
 from filters.rules import PRESETS, Rules
 from filters.rules.files import rules_file
@@ -26,6 +28,7 @@ from filters.urls.spelling import mask_credentials
 
 
 @may_browse
+@once
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     collection = live_collection(pk)
     form, steps, fault = RulesForm(initial=RulesForm.values_of(collection.rules)), [], ""
@@ -61,20 +64,35 @@ def preview(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
     collection = live_collection(pk)
     job = get_object_or_404(Job, pk=job_id, kind=KIND, arguments__collection_id=pk)
     rules = Rules.from_json(job.arguments["rules"])
+    result = Preview(**job.position) if job.state == State.DONE else None
+    closed = _why_not_applicable(collection, rules, result)
     if request.method == "POST":
+        if closed:
+            return redirect(request.path)
         try:
             start_rekey(pk, rules)
         except CollectionBusy:
             messages.error(request, _("Another change of rules is under way. Wait, or cancel it."))
         return redirect(collection)
-    context = {"job": job, "rules": rules, "values": RulesForm.values_of(rules)}
-    if job.state == State.DONE:
-        result = Preview(**job.position)
+    context = {"job": job, "rules": rules, "values": RulesForm.values_of(rules), "closed": closed}
+    if result and not closed:
         context["result"] = result
         context["merges"] = merge_examples(collection, result, rules)
         context["returns"] = entries_at(collection, result.returns)
     title = _("Preview of the rules")
     return render_page(request, "rules_preview", title=title, collection=collection, **context)
+
+
+def _why_not_applicable(collection: Collection, rules: Rules, result: Preview | None) -> str:
+    """A preview can be applied only to the rules that it was made from, and so only once."""
+    coming = collection.next_keyspace if collection.being_rekeyed else None
+    if coming and coming.parsed_rules == rules:
+        return _("These rules are being applied.")
+    if result is None or result.keyspace == collection.keyspace_id:
+        return ""
+    if collection.rules == rules:
+        return _("These rules have been applied.")
+    return _("The rules have changed since this preview. Edit these, and preview them again.")
 
 
 @may_browse

@@ -1,24 +1,24 @@
 """An upload's page, and what can be done from it."""
 
+from functools import partial
+
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dedupsite.catalog.exports.downloads import file_name
 from dedupsite.catalog.exports.kept import DistinctUrls
-from dedupsite.catalog.exports.readiness import NotReady
-from dedupsite.catalog.exports.writers import export_pieces
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.forms.uploads import ReadingForm
-from dedupsite.catalog.models import Dropped, Duplicate, Rejection, Upload, Url
-from dedupsite.catalog.pages import live_upload, render_page, say_why_not, text_download
+from dedupsite.catalog.models import Dropped, Duplicate, Forgotten, Rejection, Upload, Url
+from dedupsite.catalog.pages import live_upload, render_page
 from dedupsite.catalog.records.entries import entries_at
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.catalog.views.reading import preview
+from dedupsite.catalog.waiting_downloads import download_when_ready, table_download
 from dedupsite.db.cursors import page_of
 from dedupsite.jobs import control
 
@@ -33,6 +33,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "new": Url.objects.filter(keyspace=collection.keyspace_id),
         "duplicate": Duplicate.objects.filter(keyspace=collection.keyspace_id),
         "rejected": Rejection.objects.filter(collection=collection),
+        "forgotten": Forgotten.objects.filter(collection=collection),
     }
     shown = request.GET.get("show", "")
     if shown not in lists:
@@ -52,6 +53,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         page=page,
         entries=entries_at(collection, page.ids),
         dropped=_dropped_of(upload),
+        forgotten=sum(part.count() for part in upload.narrowed(lists["forgotten"])),
         **preview(upload, ReadingForm(upload.options)) if correcting else {},
     )
 
@@ -63,15 +65,10 @@ def status(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @permission_required(["catalog.view_upload", "catalog.view_record"], raise_exception=True)
-def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpResponse:
+def download(request: HttpRequest, pk: int) -> HttpResponseBase:
     upload = live_upload(pk)
-    table = DistinctUrls(upload.collection, upload, "new")
-    try:
-        pieces = export_pieces(table, "text")
-    except NotReady as error:
-        say_why_not(request, error)
-        return redirect(upload)
-    return text_download(pieces, file_name(table, "text"))
+    start = partial(table_download, DistinctUrls(upload.collection, upload, "new"), "text")
+    return download_when_ready(request, upload.collection, upload.get_absolute_url(), start)
 
 
 @require_POST

@@ -47,12 +47,18 @@ def decisions_version(collection: Collection, **_: Any) -> tuple[int, int]:
     return Decision.objects.counts(collection.pk)
 
 
-def job_ahead_of_clusters(collection: Collection) -> Job | None:
-    return job_ahead(collection, None, decided=True) or unfinished_run(collection)
+def job_ahead_of_clusters(collection: Collection, asked_at: datetime | None = None) -> Job | None:
+    return job_ahead(collection, None, decided=True, asked_at=asked_at) or unfinished_run(
+        collection
+    )
 
 
 def export_clusters(
-    collection: Collection, clustering: Clustering, chosen: Filter, format_name: str
+    collection: Collection,
+    clustering: Clustering,
+    chosen: Filter,
+    format_name: str,
+    asked_at: datetime | None = None,
 ) -> Iterator[str]:
     """As `export_pieces` of the catalog, for the clusters that match."""
 
@@ -60,7 +66,7 @@ def export_clusters(
         with unchanged(collection, decided=True):
             yield from FORMATS[format_name](collection, clustering, chosen)
 
-    if job := job_ahead_of_clusters(collection):
+    if job := job_ahead_of_clusters(collection, asked_at):
         raise NotReady(job)
     return pieces()
 

@@ -1,18 +1,19 @@
 """The queue of clusters, its export and its settings."""
 
+from datetime import datetime
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from dedupsite.catalog.collections import lock_collection
-from dedupsite.catalog.exports import NotReady
 from dedupsite.catalog.models import Collection
-from dedupsite.catalog.pages import live_collection, say_why_not, text_download
+from dedupsite.catalog.pages import live_collection
+from dedupsite.catalog.waiting_downloads import Download, download_when_ready
 from dedupsite.db.cursors import page_from
 from dedupsite.db.transactions import short_transaction
 from dedupsite.review.forms import FilterForm, SettingsForm
@@ -55,17 +56,19 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @may_review
-def export(request: HttpRequest, pk: int, format_name: str) -> HttpResponse | StreamingHttpResponse:
+def export(request: HttpRequest, pk: int, format_name: str) -> HttpResponseBase:
     collection, form = live_collection(pk), FilterForm(request.GET)
     clustering = current_clustering(collection)
     if clustering is None or format_name not in FORMATS or not form.is_valid():
         raise Http404
-    try:
-        pieces = export_clusters(collection, clustering, form.filter(), format_name)
-    except NotReady as error:
-        say_why_not(request, error)
-        return redirect(reverse("admin:review_cluster_queue", args=[pk], query=request.GET))
-    return text_download(pieces, f"{collection.name}-clusters.{format_name}")
+
+    def start(asked_at: datetime) -> Download:
+        pieces = export_clusters(collection, clustering, form.filter(), format_name, asked_at)
+        return pieces, f"{collection.name}-clusters.{format_name}"
+
+    chosen = {name: request.GET[name] for name in form.fields if name in request.GET}
+    back = reverse("admin:review_cluster_queue", args=[pk], query=chosen)
+    return download_when_ready(request, collection, back, start)
 
 
 @may_review

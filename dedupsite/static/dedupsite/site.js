@@ -16,6 +16,32 @@ function labelCells() {
 labelCells();
 new MutationObserver(labelCells).observe(document.body, { childList: true, subtree: true });
 
+// An export's form offers only the formats that the chosen records have.
+function offerFormats() {
+  for (const chosen of document.querySelectorAll("option[data-formats]:checked")) {
+    const formats = chosen.dataset.formats.split(" ");
+    const select = chosen.form.elements.format;
+    for (const option of select.options) option.hidden = option.disabled = !formats.includes(option.value);
+    if (!formats.includes(select.value)) select.value = formats[0];
+  }
+}
+
+addEventListener("pageshow", offerFormats);
+document.addEventListener("change", offerFormats);
+
+// A download that had to wait starts once: not again on a reload, or on coming back to the page.
+function startDownload() {
+  const link = document.querySelector("a[data-download]");
+  if (!link || history.state?.downloaded === link.href) return;
+  history.replaceState({ downloaded: link.href }, "");
+  link.click();
+}
+
+addEventListener("load", () => {
+  startDownload();
+  new MutationObserver(startDownload).observe(document.body, { childList: true, subtree: true });
+});
+
 // By the second click, another row can have slid under the pointer. A browser counts the clicks,
 // even across a page load; a slow or shaky hand is known by the place and the time.
 const DOUBLE_CLICK = { milliseconds: 700, pixels: 8 };

@@ -23,7 +23,7 @@ from dedupsite.review.models import Decision
 from filters.rules import Rules
 from tests.support.api import Caller
 from tests.support.commands import dedupsite
-from tests.support.pages import address, body, words
+from tests.support.pages import address, body, started, words
 from tests.support.review import SITE, clustered, decided, decided_in_bulk, queue, settle
 from tests.support.schedules import ran, scheduled, work_without_pauses
 from tests.support.uploads import (
@@ -89,13 +89,16 @@ def test_the_command_sees_the_job_through(finished_list):
 
 
 @pytest.mark.sampled(every=2)
-def test_the_site_refuses_a_download_and_its_export_waits(finished_list, admin_client):
+def test_the_sites_downloads_and_exports_wait(finished_list, admin_client):
     pk = current().pk
-    for link in (
+    links = (
         address("collection_download", pk),
         reverse("admin:review_cluster_export", args=[pk, "csv"]),
-    ):
-        assert "The list is not complete until" in words(admin_client.get(link, follow=True))
+    )
+    waiting = [admin_client.get(link).url for link in links]
+    for page in map(admin_client.get, waiting):
+        assert "The list is not complete until" in words(page)
+        assert started(admin_client, page) is None
     admin_client.post(address("collection_exports", pk), {"what": "kept", "format": "text"})
     run_job(Export.objects.get().job_id)
     assert not Export.objects.get().file
@@ -104,7 +107,9 @@ def test_the_site_refuses_a_download_and_its_export_waits(finished_list, admin_c
         body(admin_client.get(address("collection_export", pk, Export.objects.get().pk)))
         == finished_list
     )
-    assert body(admin_client.get(address("collection_download", pk))) == finished_list
+    clean, clusters = (started(admin_client, admin_client.get(page)) for page in waiting)
+    assert body(clean) == finished_list
+    assert body(clusters) == body(admin_client.get(links[1]))
 
 
 @pytest.mark.sampled(every=2)

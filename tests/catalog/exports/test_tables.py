@@ -185,3 +185,12 @@ def test_a_cell_is_measured_as_xlsx_measures_it():
     imported([json.dumps({"url": A, "title": "😀" * 16_384})])
     with pytest.raises(ExportFailed, match="row 3 has a cell of more than"):
         exported("kept", "xlsx")
+
+
+@pytest.mark.parametrize("format_name", ["csv", "xlsx"])
+def test_a_table_without_a_header_goes_back_without_one(format_name):
+    imported([f"x,{A},one", f"y,{B},two", f"z,{A},three"])
+    assert cells("kept", format_name) == [["x", A, "one"], ["y", B, "two"]]
+    assert cells("duplicates", format_name)[0][:2] == ["file", "line"]
+    imported(["url,note", f"{GONE},four"])
+    assert cells("distinct", format_name)[0] == ["url", "column 1", "column 3", "note"]

@@ -43,7 +43,7 @@ def test_a_page_takes_the_same_queries_whatever_it_shows(
 ):
     for start in range(0, 50, 10):
         collection = imported(numbered(10, start) * 2).collection
-    with django_assert_max_num_queries(25):
+    with django_assert_max_num_queries(26):
         admin_client.get(collection.get_absolute_url())
 
 

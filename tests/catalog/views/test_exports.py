@@ -5,8 +5,9 @@ import pytest
 from dedupsite.catalog.models import Export
 from dedupsite.catalog.views import exports
 from dedupsite.jobs.workers.runner import work_until_idle
-from tests.support.pages import address, body, words
-from tests.support.uploads import imported, numbered
+from tests.support.api import Caller
+from tests.support.pages import address, body, started, words
+from tests.support.uploads import imported, numbered, queued
 
 
 def test_a_small_export_of_one_upload_is_sent_at_once(admin_client):
@@ -46,3 +47,15 @@ def test_a_sitemap_is_listed_with_its_summary_and_several_files_are_zipped(admin
     export = Export.objects.get()
     assert export.name.endswith("-kept.zip")
     assert ZipFile(export.file).namelist() == ["sitemap.xml", "sitemap-b.example_https.xml"]
+
+
+def test_an_export_that_waits_for_an_import_starts_by_itself(admin_client, admin_user):
+    upload = queued(numbered(3))
+    form = {"what": "distinct", "format": "text", "upload": upload.pk}
+    waiting = admin_client.post(address("collection_exports", upload.collection_id), form).url
+    assert started(admin_client, admin_client.get(waiting)) is None
+    asked = Caller(admin_user).post("/collections/c/exports", form)
+    assert (asked.status_code, asked.json()["partial"]) == (202, False)
+    work_until_idle()
+    assert body(started(admin_client, admin_client.get(waiting))).split() == numbered(3)
+    assert started(admin_client, admin_client.get(waiting.partition("?")[0])) is None

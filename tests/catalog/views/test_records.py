@@ -21,7 +21,7 @@ def test_a_duplicate_says_what_it_repeats_and_why(admin_client, pk):
     ("pasted", "shown"),
     [
         (" HTTPS://example.com:443/%61?y=2&x=1#top ", "Seen 2 times"),
-        ("Example.com", "example.com 2 URLs"),
+        ("Example.com", "Matching URLs: 2"),
         ("https://example.com/other", "is not in this collection"),
         ("javascript:alert(1)", "is not a URL: the scheme is not"),
     ],

@@ -35,7 +35,23 @@ def test_a_change_is_previewed_before_it_is_applied(admin_client):
     assert kept(current()) == URLS
 
     assert "uploads wait" in words(admin_client.post(preview, follow=True))
-    assert "Another change" in words(admin_client.post(preview, follow=True))
+    assert "These rules are being applied." in words(admin_client.post(preview, follow=True))
     work_until_idle()
     assert kept(current()) == URLS[:1]
     assert "Why rule: parameter ref" in words(admin_client.get(address("collection_record", pk, 2)))
+
+
+def test_a_preview_applies_only_to_the_rules_that_it_was_made_from(admin_client):
+    rules = address("collection_rules", imported(URLS).collection_id)
+    one, other = (
+        admin_client.post(rules, {"parameters": name, "preview": ""}).url for name in ("ref", "x")
+    )
+    work_until_idle()
+    admin_client.post(one)
+    assert "Another change" in words(admin_client.post(other, follow=True))
+    work_until_idle()
+    for preview, said in ((one, "have been applied"), (other, "have changed since this preview")):
+        page = words(admin_client.post(preview, follow=True))
+        assert (said in page, "Apply these" in page, "Would merge" in page) == (True, False, False)
+        assert current().next_keyspace is None
+    assert kept(current()) == URLS[:1]

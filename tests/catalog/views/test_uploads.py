@@ -1,9 +1,12 @@
 import io
 import zipfile
 
+import pytest
+
 from dedupsite.catalog.models import Span
+from dedupsite.catalog.records import forget_url
 from dedupsite.jobs.workers.runner import work_until_idle
-from tests.support.pages import address, body, link, words
+from tests.support.pages import address, body, link, signed_in, started, words
 from tests.support.uploads import fresh, imported, numbered, queued, stopped_after_one_step
 
 
@@ -48,9 +51,30 @@ def test_the_download_holds_only_this_uploads_new_urls(admin_client):
     assert response["Content-Disposition"].endswith("%E5%91%A8%E4%BA%8C%20%22list%22-new.txt")
 
 
-def test_an_unfinished_upload_cannot_be_downloaded(admin_client):
-    response = admin_client.get(address("upload_download", queued(numbered(2)).pk), follow=True)
-    assert "not complete" in words(response)
+@pytest.mark.parametrize("role", ["Viewer", "Reviewer", "Operator"])
+def test_the_download_of_an_unfinished_upload_waits_for_it(client, role):
+    link = address("upload_download", queued(numbered(2)).pk)
+    waiting = signed_in(client, role).get(link).url
+    assert "not complete" in words(page := client.get(waiting))
+    assert started(client, page) is None
+    work_until_idle()
+    assert body(started(client, client.get(waiting))).split() == numbered(2)
+
+
+@pytest.mark.parametrize("asked", ["x", "nan", "inf", "1e30", "-1e18", "9999999999"])
+def test_a_bad_time_of_asking_counts_as_now(admin_client, asked):
+    link = address("upload_download", imported(numbered(2)).pk)
+    assert body(admin_client.get(link, {"asked": asked})).split() == numbered(2)
+
+
+def test_forgotten_records_are_explained_and_listed(admin_client):
+    first, later = imported(numbered(2)), imported(numbered(1))
+    assert "Forgotten" not in words(admin_client.get(first.get_absolute_url()))
+    forget_url(first.collection_id, 1)
+    for upload in (first, later):
+        page = admin_client.get(upload.get_absolute_url(), {"show": "forgotten"})
+        assert "Forgotten since: 1 of these records." in words(page)
+        assert [entry.text for entry in page.context["entries"]] == numbered(1)
 
 
 def test_an_import_can_be_cancelled_and_retried(admin_client):

@@ -54,7 +54,7 @@ def test_the_lists_show_kinds_and_are_narrowed_by_them(admin_client):
     page = address("collection_urls", pk := stored())
 
     def narrowed(**query):
-        return paths(entry for entry, _ in admin_client.get(page, query).context["rows"])
+        return paths(entry for entry, *_ in admin_client.get(page, query).context["rows"])
 
     assert "/style.css Resource 1" in words(admin_client.get(page))
     assert narrowed(kind="content") == ["/a", "/a?utm_source=x"]

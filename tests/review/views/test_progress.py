@@ -3,27 +3,22 @@
 import re
 
 import pytest
-from django.contrib.auth.models import Group, User
 from django.core.files.base import ContentFile
+from django.template.loader import render_to_string
 
-from dedupsite.catalog.models import Upload
+from dedupsite.catalog.models import Collection, Upload
+from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import CrawlQueue, Job
 from dedupsite.jobs.workers.runner import work_until_idle
 from dedupsite.review.stages import STAGES
-from tests.support.pages import body, words
+from filters.rules import Rules
+from tests.support.pages import body, signed_in, words
 from tests.support.review import SITE, clustered, decided, queue, settle
 from tests.support.uploads import current, imported, queued
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 CHINESE = {"Accept-Language": "zh"}
-
-
-def signed_in(client, role):
-    user = User.objects.create(username=role, is_staff=True)
-    user.groups.set(Group.objects.filter(name=role))
-    client.force_login(user)
-    return client
 
 
 def test_the_main_download_is_the_clean_list_and_a_policys_drops_are_explained(admin_client):
@@ -60,6 +55,13 @@ def test_each_stage_shows_as_it_runs(admin_client):
     assert shown == [stage for stage in STAGES if stage in shown]
     assert {"Importing", "Grouping URLs", "Judging pages", "Forming clusters"} <= {*shown}
     assert "data-live" not in admin_client.get(current().get_absolute_url()).text
+
+
+def test_a_page_loads_again_if_the_rules_changed_while_it_was_made():
+    start_rekey(clustered(["/a"]).collection_id, Rules.of("aggressive"))
+    outdated = Collection.objects.get()
+    settle()
+    assert "data-live" in render_to_string("catalog/rekey_status.html", {"collection": outdated})
 
 
 def test_the_home_page_says_what_waits_for_whom(client):
