@@ -8,6 +8,7 @@ from redis import exceptions as errors
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from filters.messages import Message, gettext_noop
 from filters.server_options import redis_url
 
 
@@ -20,12 +21,16 @@ def connect(url: str) -> Redis:
     query = parse_qs(urlsplit(url).query)
     # Decoded replies would be misread, and retries would break the promise above.
     if refused := query.keys() & {"decode_responses", "retry_on_timeout", "retry_on_error"}:
-        raise ValueError(f"the URL cannot have the option {min(refused)!r}")
+        raise ValueError(
+            Message("the URL cannot have the option {option}", option=repr(min(refused)))
+        )
     client: Redis = Redis.from_url(redis_url(url), **_options())
     try:
         client.connection_pool.make_connection()
     except TypeError as error:
-        raise ValueError(f"the URL has an unknown option: {str(error).split()[-1]}") from None
+        raise ValueError(
+            Message("the URL has an unknown option: {option}", option=str(error).split()[-1])
+        ) from None
     return client
 
 
@@ -33,7 +38,7 @@ def connect_to_cluster(url: str) -> RedisCluster:
     """As `connect`, for `redis+cluster://` or `rediss+cluster://` and any one of the nodes."""
     url = url.replace("+cluster://", "://", 1)
     if urlsplit(url).path.strip("/") not in ("", "0"):
-        raise ValueError("a Redis Cluster has only database 0")
+        raise ValueError(gettext_noop("a Redis Cluster has only database 0"))
     connect(url).close()  # Checks the options, which the cluster's client would drop unread.
     parts = urlsplit(redis_url(url))
     query = urlencode([pair for pair in parse_qsl(parts.query) if pair != ("db", "0")])

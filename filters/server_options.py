@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
+from filters.messages import Message
+
 _TLS_FILES = ("ca", "capath", "cert", "key", "cipher")
 _TLS_MODES = ("DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
 
@@ -38,7 +40,11 @@ def redis_url(url: str) -> str:
         scheme, host, path = "unix", "", quote(socket)
     if not (number := query.setdefault("db", "0")).isdigit():
         # redis-py would use database 0 without a word.
-        raise ValueError(f"a Redis URL's path is the database's number, not {f'/{number}'!r}")
+        raise ValueError(
+            Message(
+                "a Redis URL's path is the database's number, not {path}", path=repr(f"/{number}")
+            )
+        )
     if "ssl_cert_reqs" in query:
         query["ssl_cert_reqs"] = query["ssl_cert_reqs"].lower().removeprefix("cert_")
     credentials = f"{user}:{password}@" if user or password else ""

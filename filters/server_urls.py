@@ -3,7 +3,11 @@
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-UNREADABLE = "the URL's host or port cannot be read; in a password, percent-encode / ? # [ and ]"
+from filters.messages import gettext_noop
+
+UNREADABLE = gettext_noop(
+    "the URL's host or port cannot be read; in a password, percent-encode / ? # [ and ]"
+)
 
 
 def spills_password(address: str, options: Iterable[str], one_host: bool = True) -> bool:

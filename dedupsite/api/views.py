@@ -9,14 +9,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from dedupsite.api.forms import TokenForm
 from dedupsite.api.models import Token
 from dedupsite.api.tokens import create_token
+from dedupsite.jobs.submissions import once
+
+_MADE_ALREADY = gettext_lazy(
+    "That token was created already, and is not shown again. "
+    "If you did not copy it, revoke it and create another."
+)
 
 
-def tokens(request: HttpRequest) -> HttpResponse:
+def _tokens(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     form, secret = TokenForm(user, request.POST or None), None
     if form.is_valid():
@@ -29,7 +36,13 @@ def tokens(request: HttpRequest) -> HttpResponse:
         "secret": secret,
         "tokens": _within_reach(request, "api.view_token").select_related("user").order_by("-pk"),
     }
-    return TemplateResponse(request, "api/tokens.html", admin.site.each_context(request) | context)
+    page = TemplateResponse(request, "api/tokens.html", admin.site.each_context(request) | context)
+    if secret:
+        page.status_code, page["Location"] = 201, request.path
+    return page
+
+
+tokens = once(_tokens, _MADE_ALREADY)
 
 
 @require_POST

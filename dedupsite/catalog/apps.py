@@ -38,7 +38,7 @@ class CatalogConfig(AppConfig):
         register(gettext_noop("export"), Kind(write_export, quick=True))
         register(comparisons.KIND, Kind(comparisons.write_comparison))
         register(maps.KIND, Kind(maps.write_map))
-        register(send.KIND, Kind(send.send))
+        register(send.KIND, Kind(send.send, results=send.results))
         register(
             gettext_noop("delete collection"), Kind(deletion.delete_collection, cancellable=False)
         )

@@ -7,6 +7,7 @@ from typing import Any
 
 from dedupsite.frontier.items import digest, encode
 from dedupsite.frontier.store import Entry
+from filters.messages import Message
 
 # Redis holds scores, and Lua all numbers, as doubles.
 LARGEST = 2**53
@@ -19,7 +20,14 @@ def whole(name: str, value: Any, least: int) -> int:
     if not isinstance(value, int) or isinstance(value, bool):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     if not least <= value <= LARGEST:
-        raise ValueError(f"{name} must be from {least} to 2**53, not {value}")
+        raise ValueError(
+            Message(
+                "{option} must be from {least} to 2**53, not {value}",
+                option=name,
+                least=least,
+                value=value,
+            )
+        )
     return value
 
 
@@ -29,7 +37,14 @@ def duration(name: str, value: Any) -> float | None:
     if not isinstance(value, int | float) or isinstance(value, bool):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not 0 < value <= _LONGEST_LEASE:
-        raise ValueError(f"{name} must be above 0 and at most {_LONGEST_LEASE:,}, not {value}")
+        raise ValueError(
+            Message(
+                "{option} must be above 0 and at most {most}, not {value}",
+                option=name,
+                most=f"{_LONGEST_LEASE:,}",
+                value=value,
+            )
+        )
     return float(value)
 
 

@@ -15,6 +15,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, Topi
 
 from dedupsite.frontier.items import decode_or_keep
 from dedupsite.frontier.store import Action, Entry, Need, QueueError, Store, Taken
+from filters.messages import Message, gettext_noop
 from filters.urls.canonical import InvalidURL, canonical_url, host_of
 
 T = TypeVar("T")
@@ -48,14 +49,19 @@ class KafkaStore(Store):
 
     def __init__(self, brokers: str, options: dict[str, str], name: str) -> None:
         if not _TOPIC.fullmatch(name):
-            raise ValueError("a Kafka topic's name has only ASCII letters, digits and . _ -")
+            raise ValueError(
+                gettext_noop("a Kafka topic's name has only ASCII letters, digits and . _ -")
+            )
         if "@" in brokers or not brokers.strip("/"):
-            raise ValueError("write kafka://HOST:PORT, with any sasl.password in the query")
-        self.where, self._topic = f"the queue {name!r} in Kafka", name
+            raise ValueError(
+                gettext_noop("write kafka://HOST:PORT, with any sasl.password in the query")
+            )
+        self.where = Message("the queue {name} in {place}", name=repr(name), place="Kafka")
+        self._topic = name
         self._options = {"bootstrap.servers": brokers.strip("/"), **options}
         groups = {self._options.pop(key) for key in ("group", "group.id") if key in self._options}
         if len(groups) > 1:
-            raise ValueError("group and group.id name the same thing, and differ")
+            raise ValueError(gettext_noop("group and group.id name the same thing, and differ"))
         self._group = groups.pop() if groups else "dedupsite"
         self._paused = False
         self._closing = threading.Event()
@@ -250,7 +256,12 @@ class KafkaStore(Store):
             self._producer = None
 
     def _refuse(self, what: str) -> NoReturn:
-        raise QueueError(f"a Kafka queue offers only put, get and acknowledge, and not {what}")
+        raise QueueError(
+            Message(
+                "a Kafka queue offers only put, get and acknowledge, and not {feature}",
+                feature=what,
+            )
+        )
 
     def hold(self, payload: bytes, priority: int, seconds: float) -> NoReturn:
         self._refuse("holding an item back")

@@ -14,6 +14,7 @@ from weakref import WeakSet
 
 from dedupsite.frontier.sqlite_store import SQLiteStore
 from dedupsite.frontier.store import Entry, Need, QueueError
+from filters.messages import Message
 
 _BUSY_SECONDS = 60
 _LOOK_EVERY = 0.025
@@ -73,7 +74,7 @@ class MemoryStore(_LocalStore):
 class DiskStore(_LocalStore):
     def __init__(self, folder: Path, name: str) -> None:
         self._path = folder / f"{quote(name, safe='')}.sqlite3"
-        super().__init__(f"the queue {name!r} in {folder}")
+        super().__init__(Message("the queue {name} in {place}", name=repr(name), place=folder))
 
     def _connect(self) -> sqlite3.Connection:
         self._path.parent.mkdir(parents=True, exist_ok=True)

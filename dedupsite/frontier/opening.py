@@ -11,6 +11,7 @@ from dedupsite.frontier import arguments
 from dedupsite.frontier.asynchronous import AsyncQueue
 from dedupsite.frontier.queues import Queue
 from dedupsite.frontier.store import ORDERS, OtherOrder, QueueError, Store
+from filters.messages import Message, gettext_noop
 from filters.server_urls import UNREADABLE, spills_password
 
 DEFAULT_NAME = "requests"
@@ -71,7 +72,7 @@ def _opener(url: str, name: str, *others: Any) -> Callable[[], Queue]:
     scheme, separator, rest = url.partition("://")
     if (scheme := scheme.lower()) not in _SCHEMES or not separator:
         listed = ", ".join(f"{known}://" for known in _SCHEMES)
-        raise ValueError(f"a queue's URL must start with one of {listed}")
+        raise ValueError(Message("a queue's URL must start with one of {schemes}", schemes=listed))
     address, _, query = rest.partition("?")
     if scheme == "kafka":
         query = _SECRET.sub(lambda option: option[0].replace("+", "%2B"), query)
@@ -83,9 +84,11 @@ def _opener(url: str, name: str, *others: Any) -> Callable[[], Queue]:
     options |= {key: value for key, value in keywords if value is not None}
     name, order = options.pop("name", DEFAULT_NAME), options.pop("order", None)
     if not isinstance(name, str) or not name or not name.isprintable():
-        raise ValueError("a queue's name must be a printable string, and not empty")
+        raise ValueError(gettext_noop("a queue's name must be a printable string, and not empty"))
     if order is not None and order not in ORDERS:
-        raise ValueError(f"order must be fifo, lifo or priority, not {order!r}")
+        raise ValueError(
+            Message("order must be fifo, lifo or priority, not {value}", value=repr(order))
+        )
     arguments.whole("maxsize", options.get("maxsize", 0), 0)
     arguments.whole("max_tries", options.get("max_tries", 1), 1)
     arguments.duration("lease_seconds", options.get("lease_seconds"))
@@ -96,8 +99,14 @@ def _parsed(option: str, text: str) -> Any:
     try:
         return OPTIONS[option](text)
     except ValueError:
-        wanted = "a whole number" if OPTIONS[option] is int else "a number"
-        raise ValueError(f"{option} must be {wanted}, not {text!r}") from None
+        wanted = (
+            gettext_noop("a whole number") if OPTIONS[option] is int else gettext_noop("a number")
+        )
+        raise ValueError(
+            Message(
+                "{option} must be {what}, not {value}", option=option, what=wanted, value=repr(text)
+            )
+        ) from None
 
 
 def _store(scheme: str, address: str, query: dict[str, str], name: str) -> Store:
@@ -106,14 +115,21 @@ def _store(scheme: str, address: str, query: dict[str, str], name: str) -> Store
 
         if query:
             raise ValueError(
-                f"{scheme}:// has no option {next(iter(query))!r}; it takes {', '.join(OPTIONS)}"
+                Message(
+                    "{scheme}:// has no option {option}; it takes {options}",
+                    scheme=scheme,
+                    option=repr(next(iter(query))),
+                    options=", ".join(OPTIONS),
+                )
             )
         if scheme == "memory":
             if address:
                 raise ValueError("memory:// takes no path, since it stores nothing")
             return MemoryStore(name)
         if not address:
-            raise ValueError("the URL names no folder, as in disk:///var/crawl/queues")
+            raise ValueError(
+                gettext_noop("the URL names no folder, as in disk:///var/crawl/queues")
+            )
         return DiskStore(Path(unquote(address)).absolute(), name)
     if scheme == "kafka":
         try:
@@ -121,7 +137,9 @@ def _store(scheme: str, address: str, query: dict[str, str], name: str) -> Store
         except ModuleNotFoundError as error:
             if error.name != "confluent_kafka":
                 raise
-            raise QueueError("kafka:// needs dedupsite installed with its [kafka] extra") from None
+            raise QueueError(
+                gettext_noop("kafka:// needs dedupsite installed with its [kafka] extra")
+            ) from None
         return KafkaStore(address, query, name)
     from dedupsite.frontier.redis_store import RedisStore
 

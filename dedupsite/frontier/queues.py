@@ -10,6 +10,7 @@ from dedupsite.frontier import arguments
 from dedupsite.frontier.items import decode, decode_or_keep, encode
 from dedupsite.frontier.store import Action, Counts, Entry, Need, QueueError, Store
 from filters.batches import batched
+from filters.messages import Message
 
 T = TypeVar("T")
 Keys = Iterable[str | bytes]
@@ -212,7 +213,9 @@ class Queue:
             if self._closed:  # By another thread, which a driver can report in any way.
                 raise QueueError(f"{self._store.where} is closed") from None
             if isinstance(error, self._store.faults):
-                raise QueueError(f"cannot use {self._store.where}: {error}") from error
+                raise QueueError(
+                    Message("cannot use {what}: {cause}", what=self._store.where, cause=error)
+                ) from error
             raise
 
     def _wait(self, need: Need, deadline: float) -> bool:

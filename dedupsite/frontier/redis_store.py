@@ -22,6 +22,7 @@ from dedupsite.frontier.store import (
     agreed_order,
     new_record,
 )
+from filters.messages import Message
 from filters.redis_clients import connect, connect_to_cluster
 
 _HEADER = Struct(">QqI")  # Place, priority, failed tries.
@@ -40,7 +41,7 @@ class RedisStore(Store):
     faults = (RedisError, RedisClusterException, OSError)
 
     def __init__(self, url: str, name: str) -> None:
-        self.where = f"the queue {name!r} in Redis"
+        self.where = Message("the queue {name} in {place}", name=repr(name), place="Redis")
         self._url = url
         self._key = f"{{dedupsite:queue:{name}}}".encode()
         self._redis: Any = None

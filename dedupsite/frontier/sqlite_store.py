@@ -21,6 +21,7 @@ from dedupsite.frontier.store import (
     agreed_order,
     new_record,
 )
+from filters.messages import Message
 
 _SCHEMA = (
     # `size` counts the rows of `items`, which SQLite could only do by reading them all.
@@ -59,7 +60,7 @@ class SQLiteStore(Store):
                 db.execute("INSERT INTO queue (record) VALUES (?)", [new_record(order)])
                 limits = DEFAULT_LIMITS | limits
             if not (row := db.execute("SELECT record FROM queue").fetchone()):
-                raise QueueError(f"{self.where} has a damaged record")
+                raise QueueError(Message("{what} has a damaged record", what=self.where))
             self.order = agreed_order(self.where, row[0], order)
             for limit, value in limits.items():
                 db.execute(f"UPDATE queue SET {limit} = ?", [value])

@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from filters.messages import Message
+
 FORMAT = 1
 ORDERS = ("fifo", "lifo", "priority")
 DEFAULT_LIMITS = {"maxsize": 0, "lease_seconds": 300.0, "max_tries": 5}
@@ -112,11 +114,25 @@ def agreed_order(where: str, record: str | bytes, wanted: str | None) -> str:
         fields = json.loads(record)
         version, order = fields["format"], str(fields.get("order"))
     except (ValueError, KeyError, TypeError):
-        raise QueueError(f"{where} has a damaged record") from None
+        raise QueueError(Message("{what} has a damaged record", what=where)) from None
     if version != FORMAT:
-        raise QueueError(f"{where} has format {version}, and this dedupsite reads {FORMAT}")
+        raise QueueError(
+            Message(
+                "{what} has format {version}, and this dedupsite reads {known}",
+                what=where,
+                version=version,
+                known=FORMAT,
+            )
+        )
     if order not in ORDERS:
-        raise QueueError(f"{where} has a damaged record")
+        raise QueueError(Message("{what} has a damaged record", what=where))
     if wanted not in (None, order):
-        raise OtherOrder(f"{where} was made with order={order!r}, not {wanted!r}")
+        raise OtherOrder(
+            Message(
+                "{what} was made with order={order}, not {wanted}",
+                what=where,
+                order=repr(order),
+                wanted=repr(wanted),
+            )
+        )
     return order

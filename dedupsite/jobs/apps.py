@@ -10,4 +10,12 @@ class JobsConfig(AppConfig):
         from dedupsite.jobs.kinds import Kind, register
         from dedupsite.jobs.schedules import runs
 
-        register(runs.KIND, Kind(runs.run_tasks, origin=runs.origin, start_anew=runs.run_again))
+        register(
+            runs.KIND,
+            Kind(
+                runs.run_tasks,
+                results=runs.successes_of,
+                origin=runs.origin,
+                start_anew=runs.run_again,
+            ),
+        )

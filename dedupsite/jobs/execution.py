@@ -11,9 +11,11 @@ from django.db.models import F
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
+from dedupsite.frontier import QueueError
 from dedupsite.jobs.kinds import KINDS
 from dedupsite.jobs.lease import Lease, LeaseLost
 from dedupsite.jobs.models import Job, State, from_now
+from dedupsite.jobs.queue_errors import explained
 from dedupsite.jobs.waking import wake
 from filters.messages import Message, about
 from filters.temporary import TemporaryFolderError
@@ -93,6 +95,8 @@ def _run(lease: Lease) -> None:
 def _cause_of(error: Exception) -> str:
     if isinstance(error, TemporaryFolderError):
         return str(error)
+    if isinstance(error, QueueError):
+        return explained(error)
     if isinstance(error, OSError) and error.strerror:  # Its words alone can be translated.
         return about(error.filename or type(error).__name__, error.strerror)
     return f"{type(error).__name__}: {error}"

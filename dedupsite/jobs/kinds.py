@@ -32,6 +32,7 @@ class Kind:
     cancellable: bool = True
     unit: Literal["", "bytes", "URLs"] = ""  # That of its progress, if it advances evenly.
     origin: Callable[[Any], Origin] = lambda _: Origin()
+    results: Callable[[Any], list[str]] = lambda _: []  # What it has done so far, as messages.
     is_short: Callable[[Any], bool] = lambda _: False  # Then it may pass bulk work.
     start_anew: Callable[[Any], bool] | None = None  # In place of going on after a failure.
 

@@ -47,6 +47,9 @@ PHRASES = (
     gettext_noop("Invalid cross-device link"),
     gettext_noop("Cannot allocate memory"),
     gettext_noop("Connection refused"),
+    gettext_noop("Connection reset by peer"),
+    gettext_noop("Network is unreachable"),
+    gettext_noop("No route to host"),
     gettext_noop("expecting value"),
     gettext_noop("expecting ',' delimiter"),
     gettext_noop("expecting ':' delimiter"),
@@ -54,4 +57,12 @@ PHRASES = (
     gettext_noop("mismatched tag"),
     gettext_noop("syntax error"),
     gettext_noop("junk after document element"),
+    # Those from a request queue's SQLite file or Redis.
+    gettext_noop("unable to open database file"),
+    gettext_noop("file is not a database"),
+    gettext_noop("database is locked"),
+    gettext_noop("database or disk is full"),
+    gettext_noop("database disk image is malformed"),
+    gettext_noop("attempt to write a readonly database"),
+    gettext_noop("Connection closed by server."),
 )

@@ -68,7 +68,7 @@ def test_it_follows_a_running_job_a_stopped_worker_and_a_stopped_redis(
         messages = redis.llen("dedupsite")
     assert messages > 0
     shows(".figures", f"In Celery's queue {messages}")
-    page.get_by_role("link", name="RQ's pages").click()
+    page.goto(f"http://127.0.0.1:{port}{reverse('django_rq:home')}")
     shows("#content", "dedupsite")
 
     redis_server.ask_to_stop()

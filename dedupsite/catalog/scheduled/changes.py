@@ -12,7 +12,7 @@ from dedupsite.catalog.exports.comparisons import PatternFailed, compared_in_job
 from dedupsite.catalog.exports.readiness import wait_until_ready
 from dedupsite.catalog.models import TakenFile, Upload
 from dedupsite.catalog.records.stream import ExportFailed
-from dedupsite.catalog.scheduled.export import not_exported, write_to_folder
+from dedupsite.catalog.scheduled.export import not_exported, refusal_to_overwrite, write_to_folder
 from dedupsite.dedup.scope import Scope
 from dedupsite.jobs.lease import Lease
 from dedupsite.jobs.schedules.registry import Result
@@ -26,6 +26,8 @@ def export_changes(
 ) -> list[Result]:
     """Compare each upload since the last run, or at first the latest, with the one before it."""
     collection, state = live_collection_for_job(collection_id), lease.job.position["chore"]
+    if refusal := refusal_to_overwrite(lease, "changes", folder):
+        return [refusal]
     wait_until_ready(lease, collection, None, decided=False)
     whole = collection.uploads.filter(day=None, finished_at__isnull=False).order_by("pk")
     pairs, taken = list(pairwise(whole)), TakenFile.objects.filter(collection=collection)

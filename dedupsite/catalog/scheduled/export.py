@@ -8,6 +8,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job
 from dedupsite.catalog.export_kinds import WrongFormat, format_for
@@ -15,15 +16,15 @@ from dedupsite.catalog.exports.downloads import write_when_ready
 from dedupsite.catalog.exports.readiness import partial_uploads, unjudged_sites
 from dedupsite.catalog.exports.tables import Table, table_of
 from dedupsite.catalog.records.stream import ExportFailed
+from dedupsite.catalog.scheduled.export_files import ending_of, file_name, owner_of_file, rivals_of
 from dedupsite.catalog.scheduled.folders import folder_named, ready_folder
 from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.models import Schedule
 from dedupsite.jobs.schedules.registry import Result
+from dedupsite.jobs.schedules.runs import results_of
 from dedupsite.language.wording import translate
-from dedupsite.writers import FORMATS
 from dedupsite.writers.beside import FilesBeside
 from filters.messages import Message
-
-_MOST_NAME_BYTES = 180
 
 
 def export_to_folder(
@@ -36,8 +37,12 @@ def export_to_folder(
 ) -> list[Result]:
     """Replace the file that is named after the collection. A reader never sees part of one."""
     table = table_of(live_collection_for_job(collection_id), None, what, scope)
-    ending = "" if what == "kept" else f"-{what}"
-    results = [write_to_folder(lease, table, folder, format_for(what, format), ending)]
+    if refusal := refusal_to_overwrite(lease, "export", folder):
+        return [refusal]
+    has_records = table.collection.uploads.exclude(new=0, duplicate=0, rejected=0).exists()
+    if not has_records and any(result.problem for result in results_of(lease.job)):
+        return [not_exported(folder, gettext_noop("nothing has been imported"))]
+    results = [write_to_folder(lease, table, folder, format_for(what, format), ending_of(what))]
     if results[0].problem:
         return results
     results += [Result(said) for said in (table.note, table.summary) if said]
@@ -54,15 +59,25 @@ def export_to_folder(
 def write_to_folder(
     lease: Lease, table: Table, folder: str, format_name: str, ending: str = ""
 ) -> Result:
-    stem = table.collection.name
-    if len(stem.encode()) > _MOST_NAME_BYTES:
-        stem = f"{stem[:40]}-{table.collection.pk}"
-    name = f"{stem}{ending}.{FORMATS[format_name].extension}"
+    name = file_name(table.collection, ending, format_name)
     try:
         _write(lease, table, format_name, ready_folder(folder) / name)
     except (ExportFailed, OSError) as error:
         return not_exported(folder, error.strerror if isinstance(error, OSError) else error)
     return Result(Message("Exported to {path}.", path=f"{folder.rstrip('/')}/{name}"))
+
+
+def refusal_to_overwrite(lease: Lease, task: str, folder: str) -> Result | None:
+    """The form refuses such a schedule, but an older version or a renaming may have made one."""
+    owner = owner_of_file(lease.job, task)
+    return not_exported(folder, _same_file(owner)) if owner else None
+
+
+def _same_file(other: Schedule) -> Message:
+    return Message(
+        "the schedule “{name}” writes another list to the same file; choose another folder",
+        name=other.name,
+    )
 
 
 def not_exported(folder: str, cause: object) -> Result:
@@ -90,16 +105,23 @@ def _write(lease: Lease, table: Table, format_name: str, path: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
-def check_export(chores: dict[str, Any]) -> None:
+def check_export(schedule: Schedule) -> None:
+    options = schedule.chores["export"]
     try:
-        format_for(chores["export"].get("what", "kept"), chores["export"]["format"])
+        format_for(options.get("what", "kept"), options["format"])
     except WrongFormat as error:
         raise ValidationError(capfirst(translate(error))) from None
-    check_apart_from_inbox(chores)
+    _check_target(schedule, "export")
 
 
-def check_apart_from_inbox(chores: dict[str, Any]) -> None:
-    for writing in chores.keys() & {"export", "changes"} if "import" in chores else ():
-        inbox, target = (folder_named(chores[name]["folder"]) for name in ("import", writing))
+def check_changes(schedule: Schedule) -> None:
+    _check_target(schedule, "changes")
+
+
+def _check_target(schedule: Schedule, task: str) -> None:
+    if "import" in schedule.chores:
+        inbox, target = (folder_named(schedule.chores[name]["folder"]) for name in ("import", task))
         if inbox and target and target.is_relative_to(inbox):
             raise ValidationError(_("The export would land in the inbox, and be imported again."))
+    if schedule.enabled and (rivals := rivals_of(schedule, task)):
+        raise ValidationError({f"{task}-folder": capfirst(translate(_same_file(rivals[0])))})

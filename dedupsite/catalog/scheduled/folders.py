@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -29,8 +30,15 @@ def ready_folder(name: str) -> Path:
 
 class FolderField(forms.CharField):
     def __init__(self, **options: Any) -> None:
-        help_text = _("Under the site's files root, which DEDUPSITE_FILES_ROOT sets.")
+        help_text = format_html(
+            _("Under {root} on the server, which DEDUPSITE_FILES_ROOT sets."),
+            root=Path(settings.FILES_ROOT).resolve(),
+        )
         super().__init__(label=_("Folder"), max_length=200, help_text=help_text, **options)
+
+    @staticmethod
+    def shown(name: str) -> str:
+        return str(folder_named(name) or name)
 
     def validate(self, value: str) -> None:
         if value and (value.startswith("/") or folder_named(value) is None):

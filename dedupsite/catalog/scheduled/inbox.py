@@ -15,7 +15,7 @@ from django.utils.translation import gettext_noop
 
 from dedupsite.catalog.collections import live_collection_for_job, lock_collection
 from dedupsite.catalog.models import Collection, TakenFile, Upload
-from dedupsite.catalog.scheduled.folders import ready_folder
+from dedupsite.catalog.scheduled.folders import folder_named, ready_folder
 from dedupsite.catalog.scheduled.writing import (
     is_inside_a_line,
     longest_rest,
@@ -26,6 +26,7 @@ from dedupsite.catalog.uploads.accept import queue_import, stored_upload
 from dedupsite.catalog.uploads.remove import start_withdrawal
 from dedupsite.jobs.execution import Postponed, wait_for
 from dedupsite.jobs.lease import Lease
+from dedupsite.jobs.models import STOPPED
 from dedupsite.jobs.schedules.registry import Result
 from filters.batches import batched
 from filters.messages import Message
@@ -35,6 +36,16 @@ FILES_A_RUN = 1000
 _STAMPS_A_QUERY = 2000
 _BYTES_A_READ = 2**20
 _UNFINISHED_ENDINGS = (".part", ".partial", ".tmp", ".crdownload", ".filepart", ".open", "~")
+
+
+def create_inbox(folder: str) -> Result:
+    """A failure is only a warning: the folder may be on a disk that only the workers have."""
+    try:
+        return Result(Message("Put the files to import into {path}.", path=ready_folder(folder)))
+    except OSError as error:
+        path, cause = folder_named(folder) or folder, error.strerror
+        failure = Message("The inbox {path} could not be created: {cause}", path=path, cause=cause)
+        return Result(failure, problem=True)
 
 
 def import_new(lease: Lease, collection_id: int, folder: str) -> list[Result]:
@@ -50,9 +61,10 @@ def import_new(lease: Lease, collection_id: int, folder: str) -> list[Result]:
         if upload.job:
             wait_for(lease, upload.job)
     finished = [upload for upload in uploads if upload.finished_at]
+    earlier = _still_not_imported(collection, folder, state["uploads"])
     failures = state["failures"] + [
         (upload.name, upload.job.message or "cancelled")
-        for upload in uploads
+        for upload in [*uploads, *earlier]
         if upload.job and not upload.finished_at
     ]
     new = sum(upload.new for upload in finished)
@@ -60,6 +72,29 @@ def import_new(lease: Lease, collection_id: int, folder: str) -> list[Result]:
     if state["left"]:
         said.append(Message("Files left for the next run: {files}.", files=state["left"]))
     return [*map(Result, said), *(_not_imported(*failure) for failure in failures[:20])]
+
+
+def _still_not_imported(collection: Collection, folder: str, own: list[int]) -> list[Upload]:
+    """Return the stopped imports of earlier runs whose files are still in the inbox.
+
+    A file is taken only once, so without these the next run would look like a success. One counts
+    until it is imported, replaced, removed or dismissed.
+    """
+    taken = collection.uploads.filter(user=None, withdrawing=False)
+    stopped = taken.filter(job__state__in=STOPPED, job__dismissed=False).exclude(pk__in=own)
+    if not (uploads := list(stopped.select_related("job").order_by("pk"))):
+        return []
+    path = ready_folder(folder)
+    present = {_name_of(file, path)[-255:] for file, _ in _files(path)}
+    return [
+        upload
+        for upload in uploads
+        if upload.name in present and not taken.filter(name=upload.name, pk__gt=upload.pk).exists()
+    ]
+
+
+def _name_of(path: Path, folder: Path) -> str:
+    return os.fsencode(path.relative_to(folder)).decode(errors="replace")
 
 
 def _not_imported(name: str, cause: object) -> Result:
@@ -81,7 +116,7 @@ def _take_settled(lease: Lease, collection: Collection, folder: Path) -> None:
         raise Postponed(gettext_noop("Making sure that the new files are whole."))
     left, failures = 0, []
     for path, stamp in untaken:
-        name = os.fsencode(path.relative_to(folder)).decode(errors="replace")
+        name = _name_of(path, folder)
         try:
             left += not (
                 stamp.hex() in state["seen"] and _take(lease, collection, path, name, stamp)

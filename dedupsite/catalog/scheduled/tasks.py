@@ -24,9 +24,15 @@ def register_tasks() -> None:
             10,
             inbox.import_new,
             lambda: {"folder": FolderField(initial="inbox")},
+            prepare=inbox.create_inbox,
+            permissions=("catalog.add_upload",),
         ),
         "forget": Task(
-            _("Forget old URLs"), 20, clear.forget_unseen, lambda: _days(_("Days not seen"), 90)
+            _("Forget old URLs"),
+            20,
+            clear.forget_unseen,
+            lambda: _days(_("Days not seen"), 90),
+            permissions=("catalog.forget_record",),
         ),
         "export": Task(
             _("Export the clean list, or a report"),
@@ -34,19 +40,22 @@ def register_tasks() -> None:
             export.export_to_folder,
             lambda: _what() | _to_folder("clean", "text", FORMATS),
             check=export.check_export,
+            permissions=("catalog.view_record",),
         ),
         "changes": Task(
             _("Export the changes of each upload"),
             55,
             changes.export_changes,
             lambda: _to_folder("changes", "jsonl", WHAT["distinct"].formats),
-            check=export.check_apart_from_inbox,
+            check=export.check_changes,
+            permissions=("catalog.view_record",),
         ),
         "send": Task(
             _("Send to queue"),
             60,
             send.send_on_schedule,
             lambda: send.send_fields() | {"scope": ScopeField()},
+            permissions=("catalog.view_record", "jobs.control_crawlqueue"),
         ),
         "clear": Task(
             _("Clear old exports and job records"),
@@ -54,6 +63,7 @@ def register_tasks() -> None:
             clear.clear_old,
             lambda: _days(_("Days to keep"), 30),
             needs_collection=False,
+            permissions=("catalog.change_collection",),
         ),
     }
 

@@ -19,6 +19,7 @@ from dedupsite.catalog.forms.uploads import UploadForm
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.uploads.accept import add_upload, too_large
 from dedupsite.jobs.models import Job
+from dedupsite.jobs.submissions import once
 
 _SHOWN = 10
 _EXAMPLE = "example"
@@ -44,6 +45,7 @@ def activity(request: HttpRequest) -> HttpResponse:
 
 
 @permission_required("catalog.add_upload", raise_exception=True)
+@once
 def add(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return redirect("admin:index")
@@ -52,6 +54,7 @@ def add(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 @permission_required("catalog.add_upload", raise_exception=True)
+@once
 def add_example(request: HttpRequest) -> HttpResponse:
     content = files("dedupsite.catalog").joinpath("example.txt").read_bytes()
     example = MultiValueDict({"file": [ContentFile(content, "example.txt")]})

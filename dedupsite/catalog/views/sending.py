@@ -11,6 +11,7 @@ from dedupsite.catalog.exports.send import send_fields, start_sending
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.pages import live_collection, live_upload, render_page, say_why_not
 from dedupsite.jobs.models import CrawlQueue
+from dedupsite.jobs.submissions import once
 
 may_send = permission_required(
     ["catalog.view_record", "jobs.control_crawlqueue"], raise_exception=True
@@ -18,11 +19,13 @@ may_send = permission_required(
 
 
 @may_send
+@once
 def send_collection(request: HttpRequest, pk: int) -> HttpResponse:
     return _page(request, live_collection(pk), None)
 
 
 @may_send
+@once
 def send_upload(request: HttpRequest, pk: int) -> HttpResponse:
     upload = live_upload(pk)
     if upload.job and upload.in_progress:
@@ -32,7 +35,10 @@ def send_upload(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _page(request: HttpRequest, collection: Collection, upload: Upload | None) -> HttpResponse:
-    form = forms.Form(request.POST or None)
+    queues = list(CrawlQueue.objects.values_list("pk", flat=True))
+    form = forms.Form(
+        request.POST or None, initial={"queue": queues[0]} if len(queues) == 1 else {}
+    )
     form.fields = send_fields()
     if form.is_valid():
         start_sending(collection, upload, **form.cleaned_data)
@@ -44,5 +50,5 @@ def _page(request: HttpRequest, collection: Collection, upload: Upload | None) -
         collection=collection,
         upload=upload,
         form=form,
-        any_queue=CrawlQueue.objects.exists(),
+        any_queue=bool(queues),
     )

@@ -3,7 +3,6 @@ from urllib.parse import parse_qs
 
 from django import forms
 from django.contrib import admin
-from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
@@ -11,9 +10,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from dedupsite.frontier import QueueError
 from dedupsite.jobs.models import CrawlQueue
 from dedupsite.jobs.monitoring.crawl_queues import PATIENCE
+from dedupsite.jobs.submissions import once
 from dedupsite.jobs.views.crawl_queues import unusable
-
-may_control = permission_required("jobs.control_crawlqueue", raise_exception=True)
 
 
 class CrawlQueueForm(forms.ModelForm):
@@ -54,10 +52,14 @@ class CrawlQueueForm(forms.ModelForm):
     def clean(self) -> None:
         if not self.errors:
             name, url = self.cleaned_data["name"], self.cleaned_data["new_url"]
+            queue = CrawlQueue(name=name, url=url)
             try:
-                CrawlQueue(name=name, url=url).open(PATIENCE).close()
+                queue.open(PATIENCE).close()
             except (QueueError, ValueError) as error:
                 raise forms.ValidationError(unusable(error)) from None
+            others = CrawlQueue.objects.filter(name=name).exclude(pk=self.instance.pk)
+            if any(other.identity == queue.identity for other in others):
+                raise forms.ValidationError(_("That queue is registered already."))
             self.instance.url = url
 
 
@@ -68,11 +70,15 @@ class CrawlQueueAdmin(admin.ModelAdmin):
     readonly_fields = ("where",)
     ordering = ("name", "pk")
     actions = None
+    delete_confirmation_template = "jobs/delete_queue.html"
 
     def get_fields(self, request: HttpRequest, obj: CrawlQueue | None = None) -> Any:
         if obj is None:
             return ("name", "new_url")
         return ("name", "where", *["new_url"] * self.has_change_permission(request, obj))
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return once(super().add_view)(request, *args, **kwargs)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         view = sensitive_post_parameters("new_url")(super().changeform_view)

@@ -41,7 +41,7 @@ class JobAdmin(admin.ModelAdmin):
 
     @admin.display(description=_("message"), ordering="message")
     def says(self, job: Job) -> str:
-        return mask_credentials(translate(job.message))
+        return mask_credentials(" ".join(map(translate, [*job.results, job.message])).strip())
 
     @admin.display(description=_("progress"))
     def progress(self, job: Job) -> str:

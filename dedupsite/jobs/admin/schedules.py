@@ -1,7 +1,8 @@
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -11,6 +12,8 @@ from dedupsite.jobs.models import Schedule
 from dedupsite.jobs.schedules.forms import OWN_FIELDS, schedule_form, task_fields
 from dedupsite.jobs.schedules.registry import REGISTRY
 from dedupsite.jobs.schedules.runs import plan, results_of
+from dedupsite.jobs.submissions import once
+from dedupsite.language.wording import translate
 
 
 @admin.register(Schedule)
@@ -27,7 +30,7 @@ class ScheduleAdmin(admin.ModelAdmin):
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **_: Any
     ) -> Any:
-        return schedule_form()
+        return schedule_form(cast(User, request.user))
 
     def get_fieldsets(self, request: HttpRequest, obj: Schedule | None = None) -> Any:
         if obj and not self.has_change_permission(request, obj):
@@ -43,11 +46,19 @@ class ScheduleAdmin(admin.ModelAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Schedule | None = None) -> Any:
         return ("does", "next_run", "last_result")
 
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return once(super().add_view)(request, *args, **kwargs)
+
     def save_model(self, request: HttpRequest, obj: Schedule, form: Any, change: bool) -> None:
         # Not the whole row: a run may have started since it was read.
         obj.save(update_fields=[*OWN_FIELDS, "chores"] if change else None)
         if not change or {"cron", "time_zone", "enabled"} & {*form.changed_data}:
             plan(obj, timezone.now())
+        for name, options in obj.chores.items():
+            if prepare := REGISTRY.tasks[name].prepare:
+                result = prepare(**options)
+                level = messages.WARNING if result.problem else messages.INFO
+                messages.add_message(request, level, translate(result.message))
 
     @admin.display(description=_("does"))
     def does(self, schedule: Schedule) -> str:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from dedupsite.db.fields import MessageField
 from dedupsite.jobs.kinds import KINDS, is_cancellable, is_quick
 from dedupsite.language.wording import translate
+from filters.messages import as_stored, from_stored
 from filters.urls.spelling import mask_credentials
 
 
@@ -108,6 +109,20 @@ class Job(models.Model):
             return self.after
         running = Job.objects.filter(state=State.RUNNING, parent=None).order_by("pk")
         return next((job for job in running if is_quick(job.kind) == is_quick(self.kind)), None)
+
+    @property
+    def results(self) -> list[str]:
+        return KINDS[self.kind].results(self) if self.kind in KINDS else []
+
+    @property
+    def obstacle(self) -> str:
+        """What holds it up from outside the site, so that waiting alone may never end it."""
+        return str(from_stored(self.position.get("obstacle", "")))
+
+    @obstacle.setter
+    def obstacle(self, message: str) -> None:
+        """It is saved with the next step."""
+        self.position["obstacle"] = as_stored(message)
 
     def may_pass(self) -> bool:
         """Say whether it is short, and would wait for bulk work: a quick worker may take it."""

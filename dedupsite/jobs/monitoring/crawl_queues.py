@@ -11,6 +11,7 @@ from dedupsite.frontier.opening import OPTIONS
 from dedupsite.frontier.store import Counts
 from dedupsite.jobs.models import CrawlQueue
 from dedupsite.jobs.monitoring.servers import evicts
+from dedupsite.jobs.queue_errors import explained
 
 PATIENCE = 3
 _ITEMS_SHOWN, _LONGEST = 5, 2000
@@ -45,7 +46,7 @@ def _view(registered: CrawlQueue) -> QueueView:
                 evicts=_evicts(registered.url),
             )
     except (QueueError, ValueError) as error:
-        return QueueView(registered, error=str(error))
+        return QueueView(registered, error=explained(error))
 
 
 def _evicts(url: str) -> bool:

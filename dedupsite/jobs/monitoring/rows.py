@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from dedupsite.jobs.kinds import Origin, origin_of
-from dedupsite.jobs.models import Job, State
+from dedupsite.jobs.models import Job, State, from_now
 from dedupsite.jobs.schedules.registry import REGISTRY
 
 _UNFINISHED_SHOWN, _ENDED_SHOWN, _MOST_FAILURES = 50, 10, 100
+_CANCELLED_SHOWN_SECONDS = 24 * 3600
 
 
 class Row(NamedTuple):
@@ -22,12 +23,16 @@ def open_failures() -> list[Row]:
 
 
 def job_rows(failures: list[Row]) -> list[Row]:
-    whole = Job.objects.filter(parent=None)
-    ended = whole.filter(state__in=[State.DONE, State.CANCELLED])
+    """Cancelled jobs have rows of their own, where later work cannot push their Retry out."""
+    whole = Job.objects.filter(parent=None).order_by("-finished_at", "-pk")
+    cancelled = whole.filter(
+        state=State.CANCELLED, finished_at__gt=from_now(-_CANCELLED_SHOWN_SECONDS)
+    )
     return [
         *_rows(list(whole.unfinished().order_by("state", "pk")[:_UNFINISHED_SHOWN])),
         *failures[:_ENDED_SHOWN],
-        *_rows(list(ended.order_by("-pk")[:_ENDED_SHOWN])),
+        *_rows(list(cancelled[:_UNFINISHED_SHOWN])),
+        *_rows(list(whole.filter(state=State.DONE)[:_ENDED_SHOWN])),
     ]
 
 

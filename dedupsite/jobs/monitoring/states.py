@@ -12,14 +12,18 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from dedupsite.jobs.kinds import is_quick
-from dedupsite.jobs.models import Heartbeat, Job, Role, State, from_now
+from dedupsite.jobs.models import UNFINISHED, Heartbeat, Job, Role, Schedule, State, from_now
 from dedupsite.jobs.monitoring.heartbeats import SILENCE
 from dedupsite.jobs.monitoring.rows import Row, open_failures
 from dedupsite.jobs.monitoring.servers import celery_connects, evicts, logs_statements
 from dedupsite.jobs.waking import Depths, queue_depths
+from dedupsite.language.wording import translate
+from filters.urls.spelling import mask_credentials
 
 _DAY = 24 * 3600
 _GONE_SHOWN = 5
+# A run may outlast its interval by a little. A schedule that is later than this is held up.
+MAX_LATE_SECONDS = 600
 
 
 @dataclass
@@ -41,6 +45,7 @@ def queue_states() -> QueueStates:
     depths = queue_depths() if settings.REDIS_URL else None
     failures = open_failures()
     problems = _of_processes({process.role for process in living}) + _of_jobs(failures)
+    problems += _of_delays()
     if settings.REDIS_URL and depths is None:
         problems.insert(0, _("Redis cannot be reached. Jobs are saved, and run when it is back."))
     elif settings.REDIS_URL:
@@ -86,6 +91,21 @@ def _of_processes(roles: set[str]) -> list[str]:
             _("Celery beat is not running, so no schedule starts and no lost job is picked up.")
         )
     return problems
+
+
+def _of_delays() -> list[str]:
+    unfinished = Job.objects.unfinished().filter(parent=None, position__has_key="obstacle")
+    blocked = _("“%(job)s” is held up: %(cause)s.")
+    problems = [
+        blocked % {"job": mask_credentials(job.subject), "cause": translate(job.obstacle)}
+        for job in unfinished.order_by("pk")
+        if job.obstacle
+    ]
+    late = Schedule.objects.filter(
+        enabled=True, next_run_at__lt=from_now(-MAX_LATE_SECONDS), job__state__in=UNFINISHED
+    )
+    overdue = _("The schedule “%s” is overdue, because its last run has not ended.")
+    return problems + [overdue % schedule for schedule in late.order_by("name")]
 
 
 def _of_jobs(failures: list[Row]) -> list[str]:

@@ -5,6 +5,7 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -24,12 +25,14 @@ def task_fields(name: str) -> dict[str, forms.Field]:
     return fields
 
 
-def schedule_form() -> type["_ScheduleForm"]:
+def schedule_form(user: User) -> type["_ScheduleForm"]:
     fields = {key: field for name in REGISTRY.tasks for key, field in task_fields(name).items()}
-    return type("ScheduleForm", (_ScheduleForm,), fields)
+    return type("ScheduleForm", (_ScheduleForm,), fields | {"user": user})
 
 
 class _ScheduleForm(forms.ModelForm):
+    user: User
+
     collection_id = forms.TypedChoiceField(
         label=_("Collection"),
         choices=lambda: [("", "—"), *REGISTRY.collections().items()],
@@ -83,12 +86,15 @@ class _ScheduleForm(forms.ModelForm):
                     self.add_error(key, field.error_messages["required"])
             if data.get(name):
                 chores[name] = chosen_here
+                if not self.user.has_perms(task.permissions):
+                    self.add_error(name, _("You lack the permission to do this."))
         if not chores:
             raise forms.ValidationError(_("Tick at least one thing to do."))
         chosen = [REGISTRY.tasks[name] for name in chores]
         if not data.get("collection_id") and any(task.needs_collection for task in chosen):
             self.add_error("collection_id", _("What you ticked needs a collection."))
+        own = {name: data[name] for name in OWN_FIELDS if name in data}
         for task in chosen:
             if task.check and not self.errors:
-                task.check(chores)
+                task.check(Schedule(pk=self.instance.pk, chores=chores, **own))
         self.instance.chores = chores

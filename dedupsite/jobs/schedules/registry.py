@@ -9,6 +9,8 @@ from django.forms import Field
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
+    from dedupsite.jobs.models import Schedule
+
 
 class Result(NamedTuple):
     """A line of what a run has to say."""
@@ -22,8 +24,9 @@ class Task:
     """`run` takes the lease, the collection's id and the options, and returns what it has to say.
 
     It may start again after any step, and can keep its own state in the job's `position["chore"]`.
-    A schedule's tasks run in the order of their ranks. `check` gets all of a schedule's tasks,
-    and raises ValidationError if this one does not go with the others.
+    A schedule's tasks run in the order of their ranks. `check` gets the unsaved schedule, and
+    raises ValidationError if this task does not go with the rest. `prepare` takes the options when
+    the schedule is saved. Whoever saves it needs the `permissions` of doing the same by hand.
     """
 
     label: "StrOrPromise"
@@ -31,7 +34,9 @@ class Task:
     run: Callable[..., list[Result]]
     options: Callable[[], dict[str, Field]] = dict
     needs_collection: bool = True
-    check: Callable[[dict[str, Any]], None] | None = None
+    check: Callable[["Schedule"], None] | None = None
+    prepare: Callable[..., Result] | None = None
+    permissions: tuple[str, ...] = ()
 
     def shown(self, chosen: dict[str, Any]) -> list[Any]:
         """The options' values, with a choice as its label. A field can word its own."""

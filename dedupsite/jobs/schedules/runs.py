@@ -99,3 +99,8 @@ def results_of(job: Job) -> list[Result]:
     return [
         Result(from_stored(message), problem) for message, problem in job.position.get("said", [])
     ]
+
+
+def successes_of(job: Job) -> list[str]:
+    """The problems are in the job's own message."""
+    return [result.message for result in results_of(job) if not result.problem]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from django.contrib import admin, messages
+from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -14,23 +15,25 @@ from dedupsite.frontier.queues import Queue
 from dedupsite.frontier.store import QueueError
 from dedupsite.jobs.models import CrawlQueue
 from dedupsite.jobs.monitoring.crawl_queues import PATIENCE
-from dedupsite.jobs.views.jobs import may_control
+from dedupsite.jobs.queue_errors import explained
 from dedupsite.language.wording import translate
 
+may_control_queues = permission_required("jobs.control_crawlqueue", raise_exception=True)
 
-@may_control
+
+@may_control_queues
 @require_POST
 def pause(request: HttpRequest, pk: int) -> HttpResponse:
     return _do(request, pk, Queue.pause)
 
 
-@may_control
+@may_control_queues
 @require_POST
 def resume(request: HttpRequest, pk: int) -> HttpResponse:
     return _do(request, pk, Queue.resume)
 
 
-@may_control
+@may_control_queues
 @require_POST
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     def work(queue: Queue) -> None:
@@ -41,7 +44,7 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
     return _do(request, pk, work)
 
 
-@may_control
+@may_control_queues
 def purge(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         return _do(request, pk, lambda queue: queue.purge(seen="seen" in request.POST))
@@ -59,4 +62,4 @@ def _do(request: HttpRequest, pk: int, work: Callable[[Queue], None]) -> HttpRes
 
 
 def unusable(error: Exception) -> str:
-    return _("The queue cannot be used: %s") % translate(error)
+    return _("The queue cannot be used: %s") % translate(explained(error))

@@ -21,8 +21,9 @@ from dedupsite.jobs.monitoring.history import last_hour
 from dedupsite.jobs.monitoring.rows import job_rows
 from dedupsite.jobs.monitoring.states import queue_states
 from dedupsite.jobs.schedules.runs import run_now
+from dedupsite.jobs.submissions import once
 
-may_control = permission_required("jobs.change_job", raise_exception=True)
+may_control_jobs = permission_required("jobs.change_job", raise_exception=True)
 
 
 @permission_required("jobs.view_job", raise_exception=True)
@@ -47,7 +48,7 @@ def queues(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@may_control
+@may_control_jobs
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
     if not control.cancel(get_object_or_404(Job, pk=pk)):
         messages.warning(request, _("That job has ended, or is of a kind that must finish."))
@@ -55,7 +56,8 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @require_POST
-@may_control
+@may_control_jobs
+@once
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     if not control.retry(get_object_or_404(Job, pk=pk)):
         messages.warning(request, _("Only a failed or cancelled job can be retried."))
@@ -63,7 +65,7 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @require_POST
-@may_control
+@may_control_jobs
 def dismiss(request: HttpRequest, pk: int) -> HttpResponse:
     if not control.dismiss(get_object_or_404(Job, pk=pk)):
         messages.warning(request, _("Only a failed job can be dismissed."))
@@ -72,6 +74,7 @@ def dismiss(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 @permission_required("jobs.change_schedule", raise_exception=True)
+@once
 def run_schedule(request: HttpRequest, pk: int) -> HttpResponse:
     schedule = get_object_or_404(Schedule, pk=pk)
     if run_now(pk):

@@ -14,6 +14,7 @@ from dedupsite.catalog.pages import SWITCH_LABELS, live_collection, may_change
 from dedupsite.catalog.records import entries_at
 from dedupsite.catalog.rules import start_preview
 from dedupsite.db.cursors import page_of
+from dedupsite.jobs.submissions import once
 from dedupsite.review.models import Search, Suggestion
 from dedupsite.review.suggestions import accept
 from dedupsite.review.suggestions.search import request_search
@@ -75,6 +76,7 @@ def _rows(collection: Collection, suggestions: list[Suggestion]) -> list[dict[st
 @require_POST
 @may_review
 @may_change
+@once
 def act(request: HttpRequest, pk: int) -> HttpResponse:
     """The button's name is the action, and its value the ids of the suggestions."""
     collection = live_collection(pk)

@@ -4,18 +4,23 @@ import time
 from datetime import timedelta
 
 import pytest
+from django.contrib.auth.models import Permission, User
+from django.urls import reverse
 from django.utils import timezone
 
+from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.deletion import start_deletion
 from dedupsite.catalog.exports.downloads import start_export
 from dedupsite.catalog.exports.tables import table_of
 from dedupsite.catalog.models import Export, Host, TakenFile, Upload
 from dedupsite.catalog.scheduled import clear as clearing
 from dedupsite.catalog.scheduled import writing
+from dedupsite.jobs.control import dismiss, retry
 from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, Schedule
 from dedupsite.jobs.schedules.runs import run_now
 from dedupsite.review import requests as scheduling
+from tests.support.pages import words
 from tests.support.review import SITE, clustered, decided, kept_paths, queue, settle
 from tests.support.schedules import ran, scheduled, work_without_pauses
 from tests.support.uploads import counts, current, imported, kept, numbered, stopped_after_one_step
@@ -173,3 +178,70 @@ def test_a_scheduled_sitemap_has_a_file_for_each_host(inbox):
     files = {file.name: file.read_text() for file in (inbox.parent / "out").iterdir()}
     assert "<loc>https://a.example/</loc>" in files.pop(f"{current().name}.xml")
     assert list(files) == [f"{current().name}-b.example_https.xml"]
+
+
+@pytest.mark.parametrize("cure", ["replaced", "deleted", "dismissed"])
+def test_a_retry_fails_again_while_a_file_is_unreadable_and_exports_no_empty_list(inbox, cure):
+    (inbox / "two.csv").write_text(f"from,to\n{SITE}/a,{SITE}/b\n")
+    schedule = scheduled(IMPORT | {"export": {"folder": "out", "format": "text"}})
+    assert ran(schedule)[-1] == "Nothing was exported to out: nothing has been imported"
+    assert retry(Schedule.objects.get().job)
+    work_without_pauses()
+    again = Schedule.objects.get().job
+    assert (again.state, "two.csv was not imported" in again.message) == ("failed", True)
+    assert not (inbox / "../out/c.txt").exists()
+    if cure == "replaced":
+        (inbox / "two.csv").write_text(f"url\n{SITE}/a\n")
+    elif cure == "deleted":
+        (inbox / "two.csv").unlink()
+    else:
+        dismiss(Upload.objects.get().job)
+    assert ran(schedule)[0] == "done"
+
+
+def saved(client, task, **options):
+    form = {"name": "n", "cron": "@daily", "time_zone": "UTC", "enabled": "on", task: "on"}
+    form |= {f"{task}-{name}": value for name, value in options.items()}
+    form["collection_id"] = get_or_create_collection("c").pk
+    return words(client.post(reverse("admin:jobs_schedule_add"), form, follow=True))
+
+
+@pytest.mark.parametrize("task", ["export", "changes"])
+def test_a_schedule_cannot_overwrite_anothers_file_with_another_list(admin_client, task):
+    own, refusal = {"folder": "out", "format": "csv"}, "“nightly” writes another list to the same"
+    first, narrow = scheduled({task: own}), {"scope-match": "/a"}
+    assert refusal in saved(admin_client, task, folder="./out/", format="csv", **narrow)
+    for options in (own, own | narrow | {"folder": "other"}, own | narrow | {"format": "jsonl"}):
+        assert "added successfully" in saved(admin_client, task, **options)
+    stored = scheduled({task: own | {"scope": {"match": ["/a"]}}})
+    state, said = ran(stored)
+    assert (state, refusal in said, ran(first)[0]) == ("failed", True, "done")
+
+
+def test_saving_a_schedule_creates_its_inbox_and_says_where_it_is(admin_client, inbox):
+    assert f"Under {inbox.parent} " in words(admin_client.get(reverse("admin:jobs_schedule_add")))
+    said = saved(admin_client, "import", folder="shop/new")
+    assert f"Put the files to import into {inbox.parent}/shop/new." in said
+    assert f"Import new files {inbox.parent}/shop/new" in said
+    assert (inbox / "../shop/new").is_dir()
+    (inbox / "file").touch()
+    assert "could not be created: File exists" in saved(admin_client, "import", folder="in/file")
+
+
+@pytest.mark.parametrize(
+    ("task", "lacking"),
+    [
+        ("import", "add_upload"),
+        ("forget", "forget_record"),
+        ("export", "view_record"),
+        ("changes", "view_record"),
+        ("send", "control_crawlqueue"),
+        ("clear", "change_collection"),
+    ],
+)
+def test_a_schedule_is_no_way_around_a_permission(client, task, lacking):
+    user = User.objects.create_user("tried", is_staff=True)
+    user.user_permissions.set(Permission.objects.exclude(codename=lacking))
+    client.force_login(user)
+    assert "You lack the permission" in saved(client, task, folder="x", format="csv", days=1)
+    assert not Schedule.objects.exists()

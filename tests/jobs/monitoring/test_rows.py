@@ -4,9 +4,9 @@ from django.urls import reverse
 
 from dedupsite.catalog.collections import get_or_create_collection
 from dedupsite.catalog.uploads.remove import start_withdrawal
-from dedupsite.jobs.control import enqueue, retry
+from dedupsite.jobs.control import cancel, enqueue, retry
 from dedupsite.jobs.models import Job
-from dedupsite.jobs.monitoring.rows import open_failures
+from dedupsite.jobs.monitoring.rows import job_rows, open_failures
 from tests.support.pages import words
 from tests.support.schedules import work_without_pauses
 from tests.support.uploads import queued
@@ -57,3 +57,18 @@ def test_a_waiting_job_names_the_one_ahead_of_it(admin_client):
     upload = queued(b"https://example.com/\n")
     for address in (reverse("admin:jobs_job_queues"), upload.get_absolute_url()):
         assert "Ahead of it: Cluster large" in words(admin_client.get(address))
+
+
+def test_a_cancelled_job_stays_on_the_page_however_many_others_end():
+    job = enqueue("cluster", "old", {})
+    cancel(job)
+    for _ in range(20):
+        ended("cluster", {}, "done")
+    assert job_rows([])[0].job == job
+
+
+def test_the_page_does_not_link_to_rqs_own(admin_client, settings, redis):
+    settings.REDIS_URL = redis.url
+    page = admin_client.get(reverse("admin:jobs_job_queues"))
+    assert "In RQ's queue" in words(page)
+    assert reverse("django_rq:home") not in page.text
