@@ -1,7 +1,8 @@
 """What the pages about a collection share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import admin, messages
 from django.contrib.auth.decorators import permission_required
@@ -14,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.records.stream import ExportFailed
+from dedupsite.catalog.scope_field import query_pairs
 from dedupsite.language.wording import translate
 
 SWITCH_LABELS = {
@@ -50,6 +52,10 @@ def live_collection(pk: int) -> Collection:
 
 def live_upload(pk: int) -> Upload:
     return get_object_or_404(Upload.objects.live().select_related("collection", "job"), pk=pk)
+
+
+def narrowed_address(collection: Collection, given: Mapping[str, Any]) -> str:
+    return f"{collection.get_absolute_url()}?{urlencode(query_pairs(given))}"
 
 
 def text_download(pieces: Iterator[str] | Iterator[bytes], name: str) -> StreamingHttpResponse:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlencode
 
 from django import forms
 from django.http import QueryDict
@@ -12,7 +11,6 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from dedupsite.catalog.kind_words import kind_label
-from dedupsite.catalog.models import Collection
 from dedupsite.dedup.scope import InvalidScope, Scope
 from dedupsite.language.wording import translate
 
@@ -50,10 +48,6 @@ def query_pairs(given: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The reverse of `selection_in`."""
     lists = {n: ["1"] if v is True else [v] if isinstance(v, str) else v for n, v in given.items()}
     return [(name, value) for name, values in lists.items() for value in values]
-
-
-def narrowed_address(collection: Collection, given: Mapping[str, Any]) -> str:
-    return f"{collection.get_absolute_url()}?{urlencode(query_pairs(given))}"
 
 
 def scope_boxes(given: Mapping[str, Any], prefix: str = "") -> SafeString:

@@ -7,8 +7,9 @@ from django.utils.translation import gettext
 from dedupsite.catalog.export_kinds import WHAT
 from dedupsite.catalog.kind_words import kind_label, reason_words
 from dedupsite.catalog.models import Collection
+from dedupsite.catalog.pages import narrowed_address
 from dedupsite.catalog.records import entries_at
-from dedupsite.catalog.scope_field import narrowed_address, scope_words
+from dedupsite.catalog.scope_field import scope_words
 from dedupsite.jobs.models import CrawlQueue
 from dedupsite.language.wording import column_name, format_name, translate
 from filters.rules import Rules

@@ -19,10 +19,16 @@ from dedupsite.catalog.exports.tables import Table, table_of
 from dedupsite.catalog.exports.writers import write_table
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Collection, Export, Upload
-from dedupsite.catalog.pages import live_collection, may_browse, render_page, say_why_not
+from dedupsite.catalog.pages import (
+    live_collection,
+    may_browse,
+    narrowed_address,
+    render_page,
+    say_why_not,
+)
 from dedupsite.catalog.records.selection import Selection
 from dedupsite.catalog.records.stream import ExportFailed
-from dedupsite.catalog.scope_field import narrowed_address, selection_in
+from dedupsite.catalog.scope_field import selection_in
 from dedupsite.dedup.scope import InvalidScope
 from dedupsite.jobs.submissions import once
 from filters.temporary import temporary_file
@@ -95,6 +101,7 @@ def _export(request: HttpRequest, table: Table, format_name: str) -> HttpRespons
         with suppress(NotReady, Outdated):  # A job can wait, as a request cannot.
             return _at_once(table, format_name)
     export = start_export(table, format_name, cast(User, request.user))
+    messages.info(request, _("The download starts by itself when it is ready."))
     return redirect(f"{request.path}?start={export.pk}")
 
 

@@ -11,12 +11,12 @@ from django.views.decorators.http import require_POST
 
 from dedupsite.catalog.forms.collections import ExportForm
 from dedupsite.catalog.models import Collection, Dropped
-from dedupsite.catalog.pages import live_collection, may_browse, render_page
+from dedupsite.catalog.pages import live_collection, may_browse, narrowed_address, render_page
 from dedupsite.catalog.records.entries import Entry, entries_at, find_url, record_address
 from dedupsite.catalog.records.responses import visits_at
 from dedupsite.catalog.records.search import LONGEST_SEARCH
 from dedupsite.catalog.records.selection import Found, Selection
-from dedupsite.catalog.scope_field import narrowed_address, query_pairs, scope_boxes, selection_in
+from dedupsite.catalog.scope_field import query_pairs, scope_boxes, selection_in
 from dedupsite.db import bulk, cursors
 from dedupsite.dedup.scope import InvalidScope
 from dedupsite.language.wording import translate

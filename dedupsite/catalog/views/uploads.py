@@ -53,6 +53,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         page=page,
         entries=entries_at(collection, page.ids),
         dropped=_dropped_of(upload),
+        unforgotten=upload.new - upload.forgotten,
         forgotten=sum(part.count() for part in upload.narrowed(lists["forgotten"])),
         **preview(upload, ReadingForm(upload.options)) if correcting else {},
     )
