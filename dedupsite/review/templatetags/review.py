@@ -7,8 +7,7 @@ from django import template
 
 from dedupsite.catalog.models import Collection, Host, HostCounts
 from dedupsite.catalog.pages import live_collection
-from dedupsite.catalog.records import Entry, count_probable_copies
-from dedupsite.catalog.records.responses import has_responses
+from dedupsite.catalog.records import Entry, count_probable_copies, has_responses
 from dedupsite.language.wording import translate
 from dedupsite.review.clustering.assign import Assigner
 from dedupsite.review.clustering.groups import MEANINGS, clusterable_documents
