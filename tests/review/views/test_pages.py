@@ -111,7 +111,10 @@ def test_the_collections_page_charts_the_funnel_and_the_waste(admin_client):
     decided(queue()[0])
     text = words(admin_client.get(current().get_absolute_url()))
     assert "Records 6 Unique 5 Kept 3" in text
-    assert "has 3 URLs Download the clean list One URL for each page Of 5 distinct URLs, 2 went." in text
+    assert (
+        "has 3 URLs Download the clean list One URL for each page Of 5 distinct URLs, 2 went."
+        in text
+    )
     assert "See why Next: Review 1 cluster" in text
     assert (
         "similar example.com 4 Patterns with the most URLs example.com/item/{id}?color&size 3"
