@@ -22,9 +22,9 @@ from dedupsite.cli.common.options import (
 from dedupsite.cli.common.outputs import Results
 from dedupsite.cli.common.sources import opened_source, save_settings
 from dedupsite.cli.common.terminal import say, summarise
-from dedupsite.dedup.clean_list import CleanList, Listed, Summary
-from dedupsite.dedup.forks import useful_processes
+from dedupsite.dedup.clean.clean_list import CleanList, Listed, Summary
 from dedupsite.dedup.outcomes import REQUEST_COLUMNS, Outcome, request_cells
+from dedupsite.dedup.parallel.forks import useful_processes
 from dedupsite.interface.steps import Task, clean_list
 from filters.responses import Response
 from filters.urls.absolute import absolute_url

@@ -19,15 +19,15 @@ from dedupsite.cli.common.options import (
 from dedupsite.cli.common.outputs import Results, Target, outputs
 from dedupsite.cli.common.sources import opened_source
 from dedupsite.cli.common.terminal import say, summarise
-from dedupsite.dedup.clean_list import Summary
-from dedupsite.dedup.document_list import COLUMNS
+from dedupsite.dedup.clean.clean_list import Summary
+from dedupsite.dedup.corpus.document_list import COLUMNS
 from dedupsite.dedup.outcomes import Outcome
 from dedupsite.interface.steps import Task, document_list, earlier_file, near_copy_method
 from dedupsite.readers import InputError
 from similarity.lsh.methods import Method
 
 if TYPE_CHECKING:
-    from dedupsite.dedup.document_changes import DocumentChanges
+    from dedupsite.dedup.corpus.document_changes import DocumentChanges
 
 _STATE_FORMATS = ("jsonl", "csv", "parquet")
 
@@ -111,7 +111,7 @@ def _state_output(arguments: Namespace) -> AbstractContextManager[tuple[Results,
 
 
 def _print_changes(changes: "DocumentChanges", out: Results, state: Results | None) -> None:
-    from dedupsite.dedup.document_changes import CHANGE_COLUMNS
+    from dedupsite.dedup.corpus.document_changes import CHANGE_COLUMNS
 
     out.write_rows("documents", CHANGE_COLUMNS, changes.differences())
     if state:

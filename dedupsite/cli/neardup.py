@@ -23,9 +23,9 @@ from dedupsite.cli.common.options import (
 from dedupsite.cli.common.outputs import Output, Results
 from dedupsite.cli.common.sources import Source, opened_source, save_settings
 from dedupsite.cli.common.terminal import say
-from dedupsite.dedup.documents import Documents, counts
-from dedupsite.dedup.near_copies import CrawledPages, near_copies
 from dedupsite.dedup.outcomes import Drop, Outcome
+from dedupsite.dedup.texts.documents import Documents, counts
+from dedupsite.dedup.texts.near_copies import CrawledPages, near_copies
 from dedupsite.dedup.thinning import (
     MEMBER_COLUMNS,
     Thinning,

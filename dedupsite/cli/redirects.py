@@ -29,8 +29,8 @@ from dedupsite.cli.common.outputs import Results, Target, outputs
 from dedupsite.cli.common.sources import opened_source
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.crawl import Crawl
-from dedupsite.dedup.forks import cores, forked
 from dedupsite.dedup.outcomes import Totals
+from dedupsite.dedup.parallel.forks import cores, forked
 from dedupsite.dedup.run import Run
 from dedupsite.dedup.scope import NOTHING_IN_SCOPE
 from filters.rules import Rules

@@ -29,10 +29,10 @@ from dedupsite.cli.common.options import (
 from dedupsite.cli.common.outputs import Output, Results
 from dedupsite.cli.common.sources import Source, opened_source, save_settings
 from dedupsite.cli.common.terminal import say
-from dedupsite.dedup.by_host import find_templates
 from dedupsite.dedup.crawl import Crawl
 from dedupsite.dedup.keys import is_request
 from dedupsite.dedup.outcomes import Outcome
+from dedupsite.dedup.parallel.by_host import find_templates
 from dedupsite.dedup.thinning import Thinning, describe_clusters
 from filters.rules import Rules
 from similarity.analysis.results import analyze_sites, judged_urls, preference_ranks

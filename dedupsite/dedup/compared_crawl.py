@@ -17,8 +17,8 @@ from similarity.analysis.analyze import analyze
 from similarity.analysis.sites import Options, Site, site_of
 from similarity.changes.contents import Version
 from similarity.changes.statuses import Fetched, Side
+from similarity.pages.content.main_content import ContentReader
 from similarity.pages.forms import without_noise
-from similarity.pages.main_content import ContentReader
 from similarity.pages.redirects import merge_response
 from similarity.pages.visits import Visit
 

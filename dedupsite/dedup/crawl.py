@@ -10,8 +10,8 @@ from itertools import chain, count
 from typing import TypeVar
 from zlib import crc32
 
-from dedupsite.dedup.forks import spread
 from dedupsite.dedup.keys import CanonicalBatch, is_request
+from dedupsite.dedup.parallel.forks import spread
 from dedupsite.dedup.progress import progress
 from dedupsite.dedup.spools import Outlines
 from dedupsite.readers import Detail

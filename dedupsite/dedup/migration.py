@@ -18,9 +18,9 @@ from similarity.migration.matching import match_pages
 from similarity.migration.moves import Move, moves_of
 from similarity.migration.pages import Page
 from similarity.pages import evidence, kinds
+from similarity.pages.content.texts import main_text
 from similarity.pages.forms import without_noise, without_tracking
 from similarity.pages.redirects import target_of
-from similarity.pages.texts import main_text
 
 NO_OLD_PAGES = gettext_noop("the old crawl has no page")
 NO_NEW_PAGES = gettext_noop("the new crawl has no page")

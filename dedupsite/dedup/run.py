@@ -136,6 +136,6 @@ def parsed_batches(
 
     if not ahead:
         return ((name, parse(batch)) for name, batch in batches)
-    from dedupsite.dedup.ahead import parsed_ahead
+    from dedupsite.dedup.parallel.ahead import parsed_ahead
 
     return parsed_ahead(batches, parse)

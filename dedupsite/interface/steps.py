@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dedupsite.dedup.clean_list import CleanList
+from dedupsite.dedup.clean.clean_list import CleanList
 from dedupsite.dedup.keys import CanonicalBatch
 from dedupsite.dedup.scope import Scope
 from dedupsite.readers import InputError
@@ -14,8 +14,8 @@ from similarity.analysis.results import Decisions
 from similarity.analysis.sites import Options
 
 if TYPE_CHECKING:  # `clean` starts sooner without them.
-    from dedupsite.dedup.document_changes import DocumentChanges
-    from dedupsite.dedup.document_list import DocumentList
+    from dedupsite.dedup.corpus.document_changes import DocumentChanges
+    from dedupsite.dedup.corpus.document_list import DocumentList
     from similarity.lsh.methods import Method
 
 
@@ -44,14 +44,14 @@ def document_list(
     task: Task, markdown: bool, method: "Method | None", earlier: Iterable[Any] | None
 ) -> Iterator[tuple["DocumentList", "DocumentChanges | None"]]:
     """Give the documents, and how they differ from any earlier ones. Those raise InputError."""
-    from dedupsite.dedup.document_list import DocumentList
+    from dedupsite.dedup.corpus.document_list import DocumentList
 
     with ExitStack() as stack:
         found = DocumentList(task.options.rules, task.base, task.explains, markdown)
         stack.enter_context(found)
         changes = None
         if earlier is not None:
-            from dedupsite.dedup.document_changes import DocumentChanges
+            from dedupsite.dedup.corpus.document_changes import DocumentChanges
 
             # The two refer to each other. Parted, they need no collector to free their files.
             for hook in ("was_a_document", "on_judged"):
@@ -72,7 +72,7 @@ def near_copy_method(threshold: float | None) -> "Method | None":
 
 def earlier_file(path: str) -> Iterator[dict[str, Any]]:
     """Yield the rows of an earlier output of `documents`. Raises InputError and OSError."""
-    from dedupsite.dedup.earlier_documents import earlier_rows
+    from dedupsite.dedup.corpus.earlier_documents import earlier_rows
 
     if os.path.exists(path) and not os.path.isfile(path) and not os.path.samefile(path, os.devnull):
         raise InputError("it must be a file, not a pipe or a folder")

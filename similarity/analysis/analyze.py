@@ -9,9 +9,9 @@ from similarity.analysis.fetched import identify_visits, judge_fetched_urls
 from similarity.analysis.requests import repeated_endpoints
 from similarity.analysis.sites import DistinctUrl, Options, Site
 from similarity.analysis.unfetched import Partitions, judge_distinct_urls
+from similarity.pages.content.main_content import ContentReader
 from similarity.pages.forms import origin_of, with_rules, without_noise
 from similarity.pages.kinds import WALL
-from similarity.pages.main_content import ContentReader
 from similarity.pages.ranking import Ranking
 from similarity.pages.sites import Habits, study_responses
 from similarity.pages.visits import MAX_REPLACED_PAGES, Visit

@@ -12,11 +12,11 @@ from functools import cached_property
 from filters.rules import Rules
 from similarity.analysis.buckets import Buckets
 from similarity.analysis.sites import DistinctUrl, Record, Site
+from similarity.pages.copies.twins import Twins
 from similarity.pages.evidence import BARE_NOISE, NO_RESPONSE, TWIN
 from similarity.pages.forms import comparison_key, origin_of, with_rules
 from similarity.pages.ranking import Rank, Ranking
 from similarity.pages.sites import Habits
-from similarity.pages.twins import Twins
 from similarity.pages.verdicts import Verdict
 
 RECORDS_PER_PARTITION = 200_000

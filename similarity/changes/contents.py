@@ -17,14 +17,14 @@ from similarity.changes.edits import (
 from similarity.changes.ignored_text import IgnoredText
 from similarity.changes.kinds import SiteChange
 from similarity.changes.site_wide import TEASERS, Group, SiteWide
-from similarity.pages.blocks import Block, shows_a_choice, weight
-from similarity.pages.clocks import only_time_has_passed
-from similarity.pages.main_content import ContentReader
-from similarity.pages.teasers import Teasers
-from similarity.pages.texts import product_name
-from similarity.pages.titles import site_names, title_parts
+from similarity.pages.content.blocks import Block, shows_a_choice, weight
+from similarity.pages.content.clocks import only_time_has_passed
+from similarity.pages.content.main_content import ContentReader
+from similarity.pages.content.texts import product_name
+from similarity.pages.content.titles import site_names, title_parts
+from similarity.pages.content.volatile import place_of
+from similarity.pages.copies.teasers import Teasers
 from similarity.pages.visits import Visit
-from similarity.pages.volatile import place_of
 
 MIN_BYTES_TO_MOVE = 60  # Of its own, by which a page is known at another address.
 _TITLE = "title"  # Its place.

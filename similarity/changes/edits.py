@@ -10,8 +10,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from filters.outlines import HIDDEN_WORD, INDENT, LINE_BREAK, LINK_END
-from similarity.pages.blocks import ADDRESS, wording
-from similarity.pages.clocks import without_ages
+from similarity.pages.content.blocks import ADDRESS, wording
+from similarity.pages.content.clocks import without_ages
 
 MAX_SHOWN_EDITS, MAX_SHOWN_CHARACTERS, CONTEXT_CHARACTERS = 100, 2000, 100
 MAX_ALIGNED_PAIRS = 250_000  # Of lines. Beyond it, lining them up would take seconds.

@@ -15,8 +15,8 @@ from similarity.changes import kinds
 from similarity.changes.data import FEED_FIELDS
 from similarity.changes.edits import Edit, Line, readable, shown_pair
 from similarity.changes.kinds import SiteChange
-from similarity.pages.addresses import split_address
-from similarity.pages.blocks import (
+from similarity.pages.content.addresses import split_address
+from similarity.pages.content.blocks import (
     ADDRESS,
     NUMBER,
     has_digit,

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 from filters import outlines
 from filters.outlines import IMAGE, LINK, LINK_END, TAG_LETTERS
-from similarity.pages.blocks import Block, has_price, wording
-from similarity.pages.clocks import without_ages
+from similarity.pages.content.blocks import Block, has_price, wording
+from similarity.pages.content.clocks import without_ages
+from similarity.pages.content.layouts import TIME_OF_DAY
+from similarity.pages.content.main_content import ContentReader, MainContent, spread
+from similarity.pages.copies.teasers import Teasers
 from similarity.pages.forms import url_pattern
-from similarity.pages.layouts import TIME_OF_DAY
-from similarity.pages.main_content import ContentReader, MainContent, spread
-from similarity.pages.teasers import Teasers
 from similarity.pages.visits import Visit
 
 

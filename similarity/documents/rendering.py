@@ -17,7 +17,7 @@ from filters.outlines import (
     innermost,
     visible_text,
 )
-from similarity.pages.blocks import Block, common_path
+from similarity.pages.content.blocks import Block, common_path
 
 _PRE, _TABLE, _ROW, _CELL, _ITEM, _NUMBERED, _QUOTE = (
     TAG_LETTERS[tag] for tag in ("pre", "table", "tr", "td", "li", "ol", "blockquote")

@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 from filters.responses import Response
 from filters.urls.canonical import canonical_url, host_of
+from similarity.pages.content.titles import site_names, title_parts
 from similarity.pages.forms import without_noise
-from similarity.pages.titles import site_names, title_parts
 from similarity.texts.characters import normalised
 
 _WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7a3]|[^\W_\u2e80-\u9fff\uac00-\ud7a3]+")

@@ -7,8 +7,8 @@ from filters.rules.switches import bare_host
 from filters.urls.canonical import host_of
 from filters.urls.fingerprints import short_key
 from similarity.pages import evidence, kinds
+from similarity.pages.copies.parameters import same_content
 from similarity.pages.forms import origin_of, path_of, without_noise, without_view
-from similarity.pages.parameters import same_content
 from similarity.pages.ranking import Rank
 from similarity.pages.redirects import Targets, follow_redirects
 from similarity.pages.sites import Habits

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from filters.rules import Rules
 from filters.urls.canonical import split_canonical
 from filters.urls.escapes import name_of
-from similarity.pages.classify import traits_of
-from similarity.pages.contents import read_contents
+from similarity.pages.classification.classify import traits_of
+from similarity.pages.classification.site_kinds import kind_by_status, kinds_of_pages
+from similarity.pages.classification.walls import find_stock_answers
+from similarity.pages.content.main_content import ContentReader, spread
+from similarity.pages.copies.contents import read_contents
+from similarity.pages.copies.parameters import Fetches, Parameters
+from similarity.pages.copies.twins import Twins
 from similarity.pages.forms import is_paging, origin_of, path_of, without_noise, without_view
-from similarity.pages.main_content import ContentReader, spread
-from similarity.pages.parameters import Fetches, Parameters
 from similarity.pages.redirects import Targets
-from similarity.pages.site_kinds import kind_by_status, kinds_of_pages
-from similarity.pages.twins import Twins
 from similarity.pages.visits import Loader, Visit
-from similarity.pages.walls import find_stock_answers
 
 MIN_WORDS = 10  # A body with fewer may be a shell that scripts fill.
 MAX_SAMPLED_ERRORS = 100

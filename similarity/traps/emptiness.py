@@ -7,10 +7,10 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from filters.outlines import visible_text
-from similarity.pages.blocks import ADDRESS, is_link
+from similarity.pages.content.blocks import ADDRESS, is_link
+from similarity.pages.content.main_content import ContentReader, spread
 from similarity.pages.forms import is_paging, origin_of, path_of, without_noise
 from similarity.pages.kinds import CONTENT, MISSING
-from similarity.pages.main_content import ContentReader, spread
 from similarity.pages.visits import Loader, Visit
 from similarity.urls.segments import MONTH
 

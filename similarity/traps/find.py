@@ -14,7 +14,7 @@ from filters.urls.escapes import name_of
 from similarity.pages.visits import Loader, Visit
 
 if TYPE_CHECKING:
-    from similarity.pages.main_content import ContentReader
+    from similarity.pages.content.main_content import ContentReader
     from similarity.traps.emptiness import Sayings
 
 EMPTY_MONTHS = gettext_noop("its months go on, and say nothing of their own")

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.inputs.warcs import SITE, Fetch
-from dedupsite.dedup.document_list import COLUMNS
+from dedupsite.dedup.corpus.document_list import COLUMNS
 from tests.support.commands import dedupsite, sign_in
 from tests.support.crawls import fetch, site, warc
 

@@ -17,7 +17,7 @@ from dedupsite.catalog.records.entries import Entry
 from dedupsite.catalog.records.responses import fetched_documents, has_responses
 from dedupsite.catalog.records.stream import place_windows, stored_batches, whole_entries_at
 from dedupsite.db import bulk
-from dedupsite.dedup.document_list import COLUMNS, Document, DocumentList, text_row
+from dedupsite.dedup.corpus.document_list import COLUMNS, Document, DocumentList, text_row
 from dedupsite.dedup.run import parsed_batches
 from dedupsite.dedup.scope import Scope
 from dedupsite.dedup.spools import Spool

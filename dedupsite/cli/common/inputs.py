@@ -15,7 +15,7 @@ from dedupsite.readers import Batch, InputError, Reading, ReadOptions, read_batc
 from dedupsite.readers.options import DOCUMENT_ENDINGS
 
 if TYPE_CHECKING:
-    from dedupsite.dedup.capture_helpers import ForkedHelpers
+    from dedupsite.dedup.parallel.capture_helpers import ForkedHelpers
 
 _LONG_BYTES = 2_000_000
 _MANY_PAGES_BYTES = 500_000  # Even compressed, a smaller file seldom has hundreds of pages.
@@ -65,7 +65,7 @@ def are_long_lists(paths: Sequence[str]) -> bool:
         return False
     if sum(map(os.path.getsize, paths)) < _LONG_BYTES:
         return False
-    from dedupsite.dedup.forks import cores
+    from dedupsite.dedup.parallel.forks import cores
 
     for path in paths:
         with open(path, "rb") as file:
@@ -103,8 +103,8 @@ def batches_of(
 def _helpers_for(wanted: dict[str, bool]) -> AbstractContextManager["ForkedHelpers | None"]:
     if not (wanted.get("responses") or wanted.get("texts", True)):  # No page is parsed.
         return nullcontext()
-    from dedupsite.dedup.capture_helpers import ForkedHelpers
-    from dedupsite.dedup.forks import cores
+    from dedupsite.dedup.parallel.capture_helpers import ForkedHelpers
+    from dedupsite.dedup.parallel.forks import cores
 
     return ForkedHelpers(cores() - 1) if cores() > 1 else nullcontext()
 
@@ -141,8 +141,8 @@ class _Reader:
         is_descriptor = path == "-" or os.path.realpath(path).startswith("/dev/fd/")
         if is_descriptor or (_size_of(path) or 0) < _MANY_PAGES_BYTES:
             return batches
-        from dedupsite.dedup.forks import cores
-        from dedupsite.dedup.pages_ahead import MAX_HELPERS, with_helpers
+        from dedupsite.dedup.parallel.forks import cores
+        from dedupsite.dedup.parallel.pages_ahead import MAX_HELPERS, with_helpers
 
         def read_again() -> Iterator[Batch]:
             return _Reader(None, self._wanted)._read(path, options, Reading())

@@ -25,7 +25,7 @@ from dedupsite.cli.common.records import (
 from dedupsite.cli.common.terminal import say, summarise
 from dedupsite.dedup.by_key import report_line
 from dedupsite.dedup.spools import DistinctTexts
-from dedupsite.dedup.text_records import (
+from dedupsite.dedup.texts.text_records import (
     Place,
     TextBatch,
     TextRecords,

@@ -34,7 +34,7 @@ from similarity.analysis.buckets import Buckets
 from similarity.analysis.results import analyze_sites
 from similarity.analysis.sites import Record
 from similarity.audit.survey import SORTS, sort_of
-from similarity.pages.main_content import spread
+from similarity.pages.content.main_content import spread
 
 # Both are held in memory: a fetched URL at about a kilobyte, and one that is searched at a third.
 MAX_FETCHED_URLS_PER_SITE = 2_000_000

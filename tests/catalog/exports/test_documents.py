@@ -9,7 +9,7 @@ from benchmarks.inputs.warcs import SITE, Fetch
 from dedupsite.catalog.exports import export_pieces, table_of
 from dedupsite.catalog.models import Export
 from dedupsite.catalog.views import exports
-from dedupsite.dedup.document_list import COLUMNS
+from dedupsite.dedup.corpus.document_list import COLUMNS
 from tests.support.api import Caller
 from tests.support.commands import dedupsite
 from tests.support.crawls import fetch, warc

@@ -12,7 +12,7 @@ from dedupsite.catalog.models import Dropped
 from dedupsite.catalog.records import all_entries, stored_batches
 from dedupsite.catalog.rules.change import start_rekey
 from dedupsite.catalog.uploads.remove import start_withdrawal
-from dedupsite.dedup.clean_list import CleanList
+from dedupsite.dedup.clean.clean_list import CleanList
 from dedupsite.dedup.run import parsed_batches
 from dedupsite.dedup.scope import Scope
 from dedupsite.readers import read_batches

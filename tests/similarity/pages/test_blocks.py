@@ -1,10 +1,10 @@
 import pytest
 
 from filters.outlines import FIELD, IMAGE, LINK, LINK_END, step_of, visible_text
-from similarity.pages.addresses import resolved_outline
-from similarity.pages.blocks import Block
-from similarity.pages.layouts import Layout
-from similarity.pages.phrases import hint_in
+from similarity.pages.classification.phrases import hint_in
+from similarity.pages.content.addresses import resolved_outline
+from similarity.pages.content.blocks import Block
+from similarity.pages.content.layouts import Layout
 from similarity.pages.visits import Visit
 
 PARAGRAPH = f"{step_of('div')}0{step_of('p')}3"

@@ -1,0 +1,1 @@
+"""The clean list of some records."""

@@ -1,0 +1,1 @@
+"""Spreads a command's work over the cores."""

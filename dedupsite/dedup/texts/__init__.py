@@ -1,0 +1,1 @@
+"""Records with their texts, and the near-duplicates among them."""

@@ -1,0 +1,1 @@
+"""Which kind of page each fetched URL gives."""

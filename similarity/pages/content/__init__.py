@@ -1,0 +1,1 @@
+"""A page's main content, as told from its site's template."""

@@ -1,0 +1,1 @@
+"""Which of a site's pages are copies of each other."""
