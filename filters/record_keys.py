@@ -1,5 +1,6 @@
 """The key of a record by some of its fields. `dedup --key` and the item pipeline both use it."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import datetime
 from decimal import Decimal
@@ -14,6 +15,8 @@ from filters.urls.canonical import InvalidURL, canonical_url
 RECORD_KEY_VERSION = 1
 # The personalisation keeps these digests apart from those of URLs, requests and other versions.
 _new_hash = blake2b(digest_size=16, person=b"record key %d" % RECORD_KEY_VERSION).copy
+# A data frame saves whole numbers so, once their column has an empty cell.
+_WHOLE_FLOAT = re.compile(r"(?:0|-?[1-9][0-9]*)\.0").fullmatch
 _MAX_SPELLED_EXPONENT = 400  # Beyond any float. 1e999999999 in full would take a gigabyte.
 
 
@@ -21,7 +24,7 @@ def record_key(record: Mapping[str, Any], fields: Sequence[str], rules: Rules) -
     """Return 16 bytes, or None if one of the fields is missing, null or blank.
 
     The number 123 and the text "123" are one key. A URL is compared under the rules. The fields'
-    names are part of the key, and their order is not.
+    names are part of the key, and their order and letter case are not.
     """
     return key_function(fields, rules)(record)
 
@@ -30,7 +33,8 @@ def key_function(
     fields: Sequence[str], rules: Rules
 ) -> Callable[[Mapping[str, Any]], bytes | None]:
     """Return `record_key` for these fields, which is faster on many records."""
-    labelled = [(field, f"{len(field)}:{field}") for field in sorted(set(fields))]
+    named = sorted((field.lower(), field) for field in set(fields))
+    labelled = [(field, f"{len(name)}:{name}") for name, field in named]
 
     def key(record: Mapping[str, Any]) -> bytes | None:
         spelled = ""
@@ -47,7 +51,13 @@ def key_function(
 
 
 def field_value(record: Any, field: str) -> Any:
-    """A dotted name reaches a nested field, unless a field has that very name."""
+    """A dotted name reaches a nested field, unless a field has that very name.
+
+    Through a list, it gives that field of each item.
+    """
+    if isinstance(record, list | tuple):
+        values = [field_value(item, field) for item in record]
+        return values if any(value is not None for value in values) else None
     if type(record) is not dict and not isinstance(record, Mapping):
         return None
     if field in record:
@@ -69,7 +79,7 @@ def key_text(value: Any, rules: Rules) -> str:
                 return rules.canonical(text) if rules.steps else canonical_url(text)
             except (InvalidURL, UnicodeError):
                 return text
-        return text
+        return text[:-2] if text.endswith(".0") and _WHOLE_FLOAT(text) else text
     if type(value) is int:
         return str(value)
     if value is None:
@@ -107,3 +117,14 @@ def _number_text(number: Decimal) -> str:
         return str(number)
     text = f"{number:f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def text_in(value: Any) -> str:
+    """A list or an object, such as a chat's messages, has the texts of its values."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict | list):
+        return "\n".join(map(text_in, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(value) if type(value) in (int, float, Decimal) else ""

@@ -120,6 +120,7 @@ class Scope:
                 return "exclude"
         if (
             self.no_static
+            and not has_body
             and _is_static(canonical, response)
             and not self._keeps(canonical, response)
         ):

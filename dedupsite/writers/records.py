@@ -72,7 +72,7 @@ class RecordTable:
                 return self._parquet(schema)
         names = dict.fromkeys(name for layout in self._layouts for name in layout.names)
         for layout, originals in self._batches():
-            if layout.format == "jsonl":
+            if layout.format == "jsonl" or (layout.format == "xlsx" != format_name):
                 names |= dict.fromkeys(chain.from_iterable(objects_of(layout, originals)))
         rows = self._cells() if format_name == "xlsx" else map(json_value, self._objects())
         sheets = {layout.sheet for layout in self._layouts}
@@ -122,10 +122,16 @@ class RecordTable:
     def _common_schema(self) -> Any:
         import pyarrow
 
+        schemas = [layout.header for layout in self._layouts]
         try:
-            return pyarrow.unify_schemas([layout.header for layout in self._layouts])
+            common = pyarrow.unify_schemas(schemas, promote_options="permissive")
+            for _, batch in self._batches() if any(own != common for own in schemas) else ():
+                for name, column in zip(batch.schema.names, batch.columns, strict=True):
+                    if column.type != (wider := common.field(name).type):
+                        column.cast(wider)  # It raises if a value does not fit.
         except pyarrow.ArrowException:
             return None
+        return common
 
     def _parquet(self, schema: Any) -> Iterator[bytes]:
         from dedupsite.writers.parquet import arrow_as_parquet

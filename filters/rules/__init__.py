@@ -62,7 +62,10 @@ class Rules:
     def of(
         cls, preset: str = "safe", switches: Iterable[str] = (), parameters: Iterable[str] = ()
     ) -> "Rules":
-        """A switch is `NAME` or `NAME@HOST`."""
+        """A switch is `NAME` or `NAME@HOST`. A string alone is one name. Raises InvalidRule."""
+        if preset not in PRESETS:
+            raise InvalidRule(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+        switches, parameters = ([v] if isinstance(v, str) else v for v in (switches, parameters))
         chosen = [_switch(text) for text in sorted(PRESETS[preset].union(switches))]
         return cls(
             frozenset(name for name, host in chosen if not host),

@@ -137,7 +137,8 @@ def _index(hashes: Array, sizes: Array, containable: Array) -> _Index:
     starts = np.searchsorted(hashes, np.arange(2**bits, dtype=np.uint64) << shift)
     starts = np.append(starts, len(hashes)).astype(np.int32)
     sizes = np.where(kinds == _STRIPPED, sizes - common, sizes)
-    return _Index(hashes, owners, starts, shift, sizes, kinds, containable & (kinds != _ONLY_STOCK))
+    is_all_stock = (kinds == _ONLY_STOCK) & (sizes == common)
+    return _Index(hashes, owners, starts, shift, sizes, kinds, containable & ~is_all_stock)
 
 
 @kernel
@@ -181,7 +182,9 @@ def _pairs(
             size, other = whole - stock * (kinds[owner] == _STRIPPED), sizes[owner]
             is_near = shared / (size + other - shared) >= least_similarity
             can_be_part = text_containable[text] if size < other else containable[owner]
-            is_part = can_be_part and shared / min(size, other) >= least_containment
+            # The one word that is a text's own must be there too.
+            least = 1.0 if kinds[owner] == _ONLY_STOCK and other <= size else least_containment
+            is_part = can_be_part and shared / min(size, other) >= least
             if is_near or (is_part and shared >= MIN_SHARED_SHINGLES):
                 row = found[count]
                 row[0], row[1], row[2], row[3], row[4] = text, owner, shared, size, other

@@ -227,3 +227,67 @@ def test_a_folder_of_records_is_read_as_one_file(folder):
     for name, keys in (("a.jsonl", "12"), ("b.jsonl", "23")):
         (parts / name).write_text("".join(f'{{"sku": {key}}}\n' for key in keys))
     assert rows(dedupsite("dedup", parts, "--key=sku").stdout) == [{"sku": n} for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("name", ["ID", "URL", "Sku"])
+@pytest.mark.parametrize("spelled", [str, str.lower, str.upper])
+def test_a_parquet_column_is_a_key_in_any_letter_case(folder, name, spelled):
+    write_table(pyarrow.table({name: [1, 1, 2]}), folder / "in.parquet")
+    done = dedupsite("dedup", folder / "in.parquet", "--key", spelled(name), "--output-format=csv")
+    assert done.stdout.lstrip("\ufeff").split() == [name, "1", "2"]
+
+
+def test_parquet_files_with_narrower_and_wider_columns_keep_their_types(folder):
+    at = pyarrow.array([0], pyarrow.timestamp("ms"))
+    for sku, own in ((1, pyarrow.int32()), (2**60 + 1, pyarrow.int64()), (0.5, pyarrow.float64())):
+        write_table(pyarrow.table({"sku": pyarrow.array([sku], own), "at": at}), folder / str(own))
+    dedupsite("dedup", folder / "int32", folder / "int64", "--key=sku", "-o", folder / "out")
+    assert read_table(folder / "out").schema.types == [pyarrow.int64(), at.type]
+    dedupsite("dedup", folder / "double", folder / "int64", "--key=sku", "-o", folder / "out")
+    assert list(map(str, read_table(folder / "out")["sku"].to_pylist())) == ["0.5", str(2**60 + 1)]
+
+
+def test_parquet_with_string_views_and_a_time_past_pythons_is_read(folder):
+    keys = pyarrow.array(["a", "a", "b"], pyarrow.string_view())
+    ends = pyarrow.array([0, 0, 2**63 - 1], pyarrow.timestamp("us"))
+    write_table(pyarrow.table({"k": keys, "end": ends}), folder / "in.parquet")
+    dedupsite("dedup", folder / "in.parquet", "--key=k", "-o", folder / "out")
+    assert read_table(folder / "out")["k"].to_pylist() == ["a", "b"]
+    done = dedupsite("dedup", folder / "in.parquet", "--key=k", "--output-format=jsonl")
+    assert [row["k"] for row in rows(done.stdout)] == ["a", "b"]
+
+
+def test_a_cells_link_is_its_url_and_survives_in_another_format(folder):
+    book = openpyxl.Workbook()
+    book.active.append(["sku", "url"])
+    for row in (2, 3):
+        book.active.append([7, "open"])
+        book.active[f"A{row}"].hyperlink = f"https://example.com/shop{row}"
+        book.active[f"B{row}"].hyperlink = f"https://example.com/{row}"
+    book.save(folder / "in.xlsx")
+    by_url, by_sku = (
+        dedupsite("dedup", folder / "in.xlsx", f"--key={key}", "--output-format=csv").stdout
+        for key in ("url", "sku")
+    )
+    assert by_url.splitlines() == [
+        "\ufeffsku,url,sku link,url link",
+        *(f"7,open,https://example.com/shop{n},https://example.com/{n}" for n in (2, 3)),
+    ]
+    assert by_sku.splitlines() == by_url.splitlines()[:2]
+
+
+def test_a_record_with_the_keys_name_as_a_value_is_not_taken_for_the_header():
+    done = dedupsite("dedup", "--key=name", stdin="Product,type\nmug,x\nname,z\ncup,w\n")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "line 3 may be the header" in done.stderr
+
+
+@pytest.mark.parametrize("above", ["Stock, March\n", "From,us\nDate,today\n\n", "# a, b\n# c, d\n"])
+def test_a_title_as_full_as_the_header_is_passed_over(above):
+    done = dedupsite("dedup", "--key=name", stdin=f"{above}name,type\nmug,x\nmug,y\n")
+    assert done.stdout == "name,type\nmug,x\n"
+
+
+def test_a_short_row_that_starts_with_a_number_sign_is_a_record():
+    done = dedupsite("dedup", "--key=name", stdin="name,price\nMug,3\n#1 Dad\n# a remark\nCup,4\n")
+    assert done.stdout == "name,price\nMug,3\n#1 Dad\nCup,4\n"

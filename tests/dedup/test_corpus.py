@@ -261,6 +261,7 @@ def test_an_article_that_is_noindex_while_it_is_fresh_is_a_document():
         ({"url": "u"}, "row 1 is no document"),
         ({"id": 1, "url": "u", "text": "t", "hash": "h", "change": "added"}, "only changes"),
         ({"id": 1, "url": "u", "text": 5, "hash": "h"}, "wrong type"),
+        ({"id": 1, "url": "u", "text": "t", "hash": "h", "aliases": 5}, "wrong type"),
     ],
 )
 def test_earlier_rows_of_another_kind_are_refused(row, cause):

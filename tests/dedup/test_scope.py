@@ -102,3 +102,8 @@ def test_a_body_counts_as_parameters_and_an_empty_query_does_not():
 def test_a_bad_value_is_named(option, value, cause):
     with pytest.raises(InvalidScope, match=cause):
         Scope.of({option: [value]})
+
+
+def test_a_request_with_a_body_is_no_static_file():
+    scope, url = Scope.of({"no_static": True}), "https://example.com/upload/a.png"
+    assert [bool(scope.reason(url, None, has_body)) for has_body in (False, True)] == [True, False]

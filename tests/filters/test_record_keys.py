@@ -22,7 +22,7 @@ def test_the_stored_form_is_that_of_version_1():
 @pytest.mark.parametrize(
     "values",
     [
-        [123, "123", " 123 ", 123.0, Decimal("123.00"), Decimal("1.23e2")],
+        [123, "123", " 123 ", "123.0", 123.0, Decimal("123.00"), Decimal("1.23e2")],
         [0.1, Decimal("0.10"), "0.1"],
         [1e22, 10**22],
         [0, -0.0, "0"],
@@ -78,3 +78,17 @@ def test_a_dotted_name_finds_a_field_however_it_is_nested():
 @pytest.mark.parametrize("value", [[""], [None, " "], {"a": None}])
 def test_a_list_or_object_of_blanks_is_no_key(value):
     assert record_key({"sku": value}, ["sku"], Rules()) is None
+
+
+def test_the_letter_case_of_a_fields_name_is_no_part_of_the_key():
+    assert record_key({"B": 1, "a": 2}, "Ba", Rules()) == record_key(
+        {"b": 1, "a": 2}, "ba", Rules()
+    )
+
+
+def test_a_dotted_name_reaches_through_a_list():
+    record = {"offers": [{"price": 10}, {"price": 11}]}
+    assert (field_value(record, "offers.price"), field_value(record, "offers.x")) == (
+        [10, 11],
+        None,
+    )

@@ -1,7 +1,7 @@
 """Reads back what `documents` wrote, in any format and however it was saved since."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import IO, Any
 
@@ -42,7 +42,8 @@ def checked(row: Any, number: int) -> dict[str, Any]:
         raise InputError("it lists only changes; give the full list, as `--state` writes it")
     own = {name: _value(row.get(name)) for name in COLUMNS}
     aliases = row.get("aliases")
-    own["aliases"] = [] if aliases is None or isinstance(aliases, float) else [*aliases]
+    is_blank = aliases is None or isinstance(aliases, float)
+    own["aliases"] = [*aliases] if isinstance(aliases, Iterable) else [] if is_blank else [aliases]
     texts = [own["text"], own["url"] or "", *own["aliases"]]
     if isinstance(aliases, str) or not all(isinstance(text, str) for text in texts):
         raise InputError(f"row {number} has a text, a URL or aliases of the wrong type")

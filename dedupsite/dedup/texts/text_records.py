@@ -4,7 +4,6 @@ import pickle
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from dedupsite.dedup.by_key import count_records
@@ -15,7 +14,7 @@ from dedupsite.readers import Batch
 from dedupsite.readers.whole.batch import Records
 from dedupsite.readers.whole.json import JSON_LINES
 from dedupsite.writers.records import json_value
-from filters.record_keys import field_value
+from filters.record_keys import field_value, text_in
 
 TextBatch = tuple[str, Records, list[str]]  # A file's name, records, and their texts.
 
@@ -75,19 +74,8 @@ class TextRecords(Spool):
 
 def texts_in_field(batches: Iterable[tuple[str, Records]], field: str) -> Iterator[TextBatch]:
     for name, records in batches:
-        texts = [_text_of(field_value(values, field)) for values in records.values]
+        texts = [text_in(field_value(values, field)) for values in records.values]
         yield name, records, [json_value(text) if text.strip() else "" for text in texts]
-
-
-def _text_of(value: Any) -> str:
-    """A list or an object, such as a chat's messages, has the texts of its values."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, dict | list):
-        return "\n".join(map(_text_of, value.values() if isinstance(value, dict) else value))
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return str(value) if type(value) in (int, float, Decimal) else ""
 
 
 def texts_of_documents(batches: Iterable[tuple[str, Batch]]) -> Iterator[TextBatch]:

@@ -7,7 +7,7 @@ from itemadapter import ItemAdapter
 from scrapy.settings import BaseSettings
 
 from dedupsite.frontier.scrapy.fingerprinter import RequestFingerprinter
-from filters.record_keys import field_value, key_text, record_key
+from filters.record_keys import field_value, key_text, record_key, text_in
 from filters.urls.fingerprints import fingerprint_of_fields
 
 SEEN = b"1"  # The value of a key that has no fields to watch.
@@ -47,7 +47,7 @@ class ItemFields:
             for name in self._changes
             for part in (name, key_text(field_value(record, name), self._rules))
         ]
-        text = _text(field_value(record, self.text)) if self.text else ""
+        text = text_in(field_value(record, self.text)) if self.text else ""
         return Identity(key, fingerprint_of_fields(parts) if parts else SEEN, text.strip())
 
     def never_seen(self) -> list[str]:
@@ -86,12 +86,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(map(_plain, value), key=repr)
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value
-
-
-def _text(value: Any) -> str:
-    """`getall` and item loaders give a text as a list of its parts."""
-    if isinstance(value, list):
-        return "\n".join(map(_text, value))
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return value if isinstance(value, str) else ""

@@ -6,6 +6,8 @@ from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context
 from json import JSONDecoder
 from typing import Any, NamedTuple
 
+from dedupsite.readers.storable import unused_name
+
 # A float would round a long decimal, and so make two keys one.
 _exact_number = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[]).create_decimal
 EXACT_JSON = JSONDecoder(strict=False, parse_float=_exact_number)
@@ -48,7 +50,9 @@ class Records:
     def chosen(self, indexes: Sequence[int]) -> Any:
         """Return the originals of these records."""
         if self.layout.format == "parquet":
-            return self.originals.take(indexes) if indexes else self.originals.schema.empty_table()
+            from dedupsite.readers.whole.parquet import chosen_rows
+
+            return chosen_rows(self.originals, indexes)
         return list(map(self.originals.__getitem__, indexes))
 
 
@@ -59,8 +63,17 @@ def objects_of(layout: Layout, originals: Any) -> Iterator[dict[str, Any]]:
     if layout.format == "csv":
         return (dict(zip(layout.names, cells, strict=False)) for _, cells in originals)
     if layout.format == "xlsx":
-        rows = ([cell.value for cell in row] for row in originals)
-        return (dict(zip(layout.names, row, strict=False)) for row in rows)
+        return (_values_and_links(layout.names, row) for row in originals)
     from dedupsite.readers.whole.parquet import python_rows
 
     return iter(python_rows(originals))
+
+
+def _values_and_links(names: Sequence[str], row: Sequence[Cell]) -> dict[str, Any]:
+    """No other format has links, so one that its cell does not show becomes a field."""
+    cells = dict(zip(names, row, strict=False))
+    record = {name: cell.value for name, cell in cells.items()}
+    for name, cell in cells.items():
+        if cell.link and cell.link != cell.value:
+            record[unused_name(f"{name} link", names)] = cell.link
+    return record

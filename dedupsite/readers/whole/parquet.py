@@ -18,14 +18,12 @@ def read_parquet(
     with opened_parquet(file, chunks, part) as table:
         schema, first = table.schema_arrow, 1
         layout = Layout("parquet", tuple(schema.names), schema)
-        wanted = [*fields, "id", "url"]
-        spelled = {name: field for field in wanted if (name := find_name(field, schema.names))}
-        looked_at = [
-            n
-            for n, name in enumerate(schema.names)
-            if name in spelled or any(field.startswith(f"{name}.") for field in fields)
-        ]
-        names = [spelled.get(schema.names[n], schema.names[n]) for n in looked_at]
+        # Two fields can be one column, as `ID` and `id` are.
+        columns = {name: name for name in schema.names if _has_field_within(name, fields)}
+        for field in (*fields, "id", "url"):
+            if name := find_name(field, schema.names):
+                columns[field] = name
+        looked_at, names = list(map(schema.names.index, columns.values())), list(columns)
         size = sum(table.metadata.row_group(n).total_byte_size for n in range(table.num_row_groups))
         rows = min(_MAX_ROWS_A_BATCH, 1 + _BYTES_A_BATCH * table.metadata.num_rows // (size + 1))
         yield Records(layout, [], [], schema.empty_table(), part=part.name)
@@ -34,6 +32,21 @@ def read_parquet(
             numbers = range(first, first := first + len(batch))
             values = python_rows(batch.select(looked_at).rename_columns(names))
             yield Records(layout, numbers, values or [{} for _ in numbers], batch, part=part.name)
+
+
+def _has_field_within(column: str, fields: Sequence[str]) -> bool:
+    return any(field.startswith(f"{column}.") for field in fields)
+
+
+def chosen_rows(batch: Any, indexes: Sequence[int]) -> Any:
+    from pyarrow import ArrowNotImplementedError, concat_batches
+
+    if not indexes:
+        return batch.schema.empty_table()
+    try:
+        return batch.take(indexes)
+    except ArrowNotImplementedError:  # As for string views.
+        return concat_batches([batch.slice(index, 1) for index in indexes])
 
 
 def python_rows(batch: Any) -> list[dict[str, Any]]:
@@ -45,7 +58,7 @@ def _python_values(column: Any) -> list[Any]:
     values: list[Any]
     try:
         values = column.to_pylist()
-    except ValueError:  # Python's own times stop at microseconds.
+    except (ValueError, OverflowError):  # Python's times stop at microseconds, and at 9999.
         values = [_python_value(scalar) for scalar in column]
     return values
 
@@ -59,5 +72,5 @@ def _python_value(scalar: Any) -> Any:
         return _python_values(scalar.values)
     try:
         return scalar.as_py()
-    except ValueError:  # Written as Python writes a time, and as pandas does where it is installed.
+    except (ValueError, OverflowError):  # Written as Python writes a time, and as pandas does.
         return scalar.cast("string").as_py().replace("Z", "+00:00")

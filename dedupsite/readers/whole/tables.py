@@ -1,11 +1,13 @@
 """Tables whose header is the row that names the wanted fields, and CSV as one."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from statistics import median_low
 from typing import Any, NamedTuple
 
+from dedupsite.readers.batch import InputError
 from dedupsite.readers.detect.list_or_table import SEPARATOR_LINE, single_quoted_separator
 from dedupsite.readers.fields.url_column import find_name
 from dedupsite.readers.fields.urls import SEPARATORS
@@ -19,6 +21,8 @@ from dedupsite.readers.whole.json import COMMENTS, UNDECODABLE
 from filters.batches import batched_by_weight
 
 MAX_LISTED_FIELDS = 60
+MIN_ROWS_LIKE_RECORDS = 2  # A header and a record. One alone may be a title with a comma.
+_COMMENT = re.compile(r"#+(?:\s|\Z)|// |```").match
 _BYTES_A_CELL = 60
 
 
@@ -80,6 +84,7 @@ def read_table(
         raise NoRecords("the table is empty")
     at = _header_index([each.row for each in sample], fields)
     header = sample[at].row.cells
+    _check_rows_above([each.row for each in sample[:at]], sample[at].row)
     # A separator at the end of every line starts no column.
     width = len(header) - (header[-1] == "" and not any(_reaches(r.row, header) for r in sample))
     layout = layout_of(sample[at], tuple(column_names(header, width)))
@@ -120,7 +125,26 @@ def _reaches(row: Row, header: list[Any]) -> bool:
 
 
 def _is_comment(row: Row) -> bool:
-    return len(row.cells) == 1 and row.cells[0].startswith(COMMENTS)
+    """A value can start with the sign too, as `#1` and `#fff` do."""
+    return len(row.cells) == 1 and bool(_COMMENT(row.cells[0]))
+
+
+def _check_rows_above(above: list[Row], header: Row) -> None:
+    """A record can have a field's name as a value. As the header, it would cut off those above."""
+    width = _filled(header)
+    least = MIN_ROWS_LIKE_RECORDS + (width == 1)  # There, a title and a subtitle are as full too.
+    like_records = [
+        row
+        for row in above[-least:]
+        if row.line >= header.line - least
+        and _filled(row) >= width
+        and not str(row.cells[0]).startswith(COMMENTS)
+    ]
+    if len(like_records) == least:
+        raise InputError(
+            f"line {header.line} may be the header, but the rows above it look like a table too. "
+            f"Name a column of line {above[0].line}, or delete those rows"
+        )
 
 
 def _filled(row: Row) -> int:

@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any
 from zipfile import ZipFile
 
+from dedupsite.readers.fields.url_column import find_name, name_rank
+from dedupsite.readers.fields.urls import is_url
 from dedupsite.readers.formats.tables import Row
 from dedupsite.readers.formats.xlsx import numbered_rows, opened_sheets
 from dedupsite.readers.formats.xlsx_links import unescaped
@@ -36,7 +38,19 @@ def _read_sheet(
             part.warn("this sheet is hidden, and was read too")
         return Layout("xlsx", names, tuple(header.original), sheet=str(sheet.title))
 
-    return read_table(_rows(archive, sheet), fields, part, layout)
+    for records in read_table(_rows(archive, sheet), fields, part, layout):
+        _take_links(records)
+        yield records
+
+
+def _take_links(records: Records) -> None:
+    """In a column of URLs, a linked cell stands for its link, whatever it shows."""
+    names = records.layout.names
+    for field in {field for values in records.values for field in values if name_rank(field)}:
+        column = names.index(find_name(field, names) or field)
+        for values, row in zip(records.values, records.originals, strict=True):
+            if field in values and row[column].link and not is_url(str(values[field])):
+                values[field] = row[column].link
 
 
 def _rows(archive: ZipFile, sheet: Any) -> Iterator[TableRow]:

@@ -149,3 +149,9 @@ def test_canonicalising_twice_changes_nothing_under_any_rules(url, switches):
     for rules in [*presets, on_host, Rules.of("safe", switches, ["ref@www.example.com"])]:
         canonical = rules.canonical(url)
         assert rules.canonical(canonical) == canonical == canonical_url(canonical)
+
+
+def test_a_string_alone_is_one_name_and_an_unknown_preset_is_named():
+    assert Rules.of("safe", "www", "sort") == Rules.of("safe", ["www"], ["sort"])
+    with pytest.raises(InvalidRule, match="no preset 'tracker'; choose from safe, trackers"):
+        Rules.of("tracker")

@@ -51,3 +51,10 @@ def test_many_copies_of_a_text_are_not_taken_for_stock():
     test = [question] * 15 + [f"{long} {english(n, 9)}" for n in range(10, 25)]
     train = [f"{english(3)} {question}", long, english(4, 9000)]
     assert [pair[:2] for pair in pairs(train, test)] == [(n // 15, n) for n in range(30)]
+
+
+def test_a_frame_with_one_word_of_its_own_is_found_where_that_word_is_too():
+    frame = english("frame", 30)
+    test = [f"{frame} answer{letter}" for letter in "abcdefghijkl"]
+    train = [f"{english(n, 200)} {frame} answer{letter}" for n, letter in enumerate("xyzc")]
+    assert pairs(train, test) == [(3, 2, "contains")]
