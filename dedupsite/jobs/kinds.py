@@ -18,6 +18,7 @@ class Origin(NamedTuple):
     page: str = ""
     cure: Cure | None = None  # For a failure that a retry would repeat.
     outdated: bool = False  # That is gone, or has a newer job.
+    has_question: bool = False  # It stopped only to ask something, which is no fault.
 
 
 @dataclass(frozen=True)

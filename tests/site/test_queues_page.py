@@ -136,7 +136,8 @@ def test_a_broken_import_and_export_are_cured_from_the_page(
         return page.locator(".jobs tr", has_text=text).first
 
     broken = row("links.csv")
-    expect(page.locator("#queues [role=status]")).to_contain_text("2 jobs have failed")
+    expect(page.locator("#queues [role=status]")).to_contain_text("1 job has failed")
+    expect(broken).to_contain_text("Needs a choice")
     expect(broken).to_contain_text("links.csv · c")
     expect(broken.get_by_role("button", name="Retry")).to_have_count(0)
     broken.get_by_role("link", name="Correct the reading").click()
@@ -152,3 +153,17 @@ def test_a_broken_import_and_export_are_cured_from_the_page(
     expect(row("nightly")).to_contain_text("Done")
     expect(page.locator("#queues")).not_to_contain_text("have failed")
     expect(page.locator(".jobs .state.failed")).to_have_count(0)
+
+
+def test_a_schedule_offers_only_the_formats_of_what_it_exports(page, live_server, admin_user):
+    admin_user.set_password("for this test")
+    admin_user.save()
+    site = live_server.url.replace("localhost", "127.0.0.1")
+    sign_in(page, site, "for this test")
+    page.goto(site + reverse("admin:jobs_schedule_add"))
+    page.locator("[name=export]").check()
+    offered = page.locator("[name=export-format] option:not([disabled])")
+    expect(offered.filter(has_text="nginx")).to_have_count(0)
+    page.locator("[name=export-what]").select_option("audit")
+    expect(offered).to_have_count(1)
+    expect(page.locator("[name=export-format]")).to_have_value("html")

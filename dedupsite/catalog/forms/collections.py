@@ -9,9 +9,9 @@ from dedupsite.catalog.collections import validate_name
 from dedupsite.catalog.export_kinds import WHAT
 from dedupsite.catalog.models import Collection
 from dedupsite.catalog.pages import SWITCH_LABELS
+from dedupsite.catalog.what_select import WhatSelect
 from dedupsite.language.wording import translate
 from dedupsite.writers import FORMATS
-from dedupsite.writers.formats import is_installed
 from filters.rules import Rules
 from filters.rules.scopes import InvalidRule
 from filters.urls.fingerprints import fingerprint
@@ -73,20 +73,11 @@ def _parsed(**written: Any) -> Rules:
         raise forms.ValidationError(translate(error)) from None
 
 
-class _WhatSelect(forms.Select):
-    """Each option names its formats, and the page's script offers only those."""
-
-    def create_option(self, name: str, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        option = super().create_option(name, value, *args, **kwargs)
-        option["attrs"]["data-formats"] = " ".join(filter(is_installed, WHAT[value].formats))
-        return option
-
-
 class ExportForm(forms.Form):
     what = forms.ChoiceField(
         label=_("Records"),
         choices=[(name, _(what.label)) for name, what in WHAT.items()],
-        widget=_WhatSelect,
+        widget=WhatSelect,
     )
     format = forms.ChoiceField(
         label=_("Format"),

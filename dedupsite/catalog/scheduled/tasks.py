@@ -12,6 +12,7 @@ from dedupsite.catalog.models import Collection, Upload
 from dedupsite.catalog.scheduled import changes, clear, export, inbox
 from dedupsite.catalog.scheduled.folders import FolderField
 from dedupsite.catalog.scope_field import ScopeField
+from dedupsite.catalog.what_select import WhatSelect
 from dedupsite.jobs.schedules.registry import REGISTRY, Task
 from dedupsite.writers import FORMATS
 
@@ -71,7 +72,10 @@ def register_tasks() -> None:
 def _what() -> dict[str, forms.Field]:
     """With no choice, it is the clean list."""
     choices = [("" if name == "kept" else name, _(what.label)) for name, what in WHAT.items()]
-    return {"what": forms.ChoiceField(label=_("Records"), choices=choices, required=False)}
+    field = forms.ChoiceField(
+        label=_("Records"), choices=choices, required=False, widget=WhatSelect
+    )
+    return {"what": field}
 
 
 def _to_folder(folder: str, usual: str, names: Iterable[str]) -> dict[str, forms.Field]:

@@ -18,7 +18,8 @@ def origin(job: Job) -> Origin:
     if upload.misread and not outdated:
         page = reverse("admin:catalog_upload_reading", args=[upload.pk])
         cure = Cure(_("Correct the reading"), page, "catalog.change_upload")
-    return Origin(upload.collection.name, upload.get_absolute_url(), cure, outdated)
+    asks = upload.has_question and not outdated
+    return Origin(upload.collection.name, upload.get_absolute_url(), cure, outdated, asks)
 
 
 def is_short(job: Job) -> bool:

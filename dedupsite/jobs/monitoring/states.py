@@ -119,7 +119,9 @@ def _of_jobs(failures: list[Row]) -> list[str]:
             )
             % lost
         )
-    recent = Job.objects.filter(pk__in=[row.job.pk for row in failures])
+    recent = Job.objects.filter(
+        pk__in=[row.job.pk for row in failures if not row.origin.has_question]
+    )
     if failed := recent.filter(finished_at__gt=from_now(-_DAY)).count():
         problems.append(
             ngettext(

@@ -20,7 +20,7 @@ new MutationObserver(labelCells).observe(document.body, { childList: true, subtr
 function offerFormats() {
   for (const chosen of document.querySelectorAll("option[data-formats]:checked")) {
     const formats = chosen.dataset.formats.split(" ");
-    const select = chosen.form.elements.format;
+    const select = chosen.form.elements[chosen.parentElement.name.replace(/what$/, "format")];
     for (const option of select.options) option.hidden = option.disabled = !formats.includes(option.value);
     if (!formats.includes(select.value)) select.value = formats[0];
   }

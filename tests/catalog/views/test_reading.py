@@ -1,5 +1,6 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from dedupsite.catalog.models import Upload
 from dedupsite.jobs.workers.runner import work_until_idle
@@ -17,6 +18,8 @@ def test_an_ambiguous_file_is_kept_and_imported_once_its_column_is_chosen(admin_
     asked = admin_client.get(page)
     assert f"from to {A} {B} {B} {C}" in words(asked)
     assert ("Needs a choice" in words(asked), "Failed" in words(asked)) == (True, False)
+    queues = words(admin_client.get(reverse("admin:jobs_job_queues")))
+    assert ("Needs a choice" in queues, "has failed" in queues) == (True, False)
     reading = address("upload_reading", Upload.objects.get().pk)
     assert f"from to {A} {B} {B} {C}" in words(admin_client.get(reading))
     assert f"Compared as 2 {B} {B} 3 {C} {C}" in words(admin_client.get(reading, {"column": "to"}))
