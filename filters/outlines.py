@@ -18,12 +18,13 @@ OUTLINE_VERSION = 2
 STEP = 5  # The characters of one step.
 
 LINK, IMAGE, LINK_END, FIELD = "\x01\x02\x03\x04"
-LINE_BREAK, INDENT = "\x05\x06"  # Only in preformatted text.
+LINE_BREAK, INDENT = "\x05\x06"  # In preformatted text. A line of code or text can be indented.
 MARKERS = re.compile("[\x01-\x06]")
 PASSWORD, TEXT_FIELD, TEXT_AREA, VALUE = (FIELD + name for name in ("pass", "line", "area", "="))
 SCRIPTED, MOUNTED = "s", "m"  # Flags: it has scripts, and an empty element for them to draw in.
 
 MAIN, ARTICLE, NAVIGATION, BREADCRUMBS, HEADER_OR_FOOTER, ASIDE, FORM, NOTICE = "MANBHSFW"
+ON_DEMAND = "D"  # The role of what is not shown at first: a dialog, a drop-down, a hidden tab.
 AROUND_THE_CONTENT = re.compile(f"[{NAVIGATION}{BREADCRUMBS}{HEADER_OR_FOOTER}{ASIDE}]")
 TAG_LETTERS = {
     **{f"h{level}": letter for level, letter in enumerate("abcdef", 1)},
@@ -101,9 +102,16 @@ def visible_text(text: str) -> str:
     return " ".join(MARKERS.sub(" ", text).split())
 
 
+def indented(line: str) -> str:
+    """Return it with single spaces, and its indentation, which can change what code means."""
+    if not (text := " ".join(line.split())):
+        return ""
+    return INDENT * len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4)) + text
+
+
 def outline_of_text(text: str) -> str:
     """Return the outline of a plain text, in which each line is a paragraph."""
-    lines = filter(None, (" ".join(line.split()) for line in MARKERS.sub("", text).splitlines()))
+    lines = filter(None, map(indented, MARKERS.sub("", text).splitlines()))
     return "\t" + "".join(f"\n{step_of('p')}{n % 10}\t{line}" for n, line in enumerate(lines))
 
 

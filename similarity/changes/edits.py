@@ -17,6 +17,7 @@ MAX_SHOWN_EDITS, MAX_SHOWN_CHARACTERS, CONTEXT_CHARACTERS = 100, 2000, 100
 MAX_ALIGNED_PAIRS = 250_000  # Of lines. Beyond it, lining them up would take seconds.
 _ESCAPES = re.compile("(?i)(?:%[89a-f][0-9a-f])+")
 _UNSHOWN = {ord(LINK_END): "", ord(LINE_BREAK): " ", ord(INDENT): " "}
+_LAYOUT = {ord(LINE_BREAK): "⏎", ord(INDENT): "·"}  # For lines that differ in nothing else.
 
 
 class Line(NamedTuple):
@@ -107,6 +108,8 @@ def diff_lines(edits: Sequence[Edit]) -> tuple[str, ...]:
 def shown_pair(edit: Edit) -> tuple[str, str]:
     """A long line is shown from just before where it differs."""
     texts = readable(edit.old), readable(edit.new)
+    if texts[0] == texts[1]:
+        texts = readable(edit.old.translate(_LAYOUT)), readable(edit.new.translate(_LAYOUT))
     start = max(0, shared_start(*texts) - CONTEXT_CHARACTERS)
     end = max(0, shared_start(*(text[start:][::-1] for text in texts)) - CONTEXT_CHARACTERS)
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from filters import outlines
-from filters.outlines import IMAGE, LINK, LINK_END, TAG_LETTERS
+from filters.outlines import IMAGE, LINK, LINK_END, STEP, TAG_LETTERS
+from similarity.documents.unshown import needless_blocks
 from similarity.pages.content.blocks import Block, has_price, wording
 from similarity.pages.content.clocks import without_ages
 from similarity.pages.content.layouts import TIME_OF_DAY
@@ -75,7 +76,7 @@ class DocumentReader:
         self._common = {
             k for own in by_pattern.values() for k in _repeated(own, LIMITS.common_share)
         }
-        self._fixtures = _fixtures(sample)
+        self._fixtures, self._unshown = _fixtures(sample), _repeated_on_demand(sample)
         self._labels = {text for keys in self._repeated.values() for _, text in keys}
         self._common_labels = {text for _, text in self._common}
         # What ends one type of page can stand within another, as a review's footer on a product.
@@ -89,7 +90,7 @@ class DocumentReader:
         own = [b for b in own if not (b.shown in self._remarks and _may_be_a_fixture(b))]
         if not any(block.shown for block in own if not block.heading_level):
             own = [b for b in content.main if not _NO_TEXT_OF_THE_PAGE.search(b.path)]
-        written = self._reader.as_written(content, own)
+        written = self._reader.as_written(content, _with_whole_rows(own, content))
         return [b.with_text(_CONTROL.sub("", b.text)) if LINK in b.text else b for b in written]
 
     def common_blocks(self, page: Visit) -> list[Block]:
@@ -122,6 +123,7 @@ class DocumentReader:
     def _without_controls(self, content: MainContent, repeated: set[_Key]) -> Iterator[Block]:
         """Leave out menus, forms, teasers, tables of contents and the links beside the region."""
         dropped, forms = self._teasers.blocks_of(content), _small_forms(content.blocks)
+        dropped.update(needless_blocks(content, lambda b: _keys(b)[0] in self._unshown, _is_own))
         for block in (*content.before, *content.after):
             is_dated = TIME_OF_DAY.search(block.text) and (block.shape, "") in repeated
             if is_dated or (block.is_link and not block.heading_level):
@@ -161,6 +163,20 @@ def _fixtures(sample: list[MainContent]) -> set[_Key]:
     return {key for key, n in counts.items() if places[key[0]] == 1 and n >= LIMITS.min_documents}
 
 
+def _repeated_on_demand(sample: list[MainContent]) -> set[_Key]:
+    """Return the lines of dialogs and the like that most pages with such an element have."""
+    by_element = defaultdict[str, list[set[_Key]]](list)
+    for content in sample:
+        own = defaultdict[str, set[_Key]](set)
+        for block in content.blocks:
+            if outlines.ON_DEMAND in block.path:
+                element = outlines.outermost(outlines.ON_DEMAND, block.path)
+                own[outlines.without_ranks(element)].add(_keys(block)[0])
+        for element, keys in own.items():
+            by_element[element].append(keys)
+    return {key for pages in by_element.values() for key in _repeated(pages, LIMITS.common_share)}
+
+
 def _is_own(block: Block) -> bool:
     """Say whether it stays, however many pages have it."""
     path, text = block.path, block.text
@@ -197,6 +213,22 @@ def _without_repeated(blocks: list[Block], repeated: set[_Key]) -> list[Block]:
         for block, flag in zip(blocks[first : own[-1] + 1], flags[first:], strict=False)
         if not (flag and block.is_link and not block.heading_level)
     ]
+
+
+def _with_whole_rows(blocks: list[Block], content: MainContent) -> list[Block]:
+    """Beside the main region, a cell that most pages have is template. Its row still needs it."""
+    beside = {block for block in (*content.before, *content.after) if _is_short_cell(block)}
+    rows = {block.path[:-STEP] for block in blocks if block in beside} if beside else ()
+    if not rows:
+        return blocks
+    cells = (b for b in content.template if b.path[:-STEP] in rows and _is_short_cell(b))
+    kept = {*map(id, blocks), *map(id, cells)}
+    return [block for block in content.outline if id(block) in kept]
+
+
+def _is_short_cell(block: Block) -> bool:
+    is_cell = block.path[-STEP:].startswith(TAG_LETTERS["td"])
+    return is_cell and not block.is_link and block.weight <= LIMITS.max_label_bytes
 
 
 def _small_forms(blocks: list[Block]) -> set[str]:

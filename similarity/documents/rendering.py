@@ -41,10 +41,20 @@ def plain_text(blocks: Sequence[Block]) -> str:
         if kind == _PRE:
             lines.append(_code(own))
         elif kind == _TABLE:
-            lines += ("\t".join(row) for row in _rows(own, visible_text) if any(row))
+            lines.append(_plain_table(own))
         else:
-            lines += (block.shown for block in own)
+            lines += (_indentation(block.text) + block.shown for block in own if block.shown)
     return "\n".join(filter(None, lines))
+
+
+def _plain_table(blocks: list[Block]) -> str:
+    rows = _rows(blocks, lambda text: _indentation(text) + visible_text(text))
+    first = min((n for row in rows for n, cell in enumerate(row) if cell), default=0)
+    return "\n".join("\t".join(row[first:]) for row in rows if any(row))
+
+
+def _indentation(text: str) -> str:
+    return " " * (len(text) - len(text.lstrip(INDENT)))
 
 
 def markdown(blocks: Sequence[Block], resolve: Resolver) -> str:
@@ -56,8 +66,9 @@ def markdown(blocks: Sequence[Block], resolve: Resolver) -> str:
     around = len(reduce(common_path, (block.path for block in blocks))) if blocks[1:] else 0
     nesting, written = _Nesting(around), list[str]()
     for kind, own in _parts(blocks):
-        if kind == _PRE:
-            code = _code(own)
+        is_listing = kind == _TABLE and any(block.text.startswith(INDENT) for block in own)
+        if kind == _PRE or is_listing:
+            code = _plain_table(own) if is_listing else _code(own)
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
             pieces = [(own[0].path, f"{fence}\n{code}\n{fence}" * bool(code))]
         elif kind == _TABLE:

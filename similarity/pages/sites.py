@@ -63,7 +63,7 @@ def _study_origin(visits: Sequence[Visit], load: Loader, targets: Targets) -> Ha
     for position, kind in find_stock_answers(pages, errors).items():
         pages[position].kind = kind
     pages = [visit for visit in pages if not visit.kind]
-    for visit, kind in zip(pages, kinds_of_pages(pages), strict=True):
+    for visit, kind in zip(pages, kinds_of_pages(pages, reader), strict=True):
         visit.kind = kind
     _weigh_canonicals(pages, parameters)
     return Habits(fetches, Twins(visits), reader)

@@ -282,3 +282,70 @@ def test_the_command_reads_back_its_state(tmp_path, extension):
     first, second = (dedupsite(*words) for _ in "ab")
     assert [json.loads(line)["url"] for line in first.stdout.splitlines()] == [f"{SITE}/yew"]
     assert (second.returncode, second.stdout) == (0, "")
+
+
+def texts_with(part_of):
+    site = SmallSite(names=[])
+    for name in NAMES:
+        site.add(
+            f"/trees/{name}", article(name) + part_of(name) + paragraphs(name * 2), name.title()
+        )
+    return {path: row["text"] for path, row in documents(site.warc)[0].items()}
+
+
+@pytest.mark.parametrize(
+    "part_of",
+    [
+        lambda name: f"<dialog><p>Delete {name.title()}?</p><p>Yes</p><p>No</p></dialog>",
+        lambda name: '<div class="ui dropdown"><div>Sort by</div><div>Newest</div></div>',
+        lambda name: f"<div style='display: none'>{paragraphs(name).replace('<p>', '* ')}</div>",
+    ],
+    ids=["dialog", "drop-down", "source"],
+)
+def test_what_is_not_shown_and_adds_nothing_is_left_out(part_of):
+    assert texts_with(part_of) == texts_with(lambda name: "")
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "<div hidden><h3>Wood</h3><h4>Use</h4><p>{}</p></div>",
+        '<div class="modal"><p>It is also known as {} in the north, where it grows.</p></div>',
+        '<div class="d-none d-md-block"><p>Planted by</p><p>Kept by</p><a href="/u">{}</a></div>',
+    ],
+)
+def test_a_tab_or_dialog_with_the_pages_own_words_stays(hidden):
+    assert "rif" in texts_with(lambda name: hidden.format(name[::-1]))["/trees/fir"]
+
+
+def test_a_row_beside_the_main_region_keeps_the_cell_that_every_page_has():
+    def facts(number, time, path):
+        return f"<table><tr><th>Height</th><td>{path[7:]} metres, or €{number}</td></tr></table>"
+
+    rows, _ = documents(SmallSite("plain", above=facts).warc)
+    assert "Height\tfir metres, or €5" in rows["/trees/fir"]["text"]
+
+
+CODE = ["if wet:", "    wait()", "    cut()"]
+
+
+def listing(lines):
+    cells = "".join(f"<tr><td></td><td><code><b>{line}</b>\n</code></td></tr>" for line in lines)
+    return f"<table>{cells}</table>"
+
+
+def test_code_in_a_table_keeps_its_indentation():
+    assert text_of(listing(CODE)) == "\n".join(CODE)
+    assert text_of(listing(CODE), markdown=True) == "\n".join(["```", *CODE, "```"])
+
+
+def test_texts_that_differ_only_in_indentation_are_two_documents():
+    site, versions = SmallSite(), [CODE, [*CODE[:2], "cut()"]]
+    for number, lines in enumerate(versions):
+        text = Fetch(
+            f"{SITE}/raw?v={number}", "\n".join(lines), 200, {"Content-Type": "text/plain"}
+        )
+        site.add_fetch(text).add(f"/src?v={number}", paragraphs(1) + listing(lines), "Source")
+    rows, reasons = documents(site.warc)
+    assert not reasons
+    assert [rows[f"/raw?v={n}"]["text"].split("\n") for n in (0, 1)] == versions

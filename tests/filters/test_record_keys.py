@@ -81,14 +81,11 @@ def test_a_list_or_object_of_blanks_is_no_key(value):
 
 
 def test_the_letter_case_of_a_fields_name_is_no_part_of_the_key():
-    assert record_key({"B": 1, "a": 2}, "Ba", Rules()) == record_key(
-        {"b": 1, "a": 2}, "ba", Rules()
-    )
+    upper, lower = (record_key({b: 1, "a": 2}, [b, "a"], Rules()) for b in "Bb")
+    assert upper == lower
 
 
 def test_a_dotted_name_reaches_through_a_list():
     record = {"offers": [{"price": 10}, {"price": 11}]}
-    assert (field_value(record, "offers.price"), field_value(record, "offers.x")) == (
-        [10, 11],
-        None,
-    )
+    assert field_value(record, "offers.price") == [10, 11]
+    assert field_value(record, "offers.size") is None

@@ -18,7 +18,7 @@ from similarity.analysis.sites import Options
 from similarity.urls.shapes import ShapeOptions
 
 MAX_NAME_LENGTH = 100
-ANALYSIS_VERSION = 3  # Raise it with any change to the verdicts, and every site is judged again.
+ANALYSIS_VERSION = 4  # Raise it with any change to the verdicts, and every site is judged again.
 
 
 def options_as_json(purpose: str, prefer: str, shapes: ShapeOptions) -> dict[str, Any]:

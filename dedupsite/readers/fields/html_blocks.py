@@ -12,7 +12,7 @@ from dedupsite.readers.fields.form_fields import field_words
 from dedupsite.readers.fields.html_tags import BLOCKS
 from filters import outlines
 from filters.caches import Memo, Store
-from filters.outlines import IMAGE, INDENT, LINE_BREAK, LINK, LINK_END, MARKERS, step_of
+from filters.outlines import IMAGE, INDENT, LINE_BREAK, LINK, LINK_END, MARKERS, indented, step_of
 from filters.urls.fingerprints import fingerprint
 
 MAX_ADDRESS_LENGTH = 2000
@@ -53,6 +53,13 @@ _ROLES_OF_NAMES = {
     }.items()
     for name in names.split()
 }
+_ON_DEMAND_NAME = re.compile(
+    r" (?:(?:alert)?dialog|listbox|tooltip|modal|dropdown(?:-menu)?|d-none|hide"
+    r"|(?!overflow)(?:[a-z]+-)?hidden) "
+).search
+_SHOWN_ON_WIDE_SCREENS = re.compile(r"(?:sm|md|lg|xl)[-:](?:block|flex|inline|grid|table)").search
+_HIDING_STYLE = re.compile(r"(?i)display: *none").search
+_CODE = LINE_BREAK  # Within a run, it marks where a `code` element starts.
 _BACKGROUND = re.compile(r"""url\(\s*+(?:&quot;|')?((?:(?!&quot;)[^')\s]){1,2000})""")
 
 
@@ -137,12 +144,17 @@ def _runs(
 
 
 def _run(step: str, run: str, open_link: str) -> _Run:
+    # Viewers of source give each line a cell, and keep its indentation by a style.
+    is_code = False
+    if _CODE in run:
+        first, _, rest = run.partition(_CODE)
+        is_code, run = not first.strip(), first + rest.replace(_CODE, "")
     if open_link:  # Where it has no text yet, the next block has it.
         before, _, text = run.rpartition(open_link)
         run = before if _is_short(open_link) and not text.strip() else run + LINK_END
     if "&" in run:
         run = _unescaped(run)
-    return step, run, " ".join(run.split())
+    return step, run, indented(run[len(first) :]) if is_code else " ".join(run.split())
 
 
 def _preformatted(run: str) -> str:
@@ -172,7 +184,9 @@ def _read_tag(tag: str) -> tuple[int, str, str]:
         return _OPEN_BLOCK, step_of(name), f"{outlines.TEXT_AREA} "
     if name == "a" and "href" in attributes:
         return _OPEN_LINK, f"{LINK}{address_word(attributes['href'].partition('#')[0])} ", words
-    if name in _MEDIA:
+    if name == "code":
+        words += _CODE
+    elif name in _MEDIA:
         words += _media_words(attributes)
     elif name == "input":
         words += field_words(attributes)
@@ -196,7 +210,18 @@ def _step(tag: str, attributes: dict[str, str]) -> str:
     else:
         named = filter(None, map(_ROLES_OF_NAMES.get, [declared, identifier.lower(), *classes]))
         role = _ROLES_OF_TAGS.get(tag) or next(named, "")
+    if not role and _is_on_demand(tag, attributes, classes):
+        role = outlines.ON_DEMAND
     return step_of(tag, identifier or first_class, role)
+
+
+def _is_on_demand(tag: str, attributes: dict[str, str], classes: list[str]) -> bool:
+    names = " ".join(["", tag, attributes.get("role", ""), *classes, ""])
+    return bool(
+        "hidden" in attributes
+        or (_ON_DEMAND_NAME(names) and not _SHOWN_ON_WIDE_SCREENS(names))
+        or _HIDING_STYLE(attributes.get("style", ""))
+    )
 
 
 def _media_words(attributes: dict[str, str]) -> str:

@@ -30,9 +30,9 @@ def _names(names: str) -> frozenset[str]:
 
 _TABLE_PARTS = _names("table tbody thead tfoot tr td th caption")
 BLOCKS = _TABLE_PARTS | _names(
-    "address article aside blockquote button center dd details dir div dl dt fieldset figcaption "
-    "figure footer form h1 h2 h3 h4 h5 h6 header hgroup li main menu nav noscript ol p pre section "
-    "summary ul"
+    "address article aside blockquote button center dd details dialog dir div dl dt fieldset "
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup li main menu nav noscript ol p "
+    "pre section summary ul"
 )
 _VOID = _names("area base br col embed hr img input link meta param source track wbr")
 _FORMATTING = _names("b big code em font i nobr s small strike strong tt u")

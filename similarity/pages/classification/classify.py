@@ -80,6 +80,8 @@ def _unwrapped(blocks: list[Block]) -> list[Block]:
 def _kind(
     content: MainContent, blocks: list[Block], fields: str, reader: ContentReader
 ) -> tuple[str, bool]:
+    if outlines.PASSWORD in fields:  # Such a form has its error messages ready.
+        blocks = [block for block in blocks if outlines.ON_DEMAND not in block.path]
     entries = list(_entries(content, blocks, reader))
     in_entries = {id(block) for entry in entries for block in entry}
     rest = [block for block in blocks if id(block) not in in_entries] if entries else blocks

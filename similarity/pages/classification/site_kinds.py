@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from filters.responses import Response
 from filters.urls.canonical import split_canonical
 from similarity.pages import kinds
+from similarity.pages.classification.subpages import views_under_pages
+from similarity.pages.content.main_content import ContentReader
 from similarity.pages.forms import asks_for_a_view, url_pattern
 from similarity.pages.visits import Visit
 
@@ -28,7 +30,7 @@ def kind_by_status(response: Response) -> str:
     return kinds.WALL if response.status in _WALL_STATUSES else ""
 
 
-def kinds_of_pages(pages: Sequence[Visit]) -> list[str]:
+def kinds_of_pages(pages: Sequence[Visit], reader: ContentReader | None) -> list[str]:
     """The pages are neither walls nor missing."""
     found = _with_neighbours(pages, [_own_kind(page) for page in pages])
     content = [page for page, kind in zip(pages, found, strict=True) if kind == kinds.CONTENT]
@@ -40,6 +42,11 @@ def kinds_of_pages(pages: Sequence[Visit]) -> list[str]:
         if any(page.noindex for page in content)
         else Counter[str]()
     )
+    views = (
+        {page.url_without_tracking for page in views_under_pages(originals, reader)}
+        if reader
+        else set()
+    )
     for position, page in enumerate(pages):
         if found[position] != kinds.CONTENT:
             continue
@@ -49,6 +56,8 @@ def kinds_of_pages(pages: Sequence[Visit]) -> list[str]:
             found[position] = kinds.VIEW
         elif _only_adds_a_form(page, originals):
             found[position] = kinds.FORM
+        elif page.url_without_tracking in views:
+            found[position] = kinds.VIEW
     return found
 
 

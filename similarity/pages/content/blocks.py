@@ -28,6 +28,7 @@ ADDRESS = re.compile(f"[{LINK}{IMAGE}][^ \n]*")
 has_digit = re.compile("[0-9]").search
 _CURRENCY = r"(?:[$€£¥￥₹₽₩₺₪฿₫元円원]|(?:USD|EUR|GBP|CNY|RMB|CHF|JPY|kr|zł|Kč|Ft|lei|руб)\b)"
 _PRICE = re.compile(rf"{_CURRENCY}\.? ?[0-9]|[0-9] ?{_CURRENCY}")
+_WORD_OR_CHARACTER = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _HEADING_LEVELS = {TAG_LETTERS[f"h{level}"]: level for level in range(1, 7)}
 _MIN_LINK_SHARE = 0.5  # With less, it is a sentence that has links in it.
 
@@ -109,6 +110,11 @@ def shows_a_choice(text: str) -> bool:
 
 def shown_by(blocks: Iterable[Block]) -> str:
     return " ".join([block.shown for block in blocks if block.shown])
+
+
+def words_in(text: str) -> list[str]:
+    """They are in lower case. In Chinese and Japanese, each character is one."""
+    return _WORD_OR_CHARACTER.findall(text.lower())
 
 
 def link_targets(blocks: Iterable[Block]) -> list[str]:

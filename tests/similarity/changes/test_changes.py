@@ -382,3 +382,8 @@ def test_equal_json_in_a_tables_rows_is_one_page():
 def test_a_chinese_link_is_spelled_out_in_the_difference():
     crawls = recrawl(lambda _, k: f"<a href=/{('%E8%8C%B6', '%E9%85%92%FF')[k]}>More</a>", count=1)
     assert changes(*crawls)["/0"]["diff"] == ["- </茶> More", "+ </%E9%85%92%FF> More"]
+
+
+def test_a_change_of_indentation_is_a_change_and_its_difference_shows_it():
+    old, new = answers("text/plain", ["if wet:\n  cut()"], ["if wet:\ncut()"])
+    assert [row["diff"] for row in changes(old, new).values()] == [["- ··cut()", "+ cut()"]]

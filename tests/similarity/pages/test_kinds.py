@@ -176,3 +176,8 @@ def test_a_long_answer_at_several_ids_is_a_wall_where_the_id_chooses_the_page():
 def test_a_picture_is_not_missing_because_the_404_is_a_picture_too():
     site = SmallSite().add("/x", '<img src="/404.png">', status=404)
     assert site.add("/p?id=1", '<img src="/1.png">').gone() == {"/x": None}
+
+
+def test_a_sign_in_forms_hidden_errors_are_no_text_of_its_own():
+    site = SmallSite().add("/login", f'{SIGN_IN}<div class="hidden">{paragraphs(1)}</div>', "In")
+    assert site.kinds() == {"/login": "form"}
