@@ -12,7 +12,7 @@ from filters.urls.fingerprints import fingerprint
 # One URL often serves many operations, as for GraphQL, JSON-RPC and forms that tunnel a method.
 _CHOOSES_THE_OPERATION = ("operationName", "method", "_method", "action")
 _GRAPHQL = re.compile(r"\s*(?:query|mutation|subscription|fragment)\b[^{]*\{|\s*\{").match
-_LITERAL = re.compile(r'"(?:[^"\\]|\\.)*+"|\b[0-9][0-9.]*|\s+')
+_LITERAL = re.compile(r'"(?:[^"\\]|\\.|(?!))*+"|\b[0-9][0-9.]*|\s+')
 _PART_NAME = re.compile(rb'(?im)^content-disposition:[^\n]{0,200}?\bname="?([^";\r\n]*)')
 _ELEMENT = re.compile(rb"<([A-Za-z_][^\s/<>]*)")
 _INDEX = re.compile(r"\[[0-9]+\]")

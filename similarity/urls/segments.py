@@ -48,7 +48,7 @@ _BASE64 = re.compile("[A-Za-z0-9+_\u012b\u012f-]{16,}[=,~\u013d]*").fullmatch
 _LOWER, _UPPER = re.compile("[a-z]+"), re.compile("[A-Z]")
 _PAGE = re.compile(r"(?i)(?<![a-z0-9])((?:page|pg|p|index|list|seite|pagina)[-_.]?)[0-9]+\Z")
 _COMMON = re.compile(
-    r"(?:([0-9]++(?:[-_][0-9]++)*+)|[A-Z]?[a-z]{0,14}+|[a-z]++(?:[-_]++[a-z]++)?"
+    r"(?:([0-9]++(?:[-_][0-9]++|(?!))*+)|[A-Z]?[a-z]{0,14}+|[a-z]++(?:[-_]++[a-z]++)?"
     r"|([a-z]++(?:[-_]++[a-z]++){2,})|([a-z]++[-_])[0-9]{5,})((?:\.[a-z]{1,5})?)"
 ).fullmatch
 _PAIR = re.compile(r"([A-Za-z_][A-Za-z0-9_.-]{0,30})=([^=;].*)").fullmatch

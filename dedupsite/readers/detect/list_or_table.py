@@ -21,7 +21,7 @@ from filters.messages import Message, gettext_noop
 
 SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=([^\r\n"\w])"?[,;\t ]*(?=[\r\n])')
 # It starts the line, or follows only numbers, which some programs leave bare.
-_SINGLE_QUOTED_CELL = re.compile(rf"(?:[\d.]*+[{SEPARATORS}] *+)*+'[^']*+'").match
+_SINGLE_QUOTED_CELL = re.compile(rf"(?:[\d.]*+[{SEPARATORS}] *+|(?!))*+'[^']*+'").match
 _BESIDE_A_QUOTE = re.compile(rf"(?<=['\d]) ?([{SEPARATORS}])(?= ?'| ?\d+(?:\1|\Z))").findall
 
 

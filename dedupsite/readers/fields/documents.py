@@ -22,7 +22,8 @@ from dedupsite.readers.storable import one_line, storable_text, utf8_size
 from filters.messages import about
 
 _PAGE = re.compile(
-    r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]"
+    r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+|(?!))*+"
+    r"<(?:!doctype\s+html|html|head|body)[\s>]"
 )
 # Neither decoding nor spelling out makes a character or a byte longer than six bytes.
 _SURELY_FITS = MAX_DOCUMENT_BYTES // 6

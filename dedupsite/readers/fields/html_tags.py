@@ -9,10 +9,9 @@ from collections.abc import Callable
 
 from filters.caches import Memo
 
-ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+"""
+ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?|(?!))*+"""
 _UNSEEN = "script|style|title|textarea|select|iframe|noembed|noframes|template|datalist"
 # Each branch takes all that it looks at, even where its end is missing, so nothing is read twice.
-# Before Python 3.11.5, a possessive repeat keeps its failed last round unless that ends in `|(?!)`.
 TOKEN = re.compile(
     rf"<(?:(?P<unseen>{_UNSEEN})(?=[\s/>]){ATTRIBUTES}"
     r"(?:(?<=/)>|(?:[^<]++|<(?!/(?P=unseen)[\s/>])|(?!))*+[^>]*+>?)"

@@ -28,7 +28,7 @@ _MAX_PLACEHOLDER_LENGTH = 60
 _END_OF_HEAD = re.compile(r"(?i)</head[\s>]")
 _NOSCRIPT = re.compile(r"(?is)<noscript[\s>].*?(?:</noscript>|\Z)")
 _REFRESH = re.compile(
-    r"(?is)\s*+(?=[\d.])(\d*+)[\d.]*+(?:\Z|(?=[;,\s])\s*+[;,]?+\s*+(?:url\s*+=\s*+)?+(.*))"
+    r"(?is)\s*+(?=[\d.])(\d*+)[\d.]*+(?:\Z|(?=[;,\s])\s*+[;,]?+\s*+(?:url\s*+=\s*+|(?!))?+(.*))"
 )
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})(?![A-Za-z])")
 _ROOTED = re.compile(r"(?i)/|[a-z][a-z0-9+.-]*:")

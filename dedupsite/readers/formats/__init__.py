@@ -32,7 +32,8 @@ NOTICE = (
     r"(?s:.{0,60000}?)(?=<\?xml\s|<(?:urlset|sitemapindex|rss|feed)[\s>])"
 )
 _PROLOG = (
-    rf"(?:{NOTICE})?(?:<\?[^>]*+>\s*+|<!--(?s:.*?)-->\s*+|<!DOCTYPE (?:rss|plist)[^>]*+>\s*+)*+"
+    rf"(?:{NOTICE})?"
+    r"(?:<\?[^>]*+>\s*+|<!--(?s:.*?)-->\s*+|<!DOCTYPE (?:rss|plist)[^>]*+>\s*+|(?!))*+"
 )
 _LOGGED = r'[^"\n]{0,300}?\[(?:\d\d?/\w{3}/\d{4}[: ]|\d{4}-\d\d-\d\dT)[^]\n]{8,30}\] "'
 
@@ -65,7 +66,8 @@ FORMATS = {
     "burp": Format("burp:read_burp", rf"{_PROLOG}<(?:!DOCTYPE items\b|items\s+burpVersion)"),
     "bookmarks": Format(
         "bookmarks:read_bookmarks",
-        rf"(?i){_PROLOG}(?:<!DOCTYPE\s+NETSCAPE-Bookmark|(?:<META[^>]*+>\s*+)*+<TITLE>Bookmarks<)",
+        rf"(?i){_PROLOG}(?:<!DOCTYPE\s+NETSCAPE-Bookmark"
+        r"|(?:<META[^>]*+>\s*+|(?!))*+<TITLE>Bookmarks<)",
     ),
     "shortcut": Format(
         "shortcut:read_shortcut",
@@ -74,7 +76,7 @@ FORMATS = {
     "python": Format(
         "python:read_python",
         r"""\w+ ?= ?[\[({][\s\[({]*+"[^"\n]*+"\s*[,:\])}]|(?:\w+ ?= ?)?[\[({][\s\[({]*+"""
-        r"""(?:(?:"[^"\n]*+"|\d++|None)\s*[,:]\s*)*+[bu]?'[^'\n]*+'\s*[,:\])}]""",
+        r"""(?:(?:"[^"\n]*+"|\d++|None)\s*[,:]\s*|(?!))*+[bu]?'[^'\n]*+'\s*[,:\])}]""",
     ),
 }
 

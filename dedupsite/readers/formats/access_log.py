@@ -16,7 +16,7 @@ _LINE = re.compile(
     r"(?:(?P<host>[\w.-]+):(?P<port>\d+) (?=\S+ \S+ \S+ \[))?[^\"]*?"
     r"\[(?:(?P<day>\d\d?)/(?P<month>\w{3})/(?P<year>\d{4})[: ]|(?P<date>[\d-]{10})T)"
     r"(?P<clock>[\d:]{8})[.,\d]{0,10}(?: ?(?P<zone>[-+]\d\d:?\d\d))?[^\]]{0,30}\] "
-    r'"(?P<request>(?:[^"\\]|\\.)*+)" +(?P<status>\d{3}|-)'
+    r'"(?P<request>(?:[^"\\]|\\.|(?!))*+)" +(?P<status>\d{3}|-)'
 ).match
 _REQUEST = re.compile(r"([A-Za-z]{3,20}) ((?:/|\w+://).*?)(?: (?i:HTTP)/[\d.]+)?").fullmatch
 _ESCAPE = re.compile(r"\\x([0-9A-Fa-f]{2})|\\(.)")

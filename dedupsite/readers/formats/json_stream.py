@@ -13,8 +13,8 @@ from filters.messages import Message, gettext_noop
 # Stands in for a value that is too large to hold.
 OVERSIZED: Any = type("Oversized", (), {"__repr__": lambda self: "…"})()
 # Pasted JSON may come in a Markdown fence, or under a comment.
-_SPACE = re.compile(r"(?:[ \t\r\n\ufeff]++|```\w*|(?://|#).*\n|/\*.*?\*/)*+")
-_STRING_PIECE = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
+_SPACE = re.compile(r"(?:[ \t\r\n\ufeff]++|```\w*|(?://|#).*\n|/\*.*?\*/|(?!))*+")
+_STRING_PIECE = re.compile(r'(?:[^"\\]++|\\.|(?!))*+', re.DOTALL)
 _LONGEST_TOKEN = 16
 # A tab or a line break in a string harms only its own record.
 DECODER = json.JSONDecoder(strict=False)

@@ -15,10 +15,10 @@ from dedupsite.readers.parts import Part
 from dedupsite.readers.records import Record
 from filters.messages import gettext_noop
 
-_STRING = r"""[bu]?(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
+_STRING = r"""[bu]?(?:'(?:[^'\\\n]|\\.|(?!))*+'|"(?:[^"\\\n]|\\.|(?!))*+")"""
 _TOKEN = re.compile(
     # pprint breaks a long string after a space.
-    rf"""(?P<string>{_STRING}(?:(?<= ['"])\s*\n\s*{_STRING})*+)|(?P<last>,(?=\s*+[\])}}]))"""
+    rf"""(?P<string>{_STRING}(?:(?<= ['"])\s*\n\s*{_STRING}|(?!))*+)|(?P<last>,(?=\s*+[\])}}]))"""
     rf"""|(?P<set>\{{(?=\s*+{_STRING}\s*+[,}}]))|#.*\n|\w+ ?= ?|\w+|[^\w'"]"""
 )
 _WORDS = {"True": "true", "False": "false", "None": "null", "nan": "null", "(": "[", ")": "]"}

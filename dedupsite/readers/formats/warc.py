@@ -24,7 +24,7 @@ _MAX_HEADER_BYTES = MIB
 _MOST_OFF, _MOST_MISSING = 64 * 1024, 32  # How far a length may fall short, or pass the file's end.
 _BEFORE_A_RECORD = re.compile(rb"\n(?=WARC/\d+\.\d+\r?\n)")
 _USUAL_HEADER_BYTES = 2048
-_USUAL_HEADERS = re.compile(rb"[\r\n]*+(WARC/.*+\n(?:\S.*+\n)*+)\r?\n")
+_USUAL_HEADERS = re.compile(rb"[\r\n]*+(WARC/.*+\n(?:\S.*+\n|(?!))*+)\r?\n")
 _A_HEADER = re.compile(rb"(?i)WARC-(?:Type|Target-URI):")
 
 

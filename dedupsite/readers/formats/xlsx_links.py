@@ -16,7 +16,7 @@ from dedupsite.readers.limits import MAX_SHEET_ROWS
 from filters.messages import Message, gettext_noop
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
-_FORMULA = re.compile(r'(?i)\s*=?\s*HYPERLINK\(\s*"((?:[^"]|"")*+)"\s*[,;)]')
+_FORMULA = re.compile(r'(?i)\s*=?\s*HYPERLINK\(\s*"((?:[^"]|""|(?!))*+)"\s*[,;)]')
 
 
 def unescaped(text: str) -> str:

@@ -22,7 +22,7 @@ UNDECODABLE = "not valid in the file's encoding"
 _TOO_LONG = f"the record is longer than {MAX_DOCUMENT_RECORD_CHARS // MIB} MiB"
 _MAX_PARSED_DEPTH = 200
 _MAY_BE_ROUNDED = {float, list, dict}
-_STRING_OR_BREAK = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s++', re.DOTALL)
+_STRING_OR_BREAK = re.compile(r'("(?:[^"\\]++|\\.|(?!))*+")|\s++', re.DOTALL)
 
 
 def read_json_lines(chunks: Iterator[str], fields: Sequence[str], part: Part) -> Iterator[Records]:

@@ -22,7 +22,7 @@ _MONTH = r"(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6} )?"
 # A number, a date with its time, or a token with a digit in it.
 NUMBER = re.compile(
     rf"(?<![A-Za-z0-9_]){_DAY}{_MONTH}[A-Za-z_]*+[0-9][A-Za-z0-9_]*+"
-    rf"(?:[-:./,+ 年月日时時分]++{_MONTH}[0-9][A-Za-z0-9_]*+)*+"
+    rf"(?:[-:./,+ 年月日时時分]++{_MONTH}[0-9][A-Za-z0-9_]*+|(?!))*+"
 )
 ADDRESS = re.compile(f"[{LINK}{IMAGE}][^ \n]*")
 has_digit = re.compile("[0-9]").search
