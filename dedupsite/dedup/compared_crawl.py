@@ -9,6 +9,7 @@ from dedupsite.dedup.keys import is_request, memory_keys
 from dedupsite.dedup.run import Outcomes
 from dedupsite.dedup.scope import Scope
 from dedupsite.readers import Detail
+from dedupsite.readers.fields.responses import with_text
 from filters.responses import Response
 from filters.rules import Rules
 from filters.urls.absolute import absolute_url
@@ -47,7 +48,11 @@ class ComparedCrawl(Crawl):
             for index, detail in sorted(batch.details.items()):
                 if not (canonical := parsed.canonicals[index]):
                     continue
-                if response := detail.response:
+                if not (response := detail.response) and detail.document:
+                    # With no status it is no evidence of copies, but it can still have changed.
+                    response = with_text(Response(), detail.document.text)
+                    batch.details[index] = detail._replace(response=response)
+                if response:
                     self._keys[self.records + index] = keys[index]
                     self._data[self.records + index] = self._outlines.put_aside(response.data)
                 if is_request(detail):

@@ -53,7 +53,7 @@ def compare_uploads(
 
     def side(upload: Upload, before: int) -> Iterator[Outcomes]:
         report = (lambda done: progress(before + done, total)) if progress else None
-        return Run(rules).in_memory(stored_batches(new.collection, upload, False, True, report))
+        return Run(rules).in_memory(stored_batches(new.collection, upload, True, True, report))
 
     try:
         patterns = IgnoredText(dict.fromkeys([*new.collection.ignored_text, *ignored]))

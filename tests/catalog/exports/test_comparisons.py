@@ -248,3 +248,14 @@ def test_a_schedule_waits_for_a_mended_pattern_and_writes_site_wide_changes(
     rows, site = (tmp_path / f"out/c-{n}changes-{shops[1].pk}.txt" for n in ("", "site-"))
     assert rows.read_text() == f"changed\t{SITE}/0\nchanged\t{SITE}/0?utm_source=x\n"
     assert "\tWe ship on Monday\tWe ship on <never>\t" in site.read_text()
+
+
+def test_texts_with_no_status_are_compared(tmp_path):
+    for name, day in (("a.jsonl", "Monday"), ("b.jsonl", "Friday")):
+        texts = {"/1": f"The shop opens on {day}.", "/2": PROSE}
+        lines = (json.dumps({"url": SITE + path, "text": text}) for path, text in texts.items())
+        (tmp_path / name).write_text("\n".join(lines))
+        imported((tmp_path / name).read_bytes(), name=name)
+    printed = dedupsite("compare", tmp_path / "a.jsonl", tmp_path / "b.jsonl").stdout
+    assert [json.loads(line)["change"] for line in printed.splitlines()] == ["changed", "unchanged"]
+    assert dedupsite("compare", "--collection=c", "a.jsonl", "b.jsonl").stdout == printed
