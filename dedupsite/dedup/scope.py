@@ -100,6 +100,11 @@ class Scope:
     def needs_responses(self) -> bool:
         return bool(self.status or self.type or self.no_static)
 
+    @property
+    def needs_bodies(self) -> bool:
+        """Whether a request's having a body can change its `reason`."""
+        return self.with_params or self.no_static
+
     def reason(self, url: str, response: Response | None, has_body: bool = False) -> str:
         """Return why a valid absolute URL is out of scope, or "" if it is in.
 

@@ -86,7 +86,7 @@ class Selection:
             spelled = addresses_at(collection.pk, spellings.values())
             urls |= {first: spelled[own] for first, own in spellings.items() if own in spelled}
         visits = visits_of(collection, urls, True, as_listed) if self._needs_responses else {}
-        posted = places if scope.with_params else ()
+        posted = places if scope.needs_bodies else ()
         bodies = dict(bulk.rows_at(RecordDetail, self.collection.pk, posted, "LENGTH(body)"))
         judged = places if self.kind else ()
         kinds = dict(bulk.rows_at(UrlVerdict, collection.keyspace_id, judged, "kind"))

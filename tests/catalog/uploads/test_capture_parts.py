@@ -10,7 +10,6 @@ from itertools import islice
 import pytest
 from django.db import connection
 from redis import Redis
-from tests.dedup.test_capture_helpers import CONTENTS
 
 from benchmarks.inputs.warcs import fetches
 from dedupsite.catalog import models
@@ -23,6 +22,7 @@ from dedupsite.jobs.execution import run_job
 from dedupsite.jobs.models import Job, from_now
 from dedupsite.readers import read_batches
 from dedupsite.readers.formats.warc_runs import results_of
+from tests.dedup.parallel.test_capture_helpers import CONTENTS
 from tests.readers.formats.test_captures import response
 from tests.support.commands import wait_for
 from tests.support.crawls import warc
