@@ -63,11 +63,14 @@ class RecordTable:
             pickle.dump((len(self._layouts) - 1, originals), self._scratch)
             self._count += 1
 
-    def pieces(self, format_name: str) -> Iterator[bytes]:
-        """The pieces end in ExportFailed if the format cannot hold the records."""
+    def pieces(self, format_name: str, keeps_tabs: bool) -> Iterator[bytes]:
+        """The pieces end in ExportFailed if the format cannot hold the records.
+
+        Without `keeps_tabs`, a table that tabs separate becomes true CSV.
+        """
         if {layout.format for layout in self._layouts} == {format_name}:
             if format_name == "csv":
-                return self._csv()
+                return self._csv(keeps_tabs)
             if format_name == "parquet" and (schema := self._common_schema()) is not None:
                 return self._parquet(schema)
         names = dict.fromkeys(name for layout in self._layouts for name in layout.names)
@@ -97,7 +100,7 @@ class RecordTable:
                 for record in objects_of(layout, originals):
                     yield {json_value(name): _cell(value) for name, value in record.items()}
 
-    def _csv(self) -> Iterator[bytes]:
+    def _csv(self, keeps_tabs: bool) -> Iterator[bytes]:
         """Rows stay as written. Those of a file with other columns are set under their names."""
         import csv
         from types import SimpleNamespace
@@ -105,15 +108,18 @@ class RecordTable:
         first = self._layouts[0]
         names = tuple(dict.fromkeys(name for layout in self._layouts for name in layout.names))
         end = "\r\n" if first.header.endswith("\r\n") else "\n"
-        separator = first.dialect[0].replace("\x1f", "," if names[1:] else "\x1f")
+        dialect = first.dialect if keeps_tabs or first.dialect[0] != "\t" else ',"'
+        separator = dialect[0].replace("\x1f", "," if names[1:] else "\x1f")
         # It returns what `write` does. With CRLF as the end, it quotes both kinds of line break.
         line_of = csv.writer(
-            SimpleNamespace(write=str), delimiter=separator, quotechar=first.dialect[1]
+            SimpleNamespace(write=str), delimiter=separator, quotechar=dialect[1]
         ).writerow
-        header = first.header if names == first.names else line_of(names)
+        header = (
+            first.header if (first.names, first.dialect) == (names, dialect) else line_of(names)
+        )
         yield ("\ufeff" * first.has_mark + header.rstrip("\r\n") + end).encode(errors="replace")
         for layout, originals in self._batches():
-            if (layout.names, layout.dialect) == (names, first.dialect):
+            if (layout.names, layout.dialect) == (names, dialect):
                 lines = (text for text, _ in originals)
             else:
                 lines = (line_of(map(row.get, names)) for row in objects_of(layout, originals))

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
@@ -291,3 +292,45 @@ def test_a_title_as_full_as_the_header_is_passed_over(above):
 def test_a_short_row_that_starts_with_a_number_sign_is_a_record():
     done = dedupsite("dedup", "--key=name", stdin="name,price\nMug,3\n#1 Dad\n# a remark\nCup,4\n")
     assert done.stdout == "name,price\nMug,3\n#1 Dad\nCup,4\n"
+
+
+def test_tabs_stay_unless_csv_is_asked_for(folder):
+    (tabs := folder / "in.tsv").write_text("sku\tname\n7\tmug, red\n7\tcup\n")
+    assert dedupsite("dedup", tabs, "--key=sku").stdout == "sku\tname\n7\tmug, red\n"
+    dedupsite("dedup", tabs, "--key=sku", "-o", folder / "out.csv")
+    assert (folder / "out.csv").read_text() == 'sku,name\n7,"mug, red"\n'
+
+
+def workbook_with_formula(path, formula, saved=b"><f>%s</f><v/>"):
+    """`saved` is the XML of the formula's cell, after its address."""
+    book = openpyxl.Workbook()
+    for row in (["sku", "total"], [7, "=1"]):
+        book.active.append(row)
+    book.save(path)
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, re.sub(rb'(?<=<c r="B2").*?(?=</c>)', saved % formula, data))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("formula", "saved", "total"),
+    [
+        (b"A2*2", b"><f>%s</f><v>14</v>", 14),
+        (b'""', b' t="str"><f>%s</f><v></v>', None),
+        (b'HYPERLINK("https://example.com/")', b"><f>%s</f><v/>", "https://example.com/"),
+    ],
+)
+def test_a_formula_gives_its_saved_value_or_its_link(folder, formula, saved, total):
+    path = workbook_with_formula(folder / "in.xlsx", formula, saved)
+    done = dedupsite("dedup", path, "--key=sku", "--output-format=jsonl")
+    assert [(row["sku"], row.get("total")) for row in rows(done.stdout)] == [(7, total)]
+
+
+def test_a_formula_without_a_saved_value_is_refused(folder):
+    path = workbook_with_formula(folder / "in.xlsx", b"A2*2")
+    done = dedupsite("dedup", path, "--key=sku", "-o", folder / "out.xlsx")
+    assert (done.returncode, (folder / "out.xlsx").exists()) == (1, False)
+    assert "the formula in cell B2 has no saved value" in done.stderr

@@ -89,6 +89,7 @@ class Results(Output):
     """A command's list, in the format that was asked for."""
 
     format = "text"
+    follows_input = False  # No format was asked for, so it is the input's.
     file_name = ""  # If it goes to a file that takes this name only at the end.
     write_beside: Callable[[str, Iterable[bytes]], None] | None = None
     _waiting: "Spool | None" = None

@@ -109,7 +109,7 @@ def records_target(arguments: Namespace) -> tuple[Target, bool]:
 
 
 def take_format(out: Results, records: Records) -> None:
-    out.format = records.layout.format
+    out.format, out.follows_input = records.layout.format, True
     check_not_a_terminal(out.format, out.fileno())
 
 
@@ -128,5 +128,5 @@ def writing_records(out: Results) -> Iterator[Callable[[Records, Sequence[int]],
     with RecordTable() as table:
         yield lambda records, indexes: table.add(records.layout, records.chosen(indexes))
         with plain_failure():
-            for piece in table.pieces(out.format):
+            for piece in table.pieces(out.format, keeps_tabs=out.follows_input):
                 out.write(printable_text(piece.decode()).encode() if is_terminal else piece)

@@ -18,7 +18,7 @@ from openpyxl.xml.functions import iterparse
 from dedupsite.readers.batch import Batch, InputError
 from dedupsite.readers.fields.urls import is_full_url
 from dedupsite.readers.formats.tables import Link, Row, read_table
-from dedupsite.readers.formats.xlsx_links import sheet_links, unescaped
+from dedupsite.readers.formats.xlsx_links import formula_without_value, sheet_links, unescaped
 from dedupsite.readers.formats.xlsx_strict import in_usual_form
 from dedupsite.readers.limits import (
     MAX_SHEET_ROWS,
@@ -122,6 +122,17 @@ def _read_sheet(archive: zipfile.ZipFile, sheet: Any, part: Part) -> Iterator[Ba
         if sheet.sheet_state != "visible":
             part.warn(gettext_noop("this sheet is hidden, and was read too"))
         yield batch
+
+
+def check_formulas(archive: zipfile.ZipFile, sheet: Any) -> None:
+    """Libraries write formulas without their values, and such cells would be read as empty."""
+    with _as_input_error():
+        cell = formula_without_value(archive, sheet._worksheet_path)
+    if cell:
+        raise InputError(
+            f"the formula in cell {one_line(cell, 12)} has no saved value: open the workbook in a "
+            "spreadsheet program, and save it again"
+        )
 
 
 def numbered_rows(

@@ -1,10 +1,10 @@
-"""The links of a worksheet's cells, which openpyxl leaves out when it streams."""
+"""The links and formulas of a worksheet's cells, which openpyxl leaves out when it streams."""
 
 import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import chain, islice, pairwise, product
 
 from openpyxl.utils.cell import range_boundaries
 
@@ -17,6 +17,8 @@ from filters.messages import Message, gettext_noop
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _FORMULA = re.compile(r'(?i)\s*=?\s*HYPERLINK\(\s*"((?:[^"]|""|(?!))*+)"\s*[,;)]')
+
+_FORMULA_TAG = re.compile(rb"[<:]f[\s/>]")
 
 
 def unescaped(text: str) -> str:
@@ -62,6 +64,28 @@ def sheet_links(archive: zipfile.ZipFile, path: str) -> dict[tuple[int, int], st
                     )
                 )
     return links
+
+
+def formula_without_value(archive: zipfile.ZipFile, path: str) -> str | None:
+    """Return the first cell, such as `C2`, whose formula no spreadsheet program has worked out.
+
+    A plain link does not count, since the formula itself holds its target.
+    """
+    neighbours = pairwise(chain([b""], _chunks(archive, path)))
+    if not any(_FORMULA_TAG.search(before[-2:] + chunk) for before, chunk in neighbours):
+        return None
+    is_formula = has_value = False
+    for tags, attributes, text in Elements(_chunks(archive, path)):
+        if tags[-2:] == ("c", "f"):
+            is_formula = not _FORMULA.match(unescaped(text))
+        elif tags[-1] in ("v", "is"):
+            has_value = bool(text) or tags[-1] == "is"
+        elif tags[-1] == "c":
+            # A result that is an empty text has the type `str`.
+            if is_formula and not has_value and attributes.get("t") != "str":
+                return attributes.get("r", "?")
+            is_formula = has_value = False
+    return None
 
 
 def _chunks(archive: zipfile.ZipFile, path: str) -> Iterator[bytes]:

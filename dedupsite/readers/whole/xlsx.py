@@ -9,7 +9,7 @@ from zipfile import ZipFile
 from dedupsite.readers.fields.url_column import find_name, name_rank
 from dedupsite.readers.fields.urls import is_url
 from dedupsite.readers.formats.tables import Row
-from dedupsite.readers.formats.xlsx import numbered_rows, opened_sheets
+from dedupsite.readers.formats.xlsx import check_formulas, numbered_rows, opened_sheets
 from dedupsite.readers.formats.xlsx_links import unescaped
 from dedupsite.readers.parts import Part
 from dedupsite.readers.whole.batch import Cell, Layout, Records
@@ -38,6 +38,7 @@ def _read_sheet(
             part.warn("this sheet is hidden, and was read too")
         return Layout("xlsx", names, tuple(header.original), sheet=str(sheet.title))
 
+    check_formulas(archive, sheet)
     for records in read_table(_rows(archive, sheet), fields, part, layout):
         _take_links(records)
         yield records
@@ -62,6 +63,10 @@ def _rows(archive: ZipFile, sheet: Any) -> Iterator[TableRow]:
                 links.get((number, column)) or "",
             )
             for column, cell in enumerate(row, 1)
+        ]
+        cells = [
+            cell._replace(value=cell.link) if cell.link and cell.value is None else cell
+            for cell in cells
         ]
         while cells and cells[-1].value in (None, ""):
             cells.pop()
