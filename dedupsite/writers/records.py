@@ -75,7 +75,7 @@ class RecordTable:
                 return self._parquet(schema)
         names = dict.fromkeys(name for layout in self._layouts for name in layout.names)
         for layout, originals in self._batches():
-            if layout.format == "jsonl" or (layout.format == "xlsx" != format_name):
+            if layout.format == "jsonl" or (layout.format == "xlsx" and format_name != "xlsx"):
                 names |= dict.fromkeys(chain.from_iterable(objects_of(layout, originals)))
         rows = self._cells() if format_name == "xlsx" else map(json_value, self._objects())
         sheets = {layout.sheet for layout in self._layouts}
@@ -131,7 +131,9 @@ class RecordTable:
         schemas = [layout.header for layout in self._layouts]
         try:
             common = pyarrow.unify_schemas(schemas, promote_options="permissive")
-            for _, batch in self._batches() if any(own != common for own in schemas) else ():
+            if all(own == common for own in schemas):
+                return common
+            for _, batch in self._batches():
                 for name, column in zip(batch.schema.names, batch.columns, strict=True):
                     if column.type != (wider := common.field(name).type):
                         column.cast(wider)  # It raises if a value does not fit.

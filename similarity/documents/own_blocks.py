@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from filters import outlines
 from filters.outlines import IMAGE, LINK, LINK_END, STEP, TAG_LETTERS
-from similarity.documents.unshown import needless_blocks
+from similarity.documents.unshown import elements_on_demand, needless_blocks
 from similarity.pages.content.blocks import Block, has_price, wording
 from similarity.pages.content.clocks import without_ages
 from similarity.pages.content.layouts import TIME_OF_DAY
@@ -168,10 +168,8 @@ def _repeated_on_demand(sample: list[MainContent]) -> set[_Key]:
     by_element = defaultdict[str, list[set[_Key]]](list)
     for content in sample:
         own = defaultdict[str, set[_Key]](set)
-        for block in content.blocks:
-            if outlines.ON_DEMAND in block.path:
-                element = outlines.outermost(outlines.ON_DEMAND, block.path)
-                own[outlines.without_ranks(element)].add(_keys(block)[0])
+        for path, blocks in elements_on_demand(content).items():
+            own[outlines.without_ranks(path)].update(_keys(block)[0] for block in blocks)
         for element, keys in own.items():
             by_element[element].append(keys)
     return {key for pages in by_element.values() for key in _repeated(pages, LIMITS.common_share)}

@@ -42,8 +42,9 @@ def checked(row: Any, number: int) -> dict[str, Any]:
         raise InputError("it lists only changes; give the full list, as `--state` writes it")
     own = {name: _value(row.get(name)) for name in COLUMNS}
     aliases = row.get("aliases")
-    is_blank = aliases is None or isinstance(aliases, float)
-    own["aliases"] = [*aliases] if isinstance(aliases, Iterable) else [] if is_blank else [aliases]
+    if aliases is None or isinstance(aliases, float):
+        aliases = []
+    own["aliases"] = [*aliases] if isinstance(aliases, Iterable) else [aliases]
     texts = [own["text"], own["url"] or "", *own["aliases"]]
     if isinstance(aliases, str) or not all(isinstance(text, str) for text in texts):
         raise InputError(f"row {number} has a text, a URL or aliases of the wrong type")

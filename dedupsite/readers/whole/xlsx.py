@@ -54,20 +54,15 @@ def _take_links(records: Records) -> None:
                 values[field] = row[column].link
 
 
+def _cell(cell: Any, link: str) -> Cell:
+    """One that has a link and no value shows the link."""
+    value = unescaped(cell.value) if isinstance(cell.value, str) else cell.value
+    return Cell(link if link and value is None else value, cell.number_format or "General", link)
+
+
 def _rows(archive: ZipFile, sheet: Any) -> Iterator[TableRow]:
     for number, row, links in numbered_rows(archive, sheet, values_only=False):
-        cells = [
-            Cell(
-                unescaped(cell.value) if isinstance(cell.value, str) else cell.value,
-                cell.number_format or "General",
-                links.get((number, column)) or "",
-            )
-            for column, cell in enumerate(row, 1)
-        ]
-        cells = [
-            cell._replace(value=cell.link) if cell.link and cell.value is None else cell
-            for cell in cells
-        ]
+        cells = [_cell(cell, links.get((number, column), "")) for column, cell in enumerate(row, 1)]
         while cells and cells[-1].value in (None, ""):
             cells.pop()
         values = [cell.value for cell in cells]

@@ -11,7 +11,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from filters.outlines import IMAGE
-from similarity.pages.content.blocks import Block, words_in
+from similarity.pages.content.blocks import Block, word_pairs, words_in
 from similarity.pages.content.main_content import ContentReader, MainContent, spread
 from similarity.pages.forms import VERSION_OR_LANGUAGE
 from similarity.pages.visits import Visit
@@ -45,7 +45,7 @@ def views_under_pages(pages: Mapping[str, Visit], reader: ContentReader) -> Iter
         if len(family) < LIMITS.min_share_of_pages * others:
             continue
         sample = [reader.read(page) for page, _ in spread(family, LIMITS.max_sampled)]
-        counts = Counter(pair for own in sample for pair in {*pairwise(words_in(own.shown))})
+        counts = Counter(pair for own in sample for pair in word_pairs(own.shown))
         repeated = {pair for pair, n in counts.items() if n > LIMITS.repeated_share * len(sample)}
         for page, above in family:
             if _adds_nothing(reader.read(page), reader.read(above), repeated):
@@ -73,7 +73,7 @@ def _adds_nothing(content: MainContent, above: MainContent, repeated: set[_Pair]
     if _pictures(content) - _pictures(above) or _is_laid_out_alike(content, above):
         return False
     words = words_in(content.shown)
-    quoted = _covered(words, {*pairwise(words_in(above.shown))})
+    quoted = _covered(words, word_pairs(above.shown))
     instructions = _covered(words, repeated) - quoted
     names = {*words_in(f"{content.visit.title} {content.visit.url_without_tracking}")}
     new = sum(not (n in quoted or n in instructions or w in names) for n, w in enumerate(words))
@@ -92,8 +92,8 @@ def _is_laid_out_alike(content: MainContent, above: MainContent) -> bool:
 
 
 def _is_mostly_in(block: Block, other: Block) -> bool:
-    pairs = {*pairwise(words_in(block.shown))}
-    return 2 * len(pairs.intersection(pairwise(words_in(other.shown)))) > len(pairs)
+    pairs = word_pairs(block.shown)
+    return 2 * len(pairs & word_pairs(other.shown)) > len(pairs)
 
 
 def _covered(words: list[str], known: set[_Pair]) -> set[int]:

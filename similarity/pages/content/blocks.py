@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 
 from filters.caches import per_text
 from filters.outlines import (
@@ -115,6 +116,11 @@ def shown_by(blocks: Iterable[Block]) -> str:
 def words_in(text: str) -> list[str]:
     """They are in lower case. In Chinese and Japanese, each character is one."""
     return _WORD_OR_CHARACTER.findall(text.lower())
+
+
+def word_pairs(text: str) -> set[tuple[str, str]]:
+    """Each is two words in a row."""
+    return set(pairwise(words_in(text)))
 
 
 def link_targets(blocks: Iterable[Block]) -> list[str]:
